@@ -1,0 +1,99 @@
+#include "base/blob.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SEALS = F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW };
+
+static int open_temporary(void)
+{
+    const char *folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/facetd-XXXXXX", folder && *folder ? folder : P_tmpdir);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+bool blob_begin(struct blob *blob, enum blob_backing backing, struct error *err)
+{
+    int fd = backing == BLOB_ON_DISK ? open_temporary()
+                                     : memfd_create("facetd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    *blob = (struct blob){.fd = fd < 0 ? 0 : fd};
+    return fd >= 0 || fail_errno(err, "create a temporary file");
+}
+
+bool blob_write(struct blob *blob, const void *data, size_t size, struct error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(blob->fd, (const char *)data + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return fail_errno(err, "write a temporary file");
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    blob->size += size;
+    return true;
+}
+
+static bool map(struct blob *blob, struct error *err)
+{
+    const void *data =
+        blob->size ? mmap(NULL, blob->size, PROT_READ, MAP_PRIVATE, blob->fd, 0) : "";
+    if (data == MAP_FAILED)
+        return fail_errno(err, "map a file");
+    blob->data = data;
+    return true;
+}
+
+bool blob_seal(struct blob *blob, struct error *err)
+{
+    /* A file on disk takes no seals; blob_adopt_sealed is what insists on them. */
+    fcntl(blob->fd, F_ADD_SEALS, SEALS);
+    return map(blob, err);
+}
+
+bool blob_init_copy(struct blob *blob, const void *data, size_t size, struct error *err)
+{
+    if (blob_begin(blob, BLOB_IN_MEMORY, err) && blob_write(blob, data, size, err) &&
+        blob_seal(blob, err))
+        return true;
+    blob_finish(blob);
+    return false;
+}
+
+bool blob_adopt(struct blob *blob, int fd, struct error *err)
+{
+    struct stat status = {0};
+    bool measured = fstat(fd, &status) == 0 || fail_errno(err, "measure a file");
+    *blob = (struct blob){.size = (size_t)status.st_size, .fd = fd};
+    if (measured && map(blob, err))
+        return true;
+    blob_finish(blob);
+    return false;
+}
+
+bool blob_adopt_sealed(struct blob *blob, int fd, struct error *err)
+{
+    int seals = fcntl(fd, F_GET_SEALS);
+    if (seals >= 0 && (seals & SEALS) == SEALS)
+        return blob_adopt(blob, fd, err);
+    close(fd);
+    *blob = (struct blob){0};
+    return fail(err, ERR_INTERNAL, "a child process sent a file that is not sealed");
+}
+
+void blob_finish(struct blob *blob)
+{
+    if (blob->data && blob->size)
+        munmap((void *)blob->data, blob->size);
+    if (blob->fd > 0)
+        close(blob->fd);
+    *blob = (struct blob){0};
+}

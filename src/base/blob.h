@@ -1,0 +1,37 @@
+/* Bytes that processes share without copying: a nameless file, mapped read-only.
+ * Write one with blob_begin, blob_write and blob_seal, or take another process's with blob_adopt.
+ * A zeroed blob is empty. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct blob {
+    const uint8_t *data; /* Set once sealed or adopted, even when the size is 0. */
+    size_t size;
+    int fd; /* 0 when empty. */
+};
+
+enum blob_backing {
+    BLOB_IN_MEMORY,
+    BLOB_ON_DISK, /* In $TMPDIR, for what may be large. It cannot be adopted as sealed. */
+};
+
+bool blob_begin(struct blob *blob, enum blob_backing backing, struct error *err);
+bool blob_write(struct blob *blob, const void *data, size_t size, struct error *err);
+
+/* Maps what was written. A blob in memory can never change again, in any process. */
+bool blob_seal(struct blob *blob, struct error *err);
+
+/* The three steps above, in memory. */
+bool blob_init_copy(struct blob *blob, const void *data, size_t size, struct error *err);
+
+/* Maps a whole file. Owns `fd` from here on, even when it fails. */
+bool blob_adopt(struct blob *blob, int fd, struct error *err);
+
+/* The same for a sender that is not trusted: refuses a file that could still change. */
+bool blob_adopt_sealed(struct blob *blob, int fd, struct error *err);
+
+void blob_finish(struct blob *blob);

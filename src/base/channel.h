@@ -1,0 +1,31 @@
+/* Messages between our own processes: a struct of fixed size, and a few descriptors with it. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum { CHANNEL_MAX_FDS = 4 };
+
+struct channel_fds {
+    size_t count;
+    int fds[CHANNEL_MAX_FDS];
+};
+
+enum channel_result {
+    CHANNEL_OK,
+    CHANNEL_CLOSED, /* The other end is gone, or sent something of another size. */
+    CHANNEL_TIMEOUT,
+};
+
+/* Makes the two connected ends. */
+bool channel_open(int ends[2], struct error *err);
+
+/* The sender keeps its descriptors; `fds` may be NULL. False when the other end is gone. */
+bool channel_send(int channel, const void *message, size_t size, const struct channel_fds *fds);
+
+/* Waits until `deadline_ms` on clock_now_ms's clock. The caller owns what arrives in `fds`. */
+enum channel_result channel_receive(int channel, void *message, size_t size,
+                                    struct channel_fds *fds, double deadline_ms);
+
+void channel_close_fds(struct channel_fds *fds);

@@ -1,0 +1,83 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+enum { COMPARED_CHARS = 64 };
+
+void text_copy(char *to, size_t size, const char *from)
+{
+    size_t length = strnlen(from, size - 1);
+    memmove(to, from, length);
+    to[length] = '\0';
+}
+
+/* The length of the printable UTF-8 character at `s`, or 0. */
+static size_t printable_length(const unsigned char *s)
+{
+    static const unsigned least[] = {0, 0x20, 0xa0, 0x800, 0x10000};
+    size_t length = s[0] < 0x80 ? 1 : s[0] < 0xc0 ? 0 : s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
+    unsigned code = length == 1 ? s[0] : s[0] & (0xffU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((s[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (s[i] & 0x3f);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return code < least[length] || code == 0x7f || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+void text_make_printable(char *text)
+{
+    while (*text) {
+        size_t length = printable_length((unsigned char *)text);
+        if (length == 0)
+            *text = '?';
+        text += MAX(length, 1);
+    }
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Edits that turn one into the other, a swap of neighbours being one, and letter case none. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t rows = strnlen(a, COMPARED_CHARS), columns = strnlen(b, COMPARED_CHARS);
+    unsigned char d[COMPARED_CHARS + 1][COMPARED_CHARS + 1];
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                d[i][j] = (unsigned char)(i + j);
+                continue;
+            }
+            int differs = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+            int cost = MIN(MIN(d[i - 1][j], d[i][j - 1]) + 1, d[i - 1][j - 1] + differs);
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                cost = MIN(cost, d[i - 2][j - 2] + 1);
+            d[i][j] = (unsigned char)cost;
+        }
+    }
+    return d[rows][columns];
+}
+
+static const char *last_part(const char *dotted)
+{
+    const char *dot = strrchr(dotted, '.');
+    return dot ? dot + 1 : dotted;
+}
+
+void nearest_offer(struct nearest *nearest, const char *candidate)
+{
+    /* The right word in the wrong group, as "yaw" for "camera.yaw", is a near miss too. */
+    size_t whole = 2 * edit_distance(nearest->word, candidate);
+    size_t part = 2 * edit_distance(last_part(nearest->word), last_part(candidate)) + 1;
+    if (!nearest->best || MIN(whole, part) < nearest->distance) {
+        nearest->best = candidate;
+        nearest->distance = MIN(whole, part);
+    }
+}

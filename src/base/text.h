@@ -1,0 +1,22 @@
+/* Helpers for text that came from a user. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Copies as much of `from` as fits, and terminates it. Reads at most `size` bytes of `from`. */
+void text_copy(char *to, size_t size, const char *from);
+
+/* Replaces control characters and bytes that are not UTF-8 with '?', in place. */
+void text_make_printable(char *text);
+
+bool text_starts_with(const char *text, const char *prefix);
+
+/* Finds the likeliest intended name: set `word`, offer every candidate, then read `best`. */
+struct nearest {
+    const char *word;
+    const char *best; /* Borrowed from an offer; NULL before the first. */
+    size_t distance;
+};
+
+void nearest_offer(struct nearest *nearest, const char *candidate);

@@ -1,0 +1,85 @@
+/* The HTTP listener. Each connection has a thread, so handlers and streams may block. */
+#pragma once
+
+#include "base/blob.h"
+#include "base/buffer.h"
+
+/* A name and value of the query, percent-decoded. Neither holds a zero byte. */
+struct http_field {
+    const char *name, *value;
+};
+
+/* Lives until its reply, streamed or not, has ended. */
+struct http_request {
+    const char *method;
+    const char *path; /* Percent-decoded. */
+    const struct http_field *query;
+    size_t query_count;
+    struct blob body; /* Sealed, and possibly of size 0, by the time of `handle`. */
+};
+
+/* NULL when absent. */
+const char *http_request_header(const struct http_request *request, const char *name);
+
+/* Whether the client has closed its connection. Does not block. */
+bool http_request_abandoned(const struct http_request *request);
+
+/* A body of unknown length, sent as it is made. */
+struct http_stream {
+    /* Appends more; nothing at the end. False breaks the connection, so the client sees a fault. */
+    bool (*read)(void *context, struct buffer *out);
+    /* Called exactly once, however the reply ends. */
+    void (*close)(void *context);
+    void *context;
+};
+
+/* Starts zeroed. The listener owns whatever a handler leaves in it. Set one body at most. */
+struct http_reply {
+    unsigned status;
+    struct buffer headers; /* Through http_reply_header. */
+    struct buffer text;
+    struct blob blob;
+    struct http_stream stream;
+};
+
+/* Bytes that a header cannot hold, controls and non-ASCII, are percent-encoded. */
+__attribute__((format(printf, 3, 4))) void
+http_reply_header(struct http_reply *reply, const char *name, const char *format, ...);
+
+struct http_body_limit {
+    uint64_t bytes;
+    const char *setting; /* Named in the refusal, such as "--max-json-kb". */
+};
+
+struct http_desc {
+    const char *listen; /* HOST:PORT or [IPV6]:PORT. Port 0 takes a free one. */
+    unsigned max_connections, idle_timeout_s;
+    void *context;
+
+    /* Sees a request before its body is read: refuses it, or says how large the body may be. */
+    bool (*admit)(void *context, const struct http_request *request, struct http_body_limit *limit,
+                  struct error *err);
+    /* Answers a whole request. On failure the reply is emptied and `refuse` fills it. */
+    bool (*handle)(void *context, const struct http_request *request, struct http_reply *reply,
+                   struct error *err);
+    /* Words any error as a reply. */
+    void (*refuse)(void *context, const struct http_request *request, const struct error *err,
+                   struct http_reply *reply);
+};
+
+struct http_server;
+
+/* Binds the address. Clients wait in the backlog until http_server_start. */
+struct http_server *http_server_create(const struct http_desc *desc, struct error *err);
+bool http_server_start(struct http_server *server, struct error *err);
+
+/* What was bound, as HOST:PORT with the real port. */
+const char *http_server_address(const struct http_server *server);
+bool http_server_is_loopback(const struct http_server *server);
+
+/* Stops accepting, refuses new requests on open connections with ERR_SHUTTING_DOWN, and waits up to
+ * `grace_ms` for the running ones. */
+void http_server_drain(struct http_server *server, double grace_ms);
+
+/* Closes every connection, waiting for handlers that are still blocked. */
+void http_server_destroy(struct http_server *server);

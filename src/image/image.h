@@ -1,0 +1,34 @@
+/* Pixels, and the files made of them.
+ *
+ * A worker turns each frame into a part with image_encode. The part of a still is the whole file.
+ * The parts of a sequence are joined by a reel (reel.h), in the daemon. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+/* sRGB RGBA8 with straight alpha, top row first, rows packed. Borrows its pixels. */
+struct image {
+    int width, height;
+    uint8_t *pixels;
+};
+
+enum image_format { IMAGE_PNG, IMAGE_ZIP, IMAGE_SHEET };
+
+/* What file to make. Holds no pointers. */
+struct encoding {
+    enum image_format format;
+    int width, height; /* Of one frame. */
+    bool opaque;       /* Every alpha is 255, so the file needs no alpha channel of its own. */
+    bool sequence;
+    int frames;      /* How many this file holds; 1 for a still. */
+    int first_frame; /* The number of the first, for names in a ZIP. */
+    int columns;     /* Of a sheet; at least 1. */
+    double fps;
+};
+
+const char *image_media_type(enum image_format format);
+
+/* Appends a frame's part to `out`. The same pixels always give the same bytes. */
+bool image_encode(const struct encoding *encoding, const struct image *frame, struct buffer *out,
+                  struct error *err);

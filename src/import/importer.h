@@ -1,0 +1,27 @@
+/* Turns uploads into flat meshes, each in a sandboxed process of its own. */
+#pragma once
+
+#include "import/upload.h"
+#include "mesh/mesh.h"
+
+/* A refusal names the setting in the comment. */
+struct import_limits {
+    int64_t max_triangles; /* --max-triangles, after instancing; also bounds points and lines. */
+    int64_t memory_mb;     /* --import-memory-mb */
+    double timeout_s;      /* --timeout, waiting included. */
+    int64_t parallel;      /* --imports: how many run at once. The rest wait. */
+};
+
+struct importer;
+
+struct importer *importer_create(const struct import_limits *limits, struct error *err);
+void importer_destroy(struct importer *importer);
+
+/* Any thread; blocks. On success the caller owns `flat`, and `mesh` is a checked view of it.
+ * A parser that crashes, hangs or runs out of memory is an error with status 422. */
+bool importer_run(struct importer *importer, const struct upload *upload, struct blob *flat,
+                  struct mesh *mesh, struct error *err);
+
+/* The main function of `facetd IMPORTER_COMMAND`, which importer_create starts. */
+#define IMPORTER_COMMAND "internal-importer"
+int importer_main(void);

@@ -1,0 +1,12 @@
+/* The generated meshes that are always there. */
+#pragma once
+
+#include "base/blob.h"
+
+enum { DEMO_COUNT = 4 };
+
+/* "demo:cube", "demo:knot", "demo:sphere", "demo:torus". */
+const char *demo_name(size_t index);
+
+/* Makes a sealed flat mesh, which the caller finishes. */
+bool demo_build(size_t index, struct blob *flat, struct error *err);

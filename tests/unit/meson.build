@@ -1,0 +1,7 @@
+cmocka = dependency('cmocka', required: false, disabler: true)
+
+foreach name : [
+  'base',
+]
+  test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [core, cmocka]))
+endforeach
