@@ -15,7 +15,9 @@ struct http_request {
     const char *path; /* Percent-decoded. */
     const struct http_field *query;
     size_t query_count;
-    struct blob body; /* Sealed, and possibly of size 0, by the time of `handle`. */
+    /* Sealed, and possibly of size 0, by the time of `handle`. A GET or HEAD that has no body has
+     * no descriptor either. */
+    struct blob body;
 };
 
 /* NULL when absent. */

@@ -2,6 +2,8 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 foreach name : [
   'base',
+  'http',
+  'multipart',
 ]
   test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [core, cmocka]))
 endforeach

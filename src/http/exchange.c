@@ -1,0 +1,186 @@
+#include "http/exchange.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/macros.h"
+#include "base/memory.h"
+
+#define MEMORY_BODY_BYTES (64 * MIB)
+
+/* How long the body of a refused request may keep arriving, and may pause. */
+enum { DROP_MS = 10000, DROP_PAUSE_MS = 2000 };
+
+static const struct exchange *exchange_of(const struct http_request *request)
+{
+    return (const struct exchange *)request;
+}
+
+const char *http_request_header(const struct http_request *request, const char *name)
+{
+    return MHD_lookup_connection_value(exchange_of(request)->connection, MHD_HEADER_KIND, name);
+}
+
+bool http_request_abandoned(const struct http_request *request)
+{
+    struct pollfd watch = {.fd = exchange_of(request)->socket, .events = POLLRDHUP};
+    return poll(&watch, 1, 0) > 0;
+}
+
+struct exchange *exchange_create(const struct http_desc *desc, struct MHD_Connection *connection,
+                                 const char *target)
+{
+    struct exchange *exchange = NEW(struct exchange);
+    exchange->desc = desc;
+    exchange->connection = connection;
+    exchange->socket =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    if (target && strstr(target, "%00"))
+        error_record(&exchange->err, ERR_BAD_REQUEST,
+                     "the URL holds %%00, a zero byte, which no path or field can; remove it");
+    return exchange;
+}
+
+static enum MHD_Result add_field(void *query, enum MHD_ValueKind kind, const char *name,
+                                 const char *value)
+{
+    (void)kind;
+    /* A doubled or trailing '&' is not a field. */
+    if (*name || value)
+        *BUFFER_PUSH(query, struct http_field) = (struct http_field){name, value ? value : ""};
+    return MHD_YES;
+}
+
+static void read_query(struct exchange *exchange)
+{
+    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_field,
+                              &exchange->query);
+    exchange->request.query = BUFFER_ITEMS(&exchange->query, struct http_field);
+    exchange->request.query_count = BUFFER_COUNT(&exchange->query, struct http_field);
+}
+
+static bool check_size(struct exchange *exchange, uint64_t size)
+{
+    const struct http_body_limit *limit = &exchange->limit;
+    if (size <= limit->bytes)
+        return true;
+    if (!limit->setting)
+        return fail(&exchange->err, ERR_BODY_TOO_LARGE,
+                    "this route takes a body of at most %" PRIu64 " bytes; send less",
+                    limit->bytes);
+    return fail(&exchange->err, ERR_BODY_TOO_LARGE,
+                "the body is larger than the limit of %" PRIu64 " bytes; send less, or raise %s",
+                limit->bytes, limit->setting);
+}
+
+static bool begin_body(struct exchange *exchange, uint64_t declared, bool has_body)
+{
+    struct http_request *request = &exchange->request;
+    if (!has_body && (!strcmp(request->method, "GET") || !strcmp(request->method, "HEAD"))) {
+        request->body.data = (const uint8_t *)"";
+        return true;
+    }
+    exchange->backing = declared > MEMORY_BODY_BYTES ? BLOB_ON_DISK : BLOB_IN_MEMORY;
+    return blob_begin(&request->body, exchange->backing, &exchange->err);
+}
+
+static bool refuse(struct exchange *exchange)
+{
+    reply_finish(&exchange->reply);
+    exchange->desc->refuse(exchange->desc->context, &exchange->request, &exchange->err,
+                           &exchange->reply);
+    return reply_send(exchange);
+}
+
+bool exchange_begin(struct exchange *exchange, const char *method, const char *path,
+                    const char *version)
+{
+    const struct http_desc *desc = exchange->desc;
+    struct http_request *request = &exchange->request;
+    request->method = method;
+    request->path = path;
+    exchange->is_http_1_0 = !strcmp(version, MHD_HTTP_VERSION_1_0);
+    read_query(exchange);
+
+    const char *length = http_request_header(request, "Content-Length");
+    uint64_t declared = length ? strtoull(length, NULL, 10) : 0;
+    bool has_body = declared > 0 || http_request_header(request, "Transfer-Encoding");
+    bool admitted = exchange->err.code == ERR_NONE &&
+                    desc->admit(desc->context, request, &exchange->limit, &exchange->err) &&
+                    check_size(exchange, declared) && begin_body(exchange, declared, has_body);
+    if (admitted)
+        return true;
+    error_record(&exchange->err, ERR_INTERNAL, "the request was refused without a reason");
+    /* A reply at this point costs the connection, so one with no body to avoid comes later. */
+    exchange->body_unread = has_body;
+    return !has_body || refuse(exchange);
+}
+
+static bool move_to_disk(struct exchange *exchange)
+{
+    struct blob *body = &exchange->request.body, memory = *body;
+    *body = (struct blob){0};
+    exchange->backing = BLOB_ON_DISK;
+    bool ok = blob_seal(&memory, &exchange->err) &&
+              blob_begin(body, BLOB_ON_DISK, &exchange->err) &&
+              blob_write(body, memory.data, memory.size, &exchange->err);
+    blob_finish(&memory);
+    return ok;
+}
+
+static bool store(struct exchange *exchange, const void *data, size_t size)
+{
+    uint64_t total = exchange->request.body.size + size;
+    bool outgrown = exchange->backing == BLOB_IN_MEMORY && total > MEMORY_BODY_BYTES;
+    return check_size(exchange, total) && (!outgrown || move_to_disk(exchange)) &&
+           blob_write(&exchange->request.body, data, size, &exchange->err);
+}
+
+bool exchange_receive(struct exchange *exchange, const void *data, size_t size)
+{
+    /* libmicrohttpd takes no reply in the middle of a body, so a refusal waits for its end. */
+    if (exchange->err.code != ERR_NONE)
+        return clock_now_ms() < exchange->drop_deadline_ms;
+    if (!store(exchange, data, size)) {
+        blob_finish(&exchange->request.body);
+        exchange->drop_deadline_ms = clock_now_ms() + DROP_MS;
+    }
+    return true;
+}
+
+bool exchange_answer(struct exchange *exchange)
+{
+    const struct http_desc *desc = exchange->desc;
+    struct http_request *request = &exchange->request;
+    bool handled = exchange->err.code == ERR_NONE &&
+                   (request->body.data || blob_seal(&request->body, &exchange->err)) &&
+                   desc->handle(desc->context, request, &exchange->reply, &exchange->err);
+    return handled ? reply_send(exchange) : refuse(exchange);
+}
+
+/* Closing on unread bytes resets the connection, and a client that is still sending would see that
+ * instead of the reply. */
+static void drop_body(int socket)
+{
+    double deadline_ms = clock_now_ms() + DROP_MS;
+    struct pollfd watch = {.fd = socket, .events = POLLIN};
+    char dropped[65536];
+    shutdown(socket, SHUT_WR);
+    while (clock_now_ms() < deadline_ms && poll(&watch, 1, DROP_PAUSE_MS) > 0)
+        if (recv(socket, dropped, sizeof dropped, MSG_DONTWAIT) <= 0)
+            break;
+}
+
+void exchange_destroy(struct exchange *exchange)
+{
+    reply_finish(&exchange->reply);
+    blob_finish(&exchange->request.body);
+    buffer_finish(&exchange->query);
+    buffer_finish(&exchange->pending);
+    if (exchange->body_unread)
+        drop_body(exchange->socket);
+    free(exchange);
+}

@@ -1,0 +1,46 @@
+/* One request and its reply, on their connection's thread. Private to src/http. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "http/http.h"
+
+struct exchange {
+    struct http_request request; /* First, so that a request leads back to its exchange. */
+    struct http_reply reply;
+    struct error err; /* Once set, the reply is a refusal and the rest of the body is dropped. */
+
+    const struct http_desc *desc;
+    struct MHD_Connection *connection;
+    int socket;
+    bool is_http_1_0;
+    bool begun, running; /* Its headers have arrived; the server counts it. */
+
+    struct buffer query; /* Of struct http_field. */
+    struct http_body_limit limit;
+    enum blob_backing backing;
+    bool body_unread;        /* The reply goes out ahead of the body. */
+    double drop_deadline_ms; /* When to give up on a refused body that keeps coming. */
+
+    struct buffer pending; /* The stream's latest stretch. */
+    size_t pending_sent;
+};
+
+/* `target` is the path and query as they were sent. */
+struct exchange *exchange_create(const struct http_desc *desc, struct MHD_Connection *connection,
+                                 const char *target);
+
+/* The steps of a request, in order. False closes the connection. */
+bool exchange_begin(struct exchange *exchange, const char *method, const char *path,
+                    const char *version);
+bool exchange_receive(struct exchange *exchange, const void *data, size_t size);
+bool exchange_answer(struct exchange *exchange);
+
+/* May block for some seconds, while a refused client finishes sending. */
+void exchange_destroy(struct exchange *exchange);
+
+/* Queues the exchange's reply, which must stay as it is until the request ends. */
+bool reply_send(struct exchange *exchange);
+
+/* Releases what a reply holds, and zeroes it. */
+void reply_finish(struct http_reply *reply);
