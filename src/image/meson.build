@@ -1,1 +1,4 @@
-sources += files()
+sources += files(
+  'chunk.c', 'format.c', 'png.c', 'reel.c', 'scanlines.c', 'sheet.c', 'zip.c',
+)
+libraries += [dependency('libpng'), dependency('libisal'), dependency('libarchive')]

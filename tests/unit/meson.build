@@ -3,6 +3,7 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 foreach name : [
   'base',
   'http',
+  'image',
   'multipart',
 ]
   test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [core, cmocka]))

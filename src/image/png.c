@@ -1,0 +1,104 @@
+/* PNG, and animated PNG. A part is one frame's zlib stream. */
+#include <math.h>
+#include <png.h>
+
+#include "base/macros.h"
+#include "image/chunk.h"
+#include "image/format.h"
+#include "image/scanlines.h"
+
+static bool encode_part(const struct encoding *encoding, const struct image *frame,
+                        struct buffer *out, struct error *err)
+{
+    (void)err;
+    struct scanlines *lines = scanlines_create((size_t)frame->width, encoding->opaque);
+    scanlines_write(lines, frame->pixels, (size_t)frame->height, NULL, out);
+    scanlines_end(lines, out);
+    scanlines_destroy(lines);
+    return true;
+}
+
+bool format_encode_png(const struct encoding *encoding, const struct image *frame,
+                       struct buffer *out, struct error *err)
+{
+    struct buffer data = {0};
+    encode_part(encoding, frame, &data, err);
+    chunk_write_start(out, (uint32_t)frame->width, (uint32_t)frame->height, encoding->opaque);
+    chunk_write(out, "IDAT", data.data, data.size);
+    chunk_write(out, "IEND", NULL, 0);
+    buffer_finish(&data);
+    return true;
+}
+
+struct fraction {
+    double numerator, denominator;
+};
+
+/* The last convergent of the continued fraction whose terms both fit in 16 bits. */
+static struct fraction approximate(double value)
+{
+    struct fraction before = {0, 1}, best = {1, 0};
+    for (double rest = CLAMP(value, 1.0 / (UINT16_MAX - 1), UINT16_MAX);;) {
+        double whole = floor(rest);
+        struct fraction next = {whole * best.numerator + before.numerator,
+                                whole * best.denominator + before.denominator};
+        if (next.numerator > UINT16_MAX || next.denominator > UINT16_MAX)
+            return best;
+        before = best;
+        best = next;
+        rest = 1 / fmax(rest - whole, 1e-9);
+    }
+}
+
+static void write_animation_start(const struct encoding *encoding, struct buffer *out)
+{
+    uint8_t control[8] = {0}; /* A play count of 0 repeats forever. */
+    png_save_uint_32(control, (uint32_t)encoding->frames);
+    chunk_write_start(out, (uint32_t)encoding->width, (uint32_t)encoding->height, encoding->opaque);
+    chunk_write(out, "acTL", control, sizeof control);
+}
+
+static void write_frame_control(const struct encoding *encoding, uint32_t number,
+                                struct buffer *out)
+{
+    struct fraction delay_s = approximate(1 / encoding->fps);
+    /* The zeros put the frame at the corner, and have it replace every pixel, alpha included. */
+    uint8_t control[22] = {0};
+    png_save_uint_32(control, (uint32_t)encoding->width);
+    png_save_uint_32(control + 4, (uint32_t)encoding->height);
+    png_save_uint_16(control + 16, (unsigned)delay_s.numerator);
+    png_save_uint_16(control + 18, (unsigned)delay_s.denominator);
+    chunk_write_numbered(out, "fcTL", number, control, sizeof control);
+}
+
+static bool add(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
+                struct error *err)
+{
+    (void)err;
+    uint32_t frame = (uint32_t)joining->frame;
+    if (frame == 0) {
+        write_animation_start(&joining->encoding, out);
+        write_frame_control(&joining->encoding, 0, out);
+        chunk_write(out, "IDAT", part, size);
+    } else {
+        write_frame_control(&joining->encoding, 2 * frame - 1, out);
+        chunk_write_numbered(out, "fdAT", 2 * frame, part, size);
+    }
+    return true;
+}
+
+static bool end(struct joining *joining, struct buffer *out, struct error *err)
+{
+    (void)joining;
+    (void)err;
+    chunk_write(out, "IEND", NULL, 0);
+    return true;
+}
+
+const struct format format_png = {
+    .media_type = "image/png",
+    .encode_still = format_encode_png,
+    .encode_part = encode_part,
+    .add = add,
+    .end = end,
+};

@@ -1,0 +1,115 @@
+#include "image/scanlines.h"
+
+#include <isa-l/igzip_lib.h>
+#include <png.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum {
+    LEVEL = 1,
+    BATCH_BYTES = 128 * 1024, /* Filtered rows are deflated while they are still in the cache. */
+    OUTPUT_STEP = 64 * 1024,
+};
+
+typedef uint8_t four_pixels __attribute__((vector_size(16)));
+
+struct scanlines {
+    size_t width, channels;
+    struct buffer batch;
+    struct isal_zstream stream;
+    _Alignas(16) uint8_t workspace[ISAL_DEF_LVL1_MEDIUM];
+};
+
+struct scanlines *scanlines_create(size_t width, bool opaque)
+{
+    /* Not zeroed: ISA-L sets up what it reads. */
+    struct scanlines *lines = memory_resize(NULL, 1, sizeof *lines);
+    lines->width = width;
+    lines->channels = opaque ? 3 : 4;
+    lines->batch = (struct buffer){0};
+    buffer_reserve(&lines->batch, BATCH_BYTES + 1 + width * 4);
+    isal_deflate_init(&lines->stream);
+    lines->stream.level = LEVEL;
+    lines->stream.level_buf = lines->workspace;
+    lines->stream.level_buf_size = sizeof lines->workspace;
+    lines->stream.gzip_flag = IGZIP_ZLIB;
+    return lines;
+}
+
+void scanlines_destroy(struct scanlines *lines)
+{
+    if (lines)
+        buffer_finish(&lines->batch);
+    free(lines);
+}
+
+static void deflate_batch(struct scanlines *lines, struct buffer *out)
+{
+    struct isal_zstream *stream = &lines->stream;
+    stream->next_in = lines->batch.data;
+    stream->avail_in = (uint32_t)lines->batch.size;
+    do {
+        stream->next_out = buffer_reserve(out, OUTPUT_STEP);
+        stream->avail_out = OUTPUT_STEP;
+        /* It fails only on a wrong level, workspace or flush mode, and those are constants. */
+        if (isal_deflate(stream) != COMP_OK)
+            abort();
+        out->size += OUTPUT_STEP - stream->avail_out;
+    } while (stream->end_of_stream ? stream->internal_state.state != ZSTATE_END
+                                   : stream->avail_in > 0);
+    lines->batch.size = 0;
+}
+
+static void subtract(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size)
+{
+    size_t i = 0;
+    for (four_pixels a, b; i + sizeof a <= size; i += sizeof a) {
+        memcpy(&a, row + i, sizeof a);
+        memcpy(&b, above + i, sizeof b);
+        a -= b;
+        memcpy(out + i, &a, sizeof a);
+    }
+    for (; i < size; i++)
+        out[i] = (uint8_t)(row[i] - above[i]);
+}
+
+/* Each pixel moves as one word, and the next overwrites its alpha. */
+static void drop_alpha(uint8_t *pixels, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 1; i < count; i++)
+        memmove(pixels + 3 * i, pixels + 4 * i, 4);
+}
+
+static void filter_row(struct scanlines *lines, const uint8_t *row, const uint8_t *above)
+{
+    size_t size = lines->width * 4;
+    uint8_t *line = buffer_reserve(&lines->batch, 1 + size);
+    line[0] = above ? PNG_FILTER_VALUE_UP : PNG_FILTER_VALUE_NONE;
+    if (above)
+        subtract(line + 1, row, above, size);
+    else
+        memcpy(line + 1, row, size);
+    if (lines->channels == 3)
+        drop_alpha(line + 1, lines->width);
+    lines->batch.size += 1 + lines->width * lines->channels;
+}
+
+void scanlines_write(struct scanlines *lines, const uint8_t *rows, size_t count,
+                     const uint8_t *above, struct buffer *out)
+{
+    for (size_t y = 0; y < count; y++) {
+        const uint8_t *row = rows + y * lines->width * 4;
+        if (lines->batch.size >= BATCH_BYTES)
+            deflate_batch(lines, out);
+        filter_row(lines, row, above);
+        above = row;
+    }
+}
+
+void scanlines_end(struct scanlines *lines, struct buffer *out)
+{
+    lines->stream.end_of_stream = 1;
+    deflate_batch(lines, out);
+}
