@@ -32,25 +32,30 @@ static bool resolve(const char *address, struct addrinfo **found, struct error *
            fail(err, ERR_BAD_VALUE, "cannot listen on \"%s\": %s", address, gai_strerror(result));
 }
 
-static bool is_loopback(const struct sockaddr_storage *address)
+union address {
+    struct sockaddr_in6 v6; /* The largest, so that {0} clears all of it. */
+    struct sockaddr_in v4;
+    struct sockaddr any;
+};
+
+static bool is_loopback(const union address *address)
 {
-    if (address->ss_family == AF_INET)
-        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 ==
-               IN_LOOPBACKNET;
-    return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+    if (address->any.sa_family == AF_INET)
+        return ntohl(address->v4.sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+    return IN6_IS_ADDR_LOOPBACK(&address->v6.sin6_addr);
 }
 
 static bool describe(struct listener *listener)
 {
-    struct sockaddr_storage bound = {0};
+    union address bound = {0};
     socklen_t size = sizeof bound;
     char host[80], port[8];
-    if (getsockname(listener->fd, (struct sockaddr *)&bound, &size) != 0 ||
-        getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
+    if (getsockname(listener->fd, &bound.any, &size) != 0 ||
+        getnameinfo(&bound.any, size, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         return false;
     snprintf(listener->address, sizeof listener->address,
-             bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+             bound.any.sa_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
     listener->is_loopback = is_loopback(&bound);
     return true;
 }

@@ -4,11 +4,13 @@
 #include <png.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "base/memory.h"
 
 enum {
     LEVEL = 1,
     BATCH_BYTES = 128 * 1024, /* Filtered rows are deflated while they are still in the cache. */
+    LEAD_BYTES = 16,
     OUTPUT_STEP = 64 * 1024,
 };
 
@@ -16,6 +18,7 @@ typedef uint8_t four_pixels __attribute__((vector_size(16)));
 
 struct scanlines {
     size_t width, channels;
+    bool started;
     struct buffer batch;
     struct isal_zstream stream;
     _Alignas(16) uint8_t workspace[ISAL_DEF_LVL1_MEDIUM];
@@ -27,6 +30,7 @@ struct scanlines *scanlines_create(size_t width, bool opaque)
     struct scanlines *lines = memory_resize(NULL, 1, sizeof *lines);
     lines->width = width;
     lines->channels = opaque ? 3 : 4;
+    lines->started = false;
     lines->batch = (struct buffer){0};
     buffer_reserve(&lines->batch, BATCH_BYTES + 1 + width * 4);
     isal_deflate_init(&lines->stream);
@@ -44,11 +48,13 @@ void scanlines_destroy(struct scanlines *lines)
     free(lines);
 }
 
-static void deflate_batch(struct scanlines *lines, struct buffer *out)
+static void compress(struct isal_zstream *stream, uint8_t *data, size_t size, uint16_t flush,
+                     bool last, struct buffer *out)
 {
-    struct isal_zstream *stream = &lines->stream;
-    stream->next_in = lines->batch.data;
-    stream->avail_in = (uint32_t)lines->batch.size;
+    stream->next_in = data;
+    stream->avail_in = (uint32_t)size;
+    stream->flush = flush;
+    stream->end_of_stream = last;
     do {
         stream->next_out = buffer_reserve(out, OUTPUT_STEP);
         stream->avail_out = OUTPUT_STEP;
@@ -56,8 +62,19 @@ static void deflate_batch(struct scanlines *lines, struct buffer *out)
         if (isal_deflate(stream) != COMP_OK)
             abort();
         out->size += OUTPUT_STEP - stream->avail_out;
-    } while (stream->end_of_stream ? stream->internal_state.state != ZSTATE_END
-                                   : stream->avail_in > 0);
+    } while (last ? stream->internal_state.state != ZSTATE_END : stream->avail_in > 0);
+}
+
+static void deflate_batch(struct scanlines *lines, bool last, struct buffer *out)
+{
+    /* When ISA-L 2.30's fast loop meets the first byte, it hashes the stream's address, and a few
+     * addresses change the output. A short lead, flushed alone, never reaches that loop. */
+    size_t lead = lines->started ? 0 : MIN(lines->batch.size, LEAD_BYTES);
+    lines->started = true;
+    if (lead)
+        compress(&lines->stream, lines->batch.data, lead, SYNC_FLUSH, false, out);
+    compress(&lines->stream, lines->batch.data + lead, lines->batch.size - lead, NO_FLUSH, last,
+             out);
     lines->batch.size = 0;
 }
 
@@ -99,17 +116,15 @@ static void filter_row(struct scanlines *lines, const uint8_t *row, const uint8_
 void scanlines_write(struct scanlines *lines, const uint8_t *rows, size_t count,
                      const uint8_t *above, struct buffer *out)
 {
+    size_t pitch = lines->width * 4;
     for (size_t y = 0; y < count; y++) {
-        const uint8_t *row = rows + y * lines->width * 4;
         if (lines->batch.size >= BATCH_BYTES)
-            deflate_batch(lines, out);
-        filter_row(lines, row, above);
-        above = row;
+            deflate_batch(lines, false, out);
+        filter_row(lines, rows + y * pitch, y > 0 ? rows + (y - 1) * pitch : above);
     }
 }
 
 void scanlines_end(struct scanlines *lines, struct buffer *out)
 {
-    lines->stream.end_of_stream = 1;
-    deflate_batch(lines, out);
+    deflate_batch(lines, true, out);
 }
