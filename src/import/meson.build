@@ -1,1 +1,5 @@
-sources += files()
+sources += files(
+  'foreign.c', 'importer.c', 'job.c', 'obj.c', 'reader.c', 'sandbox.c', 'scanner.c', 'server.c',
+  'stl.c',
+)
+libraries += dependency('libseccomp')

@@ -11,7 +11,7 @@
 #include "base/blob.h"
 #include "base/vec.h"
 
-enum { MESH_MAX_WARNINGS = 8, MESH_WARNING_SIZE = 200 };
+enum { MESH_MAX_WARNINGS = 8, MESH_WARNING_SIZE = 200, MESH_MAX_TEXTURE_SIDE = 4096 };
 
 enum mesh_axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_MINUS_X, AXIS_MINUS_Y, AXIS_MINUS_Z, AXIS_COUNT };
 
@@ -118,3 +118,6 @@ bool mesh_open(struct mesh *mesh, const struct blob *flat, struct error *err);
 
 /* Views bytes that mesh_open has accepted, in constant time. */
 void mesh_view(struct mesh *mesh, const struct blob *flat);
+
+/* Writes what `mesh` points at into `flat`, which the caller has begun, and seals it. */
+bool mesh_write(const struct mesh *mesh, struct blob *flat, struct error *err);

@@ -1,0 +1,315 @@
+/* Wavefront OBJ: faces, lines and points, with the common extension of colours on "v" lines. */
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/color.h"
+#include "base/macros.h"
+#include "import/scanner.h"
+
+struct obj_color {
+    float rgb[3]; /* As written. */
+    uint32_t id;  /* 0 until it is used. */
+    bool given;
+};
+
+struct obj {
+    struct scanner text;
+    const struct source *source;
+    struct builder *builder;
+    struct buffer positions, normals, uvs; /* The builder's id for each, in the file's order. */
+    struct buffer colors;                  /* Up to the last vertex that has one. */
+    float brightest;                       /* Tells colours up to 255 from colours up to 1. */
+    struct buffer corners;                 /* Of the statement in hand. */
+    struct face_style style;
+    bool has_elements, has_curves;
+};
+
+static size_t id_count(const struct buffer *ids)
+{
+    return BUFFER_COUNT(ids, uint32_t);
+}
+
+static bool refuse_word(struct obj *obj, const char *wanted, struct error *err)
+{
+    size_t line = scanner_line(&obj->text);
+    if (scanner_is_cut(&obj->text))
+        return fail(err, ERR_MODEL_UNREADABLE,
+                    "the OBJ file is cut short in line %zu; download or export it again", line);
+    struct word word = scanner_word(&obj->text);
+    if (!word.length)
+        return fail(err, ERR_MODEL_UNREADABLE, "line %zu of the OBJ file ends where it needs %s",
+                    line, wanted);
+    return fail(err, ERR_MODEL_UNREADABLE,
+                "line %zu of the OBJ file has \"%.*s\" where it needs %s", line, WORD_SHOWN(word),
+                wanted);
+}
+
+static size_t read_numbers(struct obj *obj, double *values, size_t most)
+{
+    size_t count = 0;
+    for (double value; count < most && scanner_number(&obj->text, &value);)
+        values[count++] = value;
+    return count;
+}
+
+static void add_color(struct obj *obj, const double rgb[3])
+{
+    size_t missing = id_count(&obj->positions) * sizeof(struct obj_color) - obj->colors.size;
+    memset(buffer_extend(&obj->colors, missing), 0, missing);
+    struct obj_color *color = BUFFER_PUSH(&obj->colors, struct obj_color);
+    *color = (struct obj_color){{(float)rgb[0], (float)rgb[1], (float)rgb[2]}, .given = true};
+    for (size_t i = 0; i < 3; i++)
+        obj->brightest = fmaxf(obj->brightest, color->rgb[i]);
+}
+
+static bool read_position(struct obj *obj, struct error *err)
+{
+    double v[6];
+    size_t count = read_numbers(obj, v, LENGTH(v));
+    if (count < 3)
+        return refuse_word(obj, "a number", err);
+    if (count == 6)
+        add_color(obj, v + 3);
+    *BUFFER_PUSH(&obj->positions, uint32_t) =
+        builder_position(obj->builder, (struct vec){v[0], v[1], v[2]});
+    /* No model within the limit uses more than three vertices a triangle. */
+    return obj->has_elements || builder_expect(obj->builder, id_count(&obj->positions) / 3, err);
+}
+
+static bool read_normal(struct obj *obj, struct error *err)
+{
+    double v[3];
+    if (read_numbers(obj, v, 3) < 3)
+        return refuse_word(obj, "a number", err);
+    *BUFFER_PUSH(&obj->normals, uint32_t) =
+        builder_normal(obj->builder, (struct vec){v[0], v[1], v[2]});
+    return true;
+}
+
+static bool read_uv(struct obj *obj, struct error *err)
+{
+    double v[2] = {0};
+    if (read_numbers(obj, v, 2) < 1)
+        return refuse_word(obj, "a number", err);
+    /* OBJ counts v from a picture's bottom row. */
+    *BUFFER_PUSH(&obj->uvs, uint32_t) =
+        builder_uv(obj->builder, (float[4]){(float)v[0], (float)(1 - v[1])});
+    return true;
+}
+
+static uint32_t color_id(struct obj *obj, size_t vertex)
+{
+    if (vertex >= BUFFER_COUNT(&obj->colors, struct obj_color))
+        return 0;
+    struct obj_color *color = &BUFFER_ITEMS(&obj->colors, struct obj_color)[vertex];
+    if (color->given && !color->id) {
+        float linear[4] = {0, 0, 0, 1}, full = obj->brightest >= 2 ? 255 : 1;
+        for (size_t i = 0; i < 3; i++)
+            linear[i] = (float)color_to_linear(color->rgb[i] / full);
+        color->id = builder_color(obj->builder, linear);
+    }
+    return color->id;
+}
+
+static struct corner vertex_corner(struct obj *obj, size_t vertex)
+{
+    return (struct corner){.position = BUFFER_ITEMS(&obj->positions, uint32_t)[vertex],
+                           .color = color_id(obj, vertex)};
+}
+
+/* Past the end when the number names nothing. */
+static size_t resolve(const struct buffer *ids, int64_t number)
+{
+    return (size_t)(number < 0 ? (int64_t)id_count(ids) + number : number - 1);
+}
+
+/* Reads "/" and an optional number. One that names nothing costs only that attribute. */
+static uint32_t read_attribute(struct scanner *text, const struct buffer *ids)
+{
+    int64_t number;
+    if (text->at == text->end || *text->at != '/')
+        return 0;
+    text->at++;
+    if (!scanner_integer(text, &number) || resolve(ids, number) >= id_count(ids))
+        return 0;
+    return BUFFER_ITEMS(ids, uint32_t)[resolve(ids, number)];
+}
+
+static bool read_corners(struct obj *obj, size_t least, struct error *err)
+{
+    struct scanner *text = &obj->text;
+    obj->corners.size = 0;
+    obj->has_elements = true;
+    for (int64_t number; scanner_skip_blanks(text), scanner_integer(text, &number);) {
+        size_t vertex = resolve(&obj->positions, number);
+        if (vertex >= id_count(&obj->positions))
+            return fail(err, ERR_MODEL_UNREADABLE,
+                        "line %zu of the OBJ file uses vertex %" PRId64
+                        ", but the vertices before it are numbered 1 to %zu",
+                        scanner_line(text), number, id_count(&obj->positions));
+        struct corner *corner = BUFFER_PUSH(&obj->corners, struct corner);
+        *corner = vertex_corner(obj, vertex);
+        corner->uv = read_attribute(text, &obj->uvs);
+        corner->normal = read_attribute(text, &obj->normals);
+    }
+    bool few = BUFFER_COUNT(&obj->corners, struct corner) < least;
+    if (text->at == text->end ? few : *text->at != '\n' && *text->at != '\r' && *text->at != '#')
+        return refuse_word(obj, "the number of a vertex", err);
+    if (few)
+        builder_warn(obj->builder, "left out faces or lines that have too few vertices");
+    return true;
+}
+
+static bool read_face(struct obj *obj, struct error *err)
+{
+    return read_corners(obj, 3, err) &&
+           builder_face(obj->builder, BUFFER_ITEMS(&obj->corners, struct corner),
+                        BUFFER_COUNT(&obj->corners, struct corner), obj->style, err);
+}
+
+static bool read_line(struct obj *obj, struct error *err)
+{
+    bool ok = read_corners(obj, 2, err);
+    for (size_t i = 0; ok && i + 1 < BUFFER_COUNT(&obj->corners, struct corner); i++)
+        ok = builder_line(obj->builder, BUFFER_ITEMS(&obj->corners, struct corner) + i,
+                          obj->style.material, err);
+    return ok;
+}
+
+static bool read_points(struct obj *obj, struct error *err)
+{
+    bool ok = read_corners(obj, 1, err);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&obj->corners, struct corner); i++)
+        ok = builder_point(obj->builder, BUFFER_ITEMS(&obj->corners, struct corner) + i,
+                           obj->style.material, err);
+    return ok;
+}
+
+static void read_smoothing(struct obj *obj)
+{
+    int64_t group;
+    scanner_skip_blanks(&obj->text);
+    if (!scanner_integer(&obj->text, &group))
+        group = !word_is(scanner_word(&obj->text), "off");
+    obj->style.smoothing = group ? (uint32_t)group : SMOOTH_NEVER;
+}
+
+static const struct source_file *find_file(const struct obj *obj, struct word name)
+{
+    char path[1024] = {0};
+    if (name.length >= 2 && name.text[0] == '"' && name.text[name.length - 1] == '"')
+        name = (struct word){name.text + 1, name.length - 2};
+    memcpy(path, name.text, MIN(name.length, sizeof path - 1));
+    return source_find(obj->source, path);
+}
+
+/* The line is one name with spaces in it more often than it is several names. */
+static void read_material_library(struct obj *obj)
+{
+    struct scanner words = obj->text;
+    struct word line = scanner_rest(&obj->text);
+    bool found = !line.length || find_file(obj, line);
+    for (struct word word; !found && (word = scanner_word(&words)).length;)
+        found = find_file(obj, word);
+    if (!found)
+        builder_warn(obj->builder, "the material file \"%.*s\" is not in the upload",
+                     (int)MIN(line.length, 120), line.text);
+}
+
+static bool read_statement(struct obj *obj, struct word keyword, struct error *err)
+{
+    if (word_is(keyword, "v"))
+        return read_position(obj, err);
+    if (word_is(keyword, "f") || word_is(keyword, "fo"))
+        return read_face(obj, err);
+    if (word_is(keyword, "vn"))
+        return read_normal(obj, err);
+    if (word_is(keyword, "vt"))
+        return read_uv(obj, err);
+    if (word_is(keyword, "l"))
+        return read_line(obj, err);
+    if (word_is(keyword, "p"))
+        return read_points(obj, err);
+    if (word_is(keyword, "s"))
+        read_smoothing(obj);
+    else if (word_is(keyword, "mtllib"))
+        read_material_library(obj);
+    else if (word_is(keyword, "surf") || word_is(keyword, "curv"))
+        obj->has_curves = true;
+    return true;
+}
+
+static bool add_point_cloud(struct obj *obj, struct error *err)
+{
+    size_t count = id_count(&obj->positions);
+    if (obj->uvs.size)
+        builder_warn(obj->builder, "the OBJ file has texture coordinates but no faces, so it may "
+                                   "be cut short; its vertices are drawn as points");
+    bool ok = builder_expect(obj->builder, count, err);
+    for (size_t i = 0; ok && i < count; i++) {
+        struct corner point = vertex_corner(obj, i);
+        if (id_count(&obj->normals) == count)
+            point.normal = BUFFER_ITEMS(&obj->normals, uint32_t)[i];
+        ok = builder_point(obj->builder, &point, obj->style.material, err);
+    }
+    return ok;
+}
+
+/* Files joined end to end carry a byte-order mark at the start of each part. */
+static struct word next_keyword(struct scanner *text)
+{
+    scanner_skip_space(text);
+    if (text->end - text->at >= 3 && memcmp(text->at, "\xef\xbb\xbf", 3) == 0)
+        text->at += 3;
+    return scanner_word(text);
+}
+
+static bool read_statements(struct obj *obj, struct error *err)
+{
+    while (obj->text.at < obj->text.end) {
+        if (!read_statement(obj, next_keyword(&obj->text), err))
+            return false;
+        scanner_rest(&obj->text);
+    }
+    if (obj->has_curves && !obj->has_elements)
+        return fail(err, ERR_MODEL_EMPTY,
+                    "the OBJ file has only free-form curves or surfaces; export it as polygons");
+    if (obj->has_curves)
+        builder_warn(obj->builder,
+                     "left out free-form curves and surfaces; export them as polygons");
+    return obj->has_elements || add_point_cloud(obj, err);
+}
+
+static bool read_obj(const struct source *source, struct builder *builder, struct error *err)
+{
+    struct obj obj = {
+        .text = scanner_start(source->model.bytes), .source = source, .builder = builder};
+    bool ok = read_statements(&obj, err);
+    buffer_finish(&obj.positions);
+    buffer_finish(&obj.normals);
+    buffer_finish(&obj.uvs);
+    buffer_finish(&obj.colors);
+    buffer_finish(&obj.corners);
+    return ok;
+}
+
+/* OBJ has no signature: it is text in which an early line starts like a statement. */
+static enum match match(struct bytes bytes)
+{
+    enum { MAX_STRANGE_LINES = 100 };
+    struct scanner text = scanner_start(bytes);
+    size_t strange = bytes_are_text(bytes) ? 0 : MAX_STRANGE_LINES;
+    for (; text.at < text.end && strange < MAX_STRANGE_LINES; scanner_rest(&text)) {
+        struct word word = next_keyword(&text);
+        bool numeric =
+            word_is(word, "v") || word_is(word, "vn") || word_is(word, "vt") || word_is(word, "f");
+        scanner_skip_blanks(&text);
+        if (word_is(word, "mtllib") ||
+            (numeric && text.at < text.end && memchr("+-.0123456789nN", *text.at, 15)))
+            return MATCH_POSSIBLE;
+        strange += word.length && *word.text != '#' && !word_is(word, "g") && !word_is(word, "o");
+    }
+    return MATCH_NONE;
+}
+
+const struct reader obj_reader = {"obj", "OBJ", AXIS_Y, match, read_obj};

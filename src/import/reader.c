@@ -1,0 +1,125 @@
+#include "import/reader.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/macros.h"
+#include "import/foreign.h"
+
+static const struct reader *const readers[] = {
+    &stl_reader,
+    &obj_reader,
+};
+
+static const struct reader *choose_reader(struct bytes bytes)
+{
+    const struct reader *chosen = NULL;
+    enum match best = MATCH_NONE;
+    for (size_t i = 0; i < LENGTH(readers) && best != MATCH_CERTAIN; i++) {
+        enum match match = readers[i]->match(bytes);
+        if (match > best) {
+            best = match;
+            chosen = readers[i];
+        }
+    }
+    /* Binary STL has no signature, so a guess at it yields to any other format's. */
+    return best == MATCH_POSSIBLE && foreign_signature(bytes) ? NULL : chosen;
+}
+
+static bool refuse(struct bytes bytes, struct error *err)
+{
+    struct buffer titles = {0};
+    for (size_t i = 0; i < LENGTH(readers); i++)
+        buffer_printf(&titles, "%s%s", i ? ", " : "", readers[i]->title);
+    error_record(err, bytes.size ? ERR_MODEL_UNREADABLE : ERR_MODEL_EMPTY,
+                 "the file %s. Send a model in one of these formats: %s", foreign_describe(bytes),
+                 (const char *)titles.data);
+    buffer_finish(&titles);
+    return false;
+}
+
+static bool is_utf16(struct bytes bytes)
+{
+    return bytes.size > 2 &&
+           (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2));
+}
+
+/* By hand because iconv loads its converters from files, which the sandbox denies. */
+static struct bytes decode_utf16(struct bytes bytes, struct buffer *utf8)
+{
+    size_t high = bytes.data[0] == 0xff, size = 0;
+    uint8_t *out = buffer_reserve(utf8, bytes.size / 2 * 3);
+    for (size_t i = 2; i + 1 < bytes.size; i += 2) {
+        unsigned unit = (unsigned)bytes.data[i + high] << 8 | bytes.data[i + !high];
+        if (unit >= 0x800)
+            out[size++] = (uint8_t)(0xe0 | unit >> 12);
+        if (unit >= 0x80)
+            out[size++] = (uint8_t)((unit >= 0x800 ? 0x80 : 0xc0) | (unit >> 6 & 0x3f));
+        out[size++] = (uint8_t)(unit >= 0x80 ? 0x80 | (unit & 0x3f) : unit);
+    }
+    return (struct bytes){out, size};
+}
+
+bool reader_run(const struct source *source, struct builder *builder, struct error *err)
+{
+    struct source decoded = *source;
+    struct buffer utf8 = {0};
+    const struct reader *reader = choose_reader(source->model.bytes);
+    if (is_utf16(source->model.bytes) &&
+        (!reader || reader->match(source->model.bytes) != MATCH_CERTAIN)) {
+        decoded.model.bytes = decode_utf16(source->model.bytes, &utf8);
+        reader = choose_reader(decoded.model.bytes);
+    }
+    if (reader)
+        builder_set_format(builder, reader->format, reader->up);
+    bool ok = reader ? reader->read(&decoded, builder, err) : refuse(decoded.model.bytes, err);
+    buffer_finish(&utf8);
+    return ok;
+}
+
+bool reader_flatten(const struct source *source, struct blob *flat, struct error *err)
+{
+    struct builder *builder = builder_create(source->limits->max_triangles);
+    bool ok = reader_run(source, builder, err) && builder_write(builder, flat, err);
+    builder_destroy(builder);
+    return ok;
+}
+
+/* The character `back` places from the end, as paths compare; a path starts after a slash. */
+static int from_end(const char *path, size_t length, size_t back)
+{
+    int c = back < length ? (unsigned char)path[length - 1 - back] : '/';
+    return c == '\\' ? '/' : tolower(c);
+}
+
+/* Twice the number of whole trailing parts in common, and 1 more when those are all of `name`. */
+static size_t likeness(const char *name, const char *path)
+{
+    size_t name_length = strlen(name), path_length = strlen(path), score = 0;
+    for (size_t back = 0; back <= MIN(name_length, path_length); back++) {
+        int c = from_end(name, name_length, back);
+        if (c != from_end(path, path_length, back))
+            break;
+        if (c == '/' && back > 0)
+            score += back == name_length ? 3 : 2;
+    }
+    return score;
+}
+
+const struct source_file *source_find(const struct source *source, const char *path)
+{
+    const struct source_file *found = NULL;
+    size_t best = 0;
+    for (size_t i = 0; i < source->side_file_count; i++) {
+        const struct source_file *file = &source->side_files[i];
+        if (*path && strcmp(file->name, path) == 0)
+            return file;
+        size_t score = likeness(file->name, path);
+        if (score > best) {
+            best = score;
+            found = file;
+        }
+    }
+    return found;
+}

@@ -1,0 +1,47 @@
+/* What every format's reader is given, and the table that picks one by content.
+ * Readers run in the sandbox: they open nothing, and may exit when memory runs out. */
+#pragma once
+
+#include "import/importer.h"
+#include "mesh/builder.h"
+
+struct bytes {
+    const uint8_t *data; /* Not terminated, not aligned, never NULL. */
+    size_t size;
+};
+
+struct source_file {
+    const char *name; /* May be empty. */
+    struct bytes bytes;
+};
+
+/* Borrows everything. */
+struct source {
+    struct source_file model;
+    const struct source_file *side_files;
+    size_t side_file_count;
+    const struct import_limits *limits;
+};
+
+/* The reader with the best match gets the file; among equals, the first in the table. */
+enum match { MATCH_NONE, MATCH_POSSIBLE, MATCH_CERTAIN };
+
+struct reader {
+    const char *format; /* For mesh_info. With `up`, a reader may set another on the builder. */
+    const char *title;  /* For messages. */
+    enum mesh_axis up;
+    enum match (*match)(struct bytes bytes);
+    bool (*read)(const struct source *source, struct builder *builder, struct error *err);
+};
+
+extern const struct reader stl_reader, obj_reader;
+
+/* Feeds the model to `builder` with the reader that it matches. */
+bool reader_run(const struct source *source, struct builder *builder, struct error *err);
+
+/* The whole import, in this process. Seals `flat`, which the caller has begun. */
+bool reader_flatten(const struct source *source, struct blob *flat, struct error *err);
+
+/* The side file that a model means by `path`, or NULL: the one whose name shares the longest tail
+ * of folders with it, whatever the letter case and the direction of the slashes. */
+const struct source_file *source_find(const struct source *source, const char *path);

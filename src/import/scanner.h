@@ -1,0 +1,60 @@
+/* Reads words and numbers from text that is not terminated. Lines end in LF, CRLF or CR. */
+#pragma once
+
+#include <string.h>
+
+#include "import/reader.h"
+
+struct scanner {
+    const char *start, *at, *end;
+};
+
+struct word {
+    const char *text;
+    size_t length;
+};
+
+/* For "%.*s" in a message. */
+#define WORD_SHOWN(word) (int)((word).length < 40 ? (word).length : 40), (word).text
+
+/* Whether the first part has no zero bytes, apart from padding at the end of the file. */
+bool bytes_are_text(struct bytes bytes);
+
+/* Leaves out a byte-order mark, and padding at the end. */
+struct scanner scanner_start(struct bytes bytes);
+
+/* Within the line; a backslash just before its end continues it. */
+void scanner_skip_blanks(struct scanner *scanner);
+
+/* Across lines. */
+void scanner_skip_space(struct scanner *scanner);
+
+/* To the end of the line. Returns what it passed, without blanks at either end. */
+struct word scanner_rest(struct scanner *scanner);
+
+/* The next word in the line; empty at its end. */
+struct word scanner_word(struct scanner *scanner);
+
+/* Reads the next word in the line if it is a number, to within a few units of the last place.
+ * Takes a decimal comma too, and gives NaN for the many spellings of NaN and infinity. */
+bool scanner_number(struct scanner *scanner, double *value);
+
+/* Reads digits with an optional sign from exactly here. Saturates at 18 digits. */
+bool scanner_integer(struct scanner *scanner, int64_t *value);
+
+/* Counts from the start, so it is for messages only. The first line is 1. */
+size_t scanner_line(const struct scanner *scanner);
+
+/* Whether nothing but part of one word is left. */
+bool scanner_is_cut(const struct scanner *scanner);
+
+/* Ignores letter case. `keyword` is in lower case. */
+static inline bool word_is(struct word word, const char *keyword)
+{
+    if (word.length != strlen(keyword))
+        return false;
+    for (size_t i = 0; i < word.length; i++)
+        if ((word.text[i] | 0x20) != (keyword[i] | 0x20))
+            return false;
+    return true;
+}

@@ -1,0 +1,147 @@
+/* mesh_open. Comparisons are written so that NaN fails them. */
+#include "mesh/mesh.h"
+
+#include <float.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+#include "mesh/layout.h"
+#include "mesh/outline.h"
+
+/* Unit space and unit vectors, with room for rounding. */
+static const float UNIT = 1.001f;
+
+static bool layout_fits(const struct blob *flat)
+{
+    const struct layout *layout = (const void *)flat->data;
+    if (flat->size < sizeof *layout || memcmp(layout->magic, LAYOUT_MAGIC, sizeof layout->magic))
+        return false;
+    size_t size = sizeof *layout;
+#define X(member, count)             \
+    if (layout->member > UINT32_MAX) \
+        return false;                \
+    size += layout_padded(layout->member * sizeof *(struct mesh){0}.member);
+    LAYOUT_SECTIONS(X)
+#undef X
+    return size == flat->size;
+}
+
+static bool counts_agree(const struct mesh *mesh, const struct layout *layout)
+{
+#define X(member, count)                                 \
+    if (layout->member && layout->member != mesh->count) \
+        return false;
+    LAYOUT_SECTIONS(X)
+#undef X
+    return mesh->positions && mesh->normals && mesh->batches && mesh->outline &&
+           mesh->outline_count <= OUTLINE_MAX_POINTS;
+}
+
+static bool all_within(const void *floats, size_t size, float limit)
+{
+    const float *values = floats;
+    bool within = true;
+    for (size_t i = 0; values && i < size / sizeof *values; i++)
+        within &= fabsf(values[i]) <= limit;
+    return within;
+}
+
+static bool is_text(const char *text, size_t size)
+{
+    char copy[MESH_WARNING_SIZE];
+    text_copy(copy, size, text);
+    text_make_printable(copy);
+    return strncmp(copy, text, size) == 0;
+}
+
+static bool info_is_sound(const struct mesh_info *info)
+{
+    if (!is_text(info->format, sizeof info->format) || info->warning_count > MESH_MAX_WARNINGS)
+        return false;
+    for (size_t i = 0; i < info->warning_count; i++)
+        if (!is_text(info->warnings[i], MESH_WARNING_SIZE))
+            return false;
+    struct vec size = vec_sub(info->max, info->min);
+    return info->up < AXIS_COUNT && size.x >= 0 && size.y >= 0 && size.z >= 0 &&
+           isfinite(vec_length(size) + vec_length(info->centre) + info->radius) &&
+           info->radius > 0 && info->piece_radius >= 0 && info->piece_radius <= 2;
+}
+
+static bool vertices_are_sound(const struct mesh *mesh)
+{
+    uint32_t highest = 0;
+    for (size_t i = 0; i < mesh->index_count; i++)
+        highest = MAX(highest, mesh->indices[i]);
+    size_t count = mesh->vertex_count;
+    return highest < count && all_within(mesh->positions, count * sizeof *mesh->positions, UNIT) &&
+           all_within(mesh->normals, count * sizeof *mesh->normals, UNIT) &&
+           all_within(mesh->uvs, count * sizeof *mesh->uvs, FLT_MAX) &&
+           all_within(mesh->outline, mesh->outline_count * sizeof *mesh->outline, UNIT);
+}
+
+static bool batches_are_sound(const struct mesh *mesh)
+{
+    size_t next = 0, counts[MESH_TRIANGLES + 1] = {0};
+    uint32_t previous = MESH_TRIANGLES;
+    for (size_t i = 0; i < mesh->batch_count; i++) {
+        const struct mesh_batch *batch = &mesh->batches[i];
+        if (batch->primitive < MESH_POINTS || batch->primitive > previous || batch->closed > 1 ||
+            batch->material >= mesh->material_count || batch->first_index != next ||
+            batch->index_count == 0 || batch->index_count % batch->primitive)
+            return false;
+        previous = batch->primitive;
+        next += batch->index_count;
+        counts[batch->primitive] += batch->index_count / batch->primitive;
+    }
+    return next == mesh->index_count && counts[MESH_TRIANGLES] == mesh->info->triangles &&
+           counts[MESH_LINES] == mesh->info->lines && counts[MESH_POINTS] == mesh->info->points;
+}
+
+static bool map_is_sound(const struct mesh *mesh, const struct mesh_map *map)
+{
+    return map->texture <= mesh->texture_count && (mesh->uvs || !map->texture) &&
+           map->uv_set <= 1 && map->wrap[0] < WRAP_COUNT && map->wrap[1] < WRAP_COUNT &&
+           map->nearest <= 1 && all_within(map->transform, sizeof map->transform, FLT_MAX);
+}
+
+static bool material_is_sound(const struct mesh *mesh, const struct mesh_material *material)
+{
+    for (size_t i = 0; i < MAP_COUNT; i++)
+        if (!map_is_sound(mesh, &material->maps[i]))
+            return false;
+    return all_within(material, offsetof(struct mesh_material, alpha), FLT_MAX) &&
+           material->alpha < ALPHA_COUNT &&
+           material->flags <= (MATERIAL_ONE_SIDED | MATERIAL_UNLIT);
+}
+
+static bool texture_is_sound(const struct mesh *mesh, const struct mesh_texture *texture)
+{
+    return texture->width >= 1 && texture->width <= MESH_MAX_TEXTURE_SIDE && texture->height >= 1 &&
+           texture->height <= MESH_MAX_TEXTURE_SIDE && texture->first_texel <= mesh->texel_count &&
+           texture->width * texture->height <= mesh->texel_count - texture->first_texel;
+}
+
+static bool looks_are_sound(const struct mesh *mesh)
+{
+    for (size_t i = 0; i < mesh->material_count; i++)
+        if (!material_is_sound(mesh, &mesh->materials[i]))
+            return false;
+    for (size_t i = 0; i < mesh->texture_count; i++)
+        if (!texture_is_sound(mesh, &mesh->textures[i]))
+            return false;
+    return true;
+}
+
+bool mesh_open(struct mesh *mesh, const struct blob *flat, struct error *err)
+{
+    if (layout_fits(flat)) {
+        mesh_view(mesh, flat);
+        if (counts_agree(mesh, (const void *)flat->data) && info_is_sound(mesh->info) &&
+            batches_are_sound(mesh) && vertices_are_sound(mesh) && looks_are_sound(mesh))
+            return true;
+    }
+    *mesh = (struct mesh){0};
+    return fail(err, ERR_MODEL_UNREADABLE,
+                "the model did not convert to a valid mesh; export it again");
+}

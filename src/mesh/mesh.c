@@ -1,0 +1,53 @@
+#include "mesh/mesh.h"
+
+#include "mesh/layout.h"
+
+const struct mesh_material mesh_default_material = {
+    .base_color = {0.42f, 0.47f, 0.56f, 1},
+    .roughness = 0.42f,
+    .normal_scale = 1,
+    .occlusion_strength = 1,
+    .alpha_cutoff = 0.5f,
+};
+
+static bool write_section(struct blob *flat, const void *data, size_t size, struct error *err)
+{
+    static const char padding[LAYOUT_ALIGNMENT];
+    return blob_write(flat, data, size, err) &&
+           blob_write(flat, padding, layout_padded(size) - size, err);
+}
+
+bool mesh_write(const struct mesh *mesh, struct blob *flat, struct error *err)
+{
+    struct layout layout = {.magic = LAYOUT_MAGIC, .info = *mesh->info};
+#define X(member, count) layout.member = mesh->member ? mesh->count : 0;
+    LAYOUT_SECTIONS(X)
+#undef X
+    bool ok = write_section(flat, &layout, sizeof layout, err);
+#define X(member, count) \
+    ok = ok && write_section(flat, mesh->member, layout.member * sizeof *mesh->member, err);
+    LAYOUT_SECTIONS(X)
+#undef X
+    return ok && blob_seal(flat, err);
+}
+
+void mesh_view(struct mesh *mesh, const struct blob *flat)
+{
+    const struct layout *layout = (const void *)flat->data;
+    *mesh = (struct mesh){
+        .info = &layout->info,
+        .vertex_count = layout->positions,
+        .index_count = layout->indices,
+        .batch_count = layout->batches,
+        .material_count = layout->materials,
+        .texture_count = layout->textures,
+        .texel_count = layout->texels,
+        .outline_count = layout->outline,
+    };
+    const uint8_t *at = flat->data + sizeof *layout;
+#define X(member, count)                                     \
+    mesh->member = layout->member ? (const void *)at : NULL; \
+    at += layout_padded(layout->member * sizeof *mesh->member);
+    LAYOUT_SECTIONS(X)
+#undef X
+}

@@ -1,0 +1,15 @@
+/* Makes normals that keep curves smooth, creases crisp and flat faces flat. */
+#pragma once
+
+#include "mesh/draft.h"
+
+/* A position, with the normal that some of the corners there share. */
+struct fan {
+    uint32_t position;
+    float normal[3];
+};
+
+/* Appends to `fans`, and writes the index of each corner's fan. Cuts `twins` at the creases.
+ * Needs the draft's radius. */
+void normals_compute(const struct builder *draft, uint32_t *twins, struct buffer *fans,
+                     uint32_t *corner_fans);

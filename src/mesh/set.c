@@ -1,0 +1,34 @@
+#include "mesh/set.h"
+
+#include "base/memory.h"
+
+void set_grow(struct set *set)
+{
+    struct set old = *set;
+    set->slot_count = old.slot_count ? old.slot_count * 2 : 1024;
+    /* Cleared by writing: fresh pages that are read first fault twice. */
+    set->slots = memory_resize(NULL, set->slot_count, sizeof *set->slots);
+    memset(set->slots, 0, set->slot_count * sizeof *set->slots);
+    for (size_t i = 0; i < old.slot_count; i++) {
+        if (!old.slots[i].item)
+            continue;
+        size_t at = set_home(set, old.slots[i].hash);
+        while (set->slots[at].item)
+            at = (at + 1) & (set->slot_count - 1);
+        set->slots[at] = old.slots[i];
+    }
+    free(old.slots);
+}
+
+void set_freeze(struct set *set)
+{
+    free(set->slots);
+    set->slots = NULL;
+}
+
+void set_finish(struct set *set)
+{
+    set_freeze(set);
+    buffer_finish(&set->items);
+    *set = (struct set){0};
+}

@@ -1,0 +1,63 @@
+/* Numbers distinct items of one size in order of arrival, comparing their bytes.
+ * A zeroed set is empty. Adding is inline so that the size, a multiple of 4, is a constant. */
+#pragma once
+
+#include <string.h>
+
+#include "base/buffer.h"
+
+struct set_slot {
+    uint32_t hash;
+    uint32_t item; /* One more than its index; 0 when free. */
+};
+
+struct set {
+    struct buffer items;
+    size_t count;
+    struct set_slot *slots;
+    size_t slot_count;
+};
+
+void set_grow(struct set *set);
+
+/* Frees all but the items. Nothing may be added afterwards. */
+void set_freeze(struct set *set);
+void set_finish(struct set *set);
+
+static inline uint32_t set_hash(const void *item, size_t size)
+{
+    uint64_t hash = 0;
+    for (size_t at = 0; at < size; at += 8) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)item + at, size - at < 8 ? 4 : 8);
+        hash = (hash ^ word ^ word >> 32) * 0x9e3779b97f4a7c15u;
+        hash ^= hash >> 29;
+    }
+    return (uint32_t)(hash * 0x9e3779b97f4a7c15u >> 32);
+}
+
+/* Slots are in the order of their hashes, so that growing reads and writes memory in order. */
+static inline size_t set_home(const struct set *set, uint32_t hash)
+{
+    return (uint64_t)hash * set->slot_count >> 32;
+}
+
+/* Returns the index of the item that equals this one, which is added if there is none. */
+static inline __attribute__((always_inline)) uint32_t set_add(struct set *set, const void *item,
+                                                              size_t size)
+{
+    if (set->count * 3 >= set->slot_count * 2)
+        set_grow(set);
+    uint32_t hash = set_hash(item, size);
+    size_t at = set_home(set, hash);
+    for (; set->slots[at].item; at = (at + 1) & (set->slot_count - 1)) {
+        uint32_t index = set->slots[at].item - 1;
+        if (set->slots[at].hash == hash && memcmp(set->items.data + index * size, item, size) == 0)
+            return index;
+    }
+    memcpy(buffer_extend(&set->items, size), item, size);
+    set->slots[at] = (struct set_slot){hash, (uint32_t)++set->count};
+    return (uint32_t)set->count - 1;
+}
+
+#define SET_ITEMS(set, type) BUFFER_ITEMS(&(set)->items, type)

@@ -1,0 +1,285 @@
+#include "mesh/shells.h"
+
+#include "base/macros.h"
+#include "base/memory.h"
+
+enum side { UNSEEN, AS_SEED, AGAINST_SEED };
+
+struct shell {
+    uint32_t first, count; /* In the survey's order. */
+    struct vec min, max;
+    double volume; /* When wound as the seed is, then as it ends up. */
+    bool mixed, twisted, one_sided, see_through, watertight;
+    enum side wrong; /* The triangles to turn over; UNSEEN for none. */
+};
+
+struct survey {
+    struct builder *draft;
+    const uint32_t *twins;
+    uint8_t *sides;  /* enum side, by triangle */
+    uint32_t *order; /* Triangles, shell by shell. */
+    uint32_t seen;
+    struct buffer shells; /* Only those that are closed or need repair. */
+    int64_t steps_left;   /* For finding out which shells hold which. */
+};
+
+/* What is known of the edges between one vertex and the vertex in hand. */
+struct meeting {
+    uint32_t low; /* One more than the vertex in hand when this was written. */
+    uint32_t edge;
+};
+
+static void meet(struct meeting *meeting, uint32_t low, uint32_t edge, uint32_t *twins)
+{
+    uint32_t first = meeting->edge;
+    twins[edge] = NO_INDEX;
+    if (meeting->low != low + 1) {
+        *meeting = (struct meeting){low + 1, edge};
+    } else if (first != NO_INDEX && twins[first] == NO_INDEX) {
+        twins[first] = edge;
+        twins[edge] = first;
+    } else if (first != NO_INDEX) {
+        twins[twins[first]] = NO_INDEX;
+        twins[first] = meeting->edge = NO_INDEX;
+    }
+}
+
+/* Edges are first chained by their lower vertex, through `twins` itself. */
+static void find_twins(const struct builder *draft, uint32_t *twins)
+{
+    const uint32_t *corners = draft_corners(draft);
+    size_t vertex_count = draft->positions.count;
+    uint32_t *chains = memory_resize(NULL, vertex_count, sizeof *chains);
+    memset(chains, 0xff, vertex_count * sizeof *chains);
+    for (uint32_t edge = 0; edge < 3 * draft->info.triangles; edge++) {
+        uint32_t low = MIN(corners[edge], corners[corner_next(edge)]);
+        twins[edge] = chains[low];
+        chains[low] = edge;
+    }
+    struct meeting *meetings = memory_alloc(vertex_count, sizeof *meetings);
+    for (uint32_t low = 0; low < vertex_count; low++)
+        for (uint32_t edge = chains[low], next; edge != NO_INDEX; edge = next) {
+            next = twins[edge];
+            meet(&meetings[corners[edge] ^ corners[corner_next(edge)] ^ low], low, edge, twins);
+        }
+    free(meetings);
+    free(chains);
+}
+
+static uint64_t edge_hash(uint32_t from, uint32_t to)
+{
+    uint64_t hash = ((uint64_t)from << 32 | to) * 0x9e3779b97f4a7c15u;
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93u;
+    return hash ^ hash >> 32;
+}
+
+/* Queues the triangle's neighbours. Returns a sum over its edges without a twin, in which opposite
+ * edges cancel: solids that touch along an edge are still closed. */
+static uint64_t spread(struct survey *survey, struct shell *shell, uint32_t triangle)
+{
+    const uint32_t *corners = draft_corners(survey->draft);
+    uint8_t side = survey->sides[triangle];
+    uint64_t rim = 0;
+    for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
+        uint32_t twin = survey->twins[edge];
+        if (twin == NO_INDEX) {
+            uint32_t from = corners[edge], to = corners[corner_next(edge)];
+            uint64_t hash = edge_hash(from, to) - edge_hash(to, from);
+            rim += side == AS_SEED ? hash : -hash;
+            continue;
+        }
+        uint8_t wanted = corners[twin] == corners[edge] ? AS_SEED + AGAINST_SEED - side : side;
+        if (survey->sides[twin / 3] == UNSEEN) {
+            survey->sides[twin / 3] = wanted;
+            survey->order[survey->seen++] = twin / 3;
+        }
+        shell->twisted |= survey->sides[twin / 3] != wanted;
+    }
+    shell->mixed |= side == AGAINST_SEED;
+    return rim;
+}
+
+static void measure(const struct survey *survey, struct shell *shell, uint32_t triangle,
+                    struct vec origin)
+{
+    const struct builder *draft = survey->draft;
+    struct vec a = draft_position(draft, 3 * triangle), b = draft_position(draft, 3 * triangle + 1),
+               c = draft_position(draft, 3 * triangle + 2);
+    shell->min = vec_min(shell->min, vec_min(a, vec_min(b, c)));
+    shell->max = vec_max(shell->max, vec_max(a, vec_max(b, c)));
+    double volume = vec_dot(vec_sub(a, origin), vec_cross(vec_sub(b, a), vec_sub(c, a))) / 6;
+    shell->volume += survey->sides[triangle] == AS_SEED ? volume : -volume;
+
+    const struct mesh_material *material =
+        draft_material(draft, column_get(&draft->face_materials, triangle));
+    shell->one_sided |= (material->flags & MATERIAL_ONE_SIDED) != 0;
+    shell->see_through |= material->alpha != ALPHA_OPAQUE;
+}
+
+static void turn_shell(struct shell *shell)
+{
+    shell->wrong = shell->wrong == AS_SEED ? AGAINST_SEED : AS_SEED;
+    shell->volume = -shell->volume;
+}
+
+static void side_with_majority(const struct survey *survey, struct shell *shell)
+{
+    double lead = 0;
+    for (uint32_t i = shell->first; i < shell->first + shell->count; i++) {
+        double area = vec_length(draft_cross(survey->draft, survey->order[i]));
+        lead += survey->sides[survey->order[i]] == AS_SEED ? area : -area;
+    }
+    shell->wrong = AGAINST_SEED;
+    if (lead < 0)
+        turn_shell(shell);
+}
+
+static void survey_shell(struct survey *survey, uint32_t seed)
+{
+    struct vec origin = draft_position(survey->draft, 3 * seed);
+    struct shell shell = {.first = survey->seen, .min = origin, .max = origin};
+    survey->sides[seed] = AS_SEED;
+    survey->order[survey->seen++] = seed;
+    uint64_t rim = 0;
+    for (uint32_t i = shell.first; i < survey->seen; i++) {
+        rim += spread(survey, &shell, survey->order[i]);
+        measure(survey, &shell, survey->order[i], origin);
+    }
+    shell.count = survey->seen - shell.first;
+    if (shell.twisted || (shell.mixed && shell.one_sided))
+        return;
+    double size = vec_length(vec_sub(shell.max, shell.min));
+    shell.watertight = rim == 0 && fabs(shell.volume) > 1e-12 * size * size * size;
+    if (shell.mixed)
+        side_with_majority(survey, &shell);
+    if (shell.mixed || shell.watertight)
+        *BUFFER_PUSH(&survey->shells, struct shell) = shell;
+}
+
+static bool box_holds(const struct shell *outer, const struct shell *inner)
+{
+    struct vec gap = vec_min(vec_sub(inner->min, outer->min), vec_sub(outer->max, inner->max));
+    return gap.x > 0 && gap.y > 0 && gap.z > 0;
+}
+
+static bool ray_hits(const struct builder *draft, uint32_t triangle, struct vec from)
+{
+    /* Slanted so that it meets no edge of a model drawn on a grid. */
+    const struct vec direction = {0.5410271, 0.3137093, 0.7803169};
+    struct vec a = vec_sub(draft_position(draft, 3 * triangle), from);
+    struct vec b = vec_sub(draft_position(draft, 3 * triangle + 1), from);
+    struct vec c = vec_sub(draft_position(draft, 3 * triangle + 2), from);
+    bool behind = vec_dot(a, vec_cross(b, c)) < 0;
+    return (vec_dot(direction, vec_cross(a, b)) < 0) == behind &&
+           (vec_dot(direction, vec_cross(b, c)) < 0) == behind &&
+           (vec_dot(direction, vec_cross(c, a)) < 0) == behind;
+}
+
+static bool holds(struct survey *survey, const struct shell *outer, const struct shell *inner)
+{
+    survey->steps_left--;
+    if (!outer->watertight || !box_holds(outer, inner))
+        return false;
+    struct vec point = draft_position(survey->draft, 3 * survey->order[inner->first]);
+    bool inside = false;
+    for (uint32_t i = outer->first; i < outer->first + outer->count; i++)
+        inside ^= ray_hits(survey->draft, survey->order[i], point);
+    survey->steps_left -= outer->count;
+    return inside;
+}
+
+static int by_falling_volume(const void *left, const void *right)
+{
+    const struct shell *a = left, *b = right;
+    if (fabs(a->volume) != fabs(b->volume))
+        return fabs(a->volume) > fabs(b->volume) ? -1 : 1;
+    return a->first < b->first ? -1 : 1;
+}
+
+/* A shell inside another turns with the outermost, so a cavity stays one. When the search runs out
+ * of steps, the shell stays as it is: that costs only culling. */
+static void face_outward(struct survey *survey, struct shell *shells, size_t count)
+{
+    qsort(shells, count, sizeof *shells, by_falling_volume);
+    bool *turned = memory_alloc(count, sizeof *turned), any_turned = false;
+    for (size_t i = 0; i < count && survey->steps_left > 0; i++) {
+        struct shell *shell = &shells[i];
+        if (!shell->watertight || shell->one_sided || (shell->volume > 0 && !any_turned))
+            continue;
+        size_t outer = 0;
+        while (outer < i && !holds(survey, &shells[outer], shell))
+            outer++;
+        turned[i] = outer < i ? turned[outer] : shell->volume < 0;
+        any_turned |= turned[i];
+        if (turned[i])
+            turn_shell(shell);
+    }
+    free(turned);
+}
+
+static void swap_values(struct column *column, size_t index)
+{
+    uint32_t first = column_get(column, index);
+    column_set(column, index, column_get(column, index + 1));
+    column_set(column, index + 1, first);
+}
+
+static void turn_triangle(struct builder *draft, size_t triangle)
+{
+    uint32_t *corners = draft_corners(draft) + 3 * triangle, second = corners[1];
+    corners[1] = corners[2];
+    corners[2] = second;
+    swap_values(&draft->corner_normals, 3 * triangle + 1);
+    swap_values(&draft->corner_colors, 3 * triangle + 1);
+    swap_values(&draft->corner_uvs, 3 * triangle + 1);
+}
+
+static void repair(struct survey *survey, struct shells *result)
+{
+    struct shell *shells = BUFFER_ITEMS(&survey->shells, struct shell);
+    size_t count = BUFFER_COUNT(&survey->shells, struct shell);
+    bool changed = false;
+    face_outward(survey, shells, count);
+    for (const struct shell *shell = shells; shell < shells + count; shell++) {
+        bool closed = shell->watertight && shell->volume > 0 && !shell->see_through;
+        for (uint32_t i = shell->first; i < shell->first + shell->count; i++) {
+            uint32_t triangle = survey->order[i];
+            result->closed[triangle] = closed;
+            if (survey->sides[triangle] == shell->wrong)
+                turn_triangle(survey->draft, triangle);
+        }
+        changed |= shell->wrong != UNSEEN;
+    }
+    if (changed)
+        find_twins(survey->draft, result->twins);
+}
+
+void shells_init(struct shells *shells, struct builder *draft)
+{
+    size_t count = draft->info.triangles;
+    shells->twins = memory_resize(NULL, 3 * count, sizeof *shells->twins);
+    shells->closed = memory_alloc(count, sizeof *shells->closed);
+    find_twins(draft, shells->twins);
+    struct survey survey = {
+        .draft = draft,
+        .twins = shells->twins,
+        .sides = memory_alloc(count, sizeof *survey.sides),
+        .order = memory_resize(NULL, count, sizeof *survey.order),
+        .steps_left = 20000000 + 8 * (int64_t)count,
+    };
+    for (uint32_t triangle = 0; triangle < count; triangle++)
+        if (survey.sides[triangle] == UNSEEN)
+            survey_shell(&survey, triangle);
+    if (survey.shells.size)
+        repair(&survey, shells);
+    buffer_finish(&survey.shells);
+    free(survey.order);
+    free(survey.sides);
+}
+
+void shells_finish(struct shells *shells)
+{
+    free(shells->twins);
+    free(shells->closed);
+    *shells = (struct shells){0};
+}

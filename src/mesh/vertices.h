@@ -1,0 +1,16 @@
+/* Merges the draft's corners into the flat mesh's vertices. */
+#pragma once
+
+#include "mesh/draft.h"
+
+struct vertices {
+    size_t count;
+    float (*positions)[3], (*normals)[3];
+    uint16_t (*colors)[4];
+    float (*uvs)[4];
+    uint32_t *indices; /* The corners of triangles, then of lines, then points; as in the draft. */
+};
+
+/* Needs the draft's centre and radius. Frees `twins`, from shells_init, as soon as it can. */
+void vertices_init(struct vertices *vertices, const struct builder *draft, uint32_t *twins);
+void vertices_finish(struct vertices *vertices);
