@@ -1,0 +1,189 @@
+"""Size, colour, alpha and light in a still."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import formats, pictures, shapes
+
+TORUS = {"mesh": "demo:torus", "width": 96}
+UNLIT = TORUS | {"lighting": "unlit"}
+VOXELS = TORUS | {"effect": "voxelize", "params": {"cell_size": 0, "progress": 0.4}}
+
+# Linear 0.5 and 0.1 are 188 and 89 on the sRGB curve.
+COLORS = [
+    ("#3b82f6", (0x3B, 0x82, 0xF6)),
+    ("C01080", (0xC0, 0x10, 0x80)),
+    ("#f80", (255, 0x88, 0)),
+    ("#fff", (255, 255, 255)),
+    ("#000000", (0, 0, 0)),
+    ("#010203ff", (1, 2, 3)),
+    ([0.5, 0.1, 1], (188, 89, 255)),
+]
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"),
+    [
+        ({}, (512, 512)),
+        ({"width": 16}, (16, 16)),
+        ({"height": 70}, (70, 70)),
+        ({"width": 101, "height": 33}, (101, 33)),
+        ({"width": 4096, "height": 16}, (4096, 16)),
+        ({"width": 16, "height": 4096}, (16, 4096)),
+    ],
+    ids=str,
+)
+def test_size(api, size, expected):
+    picture = api.picture(size, mesh="demo:cube")
+    assert picture.shape[1::-1] == expected
+    assert pictures.covered(picture).any()
+
+
+@pytest.mark.parametrize(("color", "expected"), COLORS, ids=str)
+def test_unlit_colours_arrive_unchanged(api, color, expected):
+    colors = pictures.opaque_colors(api.picture(UNLIT, material={"color": color}))
+    assert set(map(tuple, colors)) == {expected}
+
+
+@pytest.mark.parametrize("effect", ["rotate", "voxelize"])
+def test_unlit_colours_survive_an_effect(api, effect):
+    params = {"cell_size": 0} | ({"progress": 0} if effect == "voxelize" else {})
+    picture = api.picture(UNLIT, effect=effect, params=params, material={"color": "#e0c8f6"})
+    assert set(map(tuple, pictures.opaque_colors(picture))) == {(0xE0, 0xC8, 0xF6)}
+
+
+@pytest.mark.parametrize(("color", "expected"), COLORS, ids=str)
+def test_background_colours_arrive_unchanged(api, color, expected):
+    picture = api.picture(TORUS, background=color, exposure=2)
+    assert tuple(picture[0, 0]) == (*expected, 255)
+    assert (picture[..., 3] == 255).all()
+
+
+def test_the_background_is_transparent_by_default(api):
+    picture = api.picture(TORUS)
+    assert picture[0, :, 3].max() == 0
+    assert np.array_equal(picture, api.picture(TORUS, background="transparent"))
+
+
+def test_a_translucent_background_has_straight_alpha(api):
+    picture = api.picture(TORUS, background="#ff800080")
+    assert tuple(picture[0, 0]) == pytest.approx((255, 128, 0, 128), abs=1)
+    assert picture[..., 3].max() == 255
+
+
+def test_the_background_does_not_tint_the_model(api):
+    alone, on_red = api.picture(TORUS), api.picture(TORUS, background="#f00")
+    inside = alone[..., 3] == 255
+    assert np.abs(alone[inside] - on_red[inside]).max() <= 1
+
+
+@pytest.mark.parametrize("color", [(255, 255, 255), (32, 200, 96), (0, 0, 0)], ids=str)
+def test_edges_have_no_fringe(api, color):
+    picture = api.picture(UNLIT, material={"color": bytes(color).hex()})
+    edge = picture[(picture[..., 3] > 0) & (picture[..., 3] < 255)]
+    assert len(edge) > 50
+    assert np.abs(edge[:, :3] - color).max() <= 3
+
+
+def test_antialias(api):
+    smooth, hard = api.picture(TORUS), api.picture(TORUS, antialias=False)
+    assert len(np.unique(smooth[..., 3])) >= 5
+    assert set(np.unique(hard[..., 3])) == {0, 255}
+    assert smooth[..., 3].sum() == pytest.approx(hard[..., 3].sum(), rel=0.02)
+
+
+def test_exposure_brightens_without_changing_coverage(api):
+    dim, normal, bright = (api.picture(TORUS, exposure=value) for value in (0.5, 1, 2))
+    levels = [pictures.opaque_colors(picture).mean() for picture in (dim, normal, bright)]
+    assert levels[0] + 10 < levels[1] < levels[2] - 10
+    assert np.array_equal(dim[..., 3], bright[..., 3])
+    assert np.array_equal(normal, api.picture(TORUS))
+
+
+def test_the_default_material_reads_on_white_and_on_black(api):
+    levels = pictures.opaque_colors(api.picture(TORUS)).mean(axis=1)
+    assert 60 < np.median(levels) < 225
+    assert levels.std() > 8
+
+
+def test_studio_light_keeps_the_hue(api):
+    picture = api.picture(TORUS, material={"color": "#20c040"})
+    red, green, blue = pictures.opaque_colors(picture).mean(axis=0)
+    assert green > 1.5 * max(red, blue)
+
+
+@pytest.mark.parametrize(("field", "values"), [("metallic", (0, 1)), ("roughness", (0.15, 1))])
+def test_material_fields_change_the_look(api, field, values):
+    pictures.assert_differ(*(api.picture(TORUS, material={field: value}) for value in values))
+
+
+def test_near_surfaces_hide_far_ones(api):
+    hidden = shapes.torus() * 0.2
+    alone, filled = (
+        api.picture(mesh=api.store(formats.obj(shape)), width=64)
+        for shape in (shapes.box(), np.concatenate([hidden, shapes.box(), hidden + 0.1]))
+    )
+    pictures.assert_alike(alone, filled)
+
+
+def test_an_open_surface_is_lit_from_behind(api):
+    sheet = api.store(formats.obj(shapes.box()[-2:]))
+    front, back = (api.picture(mesh=sheet, width=64, camera={"yaw": y}) for y in (0, 180))
+    pictures.assert_alike(front, back)
+
+
+def test_glow_spreads_light_and_alpha_around_emission(api):
+    plain, glowing = (api.picture(VOXELS, glow=value, camera={"zoom": 0.7}) for value in (0, 1))
+    outside = plain[..., 3] == 0
+    assert (glowing[outside][:, 3] > 4).sum() > 50
+    assert (glowing[..., 3] >= plain[..., 3] - 1).all()
+    halo = glowing[outside & (glowing[..., 3] > 4)]
+    assert halo[:, :3].max(axis=1).mean() > 150, "a dark halo would smudge a white page"
+
+
+def test_voxels_glow_by_default(api):
+    assert api.picture(VOXELS)[..., 3].sum() > api.picture(VOXELS, glow=0)[..., 3].sum()
+
+
+def test_glow_needs_emission(api):
+    pictures.assert_alike(api.picture(TORUS, glow=1), api.picture(TORUS, glow=0), share=0.01)
+
+
+def test_unlit_still_adds_emission(api):
+    green = dict.fromkeys(["emission_color", "emission_color2", "line_color"], (0, 1, 0))
+    request = VOXELS | {"lighting": "unlit", "material": {"color": "#000"}, "glow": 0}
+    picture = api.picture(request, params=green | {"transition_color": [0, 0, 0], "density": 1})
+    red, green, blue = pictures.opaque_colors(picture).max(axis=0)
+    assert green > 180 and max(red, blue) < green / 2
+
+
+def seam_strength(picture):
+    """How much more the sharpest boundary of rows or columns changes than those around it."""
+    shown = pictures.over(picture, 0).sum(axis=2)
+    strongest = 0
+    for axis in (0, 1):
+        steps = np.abs(np.diff(shown, axis=axis)).mean(axis=1 - axis)
+        usual = np.median(np.lib.stride_tricks.sliding_window_view(steps, 9), axis=1)
+        strongest = max(strongest, (steps[4:-4] / (usual + 0.3)).max())
+    return strongest
+
+
+@pytest.mark.parametrize("size", [(4096, 300), (300, 2200), (1300, 1300)], ids=str)
+def test_a_large_frame_has_no_seams(api, size):
+    # Zoomed in so that the model crosses every tile, and rolled so that no edge is level.
+    zoom = max(size) / min(size)
+    request = {"mesh": "demo:sphere", "camera": {"roll": 17, "zoom": zoom}, "detail": "full"}
+    large = api.picture(request, width=size[0], height=size[1])
+    assert seam_strength(large) < 2.5
+    assert (large[size[1] // 2, size[0] // 4 : -size[0] // 4, 3] == 255).all()
+    assert (large[size[1] // 4 : -size[1] // 4, size[0] // 2, 3] == 255).all()
+
+    small = api.picture(request, width=size[0] // 4, height=size[1] // 4)
+    reduced = pictures.pixels(Image.fromarray(large.astype(np.uint8)).reduce(4))
+    assert pictures.changed_share(reduced, small, threshold=16) < 0.02
+
+
+def test_glow_crosses_the_tiles_of_a_large_frame(api):
+    picture = api.picture(VOXELS, width=2200, height=1100, glow=1, camera={"roll": 17})
+    assert pictures.covered(picture).any()
+    assert seam_strength(picture) < 2.5
