@@ -1,6 +1,8 @@
 #include "import/job.h"
 
 #include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -45,6 +47,22 @@ static bool read_upload(const struct job *job, const struct blob *bytes, const s
     return ok;
 }
 
+/* Every page is new to a fresh process, and costs a fault. Keeping freed memory in the heap, and
+ * asking for huge pages there, avoids most of them. */
+static void prepare_heap(size_t upload_size)
+{
+    enum { LARGEST_KEPT = 32 * MIB };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT);
+    mallopt(M_TRIM_THRESHOLD, 4 * LARGEST_KEPT);
+    if (upload_size < MIB)
+        return;
+    size_t size = MIN(4 * upload_size, LARGEST_KEPT - MIB), page = (size_t)getpagesize();
+    void *heap = aligned_alloc(page, size / page * page);
+    if (heap)
+        madvise(heap, size / page * page, MADV_HUGEPAGE);
+    free(heap);
+}
+
 static bool parse(const struct job *job, struct blob *flat, struct error *err)
 {
     struct blob bytes, table;
@@ -56,7 +74,10 @@ static bool parse(const struct job *job, struct blob *flat, struct error *err)
         .mapped_bytes = bytes.size,
         .cpu_s = job->limits.timeout_s + 1,
     };
-    return sandbox_enter(&limits, err) && read_upload(job, &bytes, &table, flat, err);
+    if (!sandbox_enter(&limits, err))
+        return false;
+    prepare_heap(bytes.size);
+    return read_upload(job, &bytes, &table, flat, err);
 }
 
 void job_parse(const struct job *job, const struct channel_fds *fds)

@@ -38,6 +38,8 @@ struct scanner scanner_start(struct bytes bytes)
 bool bytes_are_text(struct bytes bytes)
 {
     struct scanner text = scanner_start(bytes);
+    while (text.end > text.at && is_space(text.end[-1]))
+        text.end--;
     return !memchr(text.at, '\0', MIN((size_t)(text.end - text.at), 1024));
 }
 

@@ -88,24 +88,37 @@ static struct vec without_minus_zero(struct vec v)
     return vec_add(v, (struct vec){0, 0, 0});
 }
 
-uint32_t builder_position(struct builder *builder, struct vec position)
+static bool is_finite(struct vec position)
 {
-    if (!(fabs(position.x) + fabs(position.y) + fabs(position.z) < MAX_COORDINATE))
-        return NO_INDEX;
-    position = without_minus_zero(position);
-    return set_add(&builder->positions, &position, sizeof position);
+    return fabs(position.x) + fabs(position.y) + fabs(position.z) < MAX_COORDINATE;
 }
 
+uint32_t builder_position(struct builder *builder, struct vec position)
+{
+    position = without_minus_zero(position);
+    return is_finite(position) ? set_add(&builder->positions, &position, sizeof position)
+                               : NO_INDEX;
+}
+
+/* Hashing a run before adding any of it lets the cache misses overlap. */
 void builder_positions(struct builder *builder, const struct vec *positions, size_t count,
                        uint32_t *ids)
 {
-    enum { AHEAD = 24 };
-    const struct set *set = &builder->positions;
-    for (size_t i = 0; i < count; i++) {
-        ids[i] = builder_position(builder, positions[i]);
-        if (set->slots && i + AHEAD < count)
-            __builtin_prefetch(
-                &set->slots[set_home(set, set_hash(&positions[i + AHEAD], sizeof *positions))]);
+    enum { RUN = 96 };
+    struct set *set = &builder->positions;
+    for (size_t first = 0; first < count; first += RUN) {
+        struct vec run[RUN];
+        size_t length = MIN(count - first, RUN);
+        for (size_t i = 0; i < length; i++) {
+            run[i] = without_minus_zero(positions[first + i]);
+            ids[first + i] = set_hash(&run[i], sizeof *run);
+            if (set->slots)
+                __builtin_prefetch(&set->slots[set_home(set, ids[first + i])]);
+        }
+        for (size_t i = 0; i < length; i++)
+            ids[first + i] = is_finite(run[i])
+                                 ? set_add_hashed(set, &run[i], sizeof *run, ids[first + i])
+                                 : NO_INDEX;
     }
 }
 
@@ -217,6 +230,8 @@ static void add_triangle(struct builder *builder, const struct corner corners[3]
     uint32_t *positions = buffer_extend(&builder->corners, 3 * sizeof *positions);
     for (size_t i = 0; i < 3; i++) {
         positions[i] = corners[i].position;
+        if (!(corners[i].normal | corners[i].color | corners[i].uv))
+            continue;
         column_set(&builder->corner_normals, 3 * triangle + i, corners[i].normal);
         column_set(&builder->corner_colors, 3 * triangle + i, corners[i].color);
         column_set(&builder->corner_uvs, 3 * triangle + i, corners[i].uv);

@@ -1,4 +1,4 @@
 sources += files(
   'batches.c', 'builder.c', 'check.c', 'demo.c', 'flatten.c', 'mesh.c', 'normals.c', 'outline.c',
-  'polygon.c', 'set.c', 'shells.c', 'vertices.c',
+  'polygon.c', 'seams.c', 'set.c', 'shells.c', 'vertices.c',
 )

@@ -21,7 +21,7 @@ struct facet {
     float normal[3];
     float area;        /* In unit space; in the end, its patch's. */
     uint32_t patch;    /* An earlier triangle of the patch; in the end, the first. */
-    uint16_t angle[2]; /* At the first two corners, HALF_TURN being 180 degrees. */
+    uint16_t angle[3]; /* At each corner, HALF_TURN being 180 degrees. */
 };
 
 enum { HALF_TURN = 65000 };
@@ -41,7 +41,7 @@ static float dot(const float a[3], const float b[3])
 }
 
 /* A fit of atan2 to a tenth of a degree, which is plenty for a weight. `sine` is above 0. */
-static uint16_t angle_of(double sine, double cosine)
+static inline uint16_t angle_of(double sine, double cosine)
 {
     double t = fabs(cosine) / (sine + fabs(cosine)) - 0.5, t2 = t * t;
     double from_square = 0.25 + t * (0.633535 + t2 * (-0.731638 + t2 * 0.789991));
@@ -64,6 +64,7 @@ static void measure_facets(struct smoother *s)
         facet->patch = t;
         facet->angle[0] = angle_of(length, along);
         facet->angle[1] = angle_of(length, vec_dot(u, u) - along);
+        facet->angle[2] = (uint16_t)abs(HALF_TURN - facet->angle[0] - facet->angle[1]);
     }
 }
 
@@ -154,15 +155,13 @@ static void gather_fan(struct smoother *s, uint32_t start)
 }
 
 /* Sums the fan's weighted normals, or those of one patch in it. Returns their total weight. */
-static float sum_normals(const struct smoother *s, uint32_t only_patch, struct vec *sum)
+static inline float sum_normals(const struct smoother *s, uint32_t only_patch, struct vec *sum)
 {
     float x = 0, y = 0, z = 0, total = 0;
     for (size_t i = 0; i < s->member_count; i++) {
         const struct facet *facet = &s->facets[s->members[i] / 3];
-        int angles[3] = {facet->angle[0], facet->angle[1],
-                         abs(HALF_TURN - facet->angle[0] - facet->angle[1])};
         bool counts = only_patch == NO_INDEX || facet->patch == only_patch;
-        float weight = counts ? facet->area * (float)(angles[s->members[i] % 3] + 1) : 0;
+        float weight = counts ? facet->area * (float)(facet->angle[s->members[i] % 3] + 1) : 0;
         x += weight * facet->normal[0];
         y += weight * facet->normal[1];
         z += weight * facet->normal[2];

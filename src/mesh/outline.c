@@ -31,7 +31,7 @@ static void fit_grid(struct grid *grid, const float (*positions)[3], size_t coun
     }
 }
 
-static void offer(struct ends *ends, const float position[3], size_t axis)
+static inline void offer(struct ends *ends, const float position[3], size_t axis)
 {
     if (!ends->lowest || position[axis] < ends->low) {
         ends->low = position[axis];

@@ -27,11 +27,12 @@ void set_finish(struct set *set);
 static inline uint32_t set_hash(const void *item, size_t size)
 {
     uint64_t hash = 0;
+#pragma GCC unroll 4
     for (size_t at = 0; at < size; at += 8) {
         uint64_t word = 0;
         memcpy(&word, (const char *)item + at, size - at < 8 ? 4 : 8);
-        hash = (hash ^ word ^ word >> 32) * 0x9e3779b97f4a7c15u;
-        hash ^= hash >> 29;
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
+        hash ^= hash >> 32;
     }
     return (uint32_t)(hash * 0x9e3779b97f4a7c15u >> 32);
 }
@@ -42,13 +43,12 @@ static inline size_t set_home(const struct set *set, uint32_t hash)
     return (uint64_t)hash * set->slot_count >> 32;
 }
 
-/* Returns the index of the item that equals this one, which is added if there is none. */
-static inline __attribute__((always_inline)) uint32_t set_add(struct set *set, const void *item,
-                                                              size_t size)
+/* set_add for an item whose set_hash is known. */
+static inline __attribute__((always_inline)) uint32_t
+set_add_hashed(struct set *set, const void *item, size_t size, uint32_t hash)
 {
-    if (set->count * 3 >= set->slot_count * 2)
+    if (set->count * 2 >= set->slot_count)
         set_grow(set);
-    uint32_t hash = set_hash(item, size);
     size_t at = set_home(set, hash);
     for (; set->slots[at].item; at = (at + 1) & (set->slot_count - 1)) {
         uint32_t index = set->slots[at].item - 1;
@@ -58,6 +58,13 @@ static inline __attribute__((always_inline)) uint32_t set_add(struct set *set, c
     memcpy(buffer_extend(&set->items, size), item, size);
     set->slots[at] = (struct set_slot){hash, (uint32_t)++set->count};
     return (uint32_t)set->count - 1;
+}
+
+/* Returns the index of the item that equals this one, which is added if there is none. */
+static inline __attribute__((always_inline)) uint32_t set_add(struct set *set, const void *item,
+                                                              size_t size)
+{
+    return set_add_hashed(set, item, size, set_hash(item, size));
 }
 
 #define SET_ITEMS(set, type) BUFFER_ITEMS(&(set)->items, type)

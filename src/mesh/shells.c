@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "mesh/seams.h"
 
 enum side { UNSEEN, AS_SEED, AGAINST_SEED };
 
@@ -260,6 +261,8 @@ void shells_init(struct shells *shells, struct builder *draft)
     shells->twins = memory_resize(NULL, 3 * count, sizeof *shells->twins);
     shells->closed = memory_alloc(count, sizeof *shells->closed);
     find_twins(draft, shells->twins);
+    if (seams_close(draft, shells->twins))
+        find_twins(draft, shells->twins);
     struct survey survey = {
         .draft = draft,
         .twins = shells->twins,
