@@ -2,6 +2,9 @@ cmocka = dependency('cmocka', required: false, disabler: true)
 
 foreach name : [
   'base',
+  'importer',
+  'mesh',
+  'readers',
   'http',
   'image',
   'multipart',
