@@ -15,5 +15,7 @@ add_project_arguments(
   language: 'c',
 )
 
+subdir('shaders')
 subdir('src')
+executable('facetd', 'src/main.c', dependencies: core, install: true)
 subdir('tests')

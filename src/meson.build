@@ -6,7 +6,20 @@ subdir('base')
 subdir('http')
 subdir('image')
 subdir('mesh')
+subdir('param')
+subdir('effect')
+subdir('scene')
 subdir('import')
+subdir('render')
+subdir('service')
+subdir('api')
+subdir('cli')
+
+sources += custom_target(
+  output: 'assets.c',
+  input: shaders,
+  command: [find_program('python3'), files('base/embed.py'), meson.project_source_root(), '@OUTPUT@', '@INPUT@'],
+)
 
 core = declare_dependency(
   link_with: static_library('facetd', sources, dependencies: libraries),

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -63,6 +64,25 @@ bool blob_init_copy(struct blob *blob, const void *data, size_t size, struct err
 {
     if (blob_begin(blob, BLOB_IN_MEMORY, err) && blob_write(blob, data, size, err) &&
         blob_seal(blob, err))
+        return true;
+    blob_finish(blob);
+    return false;
+}
+
+bool blob_init_file(struct blob *blob, const char *path, struct error *err)
+{
+    char chunk[65536];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : 0;
+    *blob = (struct blob){0};
+    bool ok = fd < 0 || blob_begin(blob, BLOB_IN_MEMORY, err);
+    while (ok && fd >= 0 && (size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk))) > 0)
+        ok = blob_write(blob, chunk, (size_t)size, err);
+    if (size < 0)
+        ok = fail(err, ERR_BAD_VALUE, "cannot read %s: %s", path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    if (ok && blob_seal(blob, err))
         return true;
     blob_finish(blob);
     return false;

@@ -28,6 +28,9 @@ bool blob_seal(struct blob *blob, struct error *err);
 /* The three steps above, in memory. */
 bool blob_init_copy(struct blob *blob, const void *data, size_t size, struct error *err);
 
+/* Reads a file, or a pipe, to its end. */
+bool blob_init_file(struct blob *blob, const char *path, struct error *err);
+
 /* Maps a whole file. Owns `fd` from here on, even when it fails. */
 bool blob_adopt(struct blob *blob, int fd, struct error *err);
 

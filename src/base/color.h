@@ -1,7 +1,12 @@
-/* The sRGB transfer function, on values from 0 to 1. */
+/* Colours, and the sRGB transfer function on values from 0 to 1. */
 #pragma once
 
 #include <math.h>
+
+/* Linear, with straight alpha. */
+struct color {
+    double r, g, b, a;
+};
 
 static inline double color_to_linear(double encoded)
 {

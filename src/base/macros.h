@@ -6,3 +6,10 @@
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define MIB (1024ULL * 1024)
+
+/* For a hot loop: compiles it for wider vector units too, and picks one when the program starts. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VECTORISED __attribute__((target_clones("avx2", "default"), optimize("O3")))
+#else
+#define VECTORISED
+#endif

@@ -1,3 +1,5 @@
 sources += files(
-  'blob.c', 'buffer.c', 'channel.c', 'child.c', 'error.c', 'log.c', 'memory.c', 'text.c',
+  'asset.c', 'blob.c', 'buffer.c', 'channel.c', 'child.c', 'digest.c', 'error.c', 'log.c',
+  'machine.c', 'memory.c', 'text.c',
 )
+libraries += dependency('libcrypto')

@@ -1,4 +1,5 @@
 sources += files(
+  'composite.c', 'glow.c',
   'chunk.c', 'format.c', 'png.c', 'reel.c', 'scanlines.c', 'sheet.c', 'zip.c',
 )
 libraries += [dependency('libpng'), dependency('libisal'), dependency('libarchive')]

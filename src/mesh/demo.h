@@ -3,7 +3,7 @@
 
 #include "base/blob.h"
 
-enum { DEMO_COUNT = 4 };
+enum { DEMO_CUBE, DEMO_KNOT, DEMO_SPHERE, DEMO_TORUS, DEMO_COUNT };
 
 /* "demo:cube", "demo:knot", "demo:sphere", "demo:torus". */
 const char *demo_name(size_t index);

@@ -1,0 +1,125 @@
+/*{
+  "summary": "Pointed hexagonal crystals grow out of the surface.",
+  "params": {
+    "length": {"type": "number", "minimum": 0, "maximum": 2, "default": 0.22,
+               "description": "From the foot to the shoulder of the longest crystal."},
+    "sharpness": {"type": "number", "minimum": -1, "maximum": 1, "default": 0.05,
+                  "description": "From the shoulder to the tip: 0 is flat, below 0 a crater."},
+    "thickness": {"type": "number", "minimum": 0, "maximum": 0.5, "default": 0.018,
+                  "description": "How far the foot spreads beyond its place on the triangle."},
+    "skew": {"type": "number", "minimum": -0.5, "maximum": 0.5, "default": 0,
+             "description": "Added to the thickness on one half of the foot."},
+    "corner_weight": {"type": "number", "minimum": 0.34, "maximum": 1, "default": 0.5,
+                      "description": "At 1 the foot touches the triangle's corners."},
+    "edge_weight": {"type": "number", "minimum": 0.34, "maximum": 0.5, "default": 0.4,
+                    "description": "At 0.5 the foot touches the middles of its edges."},
+    "density": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.2,
+                "description": "The share of triangles that grow one."},
+    "clustering": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.7,
+                   "description": "0 scatters them evenly; 1 gathers them in patches."},
+    "variation": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.6,
+                  "description": "Random length, girth and lean."},
+    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 1,
+                 "description": "Growth: none at 0, all full at 1."},
+    "color": {"format": "color", "default": "#5a1fd6", "description": "At the foot."},
+    "tip_color": {"format": "color", "default": "#f0a6ff", "description": "At the tip."},
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 0, "default": 0,
+                  "description": "The spacing of the feet; 0 takes the file's own triangles."}
+  },
+  "passes": {"crystal": {"vertices": 30, "triangles": 18, "faceted": true}},
+  "reach": "max(length + max(sharpness, 0), 0) + thickness + max(skew, 0)",
+  "glow": 0.25,
+  "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true, "easing": "smooth"}
+}*/
+
+// Noise on the logistic scale that `rarity` uses: high in the middle of a patch.
+vec4 patches(Triangle t) {
+    return noise(t.m * 1.5 + 17.0) * 4.3;
+}
+
+// Even in [0, 1), and low where a crystal is likely.
+float rarity(Triangle t, float patch_height) {
+    float chance = clamp(random(t.i, 0u), 1e-6, 1.0 - 1e-6);
+    float scatter = (1.0 - p_clustering) * (1.0 - 0.3 * p_clustering);
+    float mixed = scatter * log(chance / (1.0 - chance)) -
+                  sqrt(1.0 - scatter * scatter) * patch_height;
+    return min(1.0 / (1.0 + exp(-mixed)), 0.999999);
+}
+
+// The likeliest crystals start first, so that a patch spreads from its middle.
+float growth(Triangle t, float rare) {
+    float start = 0.35 * rare / p_density + 0.2 * random(t.i, 1u);
+    return smoothstep(start, start + 0.44, p_progress);
+}
+
+bool crystal_wanted(Triangle t) {
+    float rare = rarity(t, patches(t).w);
+    return rare < p_density && growth(t, rare) > 0.0;
+}
+
+// From the triangle's centre to point k of the foot.
+vec3 spoke(Triangle t, int k) {
+    float u = p_corner_weight, v = p_edge_weight;
+    vec3 weights = k % 2 == 0 ? vec3(u, vec2(0.5 - 0.5 * u)) : vec3(v, v, 1.0 - 2.0 * v);
+    weights = k < 2 ? weights : k < 4 ? weights.zxy : weights.yzx;
+    vec3 outward = mat3(t.a - t.m, t.b - t.m, t.c - t.m) * weights;
+    return outward + unit(outward) * (p_thickness + (k < 3 ? 0.0 : p_skew));
+}
+
+// data.xy are 0 on a facet's two long edges, z is 0 on the shoulder, and w is the height.
+void emit_side(vec3 foot, vec3 shoulder, vec3 tip, vec3 left, vec3 right) {
+    vec3 wall = unit(cross(right - left, shoulder - foot));
+    vec3 roof = unit(cross(right - left, tip - shoulder - left));
+    emit(foot + left, wall, AT_M, vec4(0.0, 1.0, -1.0, 0.0));
+    emit(foot + right, wall, AT_M, vec4(1.0, 0.0, -1.0, 0.0));
+    emit(shoulder + left, wall, AT_M, vec4(0.0, 1.0, 0.0, 0.8));
+    emit(shoulder + right, wall, AT_M, vec4(1.0, 0.0, 0.0, 0.8));
+    emit(tip, roof, AT_M, vec4(0.0, 0.0, 1.0, 1.0));
+    end_strip();
+}
+
+void crystal_emit(Triangle t) {
+    vec4 field = patches(t);
+    float rare = rarity(t, field.w), grown = growth(t, rare);
+    float middle = 1.0 - rare / p_density, stunted = sqrt(random(t.i, 2u));
+    float size = mix(1.0, 0.3 + 0.7 * middle, p_clustering) * (1.0 - p_variation * stunted * 0.8);
+    float girth = mix(1.0, size, 0.45) * (1.0 + p_variation * (random(t.i, 3u) - 0.3) * 0.8);
+
+    // Crystals lean at random, and away from the middle of their patch.
+    vec3 lean = 0.75 * p_variation * random_direction(t.i, 4u) - 0.03 * p_clustering * field.xyz;
+    vec3 axis = unit(t.n + lean - t.n * dot(lean, t.n));
+    vec3 shoulder = t.m + axis * (p_length * size * grown);
+    vec3 tip = shoulder + axis * (p_sharpness * sqrt(size) * grown);
+
+    float width = girth * sqrt(grown);
+    vec3 first = spoke(t, 0) * width, left = first;
+    for (int k = 1; k <= 6; k++) {
+        vec3 right = k < 6 ? spoke(t, k) * width : first;
+        piece = vec4(axis, random(t.i, 6u));
+        emit_side(t.m, shoulder, tip, left, right);
+        left = right;
+    }
+}
+
+// A gem is mostly light that went in somewhere else. Bending the view through the facet and off
+// imagined ones behind it gives that flicker, for the price of one more look at the studio.
+void crystal_shade(inout Surface s) {
+    float height = s.data.w, across = s.data.x - s.data.y;
+    vec3 tint = mix(p_color, p_tip_color, saturate(height * height * (0.6 + 0.55 * s.piece.w)));
+
+    vec3 inward = refract(-toward_eye(s.position), s.normal, 0.62);
+    float band = floor(1.3 * across + 2.2 * height + 5.0 * s.piece.w);
+    vec3 back = unit(s.normal + cross(s.piece.xyz, s.normal) * sin(band * 2.4) * 1.1 +
+                     s.piece.xyz * cos(band * 1.7) * 0.7);
+    vec3 within = studio_reflection(u_camera * reflect(inward, back), 0.38);
+
+    float edge = min(pixels_from_zero(s.data.x), pixels_from_zero(s.data.y));
+    float rim = 1.0 - smoothstep(0.0, 0.9, min(edge, pixels_from_zero(s.data.z)));
+
+    s.color = tint * 0.62;
+    s.alpha = 1.0;
+    s.metallic = 0.45;
+    s.roughness = 0.16;
+    s.emission = tint * min(within, 2.5) * (0.12 + 0.5 * height) +
+                 mix(tint, vec3(1.0), 0.3) * rim * (0.04 + 0.5 * height * height);
+}

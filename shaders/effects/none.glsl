@@ -1,0 +1,4 @@
+/*{
+  "summary": "The model as it is.",
+  "showcase": {"turns": 1}
+}*/

@@ -1,0 +1,155 @@
+/*{
+  "summary": "A plane sweeps the model into glowing cubes, after an idea of Keijiro Takahashi's.",
+  "params": {
+    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.5,
+                 "description": "Whole at 0, gone at 1."},
+    "direction": {"format": "direction", "maximum": 1000, "default": [0, -1, 0],
+                  "description": "Where the plane travels."},
+    "band": {"type": "number", "minimum": 0.01, "maximum": 10, "default": 0.6,
+             "description": "The thickness of the changing zone."},
+    "density": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.08,
+                "description": "The share of triangles that become cubes."},
+    "scale": {"type": "number", "minimum": 0, "maximum": 10, "default": 1.3,
+              "description": "A cube's size, against its triangle's."},
+    "stretch": {"type": "number", "minimum": 0, "maximum": 20, "default": 10,
+                "description": "How much a cube lengthens as it leaves."},
+    "travel": {"type": "number", "minimum": 0, "maximum": 1000, "default": 20,
+               "description": "How far it rises, in triangle sizes."},
+    "fluctuation": {"type": "number", "minimum": 0, "maximum": 10, "default": 1,
+                    "description": "How far it wanders."},
+    "emission_color": {"format": "color", "maximum": 100, "default": [2, 0.14, 0],
+                       "description": "Each cube glows between this and emission_color2."},
+    "emission_color2": {"format": "color", "maximum": 100, "default": [0.11, 0.04, 0],
+                        "description": "The other end of that range."},
+    "transition_color": {"format": "color", "maximum": 100, "default": [12, 8, 0],
+                         "description": "Multiplies the glow as a piece appears and leaves."},
+    "line_color": {"format": "color", "maximum": 100, "default": [1.2, 0.06, 0],
+                   "description": "The edges of the cubes."},
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 0, "default": 0,
+                  "description": "The pieces' edge length; 0 takes the file's own triangles."}
+  },
+  "surface": "cut",
+  "passes": {
+    "shard": {"vertices": 3, "triangles": 1},
+    "cube": {"vertices": 24, "triangles": 12, "cull": "1"}
+  },
+  "reach": "min(piece * (scale + fluctuation), 0.15)",
+  "glow": 1,
+  "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true}
+}*/
+
+// A point's own progress. Rounding must not start the model's first face, nor spare its last.
+float progress_at(vec3 position) {
+    vec3 direction = unit(p_direction);
+    float extent = extent_along(direction);
+    float swept = p_progress * (2.0 * extent + p_band) - extent - dot(direction, position);
+    return swept < 2e-6 ? min(swept, 0.0) / p_band : swept > p_band - 2e-6 ? 1.0 : swept / p_band;
+}
+
+float kept(vec3 position) {
+    return -progress_at(position);
+}
+
+bool becomes_cube(Triangle t) {
+    return random(t.i, 0u) < p_density;
+}
+
+vec3 to_hsv(vec3 c) {
+    float top = peak(c), chroma = top + peak(-c), step_size = 1.0 / max(chroma, 1e-12);
+    float hue = top == c.r   ? (c.g - c.b) * step_size
+                : top == c.g ? (c.b - c.r) * step_size + 2.0
+                             : (c.r - c.g) * step_size + 4.0;
+    return vec3(mod(hue, 6.0), chroma / max(top, 1e-12), top);
+}
+
+vec3 from_hsv(vec3 c) {
+    vec3 away = abs(mod(c.x + vec3(3.0, 1.0, 5.0), 6.0) - 3.0);
+    return c.z * (1.0 - c.y * clamp(away - 1.0, 0.0, 1.0));
+}
+
+vec3 emitted(vec3 face, float edge, float e) {
+    return (face + p_line_color * edge) * saturate(e) + p_transition_color * face * saturate(e - 1.0);
+}
+
+// Shards: triangles that flash and shrink away.
+
+bool shard_wanted(Triangle t) {
+    float p = progress_at(t.m);
+    return p > 0.0 && p < 0.25 && !becomes_cube(t);
+}
+
+void shard_emit(Triangle t) {
+    float p = progress_at(t.m), morph = smoothstep(0.0, 0.25, p);
+    piece.w = 2.0 * smoothstep(0.0, 0.15, p);
+    emit(mix(t.a, t.m, morph), t.na, AT_A, vec4(0.0));
+    emit(mix(t.b, t.m, morph), t.nb, AT_B, vec4(0.0));
+    emit(mix(t.c, t.m, morph), t.nc, AT_C, vec4(0.0));
+}
+
+void shard_shade(inout Surface s) {
+    s.emission += emitted(0.75 * p_emission_color, 0.0, s.piece.w);
+}
+
+// Cubes: triangles that unfold, wander, stretch and leave.
+
+bool cube_wanted(Triangle t) {
+    float p = progress_at(t.m);
+    return p > 0.0 && p < 1.0 && becomes_cube(t);
+}
+
+struct Cube {
+    vec3 centre, half_size;
+    float morph;
+};
+
+// One corner of the face with this normal; `side` and the normal span the face.
+void cube_corner(Triangle t, Cube cube, vec3 normal, vec3 side, vec2 corner, float mirror) {
+    vec3 flip = vec3(1.0, 1.0, mirror);
+    vec3 signs = (normal + side * corner.x + cross(normal, side) * corner.y) * flip;
+    vec3 folded = signs.y < 0.0 ? AT_C : signs.x < 0.0 ? AT_A : AT_B;
+    emit(mix(point_at(t, folded), cube.centre + signs * cube.half_size, cube.morph),
+         mix(normal_at(t, folded), normal * flip, cube.morph), mix(folded, AT_M, cube.morph),
+         vec4(corner, 0.0, 0.0));
+}
+
+void cube_emit(Triangle t) {
+    float p = progress_at(t.m), size = distance(t.a, t.m);
+    float r1 = random(t.i, 1u), r2 = random(t.i, 2u);
+    vec4 wander = noise(vec3(2400.0 * r1, 0.8 * p, 0.0));
+    float move = saturate(4.0 * p - 3.0) * saturate(4.0 * p - 3.0);
+
+    Cube cube;
+    cube.morph = smoothstep(0.0, 0.25, p);
+    cube.centre = t.m + wander.xyz * size * p_fluctuation;
+    cube.centre.y += move * move * mix(0.25, 1.0, r1) * size * p_travel;
+    cube.half_size = vec3(1.0 - move, 1.0 + move * p_stretch, 1.0 - move) * size * p_scale *
+                     saturate(1.0 + 2.0 * wander.w);
+
+    piece.rgb = from_hsv(mix(to_hsv(p_emission_color), to_hsv(p_emission_color2), r2));
+    piece.w = min(2.0 * smoothstep(0.0, 0.15, p), 1.0 + smoothstep(0.8, 0.9, 1.0 - p)) +
+              smoothstep(0.75, 1.0, p);
+
+    // Unfolding from a triangle that faces -Z starts inside out. Swapping front and back, which
+    // fold to the same points, keeps the faces wound outward.
+    vec2 across = mix(0.5 * (t.b - t.a).xy, vec2(2.0 * cube.half_size.x, 0.0), cube.morph);
+    vec2 upward = mix((0.5 * (t.a + t.b) - t.c).xy, vec2(0.0, 2.0 * cube.half_size.y), cube.morph);
+    float mirror = determinant(mat2(across, upward)) < 0.0 ? -1.0 : 1.0;
+
+    for (int face = 0; face < 6; face++) {
+        vec3 axis = vec3(equal(ivec3(face / 2), ivec3(0, 1, 2)));
+        vec3 normal = face % 2 == 0 ? axis : -axis;
+        cube_corner(t, cube, normal, axis.zxy, vec2(-1.0, -1.0), mirror);
+        cube_corner(t, cube, normal, axis.zxy, vec2(1.0, -1.0), mirror);
+        cube_corner(t, cube, normal, axis.zxy, vec2(-1.0, 1.0), mirror);
+        cube_corner(t, cube, normal, axis.zxy, vec2(1.0, 1.0), mirror);
+        end_strip();
+    }
+}
+
+void cube_shade(inout Surface s) {
+    vec2 corner = s.data.xy;
+    float border = min(min(pixels_from_zero(1.0 - corner.x), pixels_from_zero(1.0 + corner.x)),
+                       min(pixels_from_zero(1.0 - corner.y), pixels_from_zero(1.0 + corner.y)));
+    vec3 face = s.piece.rgb * mix(0.75, 1.0, saturate(dot(corner, corner)));
+    s.emission += emitted(face, 1.0 - smoothstep(0.0, 2.0, border), s.piece.w);
+}

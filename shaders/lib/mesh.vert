@@ -1,0 +1,35 @@
+// Turns vertices upright, for the rasteriser or for an effect's pass.
+
+layout(location = 0) in vec3 a_position;
+layout(location = 1) in vec3 a_normal;
+layout(location = 2) in vec4 a_color;
+
+#ifdef PASS_EMIT
+layout(location = 4) in uint a_rank;
+layout(location = 5) in float a_mark;
+flat out uint g_rank;
+out float g_mark;
+#define v_position g_position
+#define v_normal g_normal
+#define v_color g_color
+#endif
+
+out vec3 v_position;
+out vec3 v_normal;
+#ifdef COLORS
+out vec4 v_color;
+#endif
+
+void main() {
+    v_position = u_upright * a_position;
+    v_normal = u_upright * a_normal;
+#ifdef COLORS
+    v_color = a_color;
+#endif
+#ifdef PASS_EMIT
+    g_rank = a_rank;
+    g_mark = a_mark;
+#else
+    gl_Position = u_projection * vec4(v_position, 1.0);
+#endif
+}

@@ -1,0 +1,2 @@
+// GLES links no program without a fragment stage.
+void main() {}

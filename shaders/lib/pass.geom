@@ -1,0 +1,43 @@
+// Runs one pass of an effect on a triangle.
+
+layout(triangles) in;
+layout(triangle_strip, max_vertices = PASS_VERTICES) out;
+
+in vec3 g_position[];
+in vec3 g_normal[];
+flat in uint g_rank[];
+in float g_mark[];
+
+out vec3 v_position;
+#ifdef FACETED
+flat
+#endif
+out vec3 v_normal;
+out vec4 v_data;
+flat out vec4 v_piece;
+
+#ifdef COLORS
+in vec4 g_color[];
+out vec4 v_color;
+#endif
+
+void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
+    gl_Position = u_projection * vec4(position, 1.0);
+    v_position = position;
+    v_normal = normal;
+    v_data = data;
+    v_piece = piece;
+#ifdef COLORS
+    v_color = mat3x4(g_color[0], g_color[1], g_color[2]) * weights;
+#endif
+    EmitVertex();
+}
+
+void main() {
+    Triangle t = triangle_of(g_position[0], g_position[1], g_position[2], g_rank[0]);
+    t.na = g_normal[0];
+    t.nb = g_normal[1];
+    t.nc = g_normal[2];
+    t.mark = vec3(g_mark[0], g_mark[1], g_mark[2]);
+    PASS_EMIT(t);
+}

@@ -1,0 +1,73 @@
+// Lights a surface and develops it into an sRGB sample with premultiplied alpha. Doing that here
+// keeps the framebuffer at 8 bits a channel, which llvmpipe draws and reads much faster than floats.
+
+in vec3 v_position;
+#ifdef FACETED
+flat
+#endif
+in vec3 v_normal;
+#ifdef COLORS
+in vec4 v_color;
+#else
+const vec4 v_color = vec4(1.0);
+#endif
+#ifdef PASS_SHADE
+in vec4 v_data;
+flat in vec4 v_piece;
+#endif
+
+layout(location = 0) out vec4 o_color;
+layout(location = 1) out vec4 o_glow;
+
+uniform bool u_unlit;
+uniform bool u_blended;
+uniform float u_exposure;
+
+vec3 reflected(Surface s) {
+    vec3 n = u_camera * s.normal, v = u_camera * toward_eye(s.position);
+    float facing = dot(n, v), slant = 1.0 - saturate(facing);
+    float grazing = slant * slant * slant * slant * slant * (1.0 - s.roughness);
+    vec3 head_on = mix(vec3(0.04), s.color, s.metallic);
+    vec3 mirror = mix(head_on, vec3(1.0), grazing);
+    vec3 matte = s.color * ((1.0 - s.metallic) * 0.96 * (1.0 - grazing));
+
+    // The rougher a surface, the more its reflection spreads into the diffuse light.
+    vec3 diffuse = studio_diffuse(n);
+    float spread = s.roughness * s.roughness * s.roughness;
+    vec3 glossy = mix(studio_reflection(2.0 * facing * n - v, s.roughness), diffuse, spread);
+    return matte * diffuse + mirror * glossy;
+}
+
+// Leaves colours alone up to a knee, then eases them toward white without a shift of hue.
+vec3 tone_curve(vec3 light) {
+    const float KNEE = 0.72, ROOM = 1.0 - KNEE;
+    float top = max(peak(light), KNEE), over = top - KNEE;
+    float eased = KNEE + ROOM * over / (over + ROOM), lost = top - eased;
+    return mix(light * (eased / top), vec3(eased), lost / (lost + 5.0));
+}
+
+// Emission saturates a channel at a time, so that hot orange passes through yellow to white.
+vec3 add_emission(vec3 shown, vec3 emission) {
+    vec3 hot = emission + 0.012 * max(peak(emission) - 2.0, 0.0);
+    vec3 room = 1.0 - shown;
+    return shown + hot * room * inversesqrt(room * room + hot * hot + 1e-12);
+}
+
+vec3 encode_srgb(vec3 linear) {
+    vec3 curve = 1.055 * pow(max(linear, 0.0031308), vec3(1.0 / 2.4)) - 0.055;
+    return min(curve, 12.92 * linear);
+}
+
+void main() {
+    Surface s = material_surface(v_position, v_normal, gl_FrontFacing, v_color);
+#ifdef PASS_SHADE
+    s.data = v_data;
+    s.piece = v_piece;
+    PASS_SHADE(s);
+#endif
+    vec3 emission = s.emission * u_exposure;
+    vec3 shown = u_unlit ? min(s.color * u_exposure, 1.0) : tone_curve(reflected(s) * u_exposure);
+    float alpha = u_blended ? s.alpha : 1.0;
+    o_color = vec4(encode_srgb(add_emission(shown, emission)), 1.0) * alpha;
+    o_glow = vec4(emission / (4.0 + peak(emission)), 1.0) * alpha;
+}

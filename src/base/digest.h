@@ -1,0 +1,12 @@
+/* SHA-256, as lower-case hex. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { DIGEST_SIZE = 65 }; /* With its terminator. */
+
+void digest_hex(const void *data, size_t size, char hex[DIGEST_SIZE]);
+
+/* Compares in a time that tells nothing of either's content. */
+bool digest_same_secret(const char *a, const char *b);

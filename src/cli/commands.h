@@ -1,0 +1,10 @@
+/* The program's commands. Each takes the NULL-terminated arguments after its name, and returns the
+ * exit status. */
+#pragma once
+
+#include <stdio.h>
+
+enum { EXIT_USAGE = 2 };
+
+int serve_run(char *const *arguments);
+void serve_print_help(FILE *out);

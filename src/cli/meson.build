@@ -1,0 +1,1 @@
+sources += files('serve.c', 'settings.c')

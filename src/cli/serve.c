@@ -1,0 +1,91 @@
+/* facetd serve */
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/settings.h"
+
+void serve_print_help(FILE *out)
+{
+    fputs("Usage: facetd serve [--SETTING VALUE]...\n\n"
+          "Runs the daemon until SIGTERM or SIGINT. Each setting is also a variable, such as\n"
+          "FACETD_MAX_FRAMES, and a key of the --config file; flags win, then variables.\n\n",
+          out);
+    settings_print_help(out);
+}
+
+/* Before any thread starts, so that all inherit the mask and only sigwait sees these. */
+static void prepare_process(sigset_t *stop_signals)
+{
+    sigemptyset(stop_signals);
+    sigaddset(stop_signals, SIGTERM);
+    sigaddset(stop_signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, stop_signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+
+    /* Every connection and every resident mesh holds a descriptor. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    /* Connection threads mostly wait; a heap for each would only hold on to memory. */
+    mallopt(M_ARENA_MAX, 2);
+}
+
+static struct http_server *bind_listener(struct settings *settings, struct error *err)
+{
+    struct http_desc listener = {.listen = settings->listen,
+                                 .max_connections = (unsigned)settings->max_connections,
+                                 .idle_timeout_s = (unsigned)settings->idle_timeout_s};
+    api_connect(&settings->api, &listener);
+    return http_server_create(&listener, err);
+}
+
+static void announce(const struct http_server *server, const struct api *api)
+{
+    const char *address = http_server_address(server);
+    const struct pool *pool = api->service->pool;
+    printf("facetd " FACETD_VERSION " is ready at http://%s with %d workers on %s. Try:\n\n"
+           "  curl %s%s/v1/render -d '{\"mesh\":\"demo:knot\",\"effect\":\"crystals\"}' -o "
+           "knot.png\n\n",
+           address, pool_size(pool), pool_renderer(pool),
+           api->access.token[0] ? "-H \"Authorization: Bearer $FACETD_TOKEN\" " : "", address);
+    fflush(stdout);
+}
+
+static bool serve(struct settings *settings, struct error *err)
+{
+    sigset_t stop_signals;
+    struct service service = {0};
+    prepare_process(&stop_signals);
+    settings->api.service = &service;
+
+    struct http_server *server = bind_listener(settings, err);
+    bool ok = server && access_check_listener(&settings->api.access, server, err) &&
+              service_init(&service, &settings->service, err) && http_server_start(server, err);
+    if (ok) {
+        announce(server, &settings->api);
+        sigwait(&stop_signals, &(int){0});
+        http_server_drain(server, settings->grace_s * 1e3);
+        pool_stop(service.pool);
+    }
+    if (server)
+        http_server_destroy(server);
+    service_finish(&service);
+    settings->api.service = NULL;
+    return ok;
+}
+
+int serve_run(char *const *arguments)
+{
+    struct settings settings;
+    struct error err = {0};
+    bool understood = settings_read(&settings, arguments, &err);
+    if (understood && serve(&settings, &err))
+        return EXIT_SUCCESS;
+    log_line("%s", err.detail);
+    return understood ? EXIT_FAILURE : EXIT_USAGE;
+}

@@ -1,0 +1,232 @@
+#include "effect/effect.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "effect/formula.h"
+#include "param/schema.h"
+
+#define MIN_CELL_SIZE 0.01
+#define CELL_RADIUS 0.9 /* Of a large cell, in cell sizes. */
+
+/* GLES promises 1024 output components, and a vertex may take 26 of them. */
+enum { MAX_PASS_VERTICES = 39 };
+
+struct param_table effect_params(const struct effect *effect)
+{
+    return (struct param_table){effect->params, effect->param_count};
+}
+
+double effect_cell_size(const struct effect *effect, const struct effect_values *values)
+{
+    const struct param *param = param_find(effect_params(effect), "cell_size");
+    bool has_cells = param && param->type == PARAM_NUMBER;
+    double size = has_cells ? values->params[param - effect->params].number : 0;
+    return size > 0 ? MAX(size, MIN_CELL_SIZE) : 0;
+}
+
+static double scalar(const struct param *param, const union param_value *value)
+{
+    switch (param->type) {
+    case PARAM_NUMBER:
+        return value->number;
+    case PARAM_INTEGER:
+        return (double)value->integer;
+    case PARAM_BOOLEAN:
+        return value->boolean;
+    case PARAM_CHOICE:
+        return value->choice;
+    default:
+        return 0;
+    }
+}
+
+static bool evaluate(const struct effect *effect, const char *formula,
+                     const struct effect_inputs *inputs, double *result, struct error *err)
+{
+    double cell_size = effect_cell_size(effect, inputs->values);
+    struct formula_variable variables[4 + EFFECT_MAX_PARAMS] = {
+        {"tau", 2 * M_PI},
+        {"time", inputs->time},
+        {"cell_size", cell_size},
+        {"piece", cell_size > 0 ? CELL_RADIUS * cell_size : inputs->piece_radius},
+    };
+    size_t count = 4;
+    for (size_t i = 0; i < effect->param_count; i++)
+        variables[count++] = (struct formula_variable){
+            effect->params[i].name, scalar(&effect->params[i], &inputs->values->params[i])};
+    return formula_evaluate(formula, variables, count, result, err);
+}
+
+double effect_evaluate(const struct effect *effect, const char *formula,
+                       const struct effect_inputs *inputs)
+{
+    double result;
+    evaluate(effect, formula, inputs, &result, &(struct error){0});
+    return result;
+}
+
+static bool check_formula(const struct effect *effect, const char *formula, struct error *err)
+{
+    static const struct effect_values zeros;
+    struct effect_inputs inputs = {.values = &zeros};
+    return evaluate(effect, formula, &inputs, &(double){0}, err);
+}
+
+/* Names become parts of GLSL identifiers. */
+static bool check_name(const char *name, struct error *err)
+{
+    bool plain = islower((unsigned char)name[0]) && strlen(name) < 48 &&
+                 name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] == '\0';
+    return plain || fail(err, ERR_BAD_VALUE,
+                         "the name \"%s\" must be lower-case letters, digits and _", name);
+}
+
+static bool check_members(const json_t *object, const char *what, size_t most, struct error *err)
+{
+    return !object || (json_is_object(object) && json_object_size(object) <= most) ||
+           fail(err, ERR_BAD_VALUE, "%s must be an object with at most %zu members", what, most);
+}
+
+static bool read_params(struct effect *effect, json_t *params, struct error *err)
+{
+    const char *name;
+    json_t *schema;
+    if (!check_members(params, "params", EFFECT_MAX_PARAMS, err))
+        return false;
+    json_object_foreach (params, name, schema) {
+        size_t index = effect->param_count++;
+        if (!check_name(name, err) || !schema_param_init(&effect->params[index], name, schema, err))
+            return false;
+        effect->params[index].offset = index * sizeof(union param_value);
+    }
+    return true;
+}
+
+static bool read_pass(struct effect_pass *pass, const char *name, json_t *object, struct error *err)
+{
+    json_error_t problem;
+    int faceted = 0;
+    *pass = (struct effect_pass){.name = name, .cull = "0"};
+    if (json_unpack_ex(object, &problem, JSON_STRICT, "{si si s?b s?s}", "vertices",
+                       &pass->vertices, "triangles", &pass->triangles, "faceted", &faceted, "cull",
+                       &pass->cull) != 0)
+        return fail(err, ERR_BAD_VALUE, "pass %s: %s", name, problem.text);
+    pass->faceted = faceted;
+    return (pass->triangles > 0 && pass->triangles + 2 <= pass->vertices &&
+            pass->vertices <= MAX_PASS_VERTICES) ||
+           fail(err, ERR_BAD_VALUE,
+                "pass %s needs 3 to %d vertices, and at least 2 fewer triangles", name,
+                MAX_PASS_VERTICES);
+}
+
+static bool read_passes(struct effect *effect, json_t *passes, struct error *err)
+{
+    const char *name;
+    json_t *object;
+    if (!check_members(passes, "passes", EFFECT_MAX_PASSES, err))
+        return false;
+    json_object_foreach (passes, name, object) {
+        struct effect_pass *pass = &effect->passes[effect->pass_count++];
+        if (!check_name(name, err) || !read_pass(pass, name, object, err) ||
+            !check_formula(effect, pass->cull, err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_phases(struct effect *effect, json_t *phases, struct error *err)
+{
+    const char *name;
+    json_t *value;
+    if (!check_members(phases, "phases", EFFECT_MAX_PHASES, err))
+        return false;
+    json_object_foreach (phases, name, value) {
+        const char *formula = json_is_string(value) ? json_string_value(value) : "";
+        effect->phases[effect->phase_count++] = (struct effect_phase){name, formula};
+        if (!check_name(name, err) || !check_formula(effect, formula, err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_surface(struct effect *effect, const char *text, struct error *err)
+{
+    static const char *const names[] = {"whole", "cut", "none", NULL};
+    static const struct param surface = {"surface", CHOICE(struct effect, surface, names), NULL,
+                                         ""};
+    return param_store_text(&surface, surface.name, text, effect, err);
+}
+
+static bool check_showcase(const struct effect *effect, struct error *err)
+{
+    const char *field;
+    json_t *keys;
+    json_object_foreach (json_object_get(effect->showcase, "animate"), field, keys) {
+        for (size_t i = 0; i < json_array_size(keys); i++) {
+            const char *formula = json_string_value(json_array_get(keys, i));
+            if (formula && !check_formula(effect, formula, err))
+                return false;
+        }
+    }
+    return check_members(effect->showcase, "showcase", 4, err);
+}
+
+static bool read_header(struct effect *effect, struct error *err)
+{
+    json_t *params = NULL, *passes = NULL, *phases = NULL;
+    const char *surface = "whole";
+    json_error_t problem;
+    effect->reach = "0";
+    if (json_unpack_ex(effect->header, &problem, JSON_STRICT, "{ss s?o s?o s?o s?s s?F s?s s?o}",
+                       "summary", &effect->summary, "params", &params, "passes", &passes, "phases",
+                       &phases, "surface", &surface, "glow", &effect->glow, "reach", &effect->reach,
+                       "showcase", &effect->showcase) != 0)
+        return fail(err, ERR_BAD_VALUE, "%s", problem.text);
+    return check_name(effect->name, err) && read_params(effect, params, err) &&
+           read_passes(effect, passes, err) && read_phases(effect, phases, err) &&
+           read_surface(effect, surface, err) && check_formula(effect, effect->reach, err) &&
+           check_showcase(effect, err);
+}
+
+bool effect_init(struct effect *effect, const char *path, const char *source, struct error *err)
+{
+    *effect = (struct effect){.name = memory_strdup(basename(path)),
+                              .path = memory_strdup(path),
+                              .source = memory_strdup(source)};
+    effect->name[strcspn(effect->name, ".")] = '\0';
+    if (!text_starts_with(source, "/*"))
+        return fail(err, ERR_BAD_VALUE, "%s:1: an effect opens with a comment that holds JSON",
+                    path);
+
+    json_error_t problem;
+    effect->header =
+        json_loads(source + 2, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &problem);
+    if (!effect->header)
+        return fail(err, ERR_BAD_JSON, "%s:%d: %s", path, problem.line, problem.text);
+    struct error cause = {0};
+    return read_header(effect, &cause) || fail(err, cause.code, "%s: %s", path, cause.detail);
+}
+
+void effect_finish(struct effect *effect)
+{
+    for (size_t i = 0; i < effect->param_count; i++)
+        schema_param_finish(&effect->params[i]);
+    json_decref(effect->header);
+    free(effect->name);
+    free(effect->path);
+    free(effect->source);
+    *effect = (struct effect){0};
+}
+
+json_t *effect_describe(const struct effect *effect)
+{
+    json_t *params = json_object();
+    for (size_t i = 0; i < effect->param_count; i++)
+        json_object_set_new(params, effect->params[i].name, schema_from_param(&effect->params[i]));
+    return json_pack("{ss ss so}", "name", effect->name, "summary", effect->summary, "params",
+                     params);
+}

@@ -1,0 +1,72 @@
+/* An effect: one GLSL file, and what the JSON header at its top declares (docs/effects.md). */
+#pragma once
+
+#include "param/param.h"
+
+enum { EFFECT_MAX_PARAMS = 24, EFFECT_MAX_PASSES = 4, EFFECT_MAX_PHASES = 4 };
+
+/* What becomes of the model's own surface. */
+enum effect_surface {
+    SURFACE_WHOLE,
+    SURFACE_CUT, /* It stays where the effect's kept() is not negative. */
+    SURFACE_NONE,
+};
+
+/* One geometry shader, run on the triangles that it asks for. */
+struct effect_pass {
+    const char *name;
+    int vertices, triangles; /* The most that one triangle turns into. */
+    bool faceted;            /* Each emitted triangle takes the normal of its last vertex. */
+    const char *cull;        /* A formula; back faces are left out where it is not 0. */
+};
+
+/* A fraction of a turn that reaches the shader with 64 bits of precision. */
+struct effect_phase {
+    const char *name, *formula;
+};
+
+struct effect_values {
+    union param_value params[EFFECT_MAX_PARAMS];
+};
+
+/* Every string is borrowed from `header` or owned by the effect. Read-only once made. */
+struct effect {
+    char *name, *path, *source;
+    json_t *header;
+    const char *summary;
+
+    struct param params[EFFECT_MAX_PARAMS]; /* Stored in a struct effect_values. */
+    size_t param_count;
+    struct effect_pass passes[EFFECT_MAX_PASSES];
+    size_t pass_count;
+    struct effect_phase phases[EFFECT_MAX_PHASES];
+    size_t phase_count;
+
+    enum effect_surface surface;
+    double glow;
+    const char *reach;      /* A formula: how far from the surface attached pieces go. */
+    const json_t *showcase; /* Fields of `sequence`; keys of `animate` may be formulas. */
+};
+
+/* The effect is named after the last part of `path`. Needs effect_finish even after a failure. */
+bool effect_init(struct effect *effect, const char *path, const char *source, struct error *err);
+void effect_finish(struct effect *effect);
+
+struct param_table effect_params(const struct effect *effect);
+
+/* What an effect's formulas can see. */
+struct effect_inputs {
+    const struct effect_values *values;
+    double time;
+    double piece_radius; /* Of the mesh's own triangles. */
+};
+
+/* The edge length of the cells that the effect runs on; 0 for the mesh's own triangles. */
+double effect_cell_size(const struct effect *effect, const struct effect_values *values);
+
+/* Works out one of the effect's own formulas, which effect_init has checked. */
+double effect_evaluate(const struct effect *effect, const char *formula,
+                       const struct effect_inputs *inputs);
+
+/* {"name", "summary", "params"}, as /v1/effects lists it. New reference. */
+json_t *effect_describe(const struct effect *effect);

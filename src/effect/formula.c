@@ -1,0 +1,105 @@
+#include "effect/formula.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct parser {
+    const char *at;
+    const char *fault; /* Where the text first stopped making sense. */
+    const struct formula_variable *variables;
+    size_t count;
+};
+
+static double sum(struct parser *parser);
+
+static double give_up(struct parser *parser)
+{
+    parser->fault = parser->fault ? parser->fault : parser->at;
+    parser->at = "";
+    return 0;
+}
+
+static bool accept(struct parser *parser, const char *token)
+{
+    parser->at += strspn(parser->at, " ");
+    size_t length = strlen(token);
+    if (strncmp(parser->at, token, length) != 0)
+        return false;
+    bool word = isalnum((unsigned char)token[length - 1]);
+    if (word && (isalnum((unsigned char)parser->at[length]) || parser->at[length] == '_'))
+        return false;
+    parser->at += length;
+    return true;
+}
+
+static double sum_before(struct parser *parser, const char *token)
+{
+    double value = sum(parser);
+    return accept(parser, token) ? value : give_up(parser);
+}
+
+static double call(struct parser *parser, double (*function)(double, double))
+{
+    double first = sum_before(parser, ",");
+    return function(first, sum_before(parser, ")"));
+}
+
+static double factor(struct parser *parser)
+{
+    if (accept(parser, "-"))
+        return -factor(parser);
+    if (accept(parser, "("))
+        return sum_before(parser, ")");
+    if (accept(parser, "abs("))
+        return fabs(sum_before(parser, ")"));
+    if (accept(parser, "min("))
+        return call(parser, fmin);
+    if (accept(parser, "max("))
+        return call(parser, fmax);
+    for (size_t i = 0; i < parser->count; i++)
+        if (accept(parser, parser->variables[i].name))
+            return parser->variables[i].value;
+    if (!isdigit((unsigned char)*parser->at))
+        return give_up(parser);
+    return strtod(parser->at, (char **)&parser->at);
+}
+
+static double product(struct parser *parser)
+{
+    double value = factor(parser);
+    for (;;) {
+        if (accept(parser, "*"))
+            value *= factor(parser);
+        else if (accept(parser, "/"))
+            value /= factor(parser);
+        else
+            return value;
+    }
+}
+
+static double sum(struct parser *parser)
+{
+    double value = product(parser);
+    for (;;) {
+        if (accept(parser, "+"))
+            value += product(parser);
+        else if (accept(parser, "-"))
+            value -= product(parser);
+        else
+            return value;
+    }
+}
+
+bool formula_evaluate(const char *formula, const struct formula_variable *variables, size_t count,
+                      double *result, struct error *err)
+{
+    struct parser parser = {.at = formula, .variables = variables, .count = count};
+    double value = sum(&parser);
+    if (*parser.at)
+        give_up(&parser);
+    *result = isfinite(value) ? value : 0;
+    return !parser.fault || fail(err, ERR_BAD_VALUE, "cannot read the formula \"%s\" at \"%s\"",
+                                 formula, parser.fault);
+}

@@ -1,0 +1,16 @@
+/* The arithmetic that effect headers are written in, worked out in double precision:
+ * numbers, names, + - * /, parentheses, abs(x), min(x, y) and max(x, y). */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+struct formula_variable {
+    const char *name;
+    double value;
+};
+
+/* A result that is not finite, as after a division by zero, becomes 0. */
+bool formula_evaluate(const char *formula, const struct formula_variable *variables, size_t count,
+                      double *result, struct error *err);

@@ -1,0 +1,34 @@
+/* Puts the text of a shader together: a few definitions, then files from shaders/. */
+#pragma once
+
+#include "base/buffer.h"
+#include "effect/effect.h"
+
+enum glsl_stage { STAGE_VERTEX, STAGE_GEOMETRY, STAGE_FRAGMENT, STAGE_COUNT };
+
+enum glsl_role {
+    ROLE_SURFACE, /* Draws a mesh as it is. */
+    ROLE_PASS,    /* Draws what one pass of an effect emits. */
+    ROLE_CHOOSE,  /* Asks an effect which passes want each triangle, and what it keeps. */
+};
+
+/* llvmpipe runs both sides of a branch, so what a material does not use is compiled out. */
+enum glsl_feature {
+    FEATURE_COLORS = 1,  /* Vertex colours. */
+    FEATURE_CAPTURE = 2, /* Vertices go to transform feedback. */
+    FEATURE_END = 4,
+};
+
+/* Names one program. */
+struct glsl_recipe {
+    enum glsl_role role;
+    const struct effect *effect; /* NULL for ROLE_SURFACE. */
+    size_t pass;
+    unsigned features;
+};
+
+/* Appends the stage's source to `out`, or nothing when the program has no such stage. */
+void glsl_write(const struct glsl_recipe *recipe, enum glsl_stage stage, struct buffer *out);
+
+/* The source string number that a compiler's messages give for the effect's own file. */
+enum { GLSL_EFFECT_STRING = 9 };

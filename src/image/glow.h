@@ -1,0 +1,20 @@
+/* Bloom. Emission is gathered on a coarse grid, tile by tile, then blurred and laid over the whole
+ * image. Its width is a share of the image, so it looks the same at any size. */
+#pragma once
+
+#include "image/image.h"
+
+struct glow {
+    int step; /* Pixels to a cell's side. */
+    int columns, rows;
+    struct glow_cell *cells;
+};
+
+void glow_init(struct glow *glow, int width, int height);
+void glow_finish(struct glow *glow);
+
+/* Adds samples of emission, placed as composite_resolve places them. */
+void glow_gather(struct glow *glow, const struct image *samples, int factor, int x, int y);
+
+/* Over transparency, alpha rises with the glow's brightness. */
+void glow_apply(struct glow *glow, double strength, struct image *image);

@@ -1,0 +1,66 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/macros.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "import/importer.h"
+#include "service/worker.h"
+
+static const struct command {
+    const char *name, *summary;
+    int (*run)(char *const *arguments);
+    void (*print_help)(FILE *out);
+} commands[] = {
+    {"serve", "Run the daemon.", serve_run, serve_print_help},
+};
+
+static int print_usage(FILE *out, int status)
+{
+    fputs("facetd turns 3D models into pictures, with no display and no GPU.\n\n"
+          "Usage: facetd COMMAND [--help]\n\n",
+          out);
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    return status;
+}
+
+static bool asks_for_help(const char *argument)
+{
+    return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
+static int run(const struct command *command, char *const *arguments)
+{
+    for (char *const *argument = arguments; *argument; argument++) {
+        if (asks_for_help(*argument)) {
+            command->print_help(stdout);
+            return EXIT_SUCCESS;
+        }
+    }
+    return command->run(arguments);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2)
+        return print_usage(stderr, EXIT_USAGE);
+    if (strcmp(argv[1], WORKER_COMMAND) == 0)
+        return worker_main();
+    if (strcmp(argv[1], IMPORTER_COMMAND) == 0)
+        return importer_main();
+    if (asks_for_help(argv[1]))
+        return print_usage(stdout, EXIT_SUCCESS);
+    if (strcmp(argv[1], "--version") == 0)
+        return puts("facetd " FACETD_VERSION) < 0;
+
+    struct nearest nearest = {.word = argv[1]};
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return run(&commands[i], argv + 2);
+        nearest_offer(&nearest, commands[i].name);
+    }
+    log_line("unknown command \"%s\"; did you mean \"%s\"?", argv[1], nearest.best);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,2 @@
+sources += files('param.c', 'schema.c')
+libraries += dependency('jansson')

@@ -1,0 +1,94 @@
+/* One descriptor for every value that a user can set: request fields, effect parameters and
+ * settings. Validation, defaults, schemas and help all derive from it. */
+#pragma once
+
+#include <jansson.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/color.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+/* Each with the C type that it is stored as, and what it holds when it has no default. */
+enum param_type {
+    PARAM_NUMBER,    /* double; NAN */
+    PARAM_INTEGER,   /* int64_t; 0 */
+    PARAM_BOOLEAN,   /* bool */
+    PARAM_CHOICE,    /* int, the index in `choices` */
+    PARAM_VECTOR,    /* struct vec; NAN */
+    PARAM_DIRECTION, /* The same, but never zero. */
+    PARAM_COLOR,     /* struct color, with components up to `max`; NAN */
+    PARAM_MESH,      /* char[MESH_NAME_SIZE]; "" */
+    PARAM_TEXT,      /* char[max + 1]; "" */
+};
+
+enum { MESH_NAME_SIZE = 129 };
+
+struct param {
+    const char *name;
+    enum param_type type;
+    size_t offset;              /* Where it is stored, from the start of its owner. */
+    double min, max;            /* Inclusive. */
+    const char *const *choices; /* NULL-terminated. */
+    const char *fallback;       /* The default, spelt as in a query; NULL for none. */
+    const char *description;
+};
+
+/* Room for any type but PARAM_TEXT. */
+union param_value {
+    double number;
+    int64_t integer;
+    bool boolean;
+    int choice;
+    struct vec vector;
+    struct color color;
+    double components[4];
+    char mesh[MESH_NAME_SIZE];
+};
+
+/* The columns of a table row from `type` to `choices`. */
+#define NUMBER(owner, member, min, max) PARAM_NUMBER, offsetof(owner, member), min, max, NULL
+#define INTEGER(owner, member, min, max) PARAM_INTEGER, offsetof(owner, member), min, max, NULL
+#define BOOLEAN(owner, member) PARAM_BOOLEAN, offsetof(owner, member), 0, 0, NULL
+#define CHOICE(owner, member, choices) PARAM_CHOICE, offsetof(owner, member), 0, 0, choices
+#define VECTOR(owner, member, min, max) PARAM_VECTOR, offsetof(owner, member), min, max, NULL
+#define COLOR(owner, member) PARAM_COLOR, offsetof(owner, member), 0, 1, NULL
+#define MESH(owner, member) PARAM_MESH, offsetof(owner, member), 0, 0, NULL
+#define TEXT(owner, member) \
+    PARAM_TEXT, offsetof(owner, member), 0, sizeof(((owner *)0)->member) - 1, NULL
+
+struct param_table {
+    const struct param *rows;
+    size_t count;
+};
+
+const struct param *param_find(struct param_table table, const char *name);
+
+/* The name that was most likely meant; NULL for an empty table. */
+const char *param_nearest(struct param_table table, const char *name);
+
+/* Stores every default in `owner`, which starts zeroed. */
+void param_store_defaults(struct param_table table, void *owner);
+
+/* Checks `value` and stores it in `owner`. A refusal calls the parameter `label`. */
+bool param_store(const struct param *param, const char *label, const json_t *value, void *owner,
+                 struct error *err);
+bool param_store_text(const struct param *param, const char *label, const char *text, void *owner,
+                      struct error *err);
+
+/* JSON as a user wrote it. A refusal calls it `what`, and gives line and column. New reference. */
+json_t *param_parse_json(const char *what, const char *json, size_t size, struct error *err);
+
+/* What `text` means as a value of this parameter; a string when it means nothing. New reference. */
+json_t *param_parse_text(const struct param *param, const char *text);
+
+/* Whether its values lie on a line, so that param_blend can find those between two. */
+bool param_can_blend(const struct param *param);
+void param_blend(const struct param *param, const union param_value *from,
+                 const union param_value *to, double share, void *owner);
+
+/* Whether a mesh can be stored under this name. */
+bool param_is_mesh_name(const char *name);
+#define MESH_NAME_PATTERN "[A-Za-z0-9][A-Za-z0-9._-]{0,127}"
+#define DEMO_PREFIX "demo:"

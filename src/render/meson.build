@@ -1,0 +1,5 @@
+sources += files(
+  'capture.c', 'device.c', 'draw.c', 'export_stl.c', 'geometry.c', 'picture.c', 'programs.c',
+  'renderer.c', 'residents.c', 'stage.c', 'target.c', 'uniforms.c',
+)
+libraries += [dependency('egl'), dependency('glesv2')]

@@ -1,0 +1,63 @@
+#include "render/picture.h"
+
+#include "base/clock.h"
+#include "base/macros.h"
+#include "image/composite.h"
+#include "image/glow.h"
+#include "render/draw.h"
+
+enum { MAX_TILE_PIXELS = 1200 * 1200 };
+
+struct sitting {
+    const struct stage *stage;
+    struct target *target;
+    struct image *image;
+    struct glow glow; /* Empty when the scene has none. */
+    struct frame_times *times;
+    double mark_ms;
+};
+
+static bool take_tile(struct sitting *sitting, const struct tile *tile, struct error *err)
+{
+    int factor = sitting->stage->scene->antialias ? 2 : 1;
+    target_bind(sitting->target, tile->width * factor, tile->height * factor, sitting->glow.cells);
+    if (!draw_tile(sitting->stage, tile, err))
+        return false;
+    struct image samples = target_read(sitting->target, LAYER_COLOR);
+    sitting->times->draw_ms += clock_lap_ms(&sitting->mark_ms);
+
+    composite_resolve(&samples, factor, sitting->image, tile->x, tile->y);
+    if (sitting->glow.cells) {
+        samples = target_read(sitting->target, LAYER_GLOW);
+        glow_gather(&sitting->glow, &samples, factor, tile->x, tile->y);
+    }
+    sitting->times->resolve_ms += clock_lap_ms(&sitting->mark_ms);
+    return true;
+}
+
+/* Tiles are bands of the full width. */
+static bool take_tiles(struct sitting *sitting, struct error *err)
+{
+    int width = sitting->image->width, height = sitting->image->height;
+    int band = howmany(height, howmany(width * height, MAX_TILE_PIXELS));
+    for (int y = 0; y < height; y += band)
+        if (!take_tile(sitting, &(struct tile){0, y, width, MIN(band, height - y)}, err))
+            return false;
+    return true;
+}
+
+bool picture_take(const struct stage *stage, struct target *target, struct image *image,
+                  struct frame_times *times, struct error *err)
+{
+    struct sitting sitting = {stage, target, image, .times = times, .mark_ms = clock_now_ms()};
+    if (stage->scene->glow > 0)
+        glow_init(&sitting.glow, image->width, image->height);
+    bool ok = take_tiles(&sitting, err);
+    if (ok && sitting.glow.cells)
+        glow_apply(&sitting.glow, stage->scene->glow, image);
+    if (ok)
+        composite_background(image, stage->scene->background);
+    glow_finish(&sitting.glow);
+    times->resolve_ms += clock_lap_ms(&sitting.mark_ms);
+    return ok;
+}

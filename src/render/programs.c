@@ -1,0 +1,104 @@
+#include "render/programs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+struct entry {
+    struct glsl_recipe recipe;
+    GLuint program;
+};
+
+/* Reports the log's first line. Mesa starts it "string:line(column)"; the string becomes a file. */
+static bool refuse(const struct glsl_recipe *recipe, char *log, struct error *err)
+{
+    char *rest;
+    log[strcspn(log, "\n")] = '\0';
+    const char *path = recipe->effect ? recipe->effect->path : "shaders/lib";
+    if (strtol(log, &rest, 10) == GLSL_EFFECT_STRING)
+        return fail(err, ERR_INTERNAL, "%s%s", path, rest);
+    return fail(err, ERR_INTERNAL, "%s: %s", path, log);
+}
+
+static bool attach(GLuint program, const struct glsl_recipe *recipe, enum glsl_stage stage,
+                   struct error *err)
+{
+    static const GLenum kinds[] = {GL_VERTEX_SHADER, GL_GEOMETRY_SHADER, GL_FRAGMENT_SHADER};
+    struct buffer source = {0};
+    glsl_write(recipe, stage, &source);
+    if (source.size == 0)
+        return true;
+
+    GLuint shader = glCreateShader(kinds[stage]);
+    glShaderSource(shader, 1, (const char *const *)&source.data, NULL);
+    glCompileShader(shader);
+    buffer_finish(&source);
+
+    GLint compiled;
+    char log[1024] = "";
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    glGetShaderInfoLog(shader, sizeof log, NULL, log);
+    glAttachShader(program, shader);
+    glDeleteShader(shader);
+    return compiled || refuse(recipe, log, err);
+}
+
+static bool link_stages(GLuint program, const struct glsl_recipe *recipe, struct error *err)
+{
+    static const char *const verdict[] = {"v_passes", "v_kept"};
+    static const char *const captured[] = {"v_position"};
+    if (recipe->role == ROLE_CHOOSE)
+        glTransformFeedbackVaryings(program, LENGTH(verdict), verdict, GL_INTERLEAVED_ATTRIBS);
+    else if (recipe->features & FEATURE_CAPTURE)
+        glTransformFeedbackVaryings(program, LENGTH(captured), captured, GL_INTERLEAVED_ATTRIBS);
+    glLinkProgram(program);
+
+    GLint linked;
+    char log[1024] = "";
+    glGetProgramiv(program, GL_LINK_STATUS, &linked);
+    glGetProgramInfoLog(program, sizeof log, NULL, log);
+    return linked || refuse(recipe, log, err);
+}
+
+static GLuint build(const struct glsl_recipe *recipe, struct error *err)
+{
+    GLuint program = glCreateProgram();
+    if (attach(program, recipe, STAGE_VERTEX, err) &&
+        attach(program, recipe, STAGE_GEOMETRY, err) &&
+        attach(program, recipe, STAGE_FRAGMENT, err) && link_stages(program, recipe, err))
+        return program;
+    glDeleteProgram(program);
+    return 0;
+}
+
+static GLuint find(const struct programs *programs, const struct glsl_recipe *recipe)
+{
+    const struct entry *entries = BUFFER_ITEMS(&programs->entries, struct entry);
+    for (size_t i = 0; i < BUFFER_COUNT(&programs->entries, struct entry); i++) {
+        const struct glsl_recipe *known = &entries[i].recipe;
+        if (known->role == recipe->role && known->effect == recipe->effect &&
+            known->pass == recipe->pass && known->features == recipe->features)
+            return entries[i].program;
+    }
+    return 0;
+}
+
+GLuint programs_use(struct programs *programs, const struct glsl_recipe *recipe, struct error *err)
+{
+    GLuint program = find(programs, recipe);
+    if (!program) {
+        program = build(recipe, err);
+        if (program)
+            *BUFFER_PUSH(&programs->entries, struct entry) = (struct entry){*recipe, program};
+    }
+    glUseProgram(program);
+    return program;
+}
+
+void programs_finish(struct programs *programs)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&programs->entries, struct entry); i++)
+        glDeleteProgram(BUFFER_ITEMS(&programs->entries, struct entry)[i].program);
+    buffer_finish(&programs->entries);
+}

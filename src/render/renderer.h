@@ -1,0 +1,25 @@
+/* Flat meshes in, encoded frames out. One for each process, used by the thread that made it. */
+#pragma once
+
+#include "effect/catalog.h"
+#include "render/frame.h"
+
+struct renderer_limits {
+    uint64_t resident_bytes; /* This renderer's share of --resident-mb. */
+    int64_t max_emitted;     /* --max-emitted */
+};
+
+struct renderer;
+
+/* Borrows the catalog. Compiles and runs every effect once, so that no frame waits for that. */
+struct renderer *renderer_create(const struct catalog *catalog,
+                                 const struct renderer_limits *limits, struct error *err);
+void renderer_destroy(struct renderer *renderer);
+
+/* Makes a frame's sealed part, which the caller finishes; see image.h. `meshes` has
+ * frame->mesh_count views, borrowed for the call. */
+bool renderer_run(struct renderer *renderer, const struct frame *frame, const struct mesh *meshes,
+                  struct blob *part, struct frame_times *times, struct error *err);
+
+/* Frees what is resident of a mesh that will not be drawn again. */
+void renderer_forget(struct renderer *renderer, uint64_t mesh_id);

@@ -1,0 +1,92 @@
+#include "render/residents.h"
+
+#include "base/memory.h"
+
+enum kind { KIND_MESH, KIND_PIECES };
+
+struct key {
+    uint64_t id;
+    enum kind kind;
+    double variant;
+};
+
+struct resident {
+    struct key key;
+    struct geometry geometry;
+    struct resident *older;
+};
+
+/* Makes the resident with this key the newest. True when that took adding an empty one. */
+static bool promote(struct residents *residents, struct key key)
+{
+    struct resident **link = &residents->newest;
+    while (*link && ((*link)->key.id != key.id || (*link)->key.kind != key.kind ||
+                     (*link)->key.variant != key.variant))
+        link = &(*link)->older;
+    bool added = !*link;
+    struct resident *resident = added ? NEW(struct resident) : *link;
+    *link = resident->older;
+    resident->key = key;
+    resident->older = residents->newest;
+    residents->newest = resident;
+    return added;
+}
+
+const struct geometry *residents_mesh(struct residents *residents, uint64_t id,
+                                      const struct mesh *mesh)
+{
+    if (promote(residents, (struct key){id, KIND_MESH, 0}))
+        geometry_init_mesh(&residents->newest->geometry, mesh);
+    return &residents->newest->geometry;
+}
+
+const struct geometry *residents_pieces(struct residents *residents, uint64_t id,
+                                        const struct mesh *mesh, double cell_size)
+{
+    if (promote(residents, (struct key){id, KIND_PIECES, cell_size})) {
+        struct pieces pieces;
+        pieces_init(&pieces, mesh);
+        geometry_init_pieces(&residents->newest->geometry, &pieces);
+        pieces_finish(&pieces);
+    }
+    return &residents->newest->geometry;
+}
+
+static void drop(struct resident **link)
+{
+    struct resident *resident = *link;
+    *link = resident->older;
+    geometry_finish(&resident->geometry);
+    free(resident);
+}
+
+void residents_trim(struct residents *residents)
+{
+    residents->bytes = 0;
+    for (struct resident **link = &residents->newest; *link;) {
+        size_t bytes = (*link)->geometry.bytes;
+        if (residents->bytes + bytes > residents->budget_bytes) {
+            drop(link);
+        } else {
+            residents->bytes += bytes;
+            link = &(*link)->older;
+        }
+    }
+}
+
+void residents_forget(struct residents *residents, uint64_t id)
+{
+    for (struct resident **link = &residents->newest; *link;) {
+        if ((*link)->key.id == id)
+            drop(link);
+        else
+            link = &(*link)->older;
+    }
+    residents_trim(residents);
+}
+
+void residents_finish(struct residents *residents)
+{
+    while (residents->newest)
+        drop(&residents->newest);
+}

@@ -1,0 +1,21 @@
+/* What a worker keeps in GL between frames, least recently used first to go. */
+#pragma once
+
+#include "render/geometry.h"
+
+/* Starts zeroed, but for the budget. */
+struct residents {
+    size_t budget_bytes, bytes;
+    struct resident *newest;
+};
+
+/* These upload on first use. What they return lasts until residents_trim or residents_forget. */
+const struct geometry *residents_mesh(struct residents *residents, uint64_t id,
+                                      const struct mesh *mesh);
+const struct geometry *residents_pieces(struct residents *residents, uint64_t id,
+                                        const struct mesh *mesh, double cell_size);
+
+/* Drops the oldest until the rest are within the budget. */
+void residents_trim(struct residents *residents);
+void residents_forget(struct residents *residents, uint64_t id);
+void residents_finish(struct residents *residents);

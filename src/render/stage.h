@@ -1,0 +1,51 @@
+/* One frame, set up for drawing: its meshes, its camera, and the draws that make it. */
+#pragma once
+
+#include "render/frame.h"
+#include "render/programs.h"
+#include "render/residents.h"
+#include "scene/view.h"
+
+/* What outlives a frame. */
+struct studio {
+    struct programs programs;
+    struct residents residents;
+    struct effect cut; /* shaders/lib/cut.glsl */
+    GLuint chosen;     /* The element buffer of the current stage's chosen triangles. */
+    int64_t max_emitted;
+};
+
+/* A mesh in its place. */
+struct actor {
+    const struct mesh *mesh;
+    uint64_t id;
+    struct basis upright;
+    struct vec extent; /* Half of its bounding box, in effect space. */
+};
+
+struct draw {
+    struct glsl_recipe recipe;
+    const struct actor *actor;
+    const struct geometry *geometry;
+    struct mesh_material material; /* With the scene's overrides. */
+    enum mesh_primitive primitive;
+    bool cull;
+    GLuint indices;
+    size_t first_index, index_count;
+};
+
+/* Must not move once made. */
+struct stage {
+    struct studio *studio;
+    const struct scene *scene;
+    const struct effect *effect;
+    struct view view;
+    struct actor actors[SCENE_MAX_MESHES];
+    size_t actor_count;
+    struct buffer draws; /* struct draw */
+};
+
+/* Borrows everything. Needs stage_finish even after a failure. */
+bool stage_init(struct stage *stage, struct studio *studio, const struct effect *effect,
+                const struct frame *frame, const struct mesh *meshes, struct error *err);
+void stage_finish(struct stage *stage);

@@ -1,0 +1,34 @@
+/* A request's fields by dotted name, gathered from JSON and from text before any is checked. */
+#pragma once
+
+#include "param/param.h"
+
+#define ANIMATE_FIELD "sequence.animate"
+
+/* A zeroed one is empty. */
+struct fields {
+    json_t *values; /* Dotted name to JSON value. */
+    json_t *texts;  /* Dotted name to text, which wins over `values`. */
+    bool sequence;  /* The request mentions `sequence`, even as an empty object. */
+};
+
+bool fields_add_json(struct fields *fields, const char *json, size_t size, struct error *err);
+bool fields_add_text(struct fields *fields, const char *name, const char *text, size_t size,
+                     struct error *err);
+void fields_finish(struct fields *fields);
+
+bool fields_has(const struct fields *fields, const char *name);
+
+/* Stores the field `name` in `owner`, if it was given. */
+bool fields_store(const struct fields *fields, const char *name, const struct param *param,
+                  void *owner, struct error *err);
+
+/* Stores the table's defaults, then every field; one that is not in the table is refused. */
+bool fields_store_all(const struct fields *fields, struct param_table table, void *owner,
+                      struct error *err);
+
+/* Sets the error's JSON pointer to a dotted field. Always false. */
+bool fields_blame(struct error *err, const char *name);
+
+/* Goes on from that pointer to a member whose name may hold dots. Always false. */
+bool fields_blame_member(struct error *err, const char *member);

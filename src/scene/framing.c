@@ -1,0 +1,229 @@
+#include "scene/framing.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "scene/view.h"
+
+#define FILL 0.9          /* Of the frame's tighter side. */
+#define MAX_PITCH 89.9999 /* Just short of the pole, where eye and target still carry the yaw. */
+#define CLEARANCE 0.02    /* Between the eye and the nearest point. */
+#define MIN_EXTENT 1e-4   /* So that a lone point has a size. */
+
+enum { MAX_POSES = 720, CENTRING_STEPS = 4 };
+
+/* What must fit: points, each the centre of a ball, seen from several directions. */
+struct subject {
+    struct buffer points; /* struct vec, in effect space */
+    struct buffer poses;  /* struct basis */
+    double reach;
+    double slope; /* Of the frame's top edge, at the narrowest field of view. */
+};
+
+/* The plane, tilted by some slope from the view's axis, that just touches one side of the subject:
+ * it passes through sideways = offset - slope * z, and touches at `z`. */
+struct contact {
+    double offset, z;
+};
+
+struct contacts {
+    struct contact sides[2][2]; /* [x or y][positive or negative] */
+    double nearest_z;
+};
+
+static struct basis pose_of(const struct camera *camera, double orbit_degrees)
+{
+    double yaw = radians(fmod(camera->yaw + orbit_degrees, 360));
+    double pitch = radians(CLAMP(camera->pitch, -MAX_PITCH, MAX_PITCH));
+    struct vec backward = {sin(yaw) * cos(pitch), sin(pitch), cos(yaw) * cos(pitch)};
+    return view_axes(backward, camera->roll);
+}
+
+static void add_points(struct subject *subject, const struct scene *scene, const struct mesh *mesh)
+{
+    struct basis upright = view_upright(scene, mesh->info);
+    for (size_t i = 0; i < mesh->outline_count; i++)
+        *BUFFER_PUSH(&subject->points, struct vec) =
+            basis_enter(&upright, vec_from_floats(mesh->outline[i]));
+}
+
+static void add_frame(struct subject *subject, const struct timeline *timeline, int64_t index,
+                      double piece_radius)
+{
+    struct scene scene;
+    timeline_scene(timeline, index, &scene);
+    subject->slope = fmin(subject->slope, tan(radians(scene.camera.fov / 2)));
+
+    struct effect_inputs inputs = {&scene.params, scene.time, piece_radius};
+    if (scene.camera.fit != FIT_MODEL)
+        subject->reach = fmax(subject->reach,
+                              effect_evaluate(timeline->effect, timeline->effect->reach, &inputs));
+
+    struct basis pose = pose_of(&scene.camera, timeline_orbit(timeline, index));
+    const struct basis *poses = BUFFER_ITEMS(&subject->poses, struct basis);
+    size_t count = BUFFER_COUNT(&subject->poses, struct basis);
+    if (count == 0 || vec_length(vec_sub(pose.x, poses[count - 1].x)) > 0 ||
+        vec_length(vec_sub(pose.z, poses[count - 1].z)) > 0)
+        *BUFFER_PUSH(&subject->poses, struct basis) = pose;
+}
+
+static void touch(struct contact *contact, double offset, double z)
+{
+    if (offset > contact->offset)
+        *contact = (struct contact){offset, z};
+}
+
+static struct contacts find_contacts(const struct subject *subject, const double slopes[2])
+{
+    const struct contact none = {-INFINITY, 0};
+    struct contacts found = {{{none, none}, {none, none}}, -INFINITY};
+    const struct vec *points = BUFFER_ITEMS(&subject->points, struct vec);
+    const struct basis *poses = BUFFER_ITEMS(&subject->poses, struct basis);
+    for (size_t pose = 0; pose < BUFFER_COUNT(&subject->poses, struct basis); pose++) {
+        for (size_t i = 0; i < BUFFER_COUNT(&subject->points, struct vec); i++) {
+            struct vec p = basis_enter(&poses[pose], points[i]);
+            touch(&found.sides[0][0], slopes[0] * p.z + p.x, p.z);
+            touch(&found.sides[0][1], slopes[0] * p.z - p.x, p.z);
+            touch(&found.sides[1][0], slopes[1] * p.z + p.y, p.z);
+            touch(&found.sides[1][1], slopes[1] * p.z - p.y, p.z);
+            found.nearest_z = MAX(found.nearest_z, p.z);
+        }
+    }
+    for (int axis = 0; axis < 2; axis++)
+        for (int side = 0; side < 2; side++)
+            found.sides[axis][side].offset += subject->reach * hypot(1, slopes[axis]);
+    return found;
+}
+
+static double middle(const struct contact pair[2])
+{
+    return (pair[0].offset - pair[1].offset) / 2;
+}
+
+static double half_span(const struct contact pair[2], bool centred)
+{
+    double half = (pair[0].offset + pair[1].offset) / 2;
+    return fmax(half + (centred ? fabs(middle(pair)) : 0), MIN_EXTENT);
+}
+
+static struct framing fit_orthographic(const struct subject *subject, const double slopes[2],
+                                       bool on_axis)
+{
+    struct contacts found = find_contacts(subject, (double[2]){0, 0});
+    double distance = fmax(half_span(found.sides[0], on_axis) / slopes[0],
+                           half_span(found.sides[1], false) / slopes[1]);
+    return (struct framing){
+        {on_axis ? 0 : middle(found.sides[0]), middle(found.sides[1]), distance}, 0};
+}
+
+static struct framing fit_perspective(const struct subject *subject, const double limits[2],
+                                      bool on_axis)
+{
+    double slopes[2] = {limits[0], limits[1]};
+    struct contacts found = find_contacts(subject, slopes);
+    double distance = fmax(half_span(found.sides[0], on_axis) / slopes[0],
+                           half_span(found.sides[1], false) / slopes[1]);
+    distance = fmax(distance, found.nearest_z + subject->reach + CLEARANCE);
+
+    /* On the looser axis the outline is centred where two planes of a smaller slope meet at the
+     * eye's distance. Newton's method finds that slope. */
+    for (int step = 0; step < CENTRING_STEPS; step++) {
+        for (int axis = 0; axis < 2; axis++) {
+            const struct contact *pair = found.sides[axis];
+            double excess = half_span(pair, false) - slopes[axis] * distance;
+            double depth = distance - (pair[0].z + pair[1].z) / 2;
+            slopes[axis] = CLAMP(slopes[axis] + excess / depth, 0, limits[axis]);
+        }
+        found = find_contacts(subject, slopes);
+    }
+    return (struct framing){
+        {on_axis ? 0 : middle(found.sides[0]), middle(found.sides[1]), distance},
+        fmin(0, distance - CLEARANCE)};
+}
+
+static struct framing fit_sphere(const struct subject *subject, const double slopes[2],
+                                 bool orthographic)
+{
+    double radius = MIN_EXTENT, slope = fmin(slopes[0], slopes[1]);
+    for (size_t i = 0; i < BUFFER_COUNT(&subject->points, struct vec); i++)
+        radius = fmax(radius, vec_length(BUFFER_ITEMS(&subject->points, struct vec)[i]));
+    radius += subject->reach;
+    return (struct framing){{0, 0, radius / slope * (orthographic ? 1 : hypot(1, slope))}, 0};
+}
+
+/* Slides the target along the line of sight onto the axis that `turns` orbits, so that the camera,
+ * sent back as eye and target, turns the same way. */
+static void aim_at_axis(struct framing *framing, const struct camera *camera)
+{
+    double z = framing->eye.y * tan(radians(CLAMP(camera->pitch, -MAX_PITCH, MAX_PITCH)));
+    if (fabs(z) > framing->eye.z / 2)
+        return;
+    if (camera->projection == PROJECTION_ORTHOGRAPHIC)
+        framing->eye.z += z;
+    framing->target_z = z;
+}
+
+static struct framing fit(const struct subject *subject, const struct scene *scene)
+{
+    double aspect = (double)scene->width / (double)scene->height;
+    double slopes[2] = {FILL * subject->slope * aspect, FILL * subject->slope};
+    bool orthographic = scene->camera.projection == PROJECTION_ORTHOGRAPHIC;
+    if (scene->camera.fit == FIT_SPHERE)
+        return fit_sphere(subject, slopes, orthographic);
+
+    bool on_axis = fabs(scene->sequence.turns) >= 1 && scene->camera.roll == 0 &&
+                   BUFFER_COUNT(&subject->poses, struct basis) > 1;
+    struct framing framing = orthographic ? fit_orthographic(subject, slopes, on_axis)
+                                          : fit_perspective(subject, slopes, on_axis);
+    if (on_axis)
+        aim_at_axis(&framing, &scene->camera);
+    return framing;
+}
+
+struct framing framing_fit(const struct timeline *timeline, const struct mesh *const *meshes,
+                           size_t mesh_count)
+{
+    struct subject subject = {.slope = INFINITY};
+    double piece_radius = 0;
+    for (size_t i = 0; i < mesh_count; i++) {
+        add_points(&subject, &timeline->scene, meshes[i]);
+        piece_radius = fmax(piece_radius, meshes[i]->info->piece_radius);
+    }
+    int64_t frames = timeline->scene.sequence.frames, samples = MIN(frames, MAX_POSES);
+    for (int64_t i = 0; i < samples; i++)
+        add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), piece_radius);
+
+    struct framing framing = fit(&subject, &timeline->scene);
+    buffer_finish(&subject.points);
+    buffer_finish(&subject.poses);
+    return framing;
+}
+
+static void orbit_exact(struct scene *scene, const struct mesh_info *info, double orbit_degrees)
+{
+    struct camera *camera = &scene->camera;
+    if (isnan(camera->target.x))
+        camera->target = info->centre;
+    if (orbit_degrees == 0)
+        return;
+    double angle = radians(orbit_degrees);
+    struct basis turn = {{cos(angle), 0, -sin(angle)}, {0, 1, 0}, {sin(angle), 0, cos(angle)}};
+    struct vec target = view_from_file(scene, info, camera->target);
+    struct vec arm = vec_sub(view_from_file(scene, info, camera->eye), target);
+    camera->eye = view_to_file(scene, info, vec_add(target, basis_leave(&turn, arm)));
+}
+
+void framing_scene(const struct framing *framing, const struct timeline *timeline, int64_t index,
+                   const struct mesh_info *info, struct scene *scene)
+{
+    timeline_scene(timeline, index, scene);
+    double orbit_degrees = timeline_orbit(timeline, index);
+    if (!isnan(scene->camera.eye.x)) {
+        orbit_exact(scene, info, orbit_degrees);
+        return;
+    }
+    struct basis pose = pose_of(&scene->camera, orbit_degrees);
+    struct vec target = {framing->eye.x, framing->eye.y, framing->target_z};
+    scene->camera.eye = view_to_file(scene, info, basis_leave(&pose, framing->eye));
+    scene->camera.target = view_to_file(scene, info, basis_leave(&pose, target));
+}

@@ -1,0 +1,1 @@
+sources += files('fields.c', 'framing.c', 'request.c', 'scene.c', 'timeline.c', 'view.c')

@@ -1,0 +1,18 @@
+/* The door: turns a request's fields into a timeline, or says what to change. Nothing after it sees
+ * JSON. */
+#pragma once
+
+#include "effect/catalog.h"
+#include "scene/fields.h"
+#include "scene/timeline.h"
+
+struct request_limits {
+    int64_t max_frames;     /* --max-frames, in one reply. */
+    int64_t max_megapixels; /* --max-megapixels, in one reply. */
+};
+
+/* Leaves `mesh` unchecked for presence, since the model may come with the request.
+ * The timeline borrows from the catalog, and needs timeline_finish even after a failure. */
+bool request_parse(const struct fields *fields, const struct catalog *catalog,
+                   const struct request_limits *limits, struct timeline *timeline,
+                   struct error *err);

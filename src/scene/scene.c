@@ -1,0 +1,80 @@
+#include "scene/scene.h"
+
+#include "base/macros.h"
+
+#define S struct scene
+#define FAR 1e15
+
+static const char *const ups[] = {"auto", "x", "y", "z", "-x", "-y", "-z", NULL};
+static const char *const fits[] = {"effect", "model", "sphere", NULL};
+static const char *const projections[] = {"perspective", "orthographic", NULL};
+static const char *const lightings[] = {"studio", "unlit", NULL};
+static const char *const details[] = {"auto", "full", NULL};
+static const char *const formats[] = {"png", "zip", "sheet", "stl", NULL};
+static const char *const easings[] = {"linear", "smooth", NULL};
+
+static const struct param fields[] = {
+    {"mesh", MESH(S, mesh), NULL, "The name of a stored mesh, or of a demo."},
+    {"version", TEXT(S, version), NULL, "The mesh's hash; the reply is 404 if it has another."},
+    {"strict", BOOLEAN(S, strict), "false", "Turns the model's warnings into a 422."},
+    {"time", NUMBER(S, time, -1e9, 1e9), "0", "Seconds."},
+    {"seed", INTEGER(S, seed, -FAR, FAR), "0", "All randomness derives from it."},
+    {"up", CHOICE(S, up, ups), "auto",
+     "The model's up axis. auto is what the file declares, else z for STL and 3MF and y for the "
+     "rest."},
+
+    {"camera.yaw", NUMBER(S, camera.yaw, -36000, 36000), "30",
+     "Degrees. At 0 the camera sees the front; more moves it toward +X."},
+    {"camera.pitch", NUMBER(S, camera.pitch, -90, 90), "20", "Degrees above the horizon."},
+    {"camera.roll", NUMBER(S, camera.roll, -36000, 36000), "0",
+     "Degrees; more turns the picture clockwise."},
+    {"camera.fit", CHOICE(S, camera.fit, fits), "effect",
+     "What fills the frame: the model and what the effect attaches to it, the model alone, or a "
+     "sphere that is the same at every angle."},
+    {"camera.zoom", NUMBER(S, camera.zoom, 0.01, 100), "1", "Magnifies about the centre."},
+    {"camera.projection", CHOICE(S, camera.projection, projections), "perspective",
+     "How depth shows."},
+    {"camera.fov", NUMBER(S, camera.fov, 1, 150), "30", "The vertical field of view, in degrees."},
+    {"camera.eye", VECTOR(S, camera.eye, -FAR, FAR), NULL,
+     "An exact position in the file's coordinates, instead of yaw, pitch and fit."},
+    {"camera.target", VECTOR(S, camera.target, -FAR, FAR), NULL,
+     "What the eye looks at; the model's centre by default."},
+
+    {"width", INTEGER(S, width, 16, 4096), "512", "Pixels. Given alone, it sets the height too."},
+    {"height", INTEGER(S, height, 16, 4096), "512", "Pixels. Given alone, it sets the width too."},
+    {"background", COLOR(S, background), "transparent", "What lies behind the model."},
+    {"material.color", COLOR(S, material.color), NULL,
+     "Replaces the file's colours, textures and vertex colours."},
+    {"material.metallic", NUMBER(S, material.metallic, 0, 1), NULL, "Replaces the file's."},
+    {"material.roughness", NUMBER(S, material.roughness, 0, 1), NULL, "Replaces the file's."},
+    {"lighting", CHOICE(S, lighting, lightings), "studio",
+     "With unlit, base colours reach the image unchanged; emission is still added."},
+    {"exposure", NUMBER(S, exposure, 0, 16), "1", "Multiplies all light."},
+    {"glow", NUMBER(S, glow, 0, 10), NULL, "Bloom around emission. Each effect has its default."},
+    {"antialias", BOOLEAN(S, antialias), "true", "Four samples a pixel."},
+    {"detail", CHOICE(S, detail, details), "auto",
+     "auto may leave out geometry too small to see; full never does."},
+    {"format", CHOICE(S, format, formats), "png", "The kind of file in the reply."},
+
+    {"sequence.frames", INTEGER(S, sequence.frames, 1, 100000), "48",
+     "The length of the whole sequence."},
+    {"sequence.fps", NUMBER(S, sequence.fps, 0.1, 240), "24",
+     "Frames a second; frame i has the time time + i / fps."},
+    {"sequence.turns", NUMBER(S, sequence.turns, -100, 100), "0",
+     "Orbits of the camera over the sequence; whole turns loop."},
+    {"sequence.easing", CHOICE(S, sequence.easing, easings), "linear", "The pace between keys."},
+    {"sequence.loop", BOOLEAN(S, sequence.loop), "false",
+     "Puts the last key one frame past the end, so that a cycle repeats without a stutter."},
+    {"sequence.start", INTEGER(S, sequence.start, 0, 99999), "0", "The first frame to send."},
+    {"sequence.count", INTEGER(S, sequence.count, 1, 100000), NULL,
+     "How many frames to send; the rest by default."},
+    {"sequence.columns", INTEGER(S, sequence.columns, 1, 1000), NULL,
+     "Cells across a sheet; about square by default."},
+};
+
+const struct param_table scene_fields = {fields, LENGTH(fields)};
+
+bool scene_exports_geometry(const struct scene *scene)
+{
+    return scene->format == FORMAT_STL;
+}

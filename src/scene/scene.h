@@ -1,0 +1,60 @@
+/* Everything that decides one frame, typed and checked. Holds no pointers, so it travels to a
+ * worker as it is. A number, vector or colour that is unset holds NAN. */
+#pragma once
+
+#include "effect/effect.h"
+
+enum { UP_AUTO }; /* The rest are one more than an enum mesh_axis. */
+enum fit { FIT_EFFECT, FIT_MODEL, FIT_SPHERE };
+enum projection { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC };
+enum lighting { LIGHTING_STUDIO, LIGHTING_UNLIT };
+enum detail { DETAIL_AUTO, DETAIL_FULL };
+enum format { FORMAT_PNG, FORMAT_ZIP, FORMAT_SHEET, FORMAT_STL };
+enum easing { EASING_LINEAR, EASING_SMOOTH };
+
+/* Angles are in degrees; eye and target in the file's coordinates. */
+struct camera {
+    double yaw, pitch, roll, zoom, fov;
+    enum fit fit;
+    enum projection projection;
+    struct vec eye, target;
+};
+
+struct material_override {
+    struct color color;
+    double metallic, roughness;
+};
+
+struct sequence {
+    int64_t frames, start, count;
+    int64_t columns;
+    double fps, turns;
+    enum easing easing;
+    bool loop;
+};
+
+struct scene {
+    char mesh[MESH_NAME_SIZE], version[65];
+    bool strict;
+    int effect; /* Its index in the catalog. */
+    struct effect_values params;
+    double time;
+    int64_t seed;
+    int up;
+    struct camera camera;
+    int64_t width, height;
+    struct color background;
+    struct material_override material;
+    enum lighting lighting;
+    double exposure, glow;
+    bool antialias;
+    enum detail detail;
+    enum format format;
+    struct sequence sequence; /* One frame, for a still. */
+};
+
+/* The request's fields by dotted name, except `effect`, `params` and `sequence.animate`. */
+extern const struct param_table scene_fields;
+
+/* Whether the reply is triangles and not pixels. */
+bool scene_exports_geometry(const struct scene *scene);

@@ -1,0 +1,28 @@
+/* A scene over time: what a render request asks for. A still is a timeline of one frame. */
+#pragma once
+
+#include "scene/scene.h"
+
+/* One animated field. */
+struct track {
+    struct param param; /* Stored in a struct scene. */
+    union param_value *keys;
+    size_t key_count;
+};
+
+struct timeline {
+    struct scene scene;
+    const struct effect *effect;
+    bool is_sequence;
+    struct track *tracks;
+    size_t track_count;
+};
+
+void timeline_finish(struct timeline *timeline);
+
+/* The scene at frame `index` of the whole sequence. `turns` is not in it: the camera applies that.
+ */
+void timeline_scene(const struct timeline *timeline, int64_t index, struct scene *scene);
+
+/* How far `turns` has taken the camera by that frame, in degrees. */
+double timeline_orbit(const struct timeline *timeline, int64_t index);

@@ -1,0 +1,95 @@
+#include "scene/view.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct basis view_upright(const struct scene *scene, const struct mesh_info *info)
+{
+    static const struct basis by_up[AXIS_COUNT] = {
+        [AXIS_X] = {{0, -1, 0}, {1, 0, 0}, {0, 0, 1}},
+        [AXIS_Y] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+        [AXIS_Z] = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}},
+        [AXIS_MINUS_X] = {{0, 1, 0}, {-1, 0, 0}, {0, 0, 1}},
+        [AXIS_MINUS_Y] = {{1, 0, 0}, {0, -1, 0}, {0, 0, -1}},
+        [AXIS_MINUS_Z] = {{1, 0, 0}, {0, 0, -1}, {0, 1, 0}},
+    };
+    return by_up[scene->up == UP_AUTO ? (int)info->up : scene->up - 1];
+}
+
+struct vec view_from_file(const struct scene *scene, const struct mesh_info *info, struct vec point)
+{
+    struct basis upright = view_upright(scene, info);
+    return basis_enter(&upright, vec_scale(vec_sub(point, info->centre), 1 / info->radius));
+}
+
+struct vec view_to_file(const struct scene *scene, const struct mesh_info *info, struct vec point)
+{
+    struct basis upright = view_upright(scene, info);
+    return vec_add(info->centre, vec_scale(basis_leave(&upright, point), info->radius));
+}
+
+struct basis view_axes(struct vec backward, double roll_degrees)
+{
+    struct vec z = vec_length(backward) > 0 ? vec_unit(backward) : (struct vec){0, 0, 1};
+    bool vertical = hypot(z.x, z.z) < 1e-9;
+    struct vec x = vertical ? (struct vec){1, 0, 0} : vec_unit((struct vec){z.z, 0, -z.x});
+    struct vec y = vec_cross(z, x);
+    double roll = radians(roll_degrees);
+    x = vec_add(vec_scale(x, cos(roll)), vec_scale(y, sin(roll)));
+    return (struct basis){x, vec_cross(z, x), z};
+}
+
+struct view view_of(const struct scene *scene, const struct mesh_info *info)
+{
+    const struct camera *camera = &scene->camera;
+    struct vec eye = view_from_file(scene, info, camera->eye);
+    struct vec backward = vec_sub(eye, view_from_file(scene, info, camera->target));
+    bool orthographic = camera->projection == PROJECTION_ORTHOGRAPHIC;
+    double slope = tan(radians(camera->fov / 2)) / camera->zoom;
+    return (struct view){
+        .axes = view_axes(backward, camera->roll),
+        .eye = eye,
+        .orthographic = orthographic,
+        .half_height = orthographic ? slope * fmax(vec_length(backward), 1e-9) : slope,
+    };
+}
+
+double view_clearance(const struct view *view, struct vec extent)
+{
+    struct vec away = vec_max(view->eye, vec_scale(view->eye, -1));
+    return vec_length(vec_max(vec_sub(away, extent), (struct vec){0}));
+}
+
+/* The shortest spelling that reads back exactly. It has no '+', which a query takes for a space. */
+static void write_number(struct buffer *out, const char *before, double number)
+{
+    char text[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if (strtod(text, NULL) == number)
+            break;
+    }
+    char *plus = strchr(text, '+');
+    if (plus)
+        *plus = '0';
+    buffer_printf(out, "%s%s", before, text);
+}
+
+static void write_vector(struct buffer *out, const char *before, struct vec vector)
+{
+    write_number(out, before, vector.x);
+    write_number(out, ",", vector.y);
+    write_number(out, ",", vector.z);
+}
+
+void view_describe(const struct camera *camera, struct buffer *out)
+{
+    write_vector(out, "camera.eye=", camera->eye);
+    write_vector(out, "&camera.target=", camera->target);
+    write_number(out, "&camera.roll=", camera->roll);
+    write_number(out, "&camera.fov=", camera->fov);
+    write_number(out, "&camera.zoom=", camera->zoom);
+    buffer_printf(out, "&camera.projection=%s",
+                  param_find(scene_fields, "camera.projection")->choices[camera->projection]);
+}

@@ -1,0 +1,197 @@
+#include "service/job.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/macros.h"
+#include "base/memory.h"
+#include "image/reel.h"
+
+#define PATIENCE_MS 50.0 /* Between looks at whether the client is still there. */
+
+enum { MAX_AHEAD = 32 };
+
+struct job {
+    struct service *service;
+    bool (*abandoned)(const void *context);
+    const void *context;
+    bool admitted;
+
+    struct timeline timeline;
+    struct model *models[SCENE_MAX_MESHES];
+    struct framing framing;
+    struct encoding encoding;
+    struct job_facts facts;
+
+    struct reel *reel;
+    struct task *ahead[MAX_AHEAD]; /* A ring, by frame. */
+    int submitted, collected;
+    struct task_times times;
+};
+
+static bool add_model(struct job *job, struct model *model, const char *field, struct error *err)
+{
+    if (!model)
+        return err->code == ERR_MESH_NOT_FOUND && fields_blame(err, field);
+    const struct mesh_info *info = model->mesh.info;
+    job->models[job->facts.mesh_count] = model;
+    job->facts.infos[job->facts.mesh_count++] = info;
+    return !job->timeline.scene.strict || info->warning_count == 0 ||
+           fail(err, ERR_MODEL_WARNING, "the model has a warning, which strict refuses: %s",
+                info->warnings[0]);
+}
+
+static struct model *import(struct job *job, const struct upload *upload, struct error *err)
+{
+    double mark_ms = clock_now_ms();
+    struct model *model = model_import(job->service->importer, upload, job->service->pool, err);
+    if (model && job->timeline.scene.version[0])
+        model_hash_upload(upload, model->hash);
+    job->facts.import_ms = clock_lap_ms(&mark_ms);
+    return model;
+}
+
+static bool find_models(struct job *job, const struct upload *upload, struct error *err)
+{
+    const struct scene *scene = &job->timeline.scene;
+    if (!upload && !scene->mesh[0])
+        return fail(err, ERR_MISSING_FIELD,
+                    "mesh is required: a name such as \"demo:knot\", or a file as the multipart "
+                    "part \"mesh\"") ||
+               fields_blame(err, "mesh");
+    struct model *model =
+        upload ? import(job, upload, err) : store_acquire(job->service->store, scene->mesh, err);
+    if (!add_model(job, model, "mesh", err))
+        return false;
+    if (scene->version[0] && strcmp(scene->version, model->hash) != 0)
+        return fail(err, ERR_MESH_NOT_FOUND, "the mesh is not that version; its hash is %s",
+                    model->hash) ||
+               fields_blame(err, "version");
+    return true;
+}
+
+static bool is_opaque(const struct timeline *timeline)
+{
+    bool opaque = timeline->scene.background.a == 1;
+    for (const struct track *track = timeline->tracks;
+         track && track < timeline->tracks + timeline->track_count; track++)
+        if (track->param.offset == offsetof(struct scene, background))
+            for (size_t i = 0; i < track->key_count; i++)
+                opaque = opaque && track->keys[i].color.a == 1;
+    return opaque;
+}
+
+static struct encoding encoding_of(const struct timeline *timeline)
+{
+    static const enum image_format formats[] = {
+        [FORMAT_PNG] = IMAGE_PNG, [FORMAT_ZIP] = IMAGE_ZIP, [FORMAT_SHEET] = IMAGE_SHEET};
+    const struct scene *scene = &timeline->scene;
+    return (struct encoding){
+        .format = scene_exports_geometry(scene) ? IMAGE_PNG : formats[scene->format],
+        .width = (int)scene->width,
+        .height = (int)scene->height,
+        .opaque = is_opaque(timeline),
+        .sequence = timeline->is_sequence,
+        .frames = (int)scene->sequence.count,
+        .first_frame = (int)scene->sequence.start,
+        .columns = (int)scene->sequence.columns,
+        .fps = scene->sequence.fps,
+    };
+}
+
+static void plan(struct job *job)
+{
+    const struct mesh *meshes[SCENE_MAX_MESHES];
+    for (size_t i = 0; i < job->facts.mesh_count; i++)
+        meshes[i] = &job->models[i]->mesh;
+    job->framing = framing_fit(&job->timeline, meshes, job->facts.mesh_count);
+    job->encoding = encoding_of(&job->timeline);
+
+    struct scene first;
+    framing_scene(&job->framing, &job->timeline, 0, job->facts.infos[0], &first);
+    job->facts.camera = first.camera;
+    job->facts.is_sequence = job->timeline.is_sequence;
+    job->facts.media_type =
+        scene_exports_geometry(&first) ? "model/stl" : image_media_type(job->encoding.format);
+}
+
+struct job *job_create(struct service *service, const struct job_desc *desc, struct error *err)
+{
+    struct job *job = NEW(struct job);
+    job->service = service;
+    job->abandoned = desc->abandoned;
+    job->context = desc->context;
+    job->admitted =
+        request_parse(desc->fields, &service->catalog, &service->limits, &job->timeline, err) &&
+        pool_admit(service->pool, err);
+    if (!job->admitted || !find_models(job, desc->upload, err)) {
+        job_destroy(job);
+        return NULL;
+    }
+    plan(job);
+    return job;
+}
+
+void job_destroy(struct job *job)
+{
+    if (!job)
+        return;
+    if (job->reel)
+        reel_destroy(job->reel);
+    for (int i = job->collected; i < job->submitted; i++)
+        pool_cancel(job->service->pool, job->ahead[i % MAX_AHEAD]);
+    for (size_t i = 0; i < job->facts.mesh_count; i++)
+        model_release(job->models[i]);
+    if (job->admitted)
+        pool_leave(job->service->pool);
+    timeline_finish(&job->timeline);
+    free(job);
+}
+
+const struct job_facts *job_facts(const struct job *job)
+{
+    return &job->facts;
+}
+
+const struct task_times *job_times(const struct job *job)
+{
+    return &job->times;
+}
+
+static void keep_ahead(struct job *job)
+{
+    int ahead = MIN(pool_size(job->service->pool) + 2, MAX_AHEAD);
+    for (; job->submitted < MIN(job->collected + ahead, job->encoding.frames); job->submitted++) {
+        struct frame frame = {.encoding = job->encoding, .mesh_count = job->facts.mesh_count};
+        for (size_t i = 0; i < frame.mesh_count; i++)
+            frame.mesh_ids[i] = job->models[i]->id;
+        framing_scene(&job->framing, &job->timeline, job->encoding.first_frame + job->submitted,
+                      job->facts.infos[0], &frame.scene);
+        job->ahead[job->submitted % MAX_AHEAD] =
+            pool_submit(job->service->pool, &frame, job->models);
+    }
+}
+
+static bool next_part(void *context, struct blob *part, struct error *err)
+{
+    struct job *job = context;
+    keep_ahead(job);
+    struct task *task = job->ahead[job->collected % MAX_AHEAD];
+    while (!pool_wait(job->service->pool, task, PATIENCE_MS))
+        if (job->abandoned && job->abandoned(job->context))
+            return fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
+    job->collected++;
+    return pool_collect(task, part, &job->times, err);
+}
+
+bool job_take_still(struct job *job, struct blob *file, struct error *err)
+{
+    return next_part(job, file, err);
+}
+
+bool job_read_sequence(struct job *job, struct buffer *out, struct error *err)
+{
+    if (!job->reel)
+        job->reel = reel_create(&job->encoding, next_part, job);
+    return reel_read(job->reel, out, err);
+}

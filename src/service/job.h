@@ -1,0 +1,42 @@
+/* One render request, from its fields to the bytes of its file. For one thread at a time.
+ * A sequence keeps a few frames ahead of its reader, spread over the workers. */
+#pragma once
+
+#include "service/service.h"
+
+struct job_desc {
+    const struct fields *fields;
+    const struct upload *upload; /* The model, when it came with the request; else NULL. */
+    bool (*abandoned)(const void *context); /* Asked while waiting: has the client gone? */
+    const void *context;
+};
+
+/* What is known before any frame is drawn. */
+struct job_facts {
+    const char *media_type;
+    bool is_sequence;
+    struct camera camera; /* At the first frame of the whole sequence. */
+    const struct mesh_info *infos[SCENE_MAX_MESHES];
+    size_t mesh_count;
+    double import_ms;
+};
+
+struct job;
+
+/* Checks the request, finds or imports its meshes, and frames them. Of `desc`, only the context
+ * must outlive the call. */
+struct job *job_create(struct service *service, const struct job_desc *desc, struct error *err);
+
+/* Drops whatever has not been drawn. */
+void job_destroy(struct job *job);
+
+const struct job_facts *job_facts(const struct job *job);
+
+/* Of the frame that ended last. */
+const struct task_times *job_times(const struct job *job);
+
+/* For a still: blocks, then hands over the whole file. */
+bool job_take_still(struct job *job, struct blob *file, struct error *err);
+
+/* For a sequence: blocks, then appends the next stretch of the file; nothing at its end. */
+bool job_read_sequence(struct job *job, struct buffer *out, struct error *err);

@@ -1,0 +1,66 @@
+#include "service/model.h"
+
+#include "base/buffer.h"
+#include "base/memory.h"
+#include "mesh/demo.h"
+#include "service/pool.h"
+
+static struct model *create(struct pool *pool)
+{
+    static atomic_uint_least64_t last_id;
+    struct model *model = NEW(struct model);
+    model->references = 1;
+    model->id = ++last_id;
+    model->pool = pool;
+    return model;
+}
+
+struct model *model_import(struct importer *importer, const struct upload *upload,
+                           struct pool *pool, struct error *err)
+{
+    struct model *model = create(pool);
+    if (importer_run(importer, upload, &model->flat, &model->mesh, err))
+        return model;
+    free(model);
+    return NULL;
+}
+
+struct model *model_demo(size_t index, struct pool *pool, struct error *err)
+{
+    struct model *model = create(pool);
+    if (!demo_build(index, &model->flat, err)) {
+        free(model);
+        return NULL;
+    }
+    mesh_view(&model->mesh, &model->flat);
+    digest_hex(model->flat.data, model->flat.size, model->hash);
+    return model;
+}
+
+struct model *model_retain(struct model *model)
+{
+    model->references++;
+    return model;
+}
+
+void model_release(struct model *model)
+{
+    if (!model || --model->references > 0)
+        return;
+    pool_forget(model->pool, model->id);
+    blob_finish(&model->flat);
+    free(model);
+}
+
+void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE])
+{
+    struct buffer listing = {0};
+    for (size_t i = 0; i < upload->file_count; i++) {
+        const struct upload_file *file = &upload->files[i];
+        digest_hex(upload->bytes->data + file->offset, file->size, hash);
+        buffer_printf(&listing, "%s %s%c", hash, file->name, '\0');
+    }
+    if (upload->file_count > 1)
+        digest_hex(listing.data, listing.size, hash);
+    buffer_finish(&listing);
+}

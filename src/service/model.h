@@ -1,0 +1,31 @@
+/* A flat mesh in the daemon, shared by the store and by the frames that draw it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/digest.h"
+#include "import/importer.h"
+
+struct pool;
+
+/* Read-only once it is shared. */
+struct model {
+    atomic_int references;
+    uint64_t id;
+    char hash[DIGEST_SIZE]; /* Of the upload; empty when nothing needs it. */
+    struct blob flat;
+    struct mesh mesh;
+    struct pool *pool; /* Told when the model is gone, so that workers let go of it too. */
+};
+
+/* These return one reference. */
+struct model *model_import(struct importer *importer, const struct upload *upload,
+                           struct pool *pool, struct error *err);
+struct model *model_demo(size_t index, struct pool *pool, struct error *err);
+struct model *model_retain(struct model *model);
+
+/* Any thread; accepts NULL. */
+void model_release(struct model *model);
+
+/* For one file, the SHA-256 of its bytes. */
+void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE]);

@@ -1,0 +1,53 @@
+/* The render workers, and the frames waiting for them. Every function is for any thread.
+ * The unit of scheduling is a frame, and stills go first, so sequences cannot hold every worker. */
+#pragma once
+
+#include "service/model.h"
+#include "service/worker.h"
+
+struct pool_desc {
+    int workers;
+    int queue;        /* --queue: requests that may wait, beyond one for each worker. */
+    double timeout_s; /* --timeout: for each frame, waiting included. */
+    struct worker_desc worker;
+};
+
+struct pool;
+struct task;
+
+/* Returns once every worker can draw. */
+struct pool *pool_create(const struct pool_desc *desc, struct error *err);
+
+/* Fails every waiting frame, and those to come, with ERR_SHUTTING_DOWN. Running ones finish. */
+void pool_stop(struct pool *pool);
+
+/* No task or model may be left. */
+void pool_destroy(struct pool *pool);
+
+int pool_size(const struct pool *pool);
+const char *pool_renderer(const struct pool *pool);
+bool pool_is_ready(struct pool *pool);
+
+/* A request holds a place from its admission until it leaves. */
+bool pool_admit(struct pool *pool, struct error *err);
+void pool_leave(struct pool *pool);
+
+/* Queues a frame, retaining its models. The task must end in pool_collect or pool_cancel. */
+struct task *pool_submit(struct pool *pool, const struct frame *frame, struct model *const *models);
+
+/* Whether the task has ended, well or badly, after waiting up to `patience_ms` for that. */
+bool pool_wait(struct pool *pool, struct task *task, double patience_ms);
+
+struct task_times {
+    double queue_ms;
+    struct frame_times frame;
+};
+
+/* Frees a task that has ended, and hands over its part. */
+bool pool_collect(struct task *task, struct blob *part, struct task_times *times,
+                  struct error *err);
+
+/* Frees a task in any state, without waiting. */
+void pool_cancel(struct pool *pool, struct task *task);
+
+void pool_forget(struct pool *pool, uint64_t model_id);

@@ -1,0 +1,49 @@
+#include "service/service.h"
+
+#include "base/machine.h"
+#include "base/macros.h"
+
+#define BYTES_PER_WORKER (512 * MIB)
+
+enum { MAX_DEFAULT_WORKERS = 16, MAX_THREADS = 8 };
+
+static int default_workers(void)
+{
+    int fitting = (int)MIN(machine_memory_bytes() / BYTES_PER_WORKER, MAX_DEFAULT_WORKERS);
+    int cores = machine_cores();
+    return CLAMP(fitting, 1, cores);
+}
+
+bool service_init(struct service *service, const struct service_desc *desc, struct error *err)
+{
+    *service = (struct service){.limits = desc->request};
+    int workers = desc->workers ? (int)desc->workers : default_workers(), cores = machine_cores();
+    struct import_limits import = desc->import;
+    import.parallel = import.parallel ? import.parallel : workers;
+
+    /* A lone frame may use every core. Under load the spare threads cost little. */
+    struct pool_desc pool = {
+        .workers = workers,
+        .queue = (int)desc->queue,
+        .timeout_s = import.timeout_s,
+        .worker = {.limits = {desc->resident_mb * MIB / workers, desc->max_emitted},
+                   .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
+    };
+    if (!catalog_init(&service->catalog, err))
+        return false;
+    service->importer = importer_create(&import, err);
+    service->pool = service->importer ? pool_create(&pool, err) : NULL;
+    struct store_desc store = {service->importer, service->pool, desc->store_mb * MIB};
+    service->store = service->pool ? store_create(&store, err) : NULL;
+    return service->store;
+}
+
+void service_finish(struct service *service)
+{
+    store_destroy(service->store);
+    pool_destroy(service->pool);
+    if (service->importer)
+        importer_destroy(service->importer);
+    catalog_finish(&service->catalog);
+    *service = (struct service){0};
+}

@@ -1,0 +1,26 @@
+/* Everything that renders, put together; what the API stands on. */
+#pragma once
+
+#include "scene/request.h"
+#include "service/pool.h"
+#include "service/store.h"
+
+/* Each member is the setting of the same name. */
+struct service_desc {
+    int64_t workers; /* 0 to suit the machine. */
+    int64_t queue, resident_mb, store_mb, max_emitted;
+    struct request_limits request;
+    struct import_limits import; /* Its timeout is each frame's too. `parallel` may be 0. */
+};
+
+struct service {
+    struct request_limits limits;
+    struct catalog catalog;
+    struct importer *importer;
+    struct pool *pool;
+    struct store *store;
+};
+
+/* Returns once it can render. Needs service_finish even after a failure. */
+bool service_init(struct service *service, const struct service_desc *desc, struct error *err);
+void service_finish(struct service *service);

@@ -1,0 +1,34 @@
+/* A render worker: a process with one renderer. Both ends of its channel are here. */
+#pragma once
+
+#include "base/child.h"
+#include "render/renderer.h"
+
+struct worker_desc {
+    struct renderer_limits limits;
+    int threads; /* For llvmpipe, unless LP_NUM_THREADS is set. */
+};
+
+/* A zeroed worker is not running. Only one thread may use it, and it dies with that thread. */
+struct worker {
+    struct child child;
+    char renderer[128]; /* GL_RENDERER */
+};
+
+/* Starts it, and waits until it can draw. */
+bool worker_init(struct worker *worker, const struct worker_desc *desc, struct error *err);
+void worker_finish(struct worker *worker);
+
+bool worker_is_running(struct worker *worker);
+
+/* Has it make a frame's part from the flat meshes in `flats`. A draw cannot be cancelled, so when
+ * the deadline passes the worker is ended. */
+bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *flats,
+                double deadline_ms, struct blob *part, struct frame_times *times,
+                struct error *err);
+
+void worker_forget(struct worker *worker, uint64_t mesh_id);
+
+/* The main function of `facetd WORKER_COMMAND`. */
+#define WORKER_COMMAND "internal-worker"
+int worker_main(void);

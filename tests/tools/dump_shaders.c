@@ -1,0 +1,65 @@
+/* Writes every shader that the daemon can compile into a folder, for glslang to check. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/asset.h"
+#include "effect/catalog.h"
+#include "effect/glsl.h"
+
+static bool dump(const char *folder, const struct glsl_recipe *recipe)
+{
+    static const char *const endings[] = {"vert", "geom", "frag"};
+    bool ok = true;
+    for (enum glsl_stage stage = 0; ok && stage < STAGE_COUNT; stage++) {
+        struct buffer source = {0};
+        char path[PATH_MAX];
+        glsl_write(recipe, stage, &source);
+        snprintf(path, sizeof path, "%s/%s-%d-%zu-%x.%s", folder,
+                 recipe->effect ? recipe->effect->name : "surface", recipe->role, recipe->pass,
+                 recipe->features, endings[stage]);
+        FILE *file = source.size ? fopen(path, "we") : NULL;
+        ok = !source.size || (file && fputs((char *)source.data, file) >= 0);
+        if (file)
+            fclose(file);
+        buffer_finish(&source);
+    }
+    return ok;
+}
+
+/* With no feature, with each alone, and with all. */
+static bool dump_variants(const char *folder, struct glsl_recipe recipe)
+{
+    bool ok = dump(folder, &recipe);
+    for (recipe.features = 1; ok && recipe.features < FEATURE_END; recipe.features <<= 1)
+        ok = dump(folder, &recipe);
+    recipe.features = FEATURE_END - 1;
+    return ok && dump(folder, &recipe);
+}
+
+static bool dump_effect(const char *folder, const struct effect *effect)
+{
+    bool ok = true;
+    for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
+        ok = dump_variants(folder, (struct glsl_recipe){ROLE_PASS, effect, pass, 0});
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    struct catalog catalog;
+    struct effect cut = {0};
+    struct error err = {0};
+    const struct asset *source = asset_find("shaders/lib/cut.glsl");
+    bool ok = catalog_init(&catalog, &err) && effect_init(&cut, source->path, source->text, &err) &&
+              argc == 2 && dump_variants(argv[1], (struct glsl_recipe){.role = ROLE_SURFACE}) &&
+              dump_effect(argv[1], &cut);
+    for (size_t i = 0; ok && i < catalog.count; i++)
+        ok = dump_effect(argv[1], &catalog.effects[i]) &&
+             dump(argv[1], &(struct glsl_recipe){ROLE_CHOOSE, &catalog.effects[i], 0, 0});
+    if (!ok)
+        fprintf(stderr, "usage: dump_shaders FOLDER\n%s\n", err.detail);
+    effect_finish(&cut);
+    catalog_finish(&catalog);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

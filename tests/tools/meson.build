@@ -1,0 +1,1 @@
+executable('dump_shaders', 'dump_shaders.c', dependencies: core)
