@@ -21,8 +21,8 @@
                   "description": "Random length, girth and lean."},
     "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 1,
                  "description": "Growth: none at 0, all full at 1."},
-    "color": {"format": "color", "default": "#5a1fd6", "description": "At the foot."},
-    "tip_color": {"format": "color", "default": "#f0a6ff", "description": "At the tip."},
+    "color": {"format": "color", "default": "#4a12c8", "description": "At the foot."},
+    "tip_color": {"format": "color", "default": "#d9a0ff", "description": "At the tip."},
     "cell_size": {"type": "number", "minimum": 0, "maximum": 0, "default": 0,
                   "description": "The spacing of the feet; 0 takes the file's own triangles."}
   },
@@ -116,7 +116,7 @@ void crystal_shade(inout Surface s) {
     float edge = min(pixels_from_zero(s.data.x), pixels_from_zero(s.data.y));
     float rim = 1.0 - smoothstep(0.0, 0.9, min(edge, pixels_from_zero(s.data.z)));
 
-    s.color = tint * 0.62;
+    s.color = tint;
     s.alpha = 1.0;
     s.metallic = 0.45;
     s.roughness = 0.16;

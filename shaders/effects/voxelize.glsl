@@ -34,7 +34,7 @@
     "cube": {"vertices": 24, "triangles": 12, "cull": "1"}
   },
   "reach": "min(piece * (scale + fluctuation), 0.15)",
-  "glow": 1,
+  "glow": 0.7,
   "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true}
 }*/
 

@@ -1,12 +1,12 @@
 // The studio: three softboxes and a dome that travel with the camera. It is all arithmetic, which
 // on llvmpipe costs a fraction of one filtered cube map lookup. Directions are the camera's.
 
-const vec3 KEY = normalize(vec3(-0.52, 0.66, 0.54));
+const vec3 KEY = normalize(vec3(-0.56, 0.66, 0.52));
 const vec3 FILL = normalize(vec3(0.80, 0.02, 0.60));
-const vec3 RIM = normalize(vec3(0.62, 0.42, -0.66));
-const vec3 KEY_LIGHT = vec3(1.00, 0.965, 0.91) * 0.98;
-const vec3 FILL_LIGHT = vec3(0.88, 0.94, 1.00) * 0.20;
-const vec3 RIM_LIGHT = vec3(0.92, 0.96, 1.00) * 0.62;
+const vec3 RIM = normalize(vec3(0.66, 0.30, -0.70));
+const vec3 KEY_LIGHT = vec3(1.00, 0.965, 0.90) * 1.22;
+const vec3 FILL_LIGHT = vec3(0.88, 0.94, 1.00) * 0.15;
+const vec3 RIM_LIGHT = vec3(0.92, 0.96, 1.00) * 0.80;
 
 // A wide light reaches a little past the horizon of a surface.
 float wrapped(float cosine) {
@@ -14,9 +14,15 @@ float wrapped(float cosine) {
     return x * mix(x, 1.0, 0.55);
 }
 
+// The key light is near enough to fall off across the model, which gives flat faces a gradient and
+// tells parallel ones apart.
+float studio_falloff(vec3 position) {
+    return 0.94 + 0.30 * clamp(dot(position, vec3(-0.42, 0.72, 0.55)), -1.0, 1.0);
+}
+
 // What a white matte surface with this normal sends back.
 vec3 studio_diffuse(vec3 n) {
-    vec3 dome = mix(vec3(0.105, 0.098, 0.092), vec3(0.23, 0.24, 0.265), 0.5 + 0.5 * n.y);
+    vec3 dome = mix(vec3(0.075, 0.068, 0.064), vec3(0.15, 0.165, 0.20), 0.5 + 0.5 * n.y);
     return dome + KEY_LIGHT * wrapped(dot(n, KEY)) + FILL_LIGHT * wrapped(dot(n, FILL)) +
            RIM_LIGHT * wrapped(dot(n, RIM));
 }

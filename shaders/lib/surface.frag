@@ -35,7 +35,7 @@ vec3 reflected(Surface s) {
     vec3 diffuse = studio_diffuse(n);
     float spread = s.roughness * s.roughness * s.roughness;
     vec3 glossy = mix(studio_reflection(2.0 * facing * n - v, s.roughness), diffuse, spread);
-    return matte * diffuse + mirror * glossy;
+    return (matte * diffuse + mirror * glossy) * studio_falloff(u_camera * s.position);
 }
 
 // Leaves colours alone up to a knee, then eases them toward white without a shift of hue.
@@ -66,7 +66,9 @@ void main() {
     PASS_SHADE(s);
 #endif
     vec3 emission = s.emission * u_exposure;
-    vec3 shown = u_unlit ? min(s.color * u_exposure, 1.0) : tone_curve(reflected(s) * u_exposure);
+    // The eye adapts to a glowing surface, which keeps its colour from washing out in the studio.
+    float adapted = u_exposure / (1.0 + 9.0 * peak(emission));
+    vec3 shown = u_unlit ? min(s.color * u_exposure, 1.0) : tone_curve(reflected(s) * adapted);
     float alpha = u_blended ? s.alpha : 1.0;
     o_color = vec4(encode_srgb(add_emission(shown, emission)), 1.0) * alpha;
     o_glow = vec4(emission / (4.0 + peak(emission)), 1.0) * alpha;

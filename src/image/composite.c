@@ -67,8 +67,8 @@ void composite_background(struct image *image, struct color background)
             float share = near / (near + far);
             for (int c = 0; c < 3; c++)
                 pixel[c] =
-                    (uint8_t)((float)behind[c] + (float)(pixel[c] - behind[c]) * share + 0.5F);
-            pixel[3] = (uint8_t)((near + far) / 255 + 0.5F);
+                    (uint8_t)((float)behind[c] + (float)(pixel[c] - behind[c]) * share + 0.5f);
+            pixel[3] = (uint8_t)((near + far) / 255 + 0.5f);
         }
     }
 }

@@ -18,10 +18,10 @@ enum { CELLS_ACROSS = 128 };
 /* A tight core and two wider halos, with radii as shares of the image's shorter side. */
 static const struct {
     float radius, weight;
-} halos[] = {{0.008F, 0.9F}, {0.025F, 0.8F}, {0.06F, 0.7F}};
+} halos[] = {{0.008f, 0.9f}, {0.025f, 0.8f}, {0.06f, 0.7f}};
 
 /* Fainter than this is no glow at all, so that the page stays clean far from the light. */
-#define FLOOR 0.012F
+#define FLOOR 0.012f
 
 void glow_init(struct glow *glow, int width, int height)
 {
@@ -40,7 +40,7 @@ void glow_finish(struct glow *glow)
 void glow_gather(struct glow *glow, const struct image *samples, int factor, int x, int y)
 {
     int span = glow->step * factor;
-    float share = 1.0F / (255.0F * (float)(span * span));
+    float share = 1.0f / (255.0f * (float)(span * span));
     for (int row = 0; row < samples->height; row++) {
         const uint8_t *line = samples->pixels + (size_t)row * samples->width * 4;
         struct glow_cell *cell =
@@ -98,7 +98,7 @@ static light *spread(struct glow *glow)
 static float border_fade(const struct glow *glow, int column, int row)
 {
     int inset = MIN(MIN(column, glow->columns - 1 - column), MIN(row, glow->rows - 1 - row));
-    float t = MIN((float)inset / (0.06F * (float)MIN(glow->columns, glow->rows)), 1);
+    float t = MIN((float)inset / (0.06f * (float)MIN(glow->columns, glow->rows)), 1);
     return t * (2 - t);
 }
 
@@ -108,11 +108,11 @@ static void develop(const struct glow *glow, light *cells, float strength)
     for (int row = 0; row < glow->rows; row++) {
         for (int column = 0; column < glow->columns; column++, cells++) {
             light value = *cells * strength;
-            float top = MAX(MAX(value[0], value[1]), MAX(value[2], 1e-9F));
-            float shown = MAX(top / (top + 0.55F) - FLOOR, 0) * border_fade(glow, column, row);
+            float top = MAX(MAX(value[0], value[1]), MAX(value[2], 1e-9f));
+            float shown = MAX(top / (top + 0.55f) - FLOOR, 0) * border_fade(glow, column, row);
             for (int c = 0; c < 3; c++) {
                 float hue = MAX(value[c], 0) / top;
-                value[c] = shown * 0.5F * (hue + sqrtf(hue));
+                value[c] = shown * 0.5f * (hue + sqrtf(hue));
             }
             value[3] = shown;
             *cells = value;
@@ -125,10 +125,10 @@ static void screen(uint8_t *pixel, light added)
     float alpha = (float)pixel[3] / 255;
     light under = (light){pixel[0], pixel[1], pixel[2], 255} * (alpha / 255);
     light sum = under + added * (1 - under);
-    light straight = sum * (255 / sum[3]) + 0.5F;
+    light straight = sum * (255 / sum[3]) + 0.5f;
     for (int c = 0; c < 3; c++)
         pixel[c] = (uint8_t)MIN(straight[c], 255);
-    pixel[3] = (uint8_t)(255 * sum[3] + 0.5F);
+    pixel[3] = (uint8_t)(255 * sum[3] + 0.5f);
 }
 
 /* The cell before a pixel's centre, and how far the centre is toward the next. */
@@ -139,7 +139,7 @@ struct between {
 
 static struct between locate(int pixel, int step, int cells)
 {
-    float place = MAX(((float)pixel + 0.5F) / (float)step - 0.5F, 0);
+    float place = MAX(((float)pixel + 0.5f) / (float)step - 0.5f, 0);
     return (struct between){(int)place, MIN((int)place + 1, cells - 1), place - floorf(place)};
 }
 
@@ -160,7 +160,7 @@ void glow_apply(struct glow *glow, double strength, struct image *image)
             line[column] = upper[column] + (lower[column] - upper[column]) * down.share;
         for (const struct between *x = across; x < across + image->width; x++, pixel += 4) {
             light added = line[x->cell] + (line[x->next] - line[x->cell]) * x->share;
-            if (added[3] > 0.5F / 255)
+            if (added[3] > 0.5f / 255)
                 screen(pixel, added);
         }
     }

@@ -3,8 +3,8 @@
 #include "mesh/layout.h"
 
 const struct mesh_material mesh_default_material = {
-    .base_color = {0.42f, 0.47f, 0.56f, 1},
-    .roughness = 0.42f,
+    .base_color = {0.31f, 0.39f, 0.54f, 1},
+    .roughness = 0.36f,
     .normal_scale = 1,
     .occlusion_strength = 1,
     .alpha_cutoff = 0.5f,
