@@ -143,7 +143,7 @@ static bool read_color(struct input in, struct color *out, struct error *err)
     if (text && parse_hex(text, out))
         return true;
     if (!is_triple(in.value))
-        return refuse(in, "a colour such as \"#3a7bd5\" or linear [r, g, b]", err);
+        return refuse(in, "a colour: #rgb, #rrggbb, #rrggbbaa or linear [r, g, b]", err);
     struct vec rgb = {0};
     bool ok = read_vector(in, &rgb, err);
     *out = (struct color){rgb.x, rgb.y, rgb.z, 1};
