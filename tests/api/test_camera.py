@@ -83,7 +83,10 @@ def test_fit_effect_keeps_crystals_in_and_fit_model_does_not(api):
     params = {"cell_size": 0, "length": 0.4, "density": 1, "variation": 0, "clustering": 0}
     torus = api.store(formats.obj(shapes.torus()))
     request = {"mesh": torus, "effect": "crystals", "params": params, "width": SIZE, "glow": 0}
-    assert_framed(api.picture(request, camera={"fit": "effect"}))
+    # An effect's reach is a bound, so the crystals may stop a little short of the margin.
+    whole = api.picture(request, camera={"fit": "effect"})
+    assert 0.8 < pictures.extent(whole).max() / SIZE < 0.94
+    assert min(pictures.margins(whole)) > 0
     assert min(pictures.margins(api.picture(request, camera={"fit": "model"}))) == 0
 
 

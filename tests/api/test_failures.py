@@ -7,7 +7,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import pytest
-from support import pictures
+from support import formats, pictures, shapes
 
 STILL = {"mesh": "demo:cube", "width": 32}
 
@@ -65,6 +65,22 @@ def test_a_full_queue_refuses_and_the_rest_are_served(start_daemon):
         first.refused(429, "queue_full")
         assert int(first.headers["Retry-After"]) > 0
         assert {future.result().status for future in pending} == {200, 429}
+
+
+def test_a_lost_worker_costs_only_its_own_request(start_daemon):
+    daemon = start_daemon("--queue", "1")
+    with ThreadPoolExecutor(4) as pool:
+        with daemon.stalled():
+            pending = [pool.submit(daemon.client.render, STILL) for _ in range(4)]
+            # A refusal shows that the others have been taken in.
+            next(as_completed(pending)).result().refused(429)
+            daemon.signal_children(signal.SIGKILL)
+        failed = [future.result() for future in pending if future.result().status >= 500]
+    assert len(failed) <= 1
+    for reply in failed:
+        reply.refused(503, "worker_lost")
+    daemon.client.render(STILL).ok()
+    daemon.client.render_file(formats.obj(shapes.box()), width=32).ok()
 
 
 def test_a_client_that_leaves_harms_nobody(api):

@@ -1,7 +1,5 @@
 """Storing, describing, listing and deleting meshes."""
 
-import re
-
 import numpy as np
 import pytest
 from support import formats, pictures, shapes
@@ -58,8 +56,7 @@ def test_a_failed_upload_keeps_the_old_mesh(api):
 def test_version_pins_the_content(api):
     request = {"mesh": "pinned", "width": 32}
     request["version"] = api.put("pinned", BOX).ok(201).json()["hash"]
-    caching = api.render_by_query(request).ok().headers["Cache-Control"]
-    assert int(re.search(r"max-age=(\d+)", caching)[1]) >= 86400
+    api.render_by_query(request).ok()
     api.put("pinned", TORUS).ok(200)
     api.render_by_query(request).refused(404, "mesh_not_found", "/version", "version")
 

@@ -157,33 +157,32 @@ def test_unlit_still_adds_emission(api):
     assert green > 180 and max(red, blue) < green / 2
 
 
-def seam_strength(picture):
-    """How much more the sharpest boundary of rows or columns changes than those around it."""
-    shown = pictures.over(picture, 0).sum(axis=2)
-    strongest = 0
-    for axis in (0, 1):
-        steps = np.abs(np.diff(shown, axis=axis)).mean(axis=1 - axis)
-        usual = np.median(np.lib.stride_tricks.sliding_window_view(steps, 9), axis=1)
-        strongest = max(strongest, (steps[4:-4] / (usual + 0.3)).max())
-    return strongest
+@pytest.mark.parametrize(
+    ("fields", "threshold"),
+    [
+        ({"mesh": "demo:knot"}, 2),
+        ({"effect": "crystals", "glow": 0, "antialias": False}, 2),
+        ({"effect": "voxelize", "glow": 0}, 2),
+        ({"effect": "voxelize", "glow": 1}, 8),
+    ],
+    ids=str,
+)
+def test_a_large_frame_has_no_seams(api, fields, threshold):
+    """Widening the frame changes how it is cut into tiles, and must not change its middle."""
+    request = {"mesh": "demo:torus", "height": 1024, "detail": "full"} | fields
+    bounds = api.get(f"/v1/meshes/{request['mesh']}").json()["bounds"]
+    eye = np.linalg.norm(bounds["max"]) * np.array([1, 2.5, 2.5])
+    request["camera"] = {"eye": eye.tolist(), "target": [0, 0, 0], "roll": 17}
+    square, wide = (api.picture(request, width=width) for width in (1024, 4096))
+    assert pictures.covered(square).mean() > 0.1
+    changed = pictures.changed(wide[:, 1536:2560], square, threshold)
+    assert max(changed.mean(axis=0).max(), changed.mean(axis=1).max()) < 0.03
 
 
-@pytest.mark.parametrize("size", [(4096, 300), (300, 2200), (1300, 1300)], ids=str)
-def test_a_large_frame_has_no_seams(api, size):
-    # Zoomed in so that the model crosses every tile, and rolled so that no edge is level.
-    zoom = max(size) / min(size)
-    request = {"mesh": "demo:sphere", "camera": {"roll": 17, "zoom": zoom}, "detail": "full"}
+@pytest.mark.parametrize("size", [(400, 4096), (1604, 1604)], ids=str)
+def test_a_large_frame_is_the_small_one_enlarged(api, size):
+    request = {"mesh": "demo:knot", "camera": {"zoom": size[1] / size[0]}, "background": "#888"}
     large = api.picture(request, width=size[0], height=size[1])
-    assert seam_strength(large) < 2.5
-    assert (large[size[1] // 2, size[0] // 4 : -size[0] // 4, 3] == 255).all()
-    assert (large[size[1] // 4 : -size[1] // 4, size[0] // 2, 3] == 255).all()
-
     small = api.picture(request, width=size[0] // 4, height=size[1] // 4)
     reduced = pictures.pixels(Image.fromarray(large.astype(np.uint8)).reduce(4))
-    assert pictures.changed_share(reduced, small, threshold=16) < 0.02
-
-
-def test_glow_crosses_the_tiles_of_a_large_frame(api):
-    picture = api.picture(VOXELS, width=2200, height=1100, glow=1, camera={"roll": 17})
-    assert pictures.covered(picture).any()
-    assert seam_strength(picture) < 2.5
+    assert pictures.changed(reduced, small, threshold=24).mean() < 0.005

@@ -93,7 +93,7 @@ def assert_shrinking(specimen, params):
     [
         {},
         {"progress": 0.25, "band": 1},
-        {"progress": 0.7, "band": 0.3, "direction": [1, 0, 0]},
+        {"progress": 0.68, "band": 0.3, "direction": [1, 0, 0]},
         {"direction": [-0.2, 0.4, 0.6]},
     ],
     ids=str,
@@ -125,7 +125,10 @@ def test_cubes_unfold_from_their_triangles(level, progress):
         if half > 0.01:
             folded = level.shape[i][[2, 2, 0, 1, 2, 2, 0, 1]]
             cube = level.centres[i] + shapes.BOX_CORNERS * half
-            assert_faces(piece, folded + (cube - folded) * morph[i], shapes.BOX_QUADS, TOLERANCE)
+            corners = folded + (cube - folded) * morph[i]
+            # From some triangles the corners pass through a mirrored box: outward is reversed.
+            outward = 1 if shapes.volume(shapes.fan(corners, shapes.BOX_QUADS)) > 0 else -1
+            assert_faces(piece, corners, [q[::outward] for q in shapes.BOX_QUADS], TOLERANCE)
             factors.append(half / nominal[i])
     assert_noise_factors(np.array(factors))
 

@@ -55,21 +55,21 @@ def over(picture, gray):
     return picture[..., :3] * alpha + gray * (1 - alpha)
 
 
-def changed_share(a, b, threshold=8):
-    """The share of pixels that differ by more than `threshold`, on a black or a white page."""
+def changed(a, b, threshold=8):
+    """Which pixels differ by more than `threshold`, on a black or a white page."""
     assert a.shape == b.shape
     gap = np.maximum(*(np.abs(over(a, gray) - over(b, gray)) for gray in (0, 255)))
-    return (gap.max(axis=2) > threshold).mean()
+    return gap.max(axis=2) > threshold
 
 
 def assert_alike(a, b, share=0.003):
     """The same picture but for rounding, which may flip a few samples along edges."""
     assert a[..., 3].any(), "the picture is empty"
-    assert changed_share(a, b) <= share
+    assert changed(a, b).mean() <= share
 
 
 def assert_differ(a, b):
-    assert changed_share(a, b) > 0.01
+    assert changed(a, b).mean() > 0.01
 
 
 def silhouette(triangles, width, height, samples=4):
