@@ -28,8 +28,9 @@ static bool start_server(struct importer *importer, struct error *err)
 {
     char *environment[3] = {0};
     size_t count = 0;
-    for (char **entry = environ; SANDBOX_SANITIZED && *entry && count < 2; entry++)
-        if (text_starts_with(*entry, "ASAN_OPTIONS=") || text_starts_with(*entry, "UBSAN_OPTIONS="))
+    for (char **entry = environ; *entry && count < 2; entry++)
+        if (SANDBOX_SANITIZED && (text_starts_with(*entry, "ASAN_OPTIONS=") ||
+                                  text_starts_with(*entry, "UBSAN_OPTIONS=")))
             environment[count++] = *entry;
     child_finish(&importer->server, 0);
     return child_init(&importer->server, IMPORTER_COMMAND, environment, err);

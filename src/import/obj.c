@@ -305,7 +305,7 @@ static enum match match(struct bytes bytes)
             word_is(word, "v") || word_is(word, "vn") || word_is(word, "vt") || word_is(word, "f");
         scanner_skip_blanks(&text);
         if (word_is(word, "mtllib") ||
-            (numeric && text.at < text.end && memchr("+-.0123456789nN", *text.at, 15)))
+            (numeric && text.at < text.end && *text.at && strchr("+-.0123456789nN", *text.at)))
             return MATCH_POSSIBLE;
         strange += word.length && *word.text != '#' && !word_is(word, "g") && !word_is(word, "o");
     }

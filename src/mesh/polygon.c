@@ -87,6 +87,7 @@ static void ring_init(struct ring *ring, const struct vec *points, size_t count,
     ring->side = (size_t)sqrt((double)count / 4) + 1;
     ring->steps_left = (int64_t)count * STEPS_PER_CORNER;
     ring->nodes = memory_alloc(count, sizeof *ring->nodes);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers
     ring->cells = memory_alloc(ring->side * ring->side, sizeof *ring->cells);
     place_nodes(ring->nodes, points, count, normal);
     for (struct node *node = ring->nodes; node < ring->nodes + count; node++) {

@@ -33,8 +33,7 @@ void device_finish(struct device *device)
         eglMakeCurrent(device->display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
         eglDestroyContext(device->display, device->context);
     }
-    if (device->display)
-        eglTerminate(device->display);
+    /* No eglTerminate: it unloads the driver, and what that has allocated then counts as leaked. */
     *device = (struct device){0};
 }
 

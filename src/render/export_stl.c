@@ -1,5 +1,6 @@
 #include "render/export_stl.h"
 
+#include <float.h>
 #include <unistd.h>
 
 #include "render/capture.h"
@@ -20,10 +21,19 @@ static bool write_facets(void *file, const struct captured *triangles, size_t co
     return ok;
 }
 
+static bool check_precision(const struct mesh_info *info, struct error *err)
+{
+    return vec_length(info->centre) * FLT_EPSILON < 0.01 * info->radius ||
+           fail(err, ERR_CONFLICT,
+                "the model is too far from the origin for the 32-bit numbers of STL; move it "
+                "closer");
+}
+
 bool export_stl(const struct stage *stage, struct blob *file, struct error *err)
 {
     static const char header[HEADER_SIZE] = "facetd";
-    if (!blob_write(file, header, sizeof header, err) ||
+    if (!check_precision(stage->actors[0].mesh->info, err) ||
+        !blob_write(file, header, sizeof header, err) ||
         !capture_run(stage, write_facets, file, err))
         return false;
     uint32_t count = (uint32_t)((file->size - HEADER_SIZE) / FACET_SIZE);

@@ -59,7 +59,11 @@ static struct draw draw_of(const struct stage *stage, const struct actor *actor,
 
 static bool seen_from_outside(const struct stage *stage, const struct actor *actor)
 {
-    return stage->view.orthographic || view_clearance(&stage->view, actor->extent) > 0.01;
+    const struct view *view = &stage->view;
+    if (!view->orthographic)
+        return view_clearance(view, actor->extent) > 0.01;
+    struct vec z = view->axes.z;
+    return vec_dot(z, view->eye) > vec_dot(vec_max(z, vec_scale(z, -1)), actor->extent);
 }
 
 static void add_whole(struct stage *stage, const struct actor *actor)

@@ -118,7 +118,9 @@ static void store_depth(float out[4], const struct stage *stage, struct row w)
     const struct view *view = &stage->view;
     const struct row one = {.offset = 1};
     if (view->orthographic) {
-        store_sum(out, row_along(view->axes.z, (struct vec){0}), -1 / DEPTH_RADIUS, one, 0);
+        double front = fmin(vec_dot(view->axes.z, view->eye), DEPTH_RADIUS);
+        struct row depth = {vec_scale(view->axes.z, -1), front};
+        store_sum(out, depth, 1 / DEPTH_RADIUS, one, -1);
         return;
     }
     double clearance = view_clearance(view, stage->actors[0].extent);

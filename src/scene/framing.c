@@ -171,7 +171,7 @@ static struct framing fit(const struct subject *subject, const struct scene *sce
     if (scene->camera.fit == FIT_SPHERE)
         return fit_sphere(subject, slopes, orthographic);
 
-    bool on_axis = fabs(scene->sequence.turns) >= 1 && scene->camera.roll == 0 &&
+    bool on_axis = scene->sequence.turns != 0 && scene->camera.roll == 0 &&
                    BUFFER_COUNT(&subject->poses, struct basis) > 1;
     struct framing framing = orthographic ? fit_orthographic(subject, slopes, on_axis)
                                           : fit_perspective(subject, slopes, on_axis);
@@ -194,6 +194,13 @@ struct framing framing_fit(const struct timeline *timeline, const struct mesh *c
         add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), piece_radius);
 
     struct framing framing = fit(&subject, &timeline->scene);
+    if (timeline->scene.camera.projection == PROJECTION_ORTHOGRAPHIC) {
+        /* Only the distance from eye to target sets the scale, so both can back out of the model.
+         */
+        double retreat = fmax(1 + subject.reach + CLEARANCE - framing.eye.z, 0);
+        framing.eye.z += retreat;
+        framing.target_z += retreat;
+    }
     buffer_finish(&subject.points);
     buffer_finish(&subject.poses);
     return framing;

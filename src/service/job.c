@@ -31,8 +31,11 @@ struct job {
 
 static bool add_model(struct job *job, struct model *model, const char *field, struct error *err)
 {
-    if (!model)
-        return err->code == ERR_MESH_NOT_FOUND && fields_blame(err, field);
+    if (!model) {
+        if (err->code == ERR_MESH_NOT_FOUND)
+            fields_blame(err, field);
+        return false;
+    }
     const struct mesh_info *info = model->mesh.info;
     job->models[job->facts.mesh_count] = model;
     job->facts.infos[job->facts.mesh_count++] = info;
@@ -172,14 +175,30 @@ static void keep_ahead(struct job *job)
     }
 }
 
+/* A frame's time starts when it is the next one due, so a sequence never waits on itself. */
+static bool await(struct job *job, struct task *task, struct error *err)
+{
+    double deadline_ms = clock_now_ms() + job->service->timeout_s * 1e3;
+    while (!pool_wait(job->service->pool, task, fmin(PATIENCE_MS, deadline_ms - clock_now_ms()))) {
+        if (clock_now_ms() >= deadline_ms)
+            return fail(
+                err, ERR_DEADLINE,
+                "a frame was not ready within %g s (--timeout); try again, or ask for fewer "
+                "pixels or pieces",
+                job->service->timeout_s);
+        if (job->abandoned && job->abandoned(job->context))
+            return fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
+    }
+    return true;
+}
+
 static bool next_part(void *context, struct blob *part, struct error *err)
 {
     struct job *job = context;
     keep_ahead(job);
     struct task *task = job->ahead[job->collected % MAX_AHEAD];
-    while (!pool_wait(job->service->pool, task, PATIENCE_MS))
-        if (job->abandoned && job->abandoned(job->context))
-            return fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
+    if (!await(job, task, err))
+        return false;
     job->collected++;
     return pool_collect(task, part, &job->times, err);
 }

@@ -18,7 +18,7 @@ struct task {
     pthread_cond_t ended;
     struct frame frame;
     struct model *models[SCENE_MAX_MESHES];
-    double submitted_ms, deadline_ms;
+    double submitted_ms;
 
     struct blob part;
     struct task_times times;
@@ -70,19 +70,12 @@ static void free_task(struct task *task)
     free(task);
 }
 
-/* Ends a queued task that can no longer be drawn. */
-static bool expire(struct pool *pool, struct task *task)
+static void turn_away(struct pool *pool, struct task *task)
 {
-    if (pool->stopping)
-        error_record(&task->err, ERR_SHUTTING_DOWN, "the service is shutting down; try again");
-    else if (clock_now_ms() >= task->deadline_ms)
-        error_record(&task->err, ERR_DEADLINE, "no worker was free within --timeout; try again");
-    else
-        return false;
+    error_record(&task->err, ERR_SHUTTING_DOWN, "the service is shutting down; try again");
     TAILQ_REMOVE(queue_of(pool, task), task, link);
     task->state = TASK_ENDED;
     pthread_cond_signal(&task->ended);
-    return true;
 }
 
 static struct task *first_waiting(struct pool *pool)
@@ -138,8 +131,9 @@ static void run_task(struct lane *lane, struct task *task)
     const struct blob *flats[SCENE_MAX_MESHES];
     for (size_t i = 0; i < task->frame.mesh_count; i++)
         flats[i] = &task->models[i]->flat;
-    task->times.queue_ms = clock_now_ms() - task->submitted_ms;
-    worker_run(&lane->worker, &task->frame, flats, task->deadline_ms, &task->part,
+    double now_ms = clock_now_ms();
+    task->times.queue_ms = now_ms - task->submitted_ms;
+    worker_run(&lane->worker, &task->frame, flats, now_ms + pool->desc.timeout_s * 1e3, &task->part,
                &task->times.frame, &task->err);
 
     pthread_mutex_lock(&pool->lock);
@@ -166,7 +160,7 @@ static void *run_lane(void *argument)
             pass_on_forgotten(lane);
         else if (!task)
             wait_until(pool, &pool->changed, clock_now_ms() + CHECKUP_MS);
-        else if (!expire(pool, task))
+        else
             run_task(lane, task);
     }
     pthread_mutex_unlock(&pool->lock);
@@ -213,7 +207,7 @@ void pool_stop(struct pool *pool)
     pool->stopping = true;
     pthread_cond_broadcast(&pool->changed);
     for (struct task *task; (task = first_waiting(pool));)
-        expire(pool, task);
+        turn_away(pool, task);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -274,13 +268,14 @@ struct task *pool_submit(struct pool *pool, const struct frame *frame, struct mo
     struct task *task = NEW(struct task);
     task->frame = *frame;
     task->submitted_ms = clock_now_ms();
-    task->deadline_ms = task->submitted_ms + pool->desc.timeout_s * 1e3;
     pthread_cond_init(&task->ended, NULL);
     for (size_t i = 0; i < frame->mesh_count; i++)
         task->models[i] = model_retain(models[i]);
 
     pthread_mutex_lock(&pool->lock);
     TAILQ_INSERT_TAIL(queue_of(pool, task), task, link);
+    if (pool->stopping)
+        turn_away(pool, task);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->changed);
     return task;
@@ -289,8 +284,6 @@ struct task *pool_submit(struct pool *pool, const struct frame *frame, struct mo
 bool pool_wait(struct pool *pool, struct task *task, double patience_ms)
 {
     pthread_mutex_lock(&pool->lock);
-    if (task->state == TASK_QUEUED)
-        expire(pool, task);
     if (task->state != TASK_ENDED)
         wait_until(pool, &task->ended, clock_now_ms() + patience_ms);
     bool ended = task->state == TASK_ENDED;

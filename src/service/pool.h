@@ -8,7 +8,7 @@
 struct pool_desc {
     int workers;
     int queue;        /* --queue: requests that may wait, beyond one for each worker. */
-    double timeout_s; /* --timeout: for each frame, waiting included. */
+    double timeout_s; /* A worker that draws one frame for longer is ended. */
     struct worker_desc worker;
 };
 

@@ -16,7 +16,7 @@ static int default_workers(void)
 
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err)
 {
-    *service = (struct service){.limits = desc->request};
+    *service = (struct service){.limits = desc->request, .timeout_s = desc->import.timeout_s};
     int workers = desc->workers ? (int)desc->workers : default_workers(), cores = machine_cores();
     struct import_limits import = desc->import;
     import.parallel = import.parallel ? import.parallel : workers;

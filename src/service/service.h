@@ -15,6 +15,7 @@ struct service_desc {
 
 struct service {
     struct request_limits limits;
+    double timeout_s;
     struct catalog catalog;
     struct importer *importer;
     struct pool *pool;

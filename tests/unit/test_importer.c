@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -105,11 +106,11 @@ static void each_limit_costs_one_refusal(void **state)
 static pid_t only_child(void)
 {
     FILE *list = fopen("/proc/thread-self/children", "r");
-    int pid = 0;
+    char line[32] = "";
     assert_non_null(list);
-    assert_int_equal(fscanf(list, "%d", &pid), 1);
+    assert_non_null(fgets(line, sizeof line, list));
     fclose(list);
-    return pid;
+    return (pid_t)strtol(line, NULL, 10);
 }
 
 static void a_dead_server_is_replaced(void **state)

@@ -91,7 +91,7 @@ static bool load_binary(const char *header, uint32_t declared, size_t facets, in
 {
     static const float corners[9] = {0, 0, 0, 2, 0, 0, 0, 1.5f, 0};
     uint8_t file[4096] = {0};
-    memcpy(file, header, strlen(header));
+    memcpy(file, header, strlen(header) + 1);
     memcpy(file + 80, &declared, sizeof declared);
     for (size_t i = 0; i < facets; i++)
         memcpy(file + 84 + 50 * i + 12, corners, sizeof corners);
