@@ -6,10 +6,12 @@
 
 /* A refusal names the setting in the comment. */
 struct import_limits {
-    int64_t max_triangles; /* --max-triangles, after instancing; also bounds points and lines. */
-    int64_t memory_mb;     /* --import-memory-mb */
-    double timeout_s;      /* --timeout, waiting included. */
-    int64_t parallel;      /* --imports: how many run at once. The rest wait. */
+    int64_t max_triangles;    /* --max-triangles, after instancing; also bounds points and lines. */
+    int64_t memory_mb;        /* --import-memory-mb */
+    double timeout_s;         /* --timeout, waiting included. */
+    int64_t parallel;         /* --imports: how many run at once. The rest wait. */
+    int64_t max_unpacked_mb;  /* --max-unpacked-mb: for archives, and again for decoded textures. */
+    int64_t max_texture_side; /* --max-texture-side */
 };
 
 struct importer;

@@ -5,7 +5,9 @@
 
 #include "base/buffer.h"
 #include "base/macros.h"
+#include "import/bundle.h"
 #include "import/foreign.h"
+#include "import/texture.h"
 
 static const struct reader *const readers[] = {
     &stl_reader,
@@ -25,6 +27,12 @@ static const struct reader *choose_reader(struct bytes bytes)
     }
     /* Binary STL has no signature, so a guess at it yields to any other format's. */
     return best == MATCH_POSSIBLE && foreign_signature(bytes) ? NULL : chosen;
+}
+
+enum match reader_match(struct bytes bytes)
+{
+    const struct reader *reader = choose_reader(bytes);
+    return reader ? reader->match(bytes) : MATCH_NONE;
 }
 
 static bool refuse(struct bytes bytes, struct error *err)
@@ -61,7 +69,7 @@ static struct bytes decode_utf16(struct bytes bytes, struct buffer *utf8)
     return (struct bytes){out, size};
 }
 
-bool reader_run(const struct source *source, struct builder *builder, struct error *err)
+static bool read_model(const struct source *source, struct builder *builder, struct error *err)
 {
     struct source decoded = *source;
     struct buffer utf8 = {0};
@@ -75,6 +83,18 @@ bool reader_run(const struct source *source, struct builder *builder, struct err
         builder_set_format(builder, reader->format, reader->up);
     bool ok = reader ? reader->read(&decoded, builder, err) : refuse(decoded.model.bytes, err);
     buffer_finish(&utf8);
+    return ok;
+}
+
+bool reader_run(const struct source *source, struct builder *builder, struct error *err)
+{
+    struct bundle bundle = {0};
+    struct texture_cache textures = {0};
+    struct source opened = *source;
+    opened.textures = &textures;
+    bool ok = bundle_open(&bundle, &opened, err) && read_model(&opened, builder, err);
+    texture_cache_finish(&textures);
+    bundle_finish(&bundle);
     return ok;
 }
 

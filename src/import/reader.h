@@ -21,6 +21,7 @@ struct source {
     const struct source_file *side_files;
     size_t side_file_count;
     const struct import_limits *limits;
+    struct texture_cache *textures; /* Set by reader_run. */
 };
 
 /* The reader with the best match gets the file; among equals, the first in the table. */
@@ -36,7 +37,10 @@ struct reader {
 
 extern const struct reader stl_reader, obj_reader;
 
-/* Feeds the model to `builder` with the reader that it matches. */
+/* The best match of any reader. */
+enum match reader_match(struct bytes bytes);
+
+/* Feeds the model to `builder` with the reader that it matches, after opening any ZIP. */
 bool reader_run(const struct source *source, struct builder *builder, struct error *err);
 
 /* The whole import, in this process. Seals `flat`, which the caller has begun. */

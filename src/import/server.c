@@ -1,6 +1,7 @@
 /* importer_main: forks a parser for each job. It never reads an upload, so every fork is clean, and
  * it alone signals parsers, since only their parent knows that a process id is still theirs. */
 #include <errno.h>
+#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -128,6 +129,8 @@ int importer_main(void)
 {
     /* A service manager signals every process at once, and the daemon still has work to finish. */
     signal(SIGTERM, SIG_IGN);
+    /* libarchive gives names in the locale's encoding, and the sandbox could not load a locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
     int exits = watch_exits();
     if (exits < 0)
         return EXIT_FAILURE;

@@ -162,6 +162,13 @@ uint32_t builder_texture(struct builder *builder, uint32_t width, uint32_t heigh
     return (uint32_t)BUFFER_COUNT(&builder->textures, struct mesh_texture);
 }
 
+const uint8_t *builder_texels(const struct builder *builder, uint32_t texture,
+                              struct mesh_texture *size)
+{
+    *size = BUFFER_ITEMS(&builder->textures, struct mesh_texture)[texture - 1];
+    return builder->texels.data + 4 * size->first_texel;
+}
+
 static void bring_into_range(float *values, size_t count, float low, float high)
 {
     for (size_t i = 0; i < count; i++)

@@ -61,6 +61,10 @@ uint32_t builder_uv(struct builder *builder, const float uv[4]);
 uint32_t builder_texture(struct builder *builder, uint32_t width, uint32_t height,
                          const uint8_t *texels);
 
+/* The texels of what builder_texture returned, valid until it is called again. */
+const uint8_t *builder_texels(const struct builder *builder, uint32_t texture,
+                              struct mesh_texture *size);
+
 /* Copies the material, bringing its numbers into range. The id is never 0, which is no material. */
 uint32_t builder_material(struct builder *builder, const struct mesh_material *material);
 

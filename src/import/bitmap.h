@@ -1,0 +1,22 @@
+/* Image files to RGBA8: PNG, JPEG, WebP, BMP and TGA, told apart by content. */
+#pragma once
+
+#include "import/reader.h"
+
+/* Straight alpha, top row first. Release the texels with free(). */
+struct bitmap {
+    uint32_t width, height;
+    uint8_t (*texels)[4];
+};
+
+/* Sets the size from the header alone. False when the file is of no kind that is read. */
+bool bitmap_measure(struct bitmap *bitmap, struct bytes file);
+
+/* Sets the texels of a measured bitmap. False, with none, when the file is damaged. */
+bool bitmap_decode(struct bitmap *bitmap, struct bytes file);
+
+/* Scales down, keeping the proportions, until neither side is above `side`. */
+void bitmap_shrink(struct bitmap *bitmap, uint32_t side);
+
+/* Why a file was not measured or decoded, as in "the texture <is a KTX2 image, which ...>". */
+const char *bitmap_explain(struct bytes file);

@@ -1,0 +1,41 @@
+/* Decodes a model's images into its builder, each once, within the limits.
+ *
+ * `*texture` is the value for mesh_map.texture. An image that is missing or cannot be decoded gives
+ * 0 and a warning. The functions fail only at a limit. */
+#pragma once
+
+#include "import/reader.h"
+#include "mesh/set.h"
+
+/* What one import has decoded so far; reader_run provides it. A zeroed cache is empty. */
+struct texture_cache {
+    struct set keys;
+    struct buffer textures; /* uint32_t, one for each key. */
+    uint64_t decoded_bytes;
+};
+
+void texture_cache_finish(struct texture_cache *cache);
+
+/* `label` names the image in messages. The bytes are needed only during the call. */
+bool texture_load(const struct source *source, struct builder *builder, const char *label,
+                  struct bytes image, uint32_t *texture, struct error *err);
+
+/* The same for the side file that the model means by `path`. */
+bool texture_load_file(const struct source *source, struct builder *builder, const char *path,
+                       uint32_t *texture, struct error *err);
+
+/* Replaces `*texture`, or plain white for 0, with a copy whose alpha comes from `mask`: from its
+ * alpha where it uses that, or else from its brightness. */
+bool texture_apply_mask(const struct source *source, struct builder *builder, uint32_t mask,
+                        uint32_t *texture, struct error *err);
+
+/* Packs two grey textures, either of which may be 0, into one MAP_METALLIC_ROUGHNESS. */
+bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
+                        uint32_t roughness, uint32_t *texture, struct error *err);
+
+/* ALPHA_OPAQUE when the texture hides nothing, ALPHA_MASK when it is nearly all cut-outs. */
+enum mesh_alpha texture_alpha(const struct source *source, const struct builder *builder,
+                              uint32_t texture);
+
+/* Whether it has the blue cast of normals in tangent space, which heights lack. */
+bool texture_holds_normals(const struct builder *builder, uint32_t texture);
