@@ -117,7 +117,7 @@ void crystal_shade(inout Surface s) {
     float rim = 1.0 - smoothstep(0.0, 0.9, min(edge, pixels_from_zero(s.data.z)));
 
     s.color = tint;
-    s.alpha = 1.0;
+    s.alpha = s.occlusion = 1.0;
     s.metallic = 0.45;
     s.roughness = 0.16;
     s.emission = tint * min(within, 2.5) * (0.12 + 0.5 * height) +

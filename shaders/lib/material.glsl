@@ -6,6 +6,7 @@ struct Surface {
     vec3 color;   // Linear, like emission.
     float alpha;
     float metallic, roughness;
+    float occlusion;  // The share of the studio's light that gets here.
     vec3 emission;
     vec4 data;   // What the effect gave emit(), interpolated.
     vec4 piece;  // The effect's `piece`, as it was at the triangle's last vertex.
@@ -13,11 +14,63 @@ struct Surface {
 
 uniform vec4 u_base_color;
 uniform vec3 u_emissive;
-uniform vec2 u_metallic_roughness;
+uniform vec4 u_finish;  // Metallic, roughness, normal scale, occlusion strength.
 
-Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_color) {
+#ifdef MAPS
+// In the order of enum mesh_map_kind. Each picks and transforms one of the two sets of coordinates.
+uniform mat4x2 u_map_matrices[5];
+uniform vec2 u_map_offsets[5];
+uniform vec2 u_finish_mapped;  // 0 for a metallic or roughness that the request has set.
+layout(binding = 0) uniform highp sampler2D u_color_map;
+layout(binding = 1) uniform highp sampler2D u_finish_map;
+layout(binding = 2) uniform highp sampler2D u_normal_map;
+layout(binding = 3) uniform highp sampler2D u_occlusion_map;
+layout(binding = 4) uniform highp sampler2D u_emissive_map;
+
+vec2 map_point(int map, vec4 uv) {
+    return u_map_matrices[map] * uv + u_map_offsets[map];
+}
+#endif
+
+#if defined(NORMAL_MAP) && defined(FRAGMENT_STAGE)
+// The tangents come from how the position changes with the texture's coordinates, so they need no
+// attribute and still hold on pieces that an effect has moved. A map's green points toward lower v.
+vec3 bumped(vec3 position, vec3 normal, vec2 point) {
+    mat2 texels = mat2(dFdx(point), dFdy(point));
+    mat2x3 along = mat2x3(dFdx(position), dFdy(position)) *
+                   mat2(texels[1].y, -texels[0].y, -texels[1].x, texels[0].x);
+    along *= sign(determinant(texels)) * 1e6;
+    vec3 tangent = along[0] - normal * dot(normal, along[0]);
+    vec3 bitangent = normal * dot(normal, along[1]) - along[1];
+    vec3 bump = texture(u_normal_map, point).xyz * 2.0 - 1.0;
+    bump.xy *= determinant(texels) == 0.0 ? 0.0 : u_finish.z;
+    return unit(mat3(unit(tangent), unit(bitangent), normal) * bump);
+}
+#endif
+
+Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_color, vec4 uv) {
     vec4 base = u_base_color * vertex_color;
-    return Surface(position, unit(front ? normal : -normal), front, base.rgb, base.a,
-                   u_metallic_roughness.x, u_metallic_roughness.y, u_emissive, vec4(0.0),
-                   vec4(0.0));
+    Surface s = Surface(position, unit(normal), front, base.rgb, base.a, u_finish.x, u_finish.y, 1.0,
+                        u_emissive, vec4(0.0), vec4(0.0));
+#ifdef COLOR_MAP
+    vec4 texel = texture(u_color_map, map_point(0, uv));
+    s.color *= texel.rgb;
+    s.alpha *= texel.a;
+#endif
+#ifdef FINISH_MAP
+    vec4 finish = texture(u_finish_map, map_point(1, uv));
+    s.metallic *= mix(1.0, finish.b, u_finish_mapped.x);
+    s.roughness *= mix(1.0, finish.g, u_finish_mapped.y);
+#endif
+#if defined(NORMAL_MAP) && defined(FRAGMENT_STAGE)
+    s.normal = bumped(position, s.normal, map_point(2, uv));
+#endif
+#ifdef OCCLUSION_MAP
+    s.occlusion = mix(1.0, texture(u_occlusion_map, map_point(3, uv)).r, u_finish.w);
+#endif
+#ifdef EMISSIVE_MAP
+    s.emission *= texture(u_emissive_map, map_point(4, uv)).rgb;
+#endif
+    s.normal = front ? s.normal : -s.normal;
+    return s;
 }

@@ -3,6 +3,7 @@
 layout(location = 0) in vec3 a_position;
 layout(location = 1) in vec3 a_normal;
 layout(location = 2) in vec4 a_color;
+layout(location = 3) in vec4 a_uv;
 
 #ifdef PASS_EMIT
 layout(location = 4) in uint a_rank;
@@ -12,6 +13,7 @@ out float g_mark;
 #define v_position g_position
 #define v_normal g_normal
 #define v_color g_color
+#define v_uv g_uv
 #endif
 
 out vec3 v_position;
@@ -19,12 +21,23 @@ out vec3 v_normal;
 #ifdef COLORS
 out vec4 v_color;
 #endif
+#ifdef MAPS
+out vec4 v_uv;
+#endif
+
+uniform float u_point_size;
 
 void main() {
     v_position = u_upright * a_position;
     v_normal = u_upright * a_normal;
 #ifdef COLORS
     v_color = a_color;
+#endif
+#ifdef MAPS
+    v_uv = a_uv;
+#endif
+#ifdef POINTS
+    gl_PointSize = u_point_size;
 #endif
 #ifdef PASS_EMIT
     g_rank = a_rank;

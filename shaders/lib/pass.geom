@@ -20,6 +20,10 @@ flat out vec4 v_piece;
 in vec4 g_color[];
 out vec4 v_color;
 #endif
+#ifdef MAPS
+in vec4 g_uv[];
+out vec4 v_uv;
+#endif
 
 void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
     gl_Position = u_projection * vec4(position, 1.0);
@@ -29,6 +33,9 @@ void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
     v_piece = piece;
 #ifdef COLORS
     v_color = mat3x4(g_color[0], g_color[1], g_color[2]) * weights;
+#endif
+#ifdef MAPS
+    v_uv = mat3x4(g_uv[0], g_uv[1], g_uv[2]) * weights;
 #endif
     EmitVertex();
 }

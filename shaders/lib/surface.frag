@@ -11,6 +11,11 @@ in vec4 v_color;
 #else
 const vec4 v_color = vec4(1.0);
 #endif
+#ifdef MAPS
+in vec4 v_uv;
+#else
+const vec4 v_uv = vec4(0.0);
+#endif
 #ifdef PASS_SHADE
 in vec4 v_data;
 flat in vec4 v_piece;
@@ -21,7 +26,9 @@ layout(location = 1) out vec4 o_glow;
 
 uniform bool u_unlit;
 uniform bool u_blended;
+uniform float u_alpha_cutoff;
 uniform float u_exposure;
+uniform vec3 u_relief_axis;
 
 vec3 reflected(Surface s) {
     vec3 n = u_camera * s.normal, v = u_camera * toward_eye(s.position);
@@ -35,7 +42,8 @@ vec3 reflected(Surface s) {
     vec3 diffuse = studio_diffuse(n);
     float spread = s.roughness * s.roughness * s.roughness;
     vec3 glossy = mix(studio_reflection(2.0 * facing * n - v, s.roughness), diffuse, spread);
-    return (matte * diffuse + mirror * glossy) * studio_falloff(u_camera * s.position);
+    float reaching = s.occlusion * studio_falloff(u_camera * s.position);
+    return (matte * diffuse + mirror * glossy) * reaching;
 }
 
 // Leaves colours alone up to a knee, then eases them toward white without a shift of hue.
@@ -58,12 +66,38 @@ vec3 encode_srgb(vec3 linear) {
     return min(curve, 12.92 * linear);
 }
 
+// Points and lines have no sides, and often no normal: then a line faces the eye and a point is a bead.
+vec3 loose_normal() {
+    vec3 facing = toward_eye(v_position), made_up = facing;
+#ifdef POINTS
+    vec2 offset = 2.0 * gl_PointCoord - 1.0;
+    if (dot(offset, offset) > 1.0)
+        discard;
+    made_up += vec3(0.6 * offset, 0.0) * u_camera;
+#endif
+    return dot(v_normal, v_normal) < 0.01 ? made_up : faceforward(v_normal, -facing, v_normal);
+}
+
+// 24 bits, from -8 to 8.
+vec4 pack_relief(vec3 position) {
+    uint bits = uint(saturate(dot(position, u_relief_axis) / 16.0 + 0.5) * 16777215.0);
+    return vec4(vec3(uvec3(bits, bits >> 8, bits >> 16) & 255u) / 255.0, 1.0);
+}
+
 void main() {
-    Surface s = material_surface(v_position, v_normal, gl_FrontFacing, v_color);
+#if defined(POINTS) || defined(LINES)
+    Surface s = material_surface(v_position, loose_normal(), true, v_color, v_uv);
+#else
+    Surface s = material_surface(v_position, v_normal, gl_FrontFacing, v_color, v_uv);
+#endif
 #ifdef PASS_SHADE
     s.data = v_data;
     s.piece = v_piece;
     PASS_SHADE(s);
+#endif
+#ifdef MASK
+    if (s.alpha < u_alpha_cutoff)
+        discard;
 #endif
     vec3 emission = s.emission * u_exposure;
     // The eye adapts to a glowing surface, which keeps its colour from washing out in the studio.
@@ -72,4 +106,7 @@ void main() {
     float alpha = u_blended ? s.alpha : 1.0;
     o_color = vec4(encode_srgb(add_emission(shown, emission)), 1.0) * alpha;
     o_glow = vec4(emission / (4.0 + peak(emission)), 1.0) * alpha;
+#ifdef RELIEF
+    o_color = pack_relief(v_position);
+#endif
 }

@@ -44,6 +44,11 @@ static inline struct vec vec_max(struct vec a, struct vec b)
     return (struct vec){a.x > b.x ? a.x : b.x, a.y > b.y ? a.y : b.y, a.z > b.z ? a.z : b.z};
 }
 
+static inline struct vec vec_abs(struct vec v)
+{
+    return (struct vec){fabs(v.x), fabs(v.y), fabs(v.z)};
+}
+
 static inline double vec_dot(struct vec a, struct vec b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;

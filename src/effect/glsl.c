@@ -6,7 +6,10 @@
 static const char *const stage_names[] = {"VERTEX", "GEOMETRY", "FRAGMENT"};
 
 /* In the order of enum glsl_feature's bits. */
-static const char *const feature_names[] = {"COLORS", "CAPTURE"};
+static const char *const feature_names[] = {
+    "COLOR_MAP", "FINISH_MAP", "NORMAL_MAP", "OCCLUSION_MAP", "EMISSIVE_MAP", "COLORS",
+    "MASK",      "POINTS",     "LINES",      "RELIEF",        "CAPTURE",
+};
 
 static const char *const main_files[][STAGE_COUNT] = {
     [ROLE_SURFACE] = {"shaders/lib/mesh.vert", NULL, "shaders/lib/surface.frag"},
@@ -37,6 +40,8 @@ static void write_definitions(const struct glsl_recipe *recipe, enum glsl_stage 
     for (size_t bit = 0; bit < LENGTH(feature_names); bit++)
         if (recipe->features & 1U << bit)
             buffer_printf(out, "#define %s\n", feature_names[bit]);
+    if (recipe->features & FEATURE_ANY_MAP)
+        buffer_printf(out, "#define MAPS\n");
 
     const struct effect *effect = recipe->effect;
     if (recipe->role == ROLE_PASS) {

@@ -14,9 +14,15 @@ enum glsl_role {
 
 /* llvmpipe runs both sides of a branch, so what a material does not use is compiled out. */
 enum glsl_feature {
-    FEATURE_COLORS = 1,  /* Vertex colours. */
-    FEATURE_CAPTURE = 2, /* Vertices go to transform feedback. */
-    FEATURE_END = 4,
+    FEATURE_FIRST_MAP = 1, /* A bit for each enum mesh_map_kind. */
+    FEATURE_ANY_MAP = 31,
+    FEATURE_COLORS = 1 << 5, /* Vertex colours. */
+    FEATURE_MASK = 1 << 6,
+    FEATURE_POINTS = 1 << 7,
+    FEATURE_LINES = 1 << 8,
+    FEATURE_RELIEF = 1 << 9,   /* Writes distance instead of colour. */
+    FEATURE_CAPTURE = 1 << 10, /* Vertices go to transform feedback. */
+    FEATURE_END = 1 << 11,
 };
 
 /* Names one program. */

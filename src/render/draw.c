@@ -1,5 +1,7 @@
 #include "render/draw.h"
 
+#include "base/macros.h"
+
 GLuint draw_bind(const struct stage *stage, const struct draw *draw, unsigned features,
                  struct error *err)
 {
@@ -9,7 +11,10 @@ GLuint draw_bind(const struct stage *stage, const struct draw *draw, unsigned fe
     if (!program)
         return 0;
     uniforms_set_stage(program, stage, draw->actor);
-    uniforms_set_material(program, &draw->material);
+    uniforms_set_material(program, &draw->material, &stage->scene->material);
+    if (recipe.features & FEATURE_ANY_MAP)
+        textures_bind(residents_textures(&stage->studio->residents, draw->actor->id),
+                      draw->actor->mesh, &draw->material);
     geometry_bind(draw->geometry);
     glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, draw->indices);
     return program;
@@ -35,33 +40,78 @@ static void submit_culled(const struct draw *draw, bool cull, GLenum side)
     draw_submit(draw, 0, draw->index_count);
 }
 
-static bool draw_layer(const struct stage *stage, const struct tile *tile, bool blended,
-                       struct error *err)
+/* Points are as large as the gaps between them would be on a surface, within what reads well. */
+static void size_loose(GLuint program, const struct draw *draw, const struct tile *tile)
+{
+    const struct view *view = tile->view;
+    double side = MIN(tile->image_width, tile->image_height);
+    double distance = view->orthographic ? 1 : fmax(vec_length(view->eye), 1);
+    double pixels_per_unit = tile->image_height / (2 * view->half_height * distance);
+    double gap = pixels_per_unit * sqrt(6.0 / MAX(draw->actor->mesh->info->points, 1));
+    double diameter = fmax(fmin(gap, side / 60), fmax(1.5, side / 400));
+    glUniform1f(glGetUniformLocation(program, "u_point_size"),
+                (float)diameter * (float)tile->samples);
+    glLineWidth(roundf((float)fmax(1.5, side / 256) * (float)tile->samples));
+}
+
+static bool bind_for_tile(const struct stage *stage, const struct draw *draw, unsigned features,
+                          const struct tile *tile, struct error *err)
+{
+    GLuint program = draw_bind(stage, draw, features, err);
+    if (!program)
+        return false;
+    uniforms_set_tile(program, tile);
+    if (draw->primitive != MESH_TRIANGLES)
+        size_loose(program, draw, tile);
+    /* Where a piece lies on the surface that it came from, the piece shows. */
+    enable(GL_POLYGON_OFFSET_FILL, draw->recipe.effect == stage->effect);
+    return true;
+}
+
+static void begin(void)
+{
+    glEnable(GL_DEPTH_TEST);
+    glDepthMask(GL_TRUE);
+    glDisable(GL_BLEND);
+    glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+    glFrontFace(GL_CW); /* The picture is upside down. */
+    glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
+    glPolygonOffset(-0.5f, -16);
+}
+
+bool draw_look(const struct stage *stage, const struct tile *tile, struct error *err)
 {
     const struct draw *draws = BUFFER_ITEMS(&stage->draws, struct draw);
-    enable(GL_BLEND, blended);
-    glDepthMask(!blended);
+    begin();
     for (size_t i = 0; i < BUFFER_COUNT(&stage->draws, struct draw); i++) {
         const struct draw *draw = &draws[i];
-        if ((draw->material.alpha == ALPHA_BLEND) != blended)
-            continue;
-        GLuint program = draw_bind(stage, draw, 0, err);
-        if (!program)
+        if (!bind_for_tile(stage, draw, 0, tile, err))
             return false;
-        uniforms_set_tile(program, stage, tile);
-        if (blended && !draw->cull)
+        bool blended = draw->material.alpha == ALPHA_BLEND;
+        bool backs_first = blended && !draw->sorted && !draw->cull;
+        enable(GL_BLEND, blended);
+        glDepthMask(!draw->sorted);
+        if (backs_first)
             submit_culled(draw, true, GL_FRONT);
-        submit_culled(draw, blended || draw->cull, GL_BACK);
+        submit_culled(draw, backs_first || draw->cull, GL_BACK);
     }
     return true;
 }
 
-bool draw_tile(const struct stage *stage, const struct tile *tile, struct error *err)
+bool draw_relief(const struct stage *stage, const struct tile *tile, struct error *err)
 {
-    glEnable(GL_DEPTH_TEST);
-    glDepthMask(GL_TRUE);
-    glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
-    glFrontFace(GL_CW); /* The picture is upside down. */
-    glBlendFunc(GL_ONE, GL_ONE_MINUS_SRC_ALPHA);
-    return draw_layer(stage, tile, false, err) && draw_layer(stage, tile, true, err);
+    begin();
+    for (size_t i = 0; i < BUFFER_COUNT(&stage->draws, struct draw); i++) {
+        struct draw draw = BUFFER_ITEMS(&stage->draws, struct draw)[i];
+        if (draw.material.alpha == ALPHA_OPAQUE) {
+            draw.recipe.features &= FEATURE_POINTS;
+        } else {
+            draw.recipe.features |= FEATURE_MASK;
+            draw.material.alpha_cutoff = draw.sorted ? 0.5f : draw.material.alpha_cutoff;
+        }
+        if (!bind_for_tile(stage, &draw, FEATURE_RELIEF, tile, err))
+            return false;
+        submit_culled(&draw, draw.cull && tile->view == &stage->view, GL_BACK);
+    }
+    return true;
 }

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-enum kind { KIND_MESH, KIND_PIECES };
+enum kind { KIND_MESH, KIND_PIECES, KIND_TEXTURES };
 
 struct key {
     uint64_t id;
@@ -13,6 +13,7 @@ struct key {
 struct resident {
     struct key key;
     struct geometry geometry;
+    struct textures textures;
     struct resident *older;
 };
 
@@ -52,11 +53,18 @@ const struct geometry *residents_pieces(struct residents *residents, uint64_t id
     return &residents->newest->geometry;
 }
 
+struct textures *residents_textures(struct residents *residents, uint64_t id)
+{
+    promote(residents, (struct key){id, KIND_TEXTURES, 0});
+    return &residents->newest->textures;
+}
+
 static void drop(struct resident **link)
 {
     struct resident *resident = *link;
     *link = resident->older;
     geometry_finish(&resident->geometry);
+    textures_finish(&resident->textures);
     free(resident);
 }
 
@@ -64,7 +72,7 @@ void residents_trim(struct residents *residents)
 {
     residents->bytes = 0;
     for (struct resident **link = &residents->newest; *link;) {
-        size_t bytes = (*link)->geometry.bytes;
+        size_t bytes = (*link)->geometry.bytes + (*link)->textures.bytes;
         if (residents->bytes + bytes > residents->budget_bytes) {
             drop(link);
         } else {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/geometry.h"
+#include "render/textures.h"
 
 /* Starts zeroed, but for the budget. */
 struct residents {
@@ -14,6 +15,8 @@ const struct geometry *residents_mesh(struct residents *residents, uint64_t id,
                                       const struct mesh *mesh);
 const struct geometry *residents_pieces(struct residents *residents, uint64_t id,
                                         const struct mesh *mesh, double cell_size);
+
+struct textures *residents_textures(struct residents *residents, uint64_t id);
 
 /* Drops the oldest until the rest are within the budget. */
 void residents_trim(struct residents *residents);

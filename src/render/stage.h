@@ -30,6 +30,9 @@ struct draw {
     struct mesh_material material; /* With the scene's overrides. */
     enum mesh_primitive primitive;
     bool cull;
+    bool sorted;     /* It blends, and its primitives run from far to near. */
+    double nearness; /* Of a sorted draw, on average. */
+    int number;      /* In the order chosen. */
     GLuint indices;
     size_t first_index, index_count;
 };
@@ -39,13 +42,18 @@ struct stage {
     struct studio *studio;
     const struct scene *scene;
     const struct effect *effect;
+    double cell_size;
     struct view view;
     struct actor actors[SCENE_MAX_MESHES];
     size_t actor_count;
-    struct buffer draws; /* struct draw */
+    struct buffer draws; /* struct draw, in the order to draw them */
 };
 
 /* Borrows everything. Needs stage_finish even after a failure. */
 bool stage_init(struct stage *stage, struct studio *studio, const struct effect *effect,
                 const struct frame *frame, const struct mesh *meshes, struct error *err);
 void stage_finish(struct stage *stage);
+
+/* A draw of a whole batch, with no effect, and from both sides unless its material has one. */
+struct draw stage_plain_draw(const struct stage *stage, const struct actor *actor,
+                             const struct geometry *geometry, const struct mesh_batch *batch);

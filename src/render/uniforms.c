@@ -92,7 +92,6 @@ void uniforms_set_stage(GLuint program, const struct stage *stage, const struct 
     set_basis(at(program, "u_upright"), &actor->upright);
     set_vec(at(program, "u_extent"), actor->extent);
     glUniform1f(at(program, "u_exposure"), (float)stage->scene->exposure);
-    glUniform1f(at(program, "u_samples"), stage->scene->antialias ? 2 : 1);
     set_effect(program, stage);
 }
 
@@ -113,9 +112,8 @@ static void store_sum(float out[4], struct row a, double a_factor, struct row b,
     out[3] = (float)(a.offset * a_factor + b.offset * b_factor);
 }
 
-static void store_depth(float out[4], const struct stage *stage, struct row w)
+static void store_depth(float out[4], const struct view *view, struct row w)
 {
-    const struct view *view = &stage->view;
     const struct row one = {.offset = 1};
     if (view->orthographic) {
         double front = fmin(vec_dot(view->axes.z, view->eye), DEPTH_RADIUS);
@@ -123,16 +121,16 @@ static void store_depth(float out[4], const struct stage *stage, struct row w)
         store_sum(out, depth, 1 / DEPTH_RADIUS, one, -1);
         return;
     }
-    double clearance = view_clearance(view, stage->actors[0].extent);
-    double near = fmax(fmax(0.001, 0.05 * clearance), 0.5 * (w.offset - DEPTH_RADIUS));
+    double clearance = vec_length(view->eye) - 1;
+    double near = fmax(fmax(0.002, 0.05 * clearance), 0.5 * (w.offset - DEPTH_RADIUS));
     double far = vec_length(view->eye) + DEPTH_RADIUS;
     store_sum(out, w, (far + near) / (far - near), one, -2 * far * near / (far - near));
 }
 
-void uniforms_set_tile(GLuint program, const struct stage *stage, const struct tile *tile)
+void uniforms_set_tile(GLuint program, const struct tile *tile)
 {
-    const struct view *view = &stage->view;
-    double width = (double)stage->scene->width, height = (double)stage->scene->height;
+    const struct view *view = tile->view;
+    double width = tile->image_width, height = tile->image_height;
     double scale = height / view->half_height;
     struct row w = view->orthographic ? (struct row){.offset = 1}
                                       : row_along(vec_scale(view->axes.z, -1), view->eye);
@@ -141,16 +139,41 @@ void uniforms_set_tile(GLuint program, const struct stage *stage, const struct t
               (width - 2 * tile->x) / tile->width - 1);
     store_sum(rows[1], row_along(view->axes.y, view->eye), -scale / tile->height, w,
               (height - 2 * tile->y) / tile->height - 1);
-    store_depth(rows[2], stage, w);
+    store_depth(rows[2], view, w);
     store_sum(rows[3], w, 1, w, 0);
     glUniformMatrix4fv(at(program, "u_projection"), 1, GL_TRUE, &rows[0][0]);
+    glUniform1f(at(program, "u_samples"), (float)tile->samples);
+    set_vec(at(program, "u_relief_axis"), view->axes.z);
 }
 
-void uniforms_set_material(GLuint program, const struct mesh_material *material)
+static void set_maps(GLuint program, const struct mesh_material *material)
 {
+    float matrices[MAP_COUNT][4][2] = {0}, offsets[MAP_COUNT][2];
+    for (size_t kind = 0; kind < MAP_COUNT; kind++) {
+        const struct mesh_map *map = &material->maps[kind];
+        for (size_t row = 0; row < 2; row++) {
+            matrices[kind][2 * map->uv_set][row] = map->transform[row][0];
+            matrices[kind][2 * map->uv_set + 1][row] = map->transform[row][1];
+            offsets[kind][row] = map->transform[row][2];
+        }
+    }
+    glUniformMatrix4x2fv(at(program, "u_map_matrices"), MAP_COUNT, GL_FALSE, &matrices[0][0][0]);
+    glUniform2fv(at(program, "u_map_offsets"), MAP_COUNT, &offsets[0][0]);
+}
+
+void uniforms_set_material(GLuint program, const struct mesh_material *material,
+                           const struct material_override *wanted)
+{
+    bool own_metallic = isnan(wanted->metallic), own_roughness = isnan(wanted->roughness);
     glUniform4fv(at(program, "u_base_color"), 1, material->base_color);
     glUniform3fv(at(program, "u_emissive"), 1, material->emissive);
-    glUniform2f(at(program, "u_metallic_roughness"), material->metallic, material->roughness);
+    glUniform4f(at(program, "u_finish"),
+                own_metallic ? material->metallic : (float)wanted->metallic,
+                own_roughness ? material->roughness : (float)wanted->roughness,
+                material->normal_scale, material->occlusion_strength);
+    glUniform2f(at(program, "u_finish_mapped"), own_metallic, own_roughness);
+    glUniform1f(at(program, "u_alpha_cutoff"), material->alpha_cutoff);
     glUniform1i(at(program, "u_unlit"), (material->flags & MATERIAL_UNLIT) != 0);
     glUniform1i(at(program, "u_blended"), material->alpha == ALPHA_BLEND);
+    set_maps(program, material);
 }

@@ -4,15 +4,19 @@
 
 #include "render/stage.h"
 
-/* A rectangle of the final image, in pixels from its top left corner. */
+/* A rectangle of an image, in pixels from its top left corner. */
 struct tile {
+    const struct view *view;
+    int image_width, image_height;
     int x, y, width, height;
+    int samples; /* Along one side of a pixel. */
 };
 
 /* The camera's place, the actor's, and the effect's parameters. */
 void uniforms_set_stage(GLuint program, const struct stage *stage, const struct actor *actor);
 
 /* Projects the tile onto the viewport, upside down so that it reads back top row first. */
-void uniforms_set_tile(GLuint program, const struct stage *stage, const struct tile *tile);
+void uniforms_set_tile(GLuint program, const struct tile *tile);
 
-void uniforms_set_material(GLuint program, const struct mesh_material *material);
+void uniforms_set_material(GLuint program, const struct mesh_material *material,
+                           const struct material_override *wanted);

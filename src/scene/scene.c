@@ -51,6 +51,8 @@ static const struct param fields[] = {
      "With unlit, base colours reach the image unchanged; emission is still added."},
     {"exposure", NUMBER(S, exposure, 0, 16), "1", "Multiplies all light."},
     {"glow", NUMBER(S, glow, 0, 10), NULL, "Bloom around emission. Each effect has its default."},
+    {"shadow", NUMBER(S, shadow, 0, 1), "0", "The darkness of a soft shadow on the ground."},
+    {"occlusion", NUMBER(S, occlusion, 0, 1), "0", "The darkness of hollows and creases."},
     {"antialias", BOOLEAN(S, antialias), "true", "Four samples a pixel."},
     {"detail", CHOICE(S, detail, details), "auto",
      "auto may leave out geometry too small to see; full never does."},

@@ -46,7 +46,7 @@ struct scene {
     struct color background;
     struct material_override material;
     enum lighting lighting;
-    double exposure, glow;
+    double exposure, glow, shadow, occlusion;
     bool antialias;
     enum detail detail;
     enum format format;

@@ -55,10 +55,20 @@ struct view view_of(const struct scene *scene, const struct mesh_info *info)
     };
 }
 
-double view_clearance(const struct view *view, struct vec extent)
+bool view_is_outside(const struct view *view, struct vec extent)
 {
-    struct vec away = vec_max(view->eye, vec_scale(view->eye, -1));
-    return vec_length(vec_max(vec_sub(away, extent), (struct vec){0}));
+    if (view->orthographic)
+        return vec_dot(view->axes.z, view->eye) > vec_dot(vec_abs(view->axes.z), extent);
+    return vec_length(vec_max(vec_sub(vec_abs(view->eye), extent), (struct vec){0})) > 0.02;
+}
+
+struct ray view_ray(const struct view *view, double x, double y)
+{
+    struct vec aside =
+        basis_leave(&view->axes, (struct vec){x * view->half_height, y * view->half_height, 0});
+    if (view->orthographic)
+        return (struct ray){vec_add(view->eye, aside), vec_scale(view->axes.z, -1)};
+    return (struct ray){view->eye, vec_sub(aside, view->axes.z)};
 }
 
 /* The shortest spelling that reads back exactly. It has no '+', which a query takes for a space. */

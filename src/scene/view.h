@@ -28,8 +28,16 @@ struct view {
 /* The scene's camera, whose eye and target must be set. */
 struct view view_of(const struct scene *scene, const struct mesh_info *info);
 
-/* How far the eye is from the box that runs from -extent to extent; 0 inside it. */
-double view_clearance(const struct view *view, struct vec extent);
+/* Whether all of the box from -extent to extent is beyond the near plane, or beside it. */
+bool view_is_outside(const struct view *view, struct vec extent);
+
+/* The line of sight through a point of the picture: x to the right and y upward from its centre, in
+ * half heights. The direction advances 1 in depth. */
+struct ray {
+    struct vec origin, direction;
+};
+
+struct ray view_ray(const struct view *view, double x, double y);
 
 /* Appends the camera as a query string that gives the same view. */
 void view_describe(const struct camera *camera, struct buffer *out);

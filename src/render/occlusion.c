@@ -1,0 +1,109 @@
+#include "render/occlusion.h"
+
+#include <stdlib.h>
+
+#include "base/macros.h"
+#include "image/field.h"
+#include "render/relief.h"
+
+#define REACH 0.22f /* Of the farthest sample, in effect space. */
+#define GOLDEN_ANGLE 2.39996323f
+#define FACET_SINE 0.1f /* Hollows this shallow are only the folds between a curve's facets. */
+
+enum { MAX_SIDE = 640, PAIRS = 10, PATTERNS = 9 };
+
+/* Samples come in opposite pairs. The angles at which the two rise toward the eye cancel on any
+ * plane and add up in a hollow, so no normals are needed. */
+struct pair {
+    int x, y;
+    float inverse_distance;
+};
+
+/* Neighbouring pixels take different pairs, and a small blur then shares them out. */
+static void scatter(struct pair pairs[PATTERNS][PAIRS], float pixel_size)
+{
+    for (int i = 0; i < PATTERNS * PAIRS; i++) {
+        float share = ((float)i + 0.5f) / (PATTERNS * PAIRS), angle = GOLDEN_ANGLE * (float)i;
+        float radius = 1 + share * sqrtf(share) * fminf(REACH / pixel_size, MAX_SIDE / 4.0f);
+        int x = (int)lroundf(radius * cosf(angle)), y = (int)lroundf(radius * sinf(angle));
+        pairs[i * 4 % PATTERNS][i / PATTERNS] =
+            (struct pair){x, y, 1 / (hypotf((float)x, (float)y) * pixel_size)};
+    }
+}
+
+static float nearness_at(const struct relief *relief, int x, int y)
+{
+    bool inside = x >= 0 && y >= 0 && x < relief->width && y < relief->height;
+    return inside ? relief->nearness[y * relief->width + x] : -INFINITY;
+}
+
+static float sine_of_rise(float rise, float inverse_distance)
+{
+    float slope = rise * inverse_distance;
+    return slope / sqrtf(1 + slope * slope);
+}
+
+static float hollowness(const struct relief *relief, int x, int y, const struct pair *pairs)
+{
+    float here = nearness_at(relief, x, y), total = 0;
+    for (const struct pair *pair = pairs; pair < pairs + PAIRS; pair++) {
+        float one = nearness_at(relief, x + pair->x, y + pair->y) - here;
+        float other = nearness_at(relief, x - pair->x, y - pair->y) - here;
+        if (isinf(one) || isinf(other))
+            continue;
+        float closed =
+            sine_of_rise(one, pair->inverse_distance) + sine_of_rise(other, pair->inverse_distance);
+        /* What stands far in front does not shade what is behind it. */
+        float gap = MAX(one, other) / (1.5f * REACH);
+        total += MAX(closed - FACET_SINE, 0) / (1 + gap * gap * gap * gap);
+    }
+    return total / PAIRS;
+}
+
+/* Each covered cell gets its hollowness, and a weight of 1. */
+static void measure(const struct relief *relief, const struct view *view, struct field *field)
+{
+    struct pair pairs[PATTERNS][PAIRS];
+    double distance = view->orthographic ? 1 : fmax(vec_length(view->eye), 1);
+    scatter(pairs, (float)(2 * view->half_height * distance / relief->height));
+    field_init(field, relief->width, relief->height);
+    for (int y = 0; y < relief->height; y++)
+        for (int x = 0; x < relief->width; x++)
+            if (!isinf(nearness_at(relief, x, y)))
+                field->cells[y * relief->width + x] =
+                    (quad){hollowness(relief, x, y, pairs[y % 3 * 3 + x % 3]), 1};
+    field_blur(field, 1);
+}
+
+bool occlusion_apply(const struct stage *stage, struct image *image, struct error *err)
+{
+    struct relief relief;
+    struct field field;
+    if (stage->scene->occlusion == 0)
+        return true;
+    int step = howmany(MAX(image->width, image->height), MAX_SIDE);
+    if (!relief_take(&relief, stage, &stage->view, howmany(image->width, step),
+                     howmany(image->height, step), err))
+        return false;
+    measure(&relief, &stage->view, &field);
+
+    float scale = (float)relief.height / (float)image->height;
+    uint8_t *pixel = image->pixels;
+    for (int y = 0; y < image->height; y++) {
+        float row = ((float)y + 0.5f) * scale - 0.5f;
+        for (int x = 0; x < image->width; x++, pixel += 4) {
+            if (pixel[3] == 0)
+                continue;
+            float column =
+                ((float)x + (float)(1 - image->width) / 2) * scale + (float)(relief.width - 1) / 2;
+            quad sum = field_sample(&field, column, row);
+            float hollow = MAX(sum[0], 0) / MAX(sum[1], 0.05f);
+            float kept = 1 / (1 + 1.8f * (float)stage->scene->occlusion * hollow);
+            for (int c = 0; c < 3; c++)
+                pixel[c] = (uint8_t)((float)pixel[c] * kept + 0.5f);
+        }
+    }
+    field_finish(&field);
+    free(relief.nearness);
+    return true;
+}

@@ -1,0 +1,88 @@
+#include "render/shadow.h"
+
+#include <stdlib.h>
+
+#include "base/macros.h"
+#include "image/field.h"
+#include "render/relief.h"
+
+#define HALF_SIDE 1.6 /* Of the square of ground that can be shaded. */
+
+enum { CELLS = 224 };
+
+/* What is near the ground casts a sharp, dark shadow, and what is high a wide, faint one. */
+static const struct {
+    float height, blur, darkness;
+} layers[] = {{0.03f, 0.014f, 0.9f}, {0.22f, 0.06f, 0.6f}, {1.2f, 0.13f, 0.45f}};
+
+/* The first element of each cell becomes the shadow's optical depth. */
+static void cast(const struct relief *below, double ground, struct field *shadow)
+{
+    field_init(shadow, CELLS, CELLS);
+    for (size_t k = 0; k < LENGTH(layers); k++) {
+        struct field layer;
+        field_init(&layer, CELLS, CELLS);
+        for (int i = 0; i < CELLS * CELLS; i++) {
+            float height = fmaxf(-below->nearness[i] - (float)ground, 0);
+            layer.cells[i][0] = isinf(height) ? 0 : expf(-height / layers[k].height);
+        }
+        field_blur(&layer, layers[k].blur * (float)(CELLS / (2 * HALF_SIDE)));
+        for (int i = 0; i < CELLS * CELLS; i++)
+            shadow->cells[i] += layer.cells[i] * layers[k].darkness;
+        field_finish(&layer);
+    }
+}
+
+static float shade_along(const struct field *shadow, double ground, struct ray ray)
+{
+    double distance = (ground - ray.origin.y) / ray.direction.y;
+    struct vec hit = vec_add(ray.origin, vec_scale(ray.direction, distance));
+    if (!(ray.direction.y < -1e-4 && distance > 0 && fmax(fabs(hit.x), fabs(hit.z)) < HALF_SIDE))
+        return 0;
+    double scale = CELLS / (2 * HALF_SIDE), middle = (CELLS - 1) / 2.0;
+    float depth =
+        field_sample(shadow, (float)(middle + hit.x * scale), (float)(middle - hit.z * scale))[0];
+    return 1 - expf(-fmaxf(depth, 0));
+}
+
+static void darken_behind(uint8_t *pixel, float shade)
+{
+    float alpha = (float)pixel[3] + (float)(255 - pixel[3]) * shade;
+    for (int c = 0; c < 3 && alpha > 0; c++)
+        pixel[c] = (uint8_t)((float)(pixel[c] * pixel[3]) / alpha + 0.5f);
+    pixel[3] = (uint8_t)(alpha + 0.5f);
+}
+
+bool shadow_apply(const struct stage *stage, struct image *image, struct error *err)
+{
+    static const struct view from_below = {
+        .axes = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}},
+        .eye = {0, -4, 0},
+        .orthographic = true,
+        .half_height = HALF_SIDE,
+    };
+    struct relief below;
+    struct field shadow;
+    if (stage->scene->shadow == 0)
+        return true;
+    if (!relief_take(&below, stage, &from_below, CELLS, CELLS, err))
+        return false;
+    double ground =
+        -fmax(stage->actors[0].extent.y, stage->actors[stage->actor_count - 1].extent.y);
+    cast(&below, ground, &shadow);
+
+    uint8_t *pixel = image->pixels;
+    for (int y = 0; y < image->height; y++) {
+        for (int x = 0; x < image->width; x++, pixel += 4) {
+            if (pixel[3] == 255)
+                continue;
+            struct ray ray = view_ray(&stage->view, (2.0 * x + 1 - image->width) / image->height,
+                                      1 - (2.0 * y + 1) / image->height);
+            darken_behind(pixel, (float)stage->scene->shadow * shade_along(&shadow, ground, ray) *
+                                     field_border_fade(image->width, image->height, x, y));
+        }
+    }
+    field_finish(&shadow);
+    free(below.nearness);
+    return true;
+}

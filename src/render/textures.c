@@ -1,0 +1,59 @@
+#include "render/textures.h"
+
+#include "base/macros.h"
+#include "base/memory.h"
+
+static void upload(struct textures *textures, const struct mesh *mesh,
+                   const struct mesh_texture *texture, bool color)
+{
+    GLsizei width = (GLsizei)texture->width, height = (GLsizei)texture->height;
+    glTexStorage2D(GL_TEXTURE_2D, ilogb(MAX(width, height)) + 1, color ? GL_SRGB8_ALPHA8 : GL_RGBA8,
+                   width, height);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, width, height, GL_RGBA, GL_UNSIGNED_BYTE,
+                    mesh->texels + texture->first_texel);
+    glGenerateMipmap(GL_TEXTURE_2D);
+    /* Four samples a pixel hide the step between levels, at half the cost of blending two. */
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_NEAREST);
+    textures->bytes += (size_t)width * (size_t)height * 16 / 3;
+}
+
+static void bind(struct textures *textures, const struct mesh *mesh, const struct mesh_map *map,
+                 bool color)
+{
+    static const GLint wraps[] = {[WRAP_REPEAT] = GL_REPEAT,
+                                  [WRAP_CLAMP] = GL_CLAMP_TO_EDGE,
+                                  [WRAP_MIRROR] = GL_MIRRORED_REPEAT};
+    if (!textures->names) {
+        textures->count = 2 * mesh->texture_count;
+        textures->names = memory_alloc(textures->count, sizeof *textures->names);
+    }
+    GLuint *name = &textures->names[2 * (map->texture - 1) + color];
+    bool fresh = !*name;
+    if (fresh)
+        glGenTextures(1, name);
+    glBindTexture(GL_TEXTURE_2D, *name);
+    if (fresh)
+        upload(textures, mesh, &mesh->textures[map->texture - 1], color);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, wraps[map->wrap[0]]);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, wraps[map->wrap[1]]);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, map->nearest ? GL_NEAREST : GL_LINEAR);
+}
+
+void textures_bind(struct textures *textures, const struct mesh *mesh,
+                   const struct mesh_material *material)
+{
+    for (GLenum kind = 0; kind < MAP_COUNT; kind++) {
+        if (material->maps[kind].texture) {
+            glActiveTexture(GL_TEXTURE0 + kind);
+            bind(textures, mesh, &material->maps[kind],
+                 kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE);
+        }
+    }
+}
+
+void textures_finish(struct textures *textures)
+{
+    glDeleteTextures((GLsizei)textures->count, textures->names);
+    free(textures->names);
+    *textures = (struct textures){0};
+}

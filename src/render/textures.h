@@ -1,0 +1,16 @@
+/* A mesh's textures in GL, each uploaded when a frame first needs it. A zeroed set is empty. */
+#pragma once
+
+#include <GLES3/gl32.h>
+
+#include "mesh/mesh.h"
+
+struct textures {
+    GLuint *names; /* Two for each of the mesh's: as data, and as colour. */
+    size_t count, bytes;
+};
+
+/* Binds each of the material's maps to the unit that has its kind's number. */
+void textures_bind(struct textures *textures, const struct mesh *mesh,
+                   const struct mesh_material *material);
+void textures_finish(struct textures *textures);

@@ -1,0 +1,76 @@
+"""Shadow, occlusion, translucency, points and lines."""
+
+import numpy as np
+import pytest
+from support import formats, pictures, shapes
+
+CUBE = {"mesh": "demo:cube", "width": 96}
+
+
+def test_a_shadow_is_black_below_the_model_and_leaves_the_model_alone(api):
+    plain, shaded = api.picture(CUBE), api.picture(CUBE, shadow=1)
+    solid, empty = plain[..., 3] == 255, plain[..., 3] == 0
+    assert (shaded[solid] == plain[solid]).all()
+    assert (shaded[empty][:, :3] == 0).all()
+    shade = np.where(empty, shaded[..., 3], 0)
+    assert shade[60:].max() > 80
+    assert shade[:30].max() == 0
+    assert not shade[[0, -1]].any() and not shade[:, [0, -1]].any()
+
+
+def test_a_shadow_scales_with_its_value(api):
+    empty = api.picture(CUBE)[..., 3] == 0
+    full, half = (api.picture(CUBE, shadow=value)[..., 3][empty] for value in (1, 0.5))
+    assert np.abs(full / 2 - half).max() <= 1
+
+
+def test_a_shadow_lies_under_what_casts_it(api):
+    # A small box on the ground at -X, +Z, and a speck in the opposite corner.
+    model = np.concatenate(
+        [shapes.box((1, 1, 1), (-2, 0.5, 2)), shapes.box((0.1,) * 3, (3, 1, -3))]
+    )
+    view = {"camera": {"yaw": 0, "pitch": 90, "zoom": 0.7, "projection": "orthographic"}}
+    shade = api.render_file(formats.obj(model), view, width=96, shadow=1).picture()[..., 3]
+    assert shade[48:, :48].sum() > 10 * (shade.sum() - shade[48:, :48].sum())
+
+
+def test_no_shadow_shows_from_below_the_ground(api):
+    below = CUBE | {"camera": {"pitch": -40}}
+    assert (api.picture(below, shadow=1) == api.picture(below)).all()
+
+
+def test_occlusion_darkens_an_inside_corner_and_not_a_convex_shape(api):
+    pictures.assert_alike(api.picture(CUBE, occlusion=1), api.picture(CUBE))
+    step = np.concatenate([shapes.box((2, 0.2, 2), (0, 0, 0)), shapes.box((2, 2, 0.2), (0, 1, -1))])
+    request = {"mesh": api.store(formats.obj(step)), "width": 96}
+    plain, shaded = api.picture(request), api.picture(request, occlusion=1)
+    assert (shaded[..., 3] == plain[..., 3]).all()
+    assert (shaded <= plain).all()
+    assert (plain - shaded).max() > 30
+
+
+def test_a_nearly_opaque_colour_hides_what_an_opaque_one_does(api):
+    knot = {"mesh": "demo:knot", "width": 96}
+    nearly, fully = (api.picture(knot, material={"color": c}) for c in ("8899aafe", "8899aa"))
+    pictures.assert_alike(nearly, fully, share=0.01)
+
+
+def test_two_translucent_layers_add_up(api):
+    picture = api.picture(CUBE, lighting="unlit", material={"color": "ff000080"})
+    assert np.abs(picture[48, 40] - (255, 0, 0, 255 * (1 - (127 / 255) ** 2))).max() <= 1
+
+
+@pytest.mark.parametrize("size", [128, 1024])
+def test_points_and_lines_keep_a_readable_share_of_the_frame(api, size):
+    corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\n"
+    view = {"width": size, "camera": {"yaw": 0, "pitch": 0}}
+    dots = api.render_file(corners.encode(), view).picture()[..., 3].sum() / 255
+    assert np.sqrt(dots / np.pi) >= max(1.5, size / 100)
+    line = api.render_file(f"{corners}l 1 2\n".encode(), view).picture()[..., 3]
+    assert line[:, size // 2].sum() / 255 >= max(1.4, size / 300)
+
+
+@pytest.mark.parametrize("effect", ["crystals", "rotate"])
+def test_an_effect_leaves_a_point_cloud_visible(api, effect):
+    cloud = b"v 0 0 0\nv 1 0 0\nv 0 1 1\n"
+    assert api.render_file(cloud, effect=effect, width=64).picture()[..., 3].any()
