@@ -3,13 +3,14 @@ sources = []
 libraries = [cc.find_library('m'), dependency('threads')]
 
 subdir('base')
+subdir('mesh')
+subdir('import')
+importer_sources = sources # All that the fuzz targets need.
 subdir('http')
 subdir('image')
-subdir('mesh')
 subdir('param')
 subdir('effect')
 subdir('scene')
-subdir('import')
 subdir('render')
 subdir('service')
 subdir('api')

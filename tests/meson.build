@@ -1,2 +1,5 @@
 subdir('unit')
 subdir('tools')
+if get_option('fuzz')
+  subdir('fuzz')
+endif

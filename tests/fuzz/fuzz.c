@@ -1,0 +1,98 @@
+/* libFuzzer targets for the importer; FUZZ_TARGET picks one. Whatever the input, the result must be
+ * a mesh that mesh_open accepts, or a refusal with status 422.
+ *
+ * A target is a row here, and a file of the same name in seeds/. */
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/memory.h"
+#include "import/reader.h"
+
+/* In an input, what follows this is the side file. seeds/__init__.py has the same. */
+#define SEPARATOR "\n--side--\n"
+
+#define TRIANGLE "v 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n"
+
+static const struct target {
+    const char *name;
+    const char *side_file; /* The name of the input's side file. */
+    const char *model;     /* When set, the whole input is the side file of this model. */
+} targets[] = {
+    {"obj", "side.mtl", NULL},
+    {"stl", "", NULL},
+    {"texture", "image", "mtllib fixed.mtl\nusemtl a\n" TRIANGLE},
+    {"zip", "", NULL},
+};
+
+static const char fixed_mtl[] = "newmtl a\nmap_Kd image\nbump image\nmap_Pr image\n";
+
+static const struct import_limits limits = {
+    .max_triangles = 20000,
+    .memory_mb = 512,
+    .max_unpacked_mb = 4,
+    .max_texture_side = 8192,
+};
+
+static const struct target *target;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+    setlocale(LC_CTYPE, "C.UTF-8");
+    const char *name = getenv("FUZZ_TARGET");
+    for (size_t i = 0; name && i < LENGTH(targets); i++)
+        if (strcmp(targets[i].name, name) == 0)
+            target = &targets[i];
+    if (target)
+        return 0;
+    fputs("set FUZZ_TARGET to the name of a target\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+/* An exact copy, so that the sanitizer sees any step past the end. */
+static struct bytes copy(const void *data, size_t size)
+{
+    return (struct bytes){memcpy(memory_alloc(size, 1), data, size), size};
+}
+
+static void split(const uint8_t *data, size_t size, struct bytes *model, struct bytes *side)
+{
+    const uint8_t *mark = memmem(data, size, SEPARATOR, strlen(SEPARATOR));
+    size_t end = mark ? (size_t)(mark - data) : size, start = mark ? end + strlen(SEPARATOR) : size;
+    *model = target->model ? copy(target->model, strlen(target->model)) : copy(data, end);
+    *side = target->model ? copy(data, size) : copy(data + start, size - start);
+}
+
+static void check(const struct source *source)
+{
+    struct error err = {0};
+    struct blob flat = {0};
+    struct mesh mesh;
+    bool read = blob_begin(&flat, BLOB_IN_MEMORY, &err) && reader_flatten(source, &flat, &err);
+    if (read ? !mesh_open(&mesh, &flat, &err) : error_status(err.code) != 422) {
+        fprintf(stderr, "neither a sound mesh nor a refusal: %s\n", err.detail);
+        abort();
+    }
+    blob_finish(&flat);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct source_file sides[] = {
+        {.name = target->side_file},
+        {"fixed.mtl", {(const uint8_t *)fixed_mtl, sizeof fixed_mtl - 1}},
+    };
+    struct source source = {
+        .model.name = "", .side_files = sides, .side_file_count = LENGTH(sides), .limits = &limits};
+    split(data, size, &source.model.bytes, &sides[0].bytes);
+    check(&source);
+    free((void *)source.model.bytes.data);
+    free((void *)sides[0].bytes.data);
+    return 0;
+}

@@ -1,0 +1,8 @@
+importer = static_library('importer', importer_sources, dependencies: libraries, include_directories: '../../src')
+executable(
+  'fuzz', 'fuzz.c',
+  include_directories: '../../src',
+  dependencies: libraries,
+  link_with: importer,
+  link_args: '-fsanitize=fuzzer',
+)

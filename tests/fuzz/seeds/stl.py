@@ -1,0 +1,10 @@
+import numpy as np
+from support import formats
+
+
+def seeds():
+    corners = np.vstack([np.zeros(3), np.eye(3)])
+    tetrahedron = corners[[[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]]
+    yield formats.text_stl(tetrahedron)
+    yield formats.binary_stl(tetrahedron)
+    yield formats.binary_stl(tetrahedron, header=b"solid COLOR=\xff\0\0\xff", count=0)

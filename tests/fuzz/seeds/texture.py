@@ -1,0 +1,5 @@
+from support import textured
+
+
+def seeds():
+    yield from textured.image_kinds(side=8).values()
