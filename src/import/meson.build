@@ -5,3 +5,8 @@ sources += files(
   'stl.c', 'transform.c',
 )
 libraries += dependency('libseccomp')
+sources += files(
+  'assimp.c', 'assimp_material.c', 'assimp_scene.c', 'collada_survey.c', 'off.c', 'ply.c',
+  'ply_file.c',
+)
+libraries += [dependency('assimp'), dependency('expat')]

@@ -13,7 +13,7 @@ import pytest
 from support import pictures
 
 FOLDER = Path(os.environ.get("TEST_MODELS", ""))
-READABLE = (".stl", ".obj")
+READABLE = (".stl", ".obj", ".ply", ".off", ".fbx", ".dae")
 __test__ = bool(os.environ.get("TEST_MODELS"))
 
 
@@ -39,7 +39,9 @@ def test_a_model_is_counted_and_drawn_with_each_effect(api, file, triangles):
     request = {"mesh": described["name"], "width": 64}
     assert min(pictures.margins(api.picture(request))) > 0
     for effect in ("crystals", "rotate", "voxelize"):
-        assert api.picture(request, effect=effect)[..., 3].any()
+        picture = api.picture(request, effect=effect)
+        # Pieces come from triangles, so an effect may leave nothing of a point cloud.
+        assert picture[..., 3].any() or not described["triangles"]
 
 
 @pytest.mark.parametrize(("file", "oddity", "result"), cases(awkward_files))

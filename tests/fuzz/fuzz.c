@@ -21,6 +21,8 @@ static const struct target {
     const char *model;     /* When set, the whole input is the side file of this model. */
 } targets[] = {
     {"obj", "side.mtl", NULL},
+    {"off", "", NULL},
+    {"ply", "side.png", NULL},
     {"stl", "", NULL},
     {"texture", "image", "mtllib fixed.mtl\nusemtl a\n" TRIANGLE},
     {"zip", "", NULL},

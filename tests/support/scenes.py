@@ -1,0 +1,87 @@
+"""Writes Collada and text FBX files."""
+
+import numpy as np
+
+from support.formats import numbers
+
+
+def collada_source(name, rows, parts):
+    rows = np.asarray(rows, float)
+    params = "".join(f'<param name="{part}" type="float"/>' for part in parts)
+    return f"""<source id="{name}">
+<float_array id="{name}-array" count="{rows.size}">{numbers(rows.flat)}</float_array>
+<technique_common><accessor source="#{name}-array" count="{len(rows)}" stride="{len(parts)}">
+{params}</accessor></technique_common></source>"""
+
+
+COLLADA_INSTANCE = """<instance_geometry url="#mesh"><bind_material><technique_common>
+<instance_material symbol="slot" target="#paint"/></technique_common></bind_material>
+</instance_geometry>"""
+COLLADA_NODE = f'<node id="only">{COLLADA_INSTANCE}</node>'
+
+
+def collada(points, faces, nodes=COLLADA_NODE, library="", asset="", color=(1, 1, 1), image=None):
+    """One geometry, "#mesh". A point's x and y are its texture coordinates too."""
+    indices = " ".join(str(k) for face in faces for k in face)
+    kind, counts = "lines", ""
+    if len(faces[0]) > 2:
+        kind, counts = "polylist", f"<vcount>{' '.join(str(len(f)) for f in faces)}</vcount>"
+    diffuse, images = f"<color>{numbers(color)} 1</color>", ""
+    if image:
+        diffuse = '<texture texture="picture" texcoord="uv"/>'
+        images = f'<image id="picture"><init_from>{image}</init_from></image>'
+    return f"""<?xml version="1.0" encoding="utf-8"?>
+<COLLADA version="1.4.1"><asset>{asset}</asset>
+<library_images>{images}</library_images>
+<library_effects><effect id="effect"><profile_COMMON><technique sid="common"><lambert>
+<diffuse>{diffuse}</diffuse></lambert></technique></profile_COMMON></effect></library_effects>
+<library_materials><material id="paint"><instance_effect url="#effect"/></material>
+</library_materials>
+<library_geometries><geometry id="mesh"><mesh>
+{collada_source("points", points, "XYZ")}{collada_source("uvs", np.array(points)[:, :2], "ST")}
+<vertices id="vertices"><input semantic="POSITION" source="#points"/></vertices>
+<{kind} material="slot" count="{len(faces)}">
+<input semantic="VERTEX" source="#vertices" offset="0"/>
+<input semantic="TEXCOORD" source="#uvs" offset="0" set="0"/>{counts}<p>{indices}</p></{kind}>
+</mesh></geometry></library_geometries>
+<library_nodes>{library}</library_nodes>
+<library_visual_scenes><visual_scene id="scene">{nodes}</visual_scene></library_visual_scenes>
+<scene><instance_visual_scene url="#scene"/></scene></COLLADA>
+""".encode()
+
+
+def fbx_array(name, values):
+    values = np.asarray(values).flatten().tolist()
+    return f"{name}: *{len(values)} {{\na: {','.join(map(str, values))}\n}}\n"
+
+
+def fbx_model(number, kind="Mesh", **vectors):
+    """A keyword such as Lcl_Translation names a property, with a space for the underscore."""
+    rows = "".join(
+        f'P: "{name.replace("_", " ")}", "Vector3D", "", "A",{",".join(map(str, vector))}\n'
+        for name, vector in vectors.items()
+    )
+    return f'Model: {number}, "Model::m{number}", "{kind}" {{\nProperties70: {{\n{rows}}}\n}}\n'
+
+
+def fbx(points, faces, objects=None, links=((1, 2), (2, 0)), up=1, version=7400):
+    """The geometry is object 1 and the root is 0. A link is (child, parent)."""
+    indices = [k for face in faces for k in (*face[:-1], ~face[-1])]
+    connections = "".join(f'C: "OO",{child},{parent}\n' for child, parent in links)
+    return f"""; FBX project file
+FBXHeaderExtension: {{
+FBXVersion: {version}
+}}
+GlobalSettings: {{
+Properties70: {{
+P: "UpAxis", "int", "Integer", "",{up}
+P: "UnitScaleFactor", "double", "Number", "",2.54
+}}
+}}
+Objects: {{
+Geometry: 1, "Geometry::mesh", "Mesh" {{
+{fbx_array("Vertices", points)}{fbx_array("PolygonVertexIndex", indices)}}}
+{objects or fbx_model(2)}}}
+Connections: {{
+{connections}}}
+""".encode()
