@@ -1,9 +1,11 @@
 project(
-  'facetd', 'c',
+  'facetd', ['c', 'cpp'],
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=true'],
+  default_options: [
+    'c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -14,6 +16,8 @@ add_project_arguments(
   '-fstack-protector-strong', '-fno-math-errno',
   language: 'c',
 )
+
+add_project_arguments('-fstack-protector-strong', language: 'cpp')
 
 subdir('shaders')
 subdir('src')

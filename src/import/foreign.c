@@ -25,7 +25,6 @@ static const struct {
     {"\xff\xd8\xff", "is a JPEG image"},
     {"GIF8", "is a GIF image"},
     {"%PDF", "is a PDF document"},
-    {"glTF\2", "is binary glTF"},
     {"BLENDER-v", "is a Blender project; export a mesh from it"},
     {"ISO-10303", "is a STEP solid; export a mesh from it"},
     {"PXR-USDC", "is USD"},

@@ -10,3 +10,4 @@ sources += files(
   'ply_file.c',
 )
 libraries += [dependency('assimp'), dependency('expat')]
+subdir('gltf')

@@ -10,7 +10,7 @@
 #include "import/texture.h"
 
 static const struct reader *const readers[] = {
-    &stl_reader, &obj_reader, &ply_reader, &off_reader, &fbx_reader, &collada_reader,
+    &gltf_reader, &stl_reader, &obj_reader, &ply_reader, &off_reader, &fbx_reader, &collada_reader,
 };
 
 static const struct reader *choose_reader(struct bytes bytes)

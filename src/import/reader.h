@@ -35,7 +35,7 @@ struct reader {
     bool (*read)(const struct source *source, struct builder *builder, struct error *err);
 };
 
-extern const struct reader stl_reader, obj_reader;
+extern const struct reader stl_reader, obj_reader, gltf_reader;
 extern const struct reader ply_reader, off_reader, fbx_reader, collada_reader;
 
 /* The best match of any reader. */

@@ -20,6 +20,7 @@ static const struct target {
     const char *side_file; /* The name of the input's side file. */
     const char *model;     /* When set, the whole input is the side file of this model. */
 } targets[] = {
+    {"gltf", "side.bin", NULL},
     {"obj", "side.mtl", NULL},
     {"off", "", NULL},
     {"ply", "side.png", NULL},

@@ -1,0 +1,9 @@
+/* A material's textures: images, samplers and texture transforms. */
+#pragma once
+
+#include "import/gltf/material.h"
+
+/* Fills `map` from a textureInfo, which may be NULL, and notes its coordinates in `material`.
+ * An image that is missing or cannot be decoded gives a warning and no map. */
+bool gltf_map(struct gltf *gltf, const json_t *info, struct gltf_material *material,
+              struct mesh_map *map);
