@@ -1,5 +1,5 @@
 sources += files(
   'depth_sort.c', 'pieces.c',
-  'batches.c', 'builder.c', 'check.c', 'demo.c', 'flatten.c', 'mesh.c', 'normals.c', 'outline.c',
+  'batches.c', 'builder.c', 'check.c', 'copies.c', 'demo.c', 'flatten.c', 'mesh.c', 'normals.c', 'outline.c',
   'polygon.c', 'seams.c', 'set.c', 'shells.c', 'vertices.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "mesh/copies.h"
 #include "mesh/seams.h"
 
 enum side { UNSEEN, AS_SEED, AGAINST_SEED };
@@ -30,7 +31,8 @@ struct meeting {
     uint32_t edge;
 };
 
-static void meet(struct meeting *meeting, uint32_t low, uint32_t edge, uint32_t *twins)
+/* Returns whether the edge is the third there. */
+static bool meet(struct meeting *meeting, uint32_t low, uint32_t edge, uint32_t *twins)
 {
     uint32_t first = meeting->edge;
     twins[edge] = NO_INDEX;
@@ -42,36 +44,46 @@ static void meet(struct meeting *meeting, uint32_t low, uint32_t edge, uint32_t 
     } else if (first != NO_INDEX) {
         twins[twins[first]] = NO_INDEX;
         twins[first] = meeting->edge = NO_INDEX;
+        return true;
     }
+    return false;
 }
 
-/* Edges are first chained by their lower vertex, through `twins` itself. */
-static void find_twins(const struct builder *draft, uint32_t *twins)
+/* Edges are first chained by their lower vertex, through `twins` itself. Returns whether any
+ * has more than two faces. */
+static bool pair_edges(const uint32_t *corners, uint32_t count, size_t vertex_count,
+                       uint32_t *twins)
 {
-    const uint32_t *corners = draft_corners(draft);
-    size_t vertex_count = draft->positions.count;
     uint32_t *chains = memory_resize(NULL, vertex_count, sizeof *chains);
     memset(chains, 0xff, vertex_count * sizeof *chains);
-    for (uint32_t edge = 0; edge < 3 * draft->info.triangles; edge++) {
+    for (uint32_t edge = 0; edge < count; edge++) {
         uint32_t low = MIN(corners[edge], corners[corner_next(edge)]);
         twins[edge] = chains[low];
         chains[low] = edge;
     }
     struct meeting *meetings = memory_alloc(vertex_count, sizeof *meetings);
+    bool crowded = false;
     for (uint32_t low = 0; low < vertex_count; low++)
         for (uint32_t edge = chains[low], next; edge != NO_INDEX; edge = next) {
             next = twins[edge];
-            meet(&meetings[corners[edge] ^ corners[corner_next(edge)] ^ low], low, edge, twins);
+            crowded |=
+                meet(&meetings[corners[edge] ^ corners[corner_next(edge)] ^ low], low, edge, twins);
         }
     free(meetings);
     free(chains);
+    return crowded;
 }
 
-static uint64_t edge_hash(uint32_t from, uint32_t to)
+static void find_twins(const struct builder *draft, uint32_t *twins)
 {
-    uint64_t hash = ((uint64_t)from << 32 | to) * 0x9e3779b97f4a7c15u;
-    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93u;
-    return hash ^ hash >> 32;
+    uint32_t count = 3 * draft->info.triangles;
+    if (!pair_edges(draft_corners(draft), count, draft->positions.count, twins))
+        return;
+    struct copies copies;
+    copies_init(&copies, draft, twins);
+    if (copies.corners)
+        pair_edges(copies.corners, count, copies.vertex_count, twins);
+    copies_finish(&copies);
 }
 
 /* Queues the triangle's neighbours. Returns a sum over its edges without a twin, in which opposite
@@ -84,8 +96,7 @@ static uint64_t spread(struct survey *survey, struct shell *shell, uint32_t tria
     for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
         uint32_t twin = survey->twins[edge];
         if (twin == NO_INDEX) {
-            uint32_t from = corners[edge], to = corners[corner_next(edge)];
-            uint64_t hash = edge_hash(from, to) - edge_hash(to, from);
+            uint64_t hash = edge_signature(corners[edge], corners[corner_next(edge)]);
             rim += side == AS_SEED ? hash : -hash;
             continue;
         }

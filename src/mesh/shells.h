@@ -1,5 +1,5 @@
 /* Which triangles touch, and which way each shell faces. A shell is a set of triangles joined by
- * edges that have exactly two. */
+ * edges that have exactly two, where each copy of a repeated face belongs to a shell of its own. */
 #pragma once
 
 #include "mesh/draft.h"

@@ -1,0 +1,83 @@
+#include "mesh/copies.h"
+
+#include "base/macros.h"
+#include "base/memory.h"
+
+/* Corners `first` up to `end`: a triangle, or those of one polygon. */
+struct face {
+    uint32_t first, end;
+};
+
+struct finder {
+    const struct builder *draft;
+    struct copies *copies;
+    struct set outlines;
+    struct column seen;  /* By outline: how many faces have had it. */
+    struct set vertices; /* A position, and which copy it serves. */
+};
+
+static struct face face_at(const struct builder *draft, uint32_t corner)
+{
+    uint32_t polygon = column_get(&draft->face_polygons, corner / 3), end = corner / 3 + 1;
+    while (polygon && column_get(&draft->face_polygons, end) == polygon)
+        end++;
+    return (struct face){corner, 3 * end};
+}
+
+static bool has_loose_edge(const uint32_t *twins, struct face face)
+{
+    for (uint32_t edge = face.first; edge < face.end; edge++)
+        if (twins[edge] == NO_INDEX)
+            return true;
+    return false;
+}
+
+/* How many earlier faces have this one's outline. */
+static uint32_t count_earlier(struct finder *finder, struct face face)
+{
+    const uint32_t *corners = draft_corners(finder->draft);
+    uint64_t outline = 0;
+    for (uint32_t edge = face.first; edge < face.end; edge++)
+        outline += edge_signature(corners[edge], corners[corner_next(edge)]);
+    outline = MIN(outline, -outline);
+    uint32_t index = set_add(&finder->outlines, &outline, sizeof outline);
+    uint32_t earlier = column_get(&finder->seen, index);
+    column_set(&finder->seen, index, earlier + 1);
+    return earlier;
+}
+
+static void renumber(struct finder *finder, struct face face, uint32_t copy)
+{
+    const struct builder *draft = finder->draft;
+    struct copies *copies = finder->copies;
+    if (!copies->corners)
+        copies->corners = memcpy(memory_resize(NULL, draft->corners.size, 1), draft->corners.data,
+                                 draft->corners.size);
+    for (uint32_t corner = face.first; corner < face.end; corner++) {
+        uint32_t key[2] = {copies->corners[corner], copy};
+        copies->corners[corner] =
+            (uint32_t)draft->positions.count + set_add(&finder->vertices, key, sizeof key);
+    }
+}
+
+void copies_init(struct copies *copies, const struct builder *draft, const uint32_t *twins)
+{
+    *copies = (struct copies){0};
+    struct finder finder = {.draft = draft, .copies = copies};
+    for (struct face face = {0}; face.end < 3 * draft->info.triangles;) {
+        face = face_at(draft, face.end);
+        uint32_t copy = has_loose_edge(twins, face) ? count_earlier(&finder, face) : 0;
+        if (copy)
+            renumber(&finder, face, copy);
+    }
+    copies->vertex_count = draft->positions.count + finder.vertices.count;
+    set_finish(&finder.outlines);
+    set_finish(&finder.vertices);
+    buffer_finish(&finder.seen.values);
+}
+
+void copies_finish(struct copies *copies)
+{
+    free(copies->corners);
+    *copies = (struct copies){0};
+}
