@@ -11,3 +11,4 @@ sources += files(
 )
 libraries += [dependency('assimp'), dependency('expat')]
 subdir('gltf')
+subdir('threemf')

@@ -9,6 +9,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/reader.h"
+#include "package.h"
 
 /* In an input, what follows this is the side file. seeds/__init__.py has the same. */
 #define SEPARATOR "\n--side--\n"
@@ -26,6 +27,7 @@ static const struct target {
     {"ply", "side.png", NULL},
     {"stl", "", NULL},
     {"texture", "image", "mtllib fixed.mtl\nusemtl a\n" TRIANGLE},
+    {"threemf", "", NULL},
     {"zip", "", NULL},
 };
 
@@ -94,6 +96,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct source source = {
         .model.name = "", .side_files = sides, .side_file_count = LENGTH(sides), .limits = &limits};
     split(data, size, &source.model.bytes, &sides[0].bytes);
+    if (strcmp(target->name, "threemf") == 0) {
+        free((void *)source.model.bytes.data);
+        source.model.bytes = package_wrap((struct bytes){data, size}, SEPARATOR);
+    }
     check(&source);
     free((void *)source.model.bytes.data);
     free((void *)sides[0].bytes.data);

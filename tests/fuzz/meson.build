@@ -1,6 +1,6 @@
 importer = static_library('importer', importer_sources, dependencies: libraries, include_directories: '../../src')
 executable(
-  'fuzz', 'fuzz.c',
+  'fuzz', 'fuzz.c', 'package.c',
   include_directories: '../../src',
   dependencies: libraries,
   link_with: importer,

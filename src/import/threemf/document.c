@@ -1,0 +1,78 @@
+#include "import/threemf/document.h"
+
+#include "base/memory.h"
+
+void document_init(struct document *document, const struct source *source, struct builder *builder)
+{
+    *document = (struct document){.source = source, .builder = builder};
+    package_init(&document->package, source);
+    document->units = memory_alloc(document->package.count, sizeof *document->units);
+}
+
+static void finish_object(struct object *object)
+{
+    buffer_finish(&object->vertices);
+    buffer_finish(&object->triangles);
+    buffer_finish(&object->properties);
+    buffer_finish(&object->components);
+}
+
+static void finish_shelf(struct shelf *shelf)
+{
+    set_finish(&shelf->keys);
+    buffer_finish(&shelf->items);
+}
+
+void document_finish(struct document *document)
+{
+    for (size_t i = 0; i < document->objects.keys.count; i++)
+        finish_object(&BUFFER_ITEMS(&document->objects.items, struct object)[i]);
+    for (size_t i = 0; i < document->groups.keys.count; i++) {
+        struct group *group = &BUFFER_ITEMS(&document->groups.items, struct group)[i];
+        buffer_finish(&group->entries);
+        buffer_finish(&group->inputs);
+    }
+    for (size_t i = 0; i < document->images.keys.count; i++)
+        free(BUFFER_ITEMS(&document->images.items, struct image)[i].path);
+    finish_shelf(&document->objects);
+    finish_shelf(&document->groups);
+    finish_shelf(&document->images);
+    buffer_finish(&document->build);
+    buffer_finish(&document->wanted);
+    free(document->units);
+    package_finish(&document->package);
+}
+
+void document_want(struct document *document, uint32_t part)
+{
+    if (document->units[part] != 0)
+        return;
+    document->units[part] = 1;
+    *BUFFER_PUSH(&document->wanted, uint32_t) = part;
+}
+
+void *shelf_add(struct shelf *shelf, size_t size, uint32_t part, struct xml *xml,
+                const struct xml_element *element)
+{
+    struct resource_key key = {part, xml_index_attribute(element, "id")};
+    size_t next = shelf->keys.count;
+    if (key.id != XML_NO_INDEX && set_add(&shelf->keys, &key, sizeof key) == next)
+        return memset(buffer_extend(&shelf->items, size), 0, size);
+    xml_fail(xml, "<%s> needs a whole number of its own as its id, and has \"%.40s\"",
+             element->name, xml_attribute(element, "id", ""));
+    return NULL;
+}
+
+void *shelf_find(const struct shelf *shelf, size_t size, struct resource_key key)
+{
+    const struct set *keys = &shelf->keys;
+    if (!keys->count)
+        return NULL;
+    size_t at = set_home(keys, set_hash(&key, sizeof key));
+    for (; keys->slots[at].item; at = (at + 1) & (keys->slot_count - 1)) {
+        size_t index = keys->slots[at].item - 1;
+        if (memcmp(&SET_ITEMS(keys, struct resource_key)[index], &key, sizeof key) == 0)
+            return shelf->items.data + index * size;
+    }
+    return NULL;
+}

@@ -1,0 +1,101 @@
+/* What the model parts of a package define, before any of it is placed. */
+#pragma once
+
+#include "import/threemf/package.h"
+#include "import/threemf/xml.h"
+#include "import/transform.h"
+#include "mesh/set.h"
+
+enum { MAX_LAYERS = 8 };
+
+/* The id of a resource holds within one part. */
+struct resource_key {
+    uint32_t part, id;
+};
+
+/* A component, or an item of the build. */
+struct placement {
+    struct resource_key object;
+    struct transform transform; /* In the unit of the part that holds the placement. */
+    bool hidden;
+};
+
+/* A property group's id and an index into it for each corner; XML_NO_INDEX for none. */
+struct property {
+    uint32_t group, indices[3];
+};
+
+struct triangle {
+    uint32_t vertices[3];
+};
+
+struct object {
+    struct resource_key key;
+    struct buffer vertices;  /* struct vec */
+    struct buffer triangles; /* struct triangle, with indices in range. */
+    struct buffer
+        properties; /* struct property, by triangle; those past its end have `property`. */
+    struct buffer components; /* struct placement */
+    struct property property;
+    bool hidden; /* Its mesh, but not its components. */
+};
+
+enum group_kind { GROUP_BASE, GROUP_COLOR, GROUP_COMPOSITE, GROUP_TEXTURE, GROUP_MULTI };
+
+struct group {
+    enum group_kind kind;
+    uint32_t count;
+    /* float[4]: linear RGBA, or u and v from the top left. For GROUP_MULTI, a uint32_t a layer. */
+    struct buffer entries;
+    uint32_t source;      /* The id of a texture group's image, or of a composite's materials. */
+    struct buffer inputs; /* uint32_t: the materials of a composite, or the groups of the layers. */
+    bool multiplies[MAX_LAYERS];
+};
+
+struct image {
+    char *path;
+    enum mesh_wrap wrap[2];
+    bool untiled[2]; /* Outside 0 to 1, what lies beneath shows. */
+    bool nearest;
+};
+
+/* Resources of one kind. */
+struct shelf {
+    struct set keys;
+    struct buffer items;
+};
+
+struct document {
+    const struct source *source;
+    struct builder *builder;
+    struct package package;
+    uint32_t root;
+    double *units;        /* By part: millimetres in its unit, or 0 unless it is in `wanted`. */
+    struct buffer wanted; /* uint32_t: the model parts that something refers to. */
+    struct shelf objects, groups, images;
+    struct buffer build; /* struct placement */
+    uint64_t triangle_count;
+    const char *left_out; /* The name of an extension whose geometry was skipped, or NULL. */
+};
+
+void document_init(struct document *document, const struct source *source, struct builder *builder);
+void document_finish(struct document *document);
+
+/* Queues a model part for reading, once. */
+void document_want(struct document *document, uint32_t part);
+
+/* A zeroed item for the element's id; NULL, with an error, for a bad or repeated id.
+ * Earlier pointers into the shelf lapse. */
+void *shelf_add(struct shelf *shelf, size_t size, uint32_t part, struct xml *xml,
+                const struct xml_element *element);
+
+/* NULL when there is none. */
+void *shelf_find(const struct shelf *shelf, size_t size, struct resource_key key);
+
+#define SHELF_FIND(shelf, type, part, id) \
+    ((type *)shelf_find(shelf, sizeof(type), (struct resource_key){part, id}))
+
+static inline const float *group_entry(const struct group *group, uint32_t index)
+{
+    return BUFFER_ITEMS(&group->entries, float) + 4 * (size_t)index;
+}

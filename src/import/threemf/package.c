@@ -1,0 +1,118 @@
+#include "import/threemf/package.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "import/threemf/xml.h"
+
+static const char *skip_root(const char *path)
+{
+    while (*path == '/' || *path == '\\' || (path[0] == '.' && path[1] == '/'))
+        path++;
+    return path;
+}
+
+/* The next character, as names compare. */
+static int take_character(const char **path)
+{
+    const char *at = *path;
+    int c = (unsigned char)at[0];
+    if (c == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+        c = (int)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+        *path += 2;
+    }
+    ++*path;
+    return c == '\\' ? '/' : tolower(c);
+}
+
+static int compare_paths(const char *a, const char *b)
+{
+    a = skip_root(a);
+    b = skip_root(b);
+    for (;;) {
+        int left = take_character(&a), right = take_character(&b);
+        if (left != right || !left)
+            return left - right;
+    }
+}
+
+static int path_to_part(const void *path, const void *part)
+{
+    return compare_paths(path, (*(const struct source_file *const *)part)->name);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return path_to_part((*(const struct source_file *const *)left)->name, right);
+}
+
+void package_init(struct package *package, const struct source *source)
+{
+    package->count = source->side_file_count;
+    package->parts = memory_alloc(package->count, sizeof(void *));
+    for (size_t i = 0; i < package->count; i++)
+        package->parts[i] = &source->side_files[i];
+    qsort(package->parts, package->count, sizeof(void *), by_name);
+}
+
+void package_finish(struct package *package)
+{
+    free(package->parts);
+    *package = (struct package){0};
+}
+
+uint32_t package_find(const struct package *package, const char *path)
+{
+    const struct source_file **found =
+        bsearch(path, package->parts, package->count, sizeof(void *), path_to_part);
+    return found ? (uint32_t)(found - package->parts) : NO_PART;
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+    size_t length = strlen(text), end_length = strlen(end);
+    return length >= end_length && strcasecmp(text + length - end_length, end) == 0;
+}
+
+struct root_search {
+    const struct package *package;
+    uint32_t root;
+};
+
+static bool read_relationship(struct xml *xml, const struct xml_element *element)
+{
+    struct root_search *search = xml->context;
+    const char *type = xml_attribute(element, "Type", "");
+    const char *target = xml_attribute(element, "Target", "");
+    if (ends_with(type, "/keystore"))
+        return xml_fail(xml, "the package is encrypted with the secure content extension, which is "
+                             "not supported; export it without encryption");
+    if (!ends_with(type, "/3dmodel") || search->root != NO_PART)
+        return true;
+    search->root = package_find(search->package, target);
+    return search->root != NO_PART ||
+           xml_fail(xml, "the model part %.100s is missing; export it again", target);
+}
+
+bool package_find_root(const struct package *package, uint32_t *root, struct error *err)
+{
+    static const struct xml_handlers handlers = {.open = read_relationship};
+    struct root_search search = {package, NO_PART};
+    uint32_t list = package_find(package, "_rels/.rels");
+    if (list != NO_PART &&
+        !xml_read(&(struct xml){
+            .part = package->parts[list], .handlers = &handlers, .context = &search, .err = err}))
+        return false;
+    *root = search.root != NO_PART ? search.root : package_find(package, "3D/3dmodel.model");
+    return *root != NO_PART || fail(err, ERR_MODEL_UNREADABLE,
+                                    "the package has no 3MF model part; export the model again");
+}
+
+bool package_is_sliced(const struct package *package)
+{
+    for (size_t i = 0; i < package->count; i++)
+        if (ends_with(package->parts[i]->name, ".gcode"))
+            return true;
+    return false;
+}

@@ -1,0 +1,27 @@
+/* Turns a triangle's properties into corner colours, texture coordinates and a material.
+ * The result is opaque: in 3MF, alpha says only how much of the layer beneath shows. */
+#pragma once
+
+#include "import/threemf/document.h"
+
+struct painter {
+    const struct document *document;
+    uint32_t *textures;      /* By image: one more than its texture, or 0 before it is loaded. */
+    struct set stacks;       /* struct stack */
+    struct buffer materials; /* uint32_t, by stack. */
+    uint64_t bake_budget;
+    bool any_broken, any_simplified;
+};
+
+void painter_init(struct painter *painter, const struct document *document);
+
+/* Also warns of properties that could not be followed. */
+void painter_finish(struct painter *painter);
+
+struct paint {
+    uint32_t colors[3], uvs[3], material; /* The builder's ids. */
+};
+
+/* `property` is one of `object`'s. Fails only at a limit. */
+bool painter_resolve(struct painter *painter, const struct object *object,
+                     const struct property *property, struct paint *paint, struct error *err);

@@ -1,0 +1,45 @@
+/* 3MF: a ZIP of XML parts. Every part is read and checked before anything is placed. */
+#include "import/archive.h"
+#include "import/threemf/assemble.h"
+#include "import/threemf/census.h"
+#include "import/threemf/model.h"
+#include "import/threemf/slicer.h"
+
+static enum match match(struct bytes bytes)
+{
+    return archive_is_3mf(bytes) ? MATCH_CERTAIN : MATCH_NONE;
+}
+
+/* Reading one part may queue more. */
+static bool read_models(struct document *document, struct error *err)
+{
+    if (!package_find_root(&document->package, &document->root, err))
+        return false;
+    document_want(document, document->root);
+    for (size_t i = 0; i < BUFFER_COUNT(&document->wanted, uint32_t); i++)
+        if (!model_read(document, BUFFER_ITEMS(&document->wanted, uint32_t)[i], err))
+            return false;
+    slicer_hide_helpers(document);
+    if (document->left_out)
+        builder_warn(document->builder, "shapes from the 3MF %s extension are not drawn",
+                     document->left_out);
+    return true;
+}
+
+static bool read_package(const struct source *source, struct builder *builder, struct error *err)
+{
+    struct archive_files files = {0};
+    bool ok = archive_unpack(&files, source->model.bytes, source->limits, err);
+    struct source parts = *source;
+    parts.side_files = ARCHIVE_FILES(&files);
+    parts.side_file_count = ARCHIVE_COUNT(&files);
+    struct document document;
+    document_init(&document, &parts, builder);
+    ok = ok && read_models(&document, err) && census_take(&document, err) &&
+         assemble_build(&document, err);
+    document_finish(&document);
+    archive_files_finish(&files);
+    return ok;
+}
+
+const struct reader threemf_reader = {"3mf", "3MF", AXIS_Z, match, read_package};

@@ -1,0 +1,9 @@
+/* Wraps a fuzz input in a sound 3MF package, so that mutations reach the XML instead of failing
+ * the ZIP's checksums. */
+#pragma once
+
+#include "import/reader.h"
+
+/* Pieces of `input` between separators become the parts that package.c names, in its order.
+ * The caller frees the result's data. */
+struct bytes package_wrap(struct bytes input, const char *separator);
