@@ -36,18 +36,6 @@ static bool start_server(struct importer *importer, struct error *err)
     return child_init(&importer->server, IMPORTER_COMMAND, environment, err);
 }
 
-struct importer *importer_create(const struct import_limits *limits, struct error *err)
-{
-    struct importer *importer = NEW(struct importer);
-    importer->limits = *limits;
-    sem_init(&importer->free_places, 0, (unsigned)CLAMP(limits->parallel, 1, 4096));
-    pthread_mutex_init(&importer->lock, NULL);
-    if (start_server(importer, err))
-        return importer;
-    importer_destroy(importer);
-    return NULL;
-}
-
 void importer_destroy(struct importer *importer)
 {
     if (!importer)
@@ -137,6 +125,35 @@ static bool run_job(struct importer *importer, const struct upload *upload, doub
         ok = try_job(importer, upload->bytes->fd, table.fd, deadline_ms, flat, err);
     blob_finish(&table);
     return ok || fail(err, ERR_WORKER_LOST, "the importer stopped; send the model again");
+}
+
+/* A parser that gets as far as refusing an empty file has entered its sandbox. */
+static bool try_sandbox(struct importer *importer, struct error *err)
+{
+    enum { PATIENCE_MS = 60000 };
+    struct blob nothing, flat = {0};
+    struct error outcome = {0};
+    if (!blob_init_copy(&nothing, "", 0, err))
+        return false;
+    struct upload upload = {&nothing, &(struct upload_file){.size = 0}, 1};
+    run_job(importer, &upload, clock_now_ms() + PATIENCE_MS, &flat, &outcome);
+    blob_finish(&flat);
+    blob_finish(&nothing);
+    return outcome.code == ERR_MODEL_EMPTY ||
+           fail(err, ERR_INTERNAL, "the sandbox for models does not work here: %.800s",
+                outcome.detail);
+}
+
+struct importer *importer_create(const struct import_limits *limits, struct error *err)
+{
+    struct importer *importer = NEW(struct importer);
+    importer->limits = *limits;
+    sem_init(&importer->free_places, 0, (unsigned)CLAMP(limits->parallel, 1, 4096));
+    pthread_mutex_init(&importer->lock, NULL);
+    if (start_server(importer, err) && try_sandbox(importer, err))
+        return importer;
+    importer_destroy(importer);
+    return NULL;
 }
 
 static bool check_upload(const struct upload *upload, struct error *err)

@@ -16,6 +16,7 @@ struct import_limits {
 
 struct importer;
 
+/* Fails when this system cannot confine a parser. */
 struct importer *importer_create(const struct import_limits *limits, struct error *err);
 void importer_destroy(struct importer *importer);
 

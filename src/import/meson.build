@@ -1,4 +1,4 @@
-sources += files('archive.c', 'bitmap.c', 'bundle.c', 'texture.c')
+sources += files('archive.c', 'bitmap.c', 'bundle.c', 'find.c', 'mtl.c', 'mtl_material.c', 'texture.c')
 libraries += [dependency('libturbojpeg'), dependency('libwebp'), dependency('stb')]
 sources += files(
   'foreign.c', 'importer.c', 'job.c', 'obj.c', 'reader.c', 'sandbox.c', 'scanner.c', 'server.c',

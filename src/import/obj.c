@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/color.h"
 #include "base/macros.h"
-#include "import/scanner.h"
+#include "import/mtl.h"
 
 struct obj_color {
     float rgb[3]; /* As written. */
@@ -12,21 +12,28 @@ struct obj_color {
     bool given;
 };
 
-struct obj {
-    struct scanner text;
-    const struct source *source;
-    struct builder *builder;
-    struct buffer positions, normals, uvs; /* The builder's id for each, in the file's order. */
-    struct buffer colors;                  /* Up to the last vertex that has one. */
-    float brightest;                       /* Tells colours up to 255 from colours up to 1. */
-    struct buffer corners;                 /* Of the statement in hand. */
-    struct face_style style;
-    bool has_elements, has_curves;
+/* The builder's id for each vertex, normal or texture coordinate, in the file's order. */
+struct obj_list {
+    struct buffer ids;
+    size_t passed; /* How many come before the statement in hand. */
 };
 
-static size_t id_count(const struct buffer *ids)
+struct obj {
+    struct scanner text;
+    struct mtl_library materials;
+    struct builder *builder;
+    struct obj_list positions, normals, uvs;
+    struct buffer colors;  /* Up to the last vertex that has one. */
+    float brightest;       /* Tells colours up to 255 from colours up to 1. */
+    struct buffer corners; /* Of the statement in hand. */
+    struct face_style style;
+    bool has_elements, has_curves, has_selected;
+    bool has_read_ahead; /* The lists are complete. */
+};
+
+static size_t id_count(const struct obj_list *list)
 {
-    return BUFFER_COUNT(ids, uint32_t);
+    return BUFFER_COUNT(&list->ids, uint32_t);
 }
 
 static bool refuse_word(struct obj *obj, const char *wanted, struct error *err)
@@ -70,7 +77,7 @@ static bool read_position(struct obj *obj, struct error *err)
         return refuse_word(obj, "a number", err);
     if (count == 6)
         add_color(obj, v + 3);
-    *BUFFER_PUSH(&obj->positions, uint32_t) =
+    *BUFFER_PUSH(&obj->positions.ids, uint32_t) =
         builder_position(obj->builder, (struct vec){v[0], v[1], v[2]});
     /* No model within the limit uses more than three vertices a triangle. */
     return obj->has_elements || builder_expect(obj->builder, id_count(&obj->positions) / 3, err);
@@ -81,7 +88,7 @@ static bool read_normal(struct obj *obj, struct error *err)
     double v[3];
     if (read_numbers(obj, v, 3) < 3)
         return refuse_word(obj, "a number", err);
-    *BUFFER_PUSH(&obj->normals, uint32_t) =
+    *BUFFER_PUSH(&obj->normals.ids, uint32_t) =
         builder_normal(obj->builder, (struct vec){v[0], v[1], v[2]});
     return true;
 }
@@ -92,7 +99,7 @@ static bool read_uv(struct obj *obj, struct error *err)
     if (read_numbers(obj, v, 2) < 1)
         return refuse_word(obj, "a number", err);
     /* OBJ counts v from a picture's bottom row. */
-    *BUFFER_PUSH(&obj->uvs, uint32_t) =
+    *BUFFER_PUSH(&obj->uvs.ids, uint32_t) =
         builder_uv(obj->builder, (float[4]){(float)v[0], (float)(1 - v[1])});
     return true;
 }
@@ -113,26 +120,96 @@ static uint32_t color_id(struct obj *obj, size_t vertex)
 
 static struct corner vertex_corner(struct obj *obj, size_t vertex)
 {
-    return (struct corner){.position = BUFFER_ITEMS(&obj->positions, uint32_t)[vertex],
+    return (struct corner){.position = BUFFER_ITEMS(&obj->positions.ids, uint32_t)[vertex],
                            .color = color_id(obj, vertex)};
 }
 
-/* Past the end when the number names nothing. */
-static size_t resolve(const struct buffer *ids, int64_t number)
+/* Files joined end to end carry a byte-order mark at the start of each part. */
+static struct word next_keyword(struct scanner *text)
 {
-    return (size_t)(number < 0 ? (int64_t)id_count(ids) + number : number - 1);
+    scanner_skip_space(text);
+    if (text->end - text->at >= 3 && memcmp(text->at, "\xef\xbb\xbf", 3) == 0)
+        text->at += 3;
+    return scanner_word(text);
+}
+
+/* NULL when the statement adds to none. */
+static struct obj_list *list_of(struct obj *obj, struct word keyword)
+{
+    if (word_is(keyword, "v"))
+        return &obj->positions;
+    if (word_is(keyword, "vn"))
+        return &obj->normals;
+    return word_is(keyword, "vt") ? &obj->uvs : NULL;
+}
+
+static bool read_item(struct obj *obj, const struct obj_list *list, struct error *err)
+{
+    if (list == &obj->positions)
+        return read_position(obj, err);
+    return list == &obj->normals ? read_normal(obj, err) : read_uv(obj, err);
+}
+
+/* Completes the lists, for a face that comes before what it uses. */
+static bool read_ahead(struct obj *obj, struct error *err)
+{
+    struct scanner here = obj->text;
+    bool ok = true;
+    obj->has_read_ahead = true;
+    while (scanner_rest(&obj->text), ok && obj->text.at < obj->text.end) {
+        const struct obj_list *list = list_of(obj, next_keyword(&obj->text));
+        ok = !list || read_item(obj, list, err);
+    }
+    obj->text = here;
+    return ok;
+}
+
+/* `*index` is past the end when the number names nothing. */
+static bool resolve(struct obj *obj, const struct obj_list *list, int64_t number, size_t *index,
+                    struct error *err)
+{
+    *index = (size_t)(number < 0 ? (int64_t)list->passed + number : number - 1);
+    return *index < id_count(list) || obj->has_read_ahead || read_ahead(obj, err);
 }
 
 /* Reads "/" and an optional number. One that names nothing costs only that attribute. */
-static uint32_t read_attribute(struct scanner *text, const struct buffer *ids)
+static bool read_attribute(struct obj *obj, const struct obj_list *list, uint32_t *id,
+                           struct error *err)
 {
+    struct scanner *text = &obj->text;
     int64_t number;
+    size_t index;
     if (text->at == text->end || *text->at != '/')
-        return 0;
+        return true;
     text->at++;
-    if (!scanner_integer(text, &number) || resolve(ids, number) >= id_count(ids))
-        return 0;
-    return BUFFER_ITEMS(ids, uint32_t)[resolve(ids, number)];
+    if (!scanner_integer(text, &number))
+        return true;
+    if (!resolve(obj, list, number, &index, err))
+        return false;
+    *id = index < id_count(list) ? BUFFER_ITEMS(&list->ids, uint32_t)[index] : 0;
+    return true;
+}
+
+static bool read_corner(struct obj *obj, int64_t number, struct error *err)
+{
+    size_t vertex;
+    if (!resolve(obj, &obj->positions, number, &vertex, err))
+        return false;
+    if (vertex >= id_count(&obj->positions))
+        return fail(err, ERR_MODEL_UNREADABLE,
+                    "line %zu of the OBJ file uses vertex %" PRId64
+                    ", but its vertices are numbered 1 to %zu",
+                    scanner_line(&obj->text), number, id_count(&obj->positions));
+    struct corner *corner = BUFFER_PUSH(&obj->corners, struct corner);
+    *corner = vertex_corner(obj, vertex);
+    return read_attribute(obj, &obj->uvs, &corner->uv, err) &&
+           read_attribute(obj, &obj->normals, &corner->normal, err);
+}
+
+static bool choose_material(struct obj *obj, const struct corner *corner, struct error *err)
+{
+    unsigned usage = (corner->uv ? MTL_MAPPED : 0) | (corner->color ? MTL_PAINTED : 0);
+    return mtl_resolve(&obj->materials, usage, &obj->style.material, err);
 }
 
 static bool read_corners(struct obj *obj, size_t least, struct error *err)
@@ -140,24 +217,15 @@ static bool read_corners(struct obj *obj, size_t least, struct error *err)
     struct scanner *text = &obj->text;
     obj->corners.size = 0;
     obj->has_elements = true;
-    for (int64_t number; scanner_skip_blanks(text), scanner_integer(text, &number);) {
-        size_t vertex = resolve(&obj->positions, number);
-        if (vertex >= id_count(&obj->positions))
-            return fail(err, ERR_MODEL_UNREADABLE,
-                        "line %zu of the OBJ file uses vertex %" PRId64
-                        ", but the vertices before it are numbered 1 to %zu",
-                        scanner_line(text), number, id_count(&obj->positions));
-        struct corner *corner = BUFFER_PUSH(&obj->corners, struct corner);
-        *corner = vertex_corner(obj, vertex);
-        corner->uv = read_attribute(text, &obj->uvs);
-        corner->normal = read_attribute(text, &obj->normals);
-    }
+    for (int64_t number; scanner_skip_blanks(text), scanner_integer(text, &number);)
+        if (!read_corner(obj, number, err))
+            return false;
     bool few = BUFFER_COUNT(&obj->corners, struct corner) < least;
     if (text->at == text->end ? few : *text->at != '\n' && *text->at != '\r' && *text->at != '#')
         return refuse_word(obj, "the number of a vertex", err);
     if (few)
         builder_warn(obj->builder, "left out faces or lines that have too few vertices");
-    return true;
+    return few || choose_material(obj, BUFFER_ITEMS(&obj->corners, struct corner), err);
 }
 
 static bool read_face(struct obj *obj, struct error *err)
@@ -194,38 +262,32 @@ static void read_smoothing(struct obj *obj)
     obj->style.smoothing = group ? (uint32_t)group : SMOOTH_NEVER;
 }
 
-static const struct source_file *find_file(const struct obj *obj, struct word name)
+/* Some files name a library only after they use it. */
+static void open_later_libraries(struct obj *obj)
 {
-    char path[1024] = {0};
-    if (name.length >= 2 && name.text[0] == '"' && name.text[name.length - 1] == '"')
-        name = (struct word){name.text + 1, name.length - 2};
-    memcpy(path, name.text, MIN(name.length, sizeof path - 1));
-    return source_find(obj->source, path);
+    struct scanner text = obj->text;
+    obj->has_selected = true;
+    while ((text.at = memmem(text.at, (size_t)(text.end - text.at), "\nmtllib", 7)))
+        if (word_is(next_keyword(&text), "mtllib"))
+            mtl_open(&obj->materials, scanner_rest(&text));
 }
 
-/* The line is one name with spaces in it more often than it is several names. */
-static void read_material_library(struct obj *obj)
+static void select_material(struct obj *obj)
 {
-    struct scanner words = obj->text;
-    struct word line = scanner_rest(&obj->text);
-    bool found = !line.length || find_file(obj, line);
-    for (struct word word; !found && (word = scanner_word(&words)).length;)
-        found = find_file(obj, word);
-    if (!found)
-        builder_warn(obj->builder, "the material file \"%.*s\" is not in the upload",
-                     (int)MIN(line.length, 120), line.text);
+    if (!obj->has_selected)
+        open_later_libraries(obj);
+    mtl_select(&obj->materials, scanner_rest(&obj->text));
 }
 
 static bool read_statement(struct obj *obj, struct word keyword, struct error *err)
 {
-    if (word_is(keyword, "v"))
-        return read_position(obj, err);
+    struct obj_list *list = list_of(obj, keyword);
+    if (list) {
+        list->passed++;
+        return obj->has_read_ahead || read_item(obj, list, err);
+    }
     if (word_is(keyword, "f") || word_is(keyword, "fo"))
         return read_face(obj, err);
-    if (word_is(keyword, "vn"))
-        return read_normal(obj, err);
-    if (word_is(keyword, "vt"))
-        return read_uv(obj, err);
     if (word_is(keyword, "l"))
         return read_line(obj, err);
     if (word_is(keyword, "p"))
@@ -233,7 +295,9 @@ static bool read_statement(struct obj *obj, struct word keyword, struct error *e
     if (word_is(keyword, "s"))
         read_smoothing(obj);
     else if (word_is(keyword, "mtllib"))
-        read_material_library(obj);
+        mtl_open(&obj->materials, scanner_rest(&obj->text));
+    else if (word_is(keyword, "usemtl"))
+        select_material(obj);
     else if (word_is(keyword, "surf") || word_is(keyword, "curv"))
         obj->has_curves = true;
     return true;
@@ -242,26 +306,17 @@ static bool read_statement(struct obj *obj, struct word keyword, struct error *e
 static bool add_point_cloud(struct obj *obj, struct error *err)
 {
     size_t count = id_count(&obj->positions);
-    if (obj->uvs.size)
+    if (obj->uvs.ids.size)
         builder_warn(obj->builder, "the OBJ file has texture coordinates but no faces, so it may "
                                    "be cut short; its vertices are drawn as points");
     bool ok = builder_expect(obj->builder, count, err);
     for (size_t i = 0; ok && i < count; i++) {
         struct corner point = vertex_corner(obj, i);
         if (id_count(&obj->normals) == count)
-            point.normal = BUFFER_ITEMS(&obj->normals, uint32_t)[i];
+            point.normal = BUFFER_ITEMS(&obj->normals.ids, uint32_t)[i];
         ok = builder_point(obj->builder, &point, obj->style.material, err);
     }
     return ok;
-}
-
-/* Files joined end to end carry a byte-order mark at the start of each part. */
-static struct word next_keyword(struct scanner *text)
-{
-    scanner_skip_space(text);
-    if (text->end - text->at >= 3 && memcmp(text->at, "\xef\xbb\xbf", 3) == 0)
-        text->at += 3;
-    return scanner_word(text);
 }
 
 static bool read_statements(struct obj *obj, struct error *err)
@@ -283,13 +338,17 @@ static bool read_statements(struct obj *obj, struct error *err)
 static bool read_obj(const struct source *source, struct builder *builder, struct error *err)
 {
     struct obj obj = {
-        .text = scanner_start(source->model.bytes), .source = source, .builder = builder};
+        .text = scanner_start(source->model.bytes),
+        .materials = {.source = source, .builder = builder},
+        .builder = builder,
+    };
     bool ok = read_statements(&obj, err);
-    buffer_finish(&obj.positions);
-    buffer_finish(&obj.normals);
-    buffer_finish(&obj.uvs);
+    buffer_finish(&obj.positions.ids);
+    buffer_finish(&obj.normals.ids);
+    buffer_finish(&obj.uvs.ids);
     buffer_finish(&obj.colors);
     buffer_finish(&obj.corners);
+    mtl_finish(&obj.materials);
     return ok;
 }
 

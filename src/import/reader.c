@@ -1,6 +1,5 @@
 #include "import/reader.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -104,42 +103,4 @@ bool reader_flatten(const struct source *source, struct blob *flat, struct error
     bool ok = reader_run(source, builder, err) && builder_write(builder, flat, err);
     builder_destroy(builder);
     return ok;
-}
-
-/* The character `back` places from the end, as paths compare; a path starts after a slash. */
-static int from_end(const char *path, size_t length, size_t back)
-{
-    int c = back < length ? (unsigned char)path[length - 1 - back] : '/';
-    return c == '\\' ? '/' : tolower(c);
-}
-
-/* Twice the number of whole trailing parts in common, and 1 more when those are all of `name`. */
-static size_t likeness(const char *name, const char *path)
-{
-    size_t name_length = strlen(name), path_length = strlen(path), score = 0;
-    for (size_t back = 0; back <= MIN(name_length, path_length); back++) {
-        int c = from_end(name, name_length, back);
-        if (c != from_end(path, path_length, back))
-            break;
-        if (c == '/' && back > 0)
-            score += back == name_length ? 3 : 2;
-    }
-    return score;
-}
-
-const struct source_file *source_find(const struct source *source, const char *path)
-{
-    const struct source_file *found = NULL;
-    size_t best = 0;
-    for (size_t i = 0; i < source->side_file_count; i++) {
-        const struct source_file *file = &source->side_files[i];
-        if (*path && strcmp(file->name, path) == 0)
-            return file;
-        size_t score = likeness(file->name, path);
-        if (score > best) {
-            best = score;
-            found = file;
-        }
-    }
-    return found;
 }

@@ -48,6 +48,8 @@ bool reader_run(const struct source *source, struct builder *builder, struct err
 /* The whole import, in this process. Seals `flat`, which the caller has begun. */
 bool reader_flatten(const struct source *source, struct blob *flat, struct error *err);
 
-/* The side file that a model means by `path`, or NULL: the one whose name shares the longest tail
- * of folders with it, whatever the letter case and the direction of the slashes. */
+/* The side file that a model means by `path`, or NULL. It is looked for from the model's folder,
+ * then by the longest tail of folders, whatever the letter case, slashes and percent-encoding;
+ * last, as the only file with that name in another encoding or, for an image, with another
+ * extension. */
 const struct source_file *source_find(const struct source *source, const char *path);

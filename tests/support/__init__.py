@@ -3,5 +3,10 @@
 import pytest
 
 pytest.register_assert_rewrite(
-    "support.client", "support.daemon", "support.formats", "support.pictures", "support.specimen"
+    "support.client",
+    "support.daemon",
+    "support.formats",
+    "support.pictures",
+    "support.specimen",
+    "support.textured",
 )

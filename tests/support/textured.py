@@ -6,6 +6,8 @@ import zipfile
 import numpy as np
 from PIL import Image
 
+from support import client, pictures
+
 # Red, green, blue and grey, from the top left in reading order.
 QUARTERS = np.array([[[220, 30, 30], [30, 200, 30]], [[30, 30, 210], [128, 128, 128]]], np.uint8)
 CORNERS = "v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n"
@@ -62,3 +64,30 @@ def pack(files, compression=zipfile.ZIP_DEFLATED):
             entry = zipfile.ZipInfo(name) if isinstance(name, str) else name
             archive.writestr(entry, data, compression)
     return file.getvalue()
+
+
+FRONT = {"width": 64, "lighting": "unlit", "camera": {"yaw": 0, "pitch": 0}}
+
+
+def render(api, model, sides=None, **changes):
+    """The square from the front, unlit. `sides` maps the names of side files to bytes."""
+    files = {f"side{k}": side for k, side in enumerate((sides or {}).items())}
+    fields = client.dotted(client.merge(FRONT, changes))
+    form = client.multipart(fields, {"mesh": ("model", model)} | files)
+    return api.send("POST", "/v1/render", *form)
+
+
+def shown(reply):
+    """The RGBA in the middle of each quarter of the picture."""
+    return reply.picture()[20::24, 20::24]
+
+
+def assert_shows(reply, colors=QUARTERS, tolerance=3):
+    assert np.abs(shown(reply)[..., :3] - np.array(colors)).max() <= tolerance
+    assert "Facetd-Warning" not in reply.headers
+
+
+def assert_plain(api, reply, warning):
+    """The picture of a square without a material, and a warning that says why."""
+    pictures.assert_alike(reply.picture(), render(api, (CORNERS + FACE).encode()).picture())
+    assert warning in reply.headers["Facetd-Warning"]

@@ -1,0 +1,262 @@
+#include "import/mtl.h"
+
+#include <isa-l/crc64.h>
+#include <strings.h>
+
+#include "base/macros.h"
+#include "import/mtl_material.h"
+
+static const struct {
+    const char *keyword;
+    enum mtl_slot slot;
+} map_keywords[] = {
+    {"map_kd", SLOT_COLOR},     {"map_d", SLOT_OPACITY},   {"map_opacity", SLOT_OPACITY},
+    {"norm", SLOT_NORMAL},      {"map_kn", SLOT_NORMAL},   {"map_normal", SLOT_NORMAL},
+    {"bump", SLOT_BUMP},        {"map_bump", SLOT_BUMP},   {"map_ke", SLOT_EMISSION},
+    {"map_pr", SLOT_ROUGHNESS}, {"map_pm", SLOT_METALLIC},
+};
+
+static struct scanner scan_word(struct word word)
+{
+    return (struct scanner){word.text, word.text, word.text + word.length};
+}
+
+static struct word unquote(struct word word)
+{
+    bool quoted = word.length >= 2 && word.text[0] == '"' && word.text[word.length - 1] == '"';
+    return quoted ? (struct word){word.text + 1, word.length - 2} : word;
+}
+
+/* Keeps the first `kept` of up to three numbers, and returns how many there were. */
+static size_t read_numbers(struct scanner *text, double *values, size_t kept)
+{
+    size_t count = 0;
+    for (double value; count < 3 && scanner_number(text, &value); count++)
+        if (count < kept && isfinite(value))
+            values[count] = value;
+    return count;
+}
+
+static void read_color(struct scanner *text, double rgb[3])
+{
+    if (read_numbers(text, rgb, 3) == 1)
+        rgb[1] = rgb[2] = rgb[0];
+}
+
+/* False when the word is no option, and so starts the file's name. */
+static bool read_option(struct scanner *text, struct mtl_map *map)
+{
+    struct word option = scanner_word(text);
+    if (word_is(option, "-s"))
+        read_numbers(text, map->scale, 2);
+    else if (word_is(option, "-o"))
+        read_numbers(text, map->offset, 2);
+    else if (word_is(option, "-bm"))
+        scanner_number(text, &map->strength);
+    else if (word_is(option, "-clamp"))
+        map->clamp = word_is(scanner_word(text), "on");
+    else if (word_is(option, "-t") || word_is(option, "-mm") || word_is(option, "-boost") ||
+             word_is(option, "-texres"))
+        read_numbers(text, NULL, 0);
+    else if (word_is(option, "-blendu") || word_is(option, "-blendv") || word_is(option, "-cc") ||
+             word_is(option, "-imfchan") || word_is(option, "-type") ||
+             word_is(option, "-colorspace"))
+        scanner_word(text);
+    else
+        return false;
+    return true;
+}
+
+static bool read_options(struct scanner *text, struct mtl_map *map)
+{
+    const char *start = text->at;
+    for (struct scanner ahead = *text; read_option(&ahead, map);)
+        *text = ahead;
+    return text->at != start;
+}
+
+/* The name may have spaces in it, and options on either side. */
+static struct mtl_map read_map(struct scanner *text)
+{
+    struct mtl_map map = {.scale = {1, 1}, .strength = 1};
+    read_options(text, &map);
+    struct word first = scanner_word(text), last = first;
+    for (struct word word; !read_options(text, &map) && (word = scanner_word(text)).length;)
+        last = word;
+    map.path = unquote((struct word){first.text, (size_t)(last.text - first.text) + last.length});
+    return map;
+}
+
+static void read_property(struct scanner *text, struct word keyword, struct mtl_material *material)
+{
+    const struct {
+        const char *keyword;
+        double *value;
+        bool is_color;
+    } properties[] = {
+        {"kd", material->kd, true},         {"ks", material->ks, true},
+        {"ke", material->ke, true},         {"d", &material->d, false},
+        {"tr", &material->tr, false},       {"ns", &material->ns, false},
+        {"pr", &material->pr, false},       {"pm", &material->pm, false},
+        {"illum", &material->illum, false},
+    };
+    for (size_t i = 0; i < LENGTH(properties); i++) {
+        if (!word_is(keyword, properties[i].keyword))
+            continue;
+        if (properties[i].is_color)
+            read_color(text, properties[i].value);
+        else
+            read_numbers(text, properties[i].value, 1);
+    }
+    for (size_t i = 0; i < LENGTH(map_keywords); i++)
+        if (word_is(keyword, map_keywords[i].keyword))
+            material->maps[map_keywords[i].slot] = read_map(text);
+}
+
+/* The place for a name. Its `file` is NULL until a file defines it. */
+static struct mtl_material *find_material(struct mtl_library *library, struct word name)
+{
+    name = unquote(name);
+    uint64_t key = crc64_ecma_refl(0, (const uint8_t *)name.text, name.length);
+    size_t index = set_add(&library->names, &key, sizeof key);
+    if (index == BUFFER_COUNT(&library->materials, struct mtl_material))
+        *BUFFER_PUSH(&library->materials, struct mtl_material) = (struct mtl_material){0};
+    return &BUFFER_ITEMS(&library->materials, struct mtl_material)[index];
+}
+
+/* Exporters sign the comment at the top. */
+static enum mtl_dialect recognise(struct bytes bytes)
+{
+    size_t size = MIN(bytes.size, 256);
+    const uint8_t *first = memmem(bytes.data, size, "newmtl", 6);
+    size = first ? (size_t)(first - bytes.data) : size;
+    if (memmem(bytes.data, size, "# Blender", 9))
+        return DIALECT_BLENDER;
+    return memmem(bytes.data, size, "SketchUp", 8) || memmem(bytes.data, size, "3ds Max", 7)
+               ? DIALECT_PREVIEW
+               : DIALECT_PLAIN;
+}
+
+static void read_file(struct mtl_library *library, const struct source_file *file)
+{
+    size_t known = library->files.count;
+    if (set_add(&library->files, &(uintptr_t){(uintptr_t)file}, sizeof(uintptr_t)) < known)
+        return;
+    const struct mtl_material blank = {file,
+                                       recognise(file->bytes),
+                                       {NAN, NAN, NAN},
+                                       {NAN, NAN, NAN},
+                                       {NAN, NAN, NAN},
+                                       .d = NAN,
+                                       .tr = NAN,
+                                       .ns = NAN,
+                                       .pr = NAN,
+                                       .pm = NAN,
+                                       .illum = NAN};
+    struct mtl_material *material = NULL;
+    for (struct scanner text = scanner_start(file->bytes); text.at < text.end;
+         scanner_rest(&text)) {
+        scanner_skip_space(&text);
+        struct word keyword = scanner_word(&text);
+        if (word_is(keyword, "newmtl")) {
+            material = find_material(library, scanner_rest(&text));
+            *material = blank;
+        } else if (material) {
+            read_property(&text, keyword, material);
+        }
+    }
+}
+
+static bool open_named(struct mtl_library *library, struct word name)
+{
+    char path[1024] = {0};
+    name = unquote(name);
+    memcpy(path, name.text, MIN(name.length, sizeof path - 1));
+    const struct source_file *file = source_find(library->source, path);
+    if (file)
+        read_file(library, file);
+    return file;
+}
+
+static bool is_named_mtl(struct word name)
+{
+    name = unquote(name);
+    return name.length >= 4 && strncasecmp(name.text + name.length - 4, ".mtl", 4) == 0;
+}
+
+/* People rename a pair of files, and the name inside the OBJ stays as it was. */
+static bool open_the_only_one(struct mtl_library *library)
+{
+    const struct source_file *files = library->source->side_files, *found = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < library->source->side_file_count; i++)
+        if (is_named_mtl((struct word){files[i].name, strlen(files[i].name)})) {
+            found = &files[i];
+            count++;
+        }
+    if (count == 1)
+        read_file(library, found);
+    return count == 1;
+}
+
+static void open_one(struct mtl_library *library, struct word name, bool alone)
+{
+    if (open_named(library, name) || (alone && !library->files.count && open_the_only_one(library)))
+        return;
+    library->incomplete = true;
+    builder_warn(library->builder, "the material file \"%.*s\" is not in the upload",
+                 (int)MIN(name.length, 120), name.text);
+}
+
+/* A name may have spaces in it, so among several each is taken to end at its extension. */
+void mtl_open(struct mtl_library *library, struct word line)
+{
+    struct scanner text = scan_word(line);
+    for (struct word first; (first = scanner_word(&text)).length && *first.text != '#';) {
+        struct word name = first;
+        for (struct word word; !is_named_mtl(name) && (word = scanner_word(&text)).length;)
+            name.length = (size_t)(word.text - first.text) + word.length;
+        open_one(library, name, name.length == line.length);
+    }
+}
+
+void mtl_select(struct mtl_library *library, struct word name)
+{
+    if (!library->files.count && !library->incomplete)
+        open_the_only_one(library);
+    library->current = 0;
+    if (!library->files.count)
+        return;
+    struct mtl_material *material = find_material(library, name);
+    library->current =
+        (size_t)(material - BUFFER_ITEMS(&library->materials, struct mtl_material)) + 1;
+    bool means_none = !name.length || word_is(name, "(null)") || word_is(name, "none") ||
+                      word_is(name, "default");
+    if (!material->file && !library->incomplete && !means_none)
+        builder_warn(library->builder, "the material \"%.*s\" is not in the material file",
+                     WORD_SHOWN(name));
+}
+
+/* A file with one material and no "usemtl" means that one. */
+bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, struct error *err)
+{
+    size_t number = library->current ? library->current : library->names.count == 1;
+    *id = 0;
+    if (!number)
+        return true;
+    struct mtl_material *material =
+        &BUFFER_ITEMS(&library->materials, struct mtl_material)[number - 1];
+    if (material->file && !material->resolved[usage] &&
+        !mtl_material_build(library, material, usage, &material->ids[usage], err))
+        return false;
+    material->resolved[usage] = true;
+    *id = material->ids[usage];
+    return true;
+}
+
+void mtl_finish(struct mtl_library *library)
+{
+    set_finish(&library->files);
+    set_finish(&library->names);
+    buffer_finish(&library->materials);
+}

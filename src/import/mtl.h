@@ -1,0 +1,30 @@
+/* The materials of an OBJ file: reads MTL files, and hands a material to the builder, decoding its
+ * textures, when a face first uses it. */
+#pragma once
+
+#include "import/scanner.h"
+#include "mesh/set.h"
+
+/* Set `source` and `builder`, and leave the rest zero. */
+struct mtl_library {
+    const struct source *source;
+    struct builder *builder;
+    struct set files, names;
+    struct buffer materials; /* struct mtl_material, one for each name. */
+    size_t current;          /* One more than its index; 0 for none. */
+    bool incomplete;         /* A file is missing. */
+};
+
+/* What the corners of a face have, which decides what a material can show on it. */
+enum mtl_usage { MTL_MAPPED = 1, MTL_PAINTED = 2, MTL_USAGE_COUNT = 4 };
+
+/* Takes the rest of an "mtllib" line. A file is read once; a missing one is a warning. */
+void mtl_open(struct mtl_library *library, struct word line);
+
+/* Takes the rest of a "usemtl" line. */
+void mtl_select(struct mtl_library *library, struct word name);
+
+/* The builder's id for the selected material, or 0. Fails only at a limit. */
+bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, struct error *err);
+
+void mtl_finish(struct mtl_library *library);

@@ -1,0 +1,172 @@
+#include "import/mtl_material.h"
+
+#include "base/color.h"
+#include "base/macros.h"
+#include "import/texture.h"
+
+static double or_else(double value, double fallback)
+{
+    return isnan(value) ? fallback : value;
+}
+
+static double brightest(const double rgb[3])
+{
+    return fmax(rgb[0], fmax(rgb[1], rgb[2]));
+}
+
+/* True of a colour that is left out, too. */
+static bool is_grey(const double rgb[3])
+{
+    return !(brightest(rgb) - fmin(rgb[0], fmin(rgb[1], rgb[2])) > 0.02);
+}
+
+static void set_color(const struct mtl_material *stated, const double rgb[3], double full,
+                      float linear[3])
+{
+    for (size_t i = 0; i < 3; i++) {
+        double value = rgb[i] / full;
+        bool encoded = stated->dialect != DIALECT_BLENDER && value < 1;
+        linear[i] = (float)(encoded ? color_to_linear(value) : fmin(value, 1e6));
+    }
+}
+
+/* Exporters write black or a grey of their own beside a texture, so only a hue is kept there. */
+static void set_base_color(const struct mtl_material *stated, bool colored, float linear[3])
+{
+    double top = brightest(stated->kd);
+    if (colored && (is_grey(stated->kd) || stated->dialect != DIALECT_PLAIN || top <= 0))
+        linear[0] = linear[1] = linear[2] = 1;
+    else if (!isnan(top))
+        set_color(stated, stated->kd, colored ? top : top >= 2 ? 255 : 1, linear);
+}
+
+static double roughness(const struct mtl_material *stated)
+{
+    if (!isnan(stated->pr))
+        return stated->pr;
+    if (stated->dialect == DIALECT_BLENDER && stated->ns >= 0)
+        return 1 - sqrt(fmin(stated->ns / 1000, 1));
+    if (brightest(stated->ks) <= 0 || stated->illum < 2)
+        return 0.9;
+    /* The microfacet lobe that is as wide as a Phong lobe of this exponent. */
+    return stated->ns >= 0 ? pow(2 / (stated->ns + 2), 0.25) : 0.6;
+}
+
+/* Exporters disagree on which end of d and Tr is opaque, and few mean a surface to vanish. */
+static double opacity(const struct mtl_material *stated)
+{
+    double value = or_else(stated->d, 1 - or_else(stated->tr, 0));
+    return value > 0 || stated->dialect == DIALECT_BLENDER ? value : 1;
+}
+
+static float narrow(double value)
+{
+    return (float)CLAMP(value, -1e9, 1e9);
+}
+
+/* The options count v from the bottom, and the mesh from the top. */
+static struct mesh_map place(const struct mtl_map *map, uint32_t texture)
+{
+    uint32_t wrap = map->clamp ? WRAP_CLAMP : WRAP_REPEAT;
+    if (!texture)
+        return (struct mesh_map){0};
+    return (struct mesh_map){
+        .texture = texture,
+        .wrap = {wrap, wrap},
+        .transform = {{narrow(map->scale[0]), 0, narrow(map->offset[0])},
+                      {0, narrow(map->scale[1]), narrow(1 - map->scale[1] - map->offset[1])}},
+    };
+}
+
+/* Paths count from the MTL file's folder. */
+static bool load_maps(const struct mtl_library *library, const struct mtl_material *stated,
+                      uint32_t textures[SLOT_COUNT], struct error *err)
+{
+    struct source source = *library->source;
+    source.model = *stated->file;
+    for (size_t i = 0; i < SLOT_COUNT; i++) {
+        char path[1024] = {0};
+        struct word word = stated->maps[i].path;
+        if (!word.length)
+            continue;
+        memcpy(path, word.text, MIN(word.length, sizeof path - 1));
+        if (!texture_load_file(&source, library->builder, path, &textures[i], err))
+            return false;
+    }
+    return true;
+}
+
+/* Without map_d the alpha of the colour image counts, as in the programs that show these files. */
+static bool add_color(const struct mtl_library *library, const struct mtl_material *stated,
+                      const uint32_t textures[SLOT_COUNT], struct mesh_material *material,
+                      struct error *err)
+{
+    uint32_t texture = textures[SLOT_COLOR], mask = textures[SLOT_OPACITY];
+    const struct mtl_map *map = &stated->maps[texture ? SLOT_COLOR : SLOT_OPACITY];
+    if (mask && !texture_apply_mask(library->source, library->builder, mask, &texture, err))
+        return false;
+    material->maps[MAP_BASE_COLOR] = place(map, texture);
+    material->base_color[3] = narrow(opacity(stated));
+    material->alpha = material->base_color[3] < 1
+                          ? ALPHA_BLEND
+                          : texture_alpha(library->source, library->builder, texture);
+    return true;
+}
+
+static bool add_metal(const struct mtl_library *library, const struct mtl_material *stated,
+                      const uint32_t textures[SLOT_COUNT], struct mesh_material *material,
+                      struct error *err)
+{
+    uint32_t metal = textures[SLOT_METALLIC], rough = textures[SLOT_ROUGHNESS], packed = 0;
+    if ((metal || rough) &&
+        !texture_pack_metal(library->source, library->builder, metal, rough, &packed, err))
+        return false;
+    material->maps[MAP_METALLIC_ROUGHNESS] =
+        place(&stated->maps[rough ? SLOT_ROUGHNESS : SLOT_METALLIC], packed);
+    material->metallic = metal ? 1 : narrow(or_else(stated->pm, 0));
+    material->roughness = rough ? 1 : narrow(roughness(stated));
+    return true;
+}
+
+/* "bump" names heights or normals, as the exporter pleases. Heights are left out. */
+static void add_normals(const struct builder *builder, const struct mtl_material *stated,
+                        const uint32_t textures[SLOT_COUNT], struct mesh_material *material)
+{
+    enum mtl_slot slot = textures[SLOT_NORMAL] ? SLOT_NORMAL : SLOT_BUMP;
+    if (slot == SLOT_BUMP && !texture_holds_normals(builder, textures[slot]))
+        return;
+    material->maps[MAP_NORMAL] = place(&stated->maps[slot], textures[slot]);
+    material->normal_scale = narrow(stated->maps[slot].strength);
+}
+
+static void add_emission(const struct mtl_material *stated, uint32_t texture,
+                         struct mesh_material *material)
+{
+    material->maps[MAP_EMISSIVE] = place(&stated->maps[SLOT_EMISSION], texture);
+    if (stated->maps[SLOT_EMISSION].path.length && !texture)
+        return;
+    if (brightest(stated->ke) > 0)
+        set_color(stated, stated->ke, 1, material->emissive);
+    else if (texture)
+        set_color(stated, (double[]){1, 1, 1}, 1, material->emissive);
+}
+
+bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *stated,
+                        unsigned usage, uint32_t *id, struct error *err)
+{
+    uint32_t textures[SLOT_COUNT] = {0};
+    *id = 0;
+    if (usage & MTL_MAPPED && !load_maps(library, stated, textures, err))
+        return false;
+    if (stated->maps[SLOT_COLOR].path.length && !textures[SLOT_COLOR] && is_grey(stated->kd))
+        return true;
+    struct mesh_material material = mesh_default_material;
+    set_base_color(stated, textures[SLOT_COLOR] || usage & MTL_PAINTED, material.base_color);
+    add_normals(library->builder, stated, textures, &material);
+    add_emission(stated, textures[SLOT_EMISSION], &material);
+    if (!add_color(library, stated, textures, &material, err) ||
+        !add_metal(library, stated, textures, &material, err))
+        return false;
+    *id = builder_material(library->builder, &material);
+    return true;
+}

@@ -1,0 +1,43 @@
+/* One material as an MTL file states it, and what exporters mean by that. For mtl.c alone. */
+#pragma once
+
+#include "import/mtl.h"
+
+enum mtl_slot {
+    SLOT_COLOR,
+    SLOT_OPACITY,
+    SLOT_NORMAL,
+    SLOT_BUMP,
+    SLOT_EMISSION,
+    SLOT_ROUGHNESS,
+    SLOT_METALLIC,
+    SLOT_COUNT,
+};
+
+struct mtl_map {
+    struct word path; /* Empty for no map. */
+    double scale[2], offset[2], strength;
+    bool clamp;
+};
+
+enum mtl_dialect {
+    DIALECT_PLAIN,   /* Colours are sRGB, and Kd tints map_Kd. */
+    DIALECT_PREVIEW, /* Beside a map, Kd is only a stand-in for it. */
+    DIALECT_BLENDER, /* So too; and colours are linear, and Ns is a function of roughness. */
+};
+
+/* Numbers that the file leaves out are NaN. */
+struct mtl_material {
+    const struct source_file *file;
+    enum mtl_dialect dialect;
+    double kd[3], ks[3], ke[3];
+    double d, tr, ns, pr, pm, illum;
+    struct mtl_map maps[SLOT_COUNT];
+
+    uint32_t ids[MTL_USAGE_COUNT];
+    bool resolved[MTL_USAGE_COUNT];
+};
+
+/* Adds it to the builder. `*id` is 0 when it has nothing better to show than no material. */
+bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *stated,
+                        unsigned usage, uint32_t *id, struct error *err);
