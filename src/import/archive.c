@@ -12,6 +12,8 @@
 /* What an entry costs apart from its content, so that the limit bounds their number too. */
 enum { ENTRY_BYTES = 8192 };
 
+#define EMPTY_ZIP "PK\5\6"
+
 struct cursor {
     struct archive *zip;
     struct archive_entry *entry;
@@ -20,7 +22,10 @@ struct cursor {
 
 static struct cursor open_zip(struct bytes bytes)
 {
-    struct cursor cursor = {.zip = archive_read_new()};
+    struct cursor cursor = {.zip = archive_read_new(), .status = ARCHIVE_EOF};
+    /* libarchive takes an archive without entries for a damaged one. */
+    if (bytes.size >= 4 && !memcmp(bytes.data, EMPTY_ZIP, 4))
+        return cursor;
     archive_read_support_format_zip_seekable(cursor.zip);
     cursor.status = archive_read_open_memory(cursor.zip, bytes.data, bytes.size);
     return cursor;
@@ -47,7 +52,7 @@ static const char *entry_name(const struct cursor *cursor)
 bool archive_is_zip(struct bytes bytes)
 {
     return bytes.size >= 4 &&
-           (!memcmp(bytes.data, "PK\3\4", 4) || !memcmp(bytes.data, "PK\5\6", 4));
+           (!memcmp(bytes.data, "PK\3\4", 4) || !memcmp(bytes.data, EMPTY_ZIP, 4));
 }
 
 bool archive_is_3mf(struct bytes bytes)

@@ -190,7 +190,8 @@ static bool open_the_only_one(struct mtl_library *library)
     const struct source_file *files = library->source->side_files, *found = NULL;
     size_t count = 0;
     for (size_t i = 0; i < library->source->side_file_count; i++)
-        if (is_named_mtl((struct word){files[i].name, strlen(files[i].name)})) {
+        if (files[i].bytes.size &&
+            is_named_mtl((struct word){files[i].name, strlen(files[i].name)})) {
             found = &files[i];
             count++;
         }

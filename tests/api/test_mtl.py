@@ -51,12 +51,17 @@ def test_a_missing_texture_looks_like_no_material(api, color):
         ("map_Kd -o 0.5 0 a b.png", QUARTERS[:, ::-1]),
         ("map_Kd -s 1 0.5 1 a b.png", QUARTERS[[1, 1]]),
         ("map_Kd -clamp on -o 1 a b.png", QUARTERS[:, [1, 1]]),
-        ("Kd 0 0 0\nKe 0 0 0\nmap_Ke a b.png", QUARTERS),
         ("Kd 0 0 0\nKe 0 0.6 0", [0, 153, 0]),
     ],
 )
 def test_maps_and_emission(api, statement, colors):
     assert_shows(render(api, statement, glow=0), colors)
+
+
+def test_an_emission_map_shines_beside_a_black_ke(api):
+    images = {"dim.png": encode(quarters(colors=QUARTERS // 2))}
+    reply = render(api, "Kd 0 0 0", "Ke 0 0 0", "map_Ke dim.png", images=images, glow=0)
+    assert_shows(reply, QUARTERS // 2)
 
 
 @pytest.mark.parametrize(

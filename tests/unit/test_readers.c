@@ -70,7 +70,7 @@ static void every_spelling_gives_the_same_triangle(void **state)
         CORNERS "vn 1 0 0\nf 1//1 2//1 3//1\n",
         CORNERS "vn 0 0 -1\nf 1//1 2//1 3//1\n",
         CORNERS "f 1/7/7 2/0/ 3/\n",
-        "mtllib ..\\maps\\here.MTL\nusemtl a\n" CORNERS "f 1 2 3\n",
+        "mtllib ..\\maps\\here.MTL\nusemtl (null)\n" CORNERS "f 1 2 3\n",
     };
     for (size_t i = 0; i < LENGTH(files); i++) {
         load_text(files[i]);
