@@ -17,7 +17,8 @@ add_project_arguments(
   language: 'c',
 )
 
-add_project_arguments('-fstack-protector-strong', language: 'cpp')
+# UBSan's vptr check probes memory through a pipe, which the importer's sandbox denies.
+add_project_arguments('-fstack-protector-strong', '-fno-sanitize=vptr', language: 'cpp')
 
 subdir('shaders')
 subdir('src')

@@ -240,6 +240,7 @@ REFUSALS = {
     "binary version 1": (b"glTF\1\0\0\0" + bytes(40), "glTF 1.0"),
     "extension": (altered(extensionsRequired=["ACME_bend"]).glb(), "ACME_bend"),
     "bad JSON": (altered().text().replace(b'"nodes":', b'"nodes"'), "line 1"),
+    "trailing comma": (altered().text()[:-1] + b",}", "not valid JSON"),
     "missing mesh": (altered(nodes=[{"mesh": 4}]).glb(), "meshes[4]"),
     "long accessor": (altered(accessors=accessor(byteOffset=4)).glb(), "past the end"),
     "stray index": (stray_index().glb(), "index 3"),

@@ -11,18 +11,30 @@ from pathlib import Path
 
 import pytest
 from support import pictures
+from support.client import multipart
 
 FOLDER = Path(os.environ.get("TEST_MODELS", ""))
-READABLE = (".3mf", ".stl", ".obj", ".ply", ".off", ".fbx", ".dae")
+READABLE = (".gltf", ".glb", ".3mf", ".stl", ".obj", ".ply", ".off", ".fbx", ".dae")
 __test__ = bool(os.environ.get("TEST_MODELS"))
 
 # Triangles that the index counts and the importer drops.
-ZERO_AREA = {"3mf/cube_gears.3mf": 92}
+ZERO_AREA = {"gltf/cubeStripIndexed.glb": 20, "3mf/cube_gears.3mf": 92}
+
+# One-sided, with its back to the default camera.
+FACING_AWAY = {"gltf/one_face_123_mirror/one_face_123_mirror.gltf"}
 
 
 def indexed_models():
-    lines = (FOLDER / "models/INDEX.tsv").read_text().splitlines()
-    return [(row["file"], row["triangles"]) for row in csv.DictReader(lines, delimiter="\t")]
+    rows = csv.DictReader((FOLDER / "models/INDEX.tsv").read_text().splitlines(), delimiter="\t")
+    return [(row["file"], row["triangles"], row["sidecars"] or "") for row in rows]
+
+
+def upload(api, path, sidecars):
+    sides = {
+        name: (name, (path.parent / name).read_bytes()) for name in sidecars.split(";") if name
+    }
+    form = multipart(files={"mesh": (path.name, path.read_bytes())} | sides)
+    return api.send("POST", "/v1/meshes", *form).json()
 
 
 def awkward_files():
@@ -35,16 +47,19 @@ def cases(read_rows):
     return [pytest.param(*row, id=row[0]) for row in rows if row[0].lower().endswith(READABLE)]
 
 
-@pytest.mark.parametrize(("file", "triangles"), cases(indexed_models))
-def test_a_model_is_counted_and_drawn_with_each_effect(api, file, triangles):
-    described = api.describe((FOLDER / "models" / file).read_bytes())
+@pytest.mark.parametrize(("file", "triangles", "sidecars"), cases(indexed_models))
+def test_a_model_is_counted_and_drawn_with_each_effect(api, file, triangles, sidecars):
+    described = upload(api, FOLDER / "models" / file, sidecars)
     assert described["triangles"] == int(triangles) - ZERO_AREA.get(file, 0)
     request = {"mesh": described["name"], "width": 64}
+    if file in FACING_AWAY:
+        request["camera"] = {"yaw": 180}
     assert min(pictures.margins(api.picture(request))) > 0
-    for effect in ("crystals", "rotate", "voxelize"):
+    # On millions of triangles, effects that multiply them pass --max-emitted.
+    for effect in ("crystals", "rotate", "voxelize") if int(triangles) < 10**6 else ("rotate",):
         picture = api.picture(request, effect=effect)
-        # Pieces come from triangles, so an effect may leave nothing of a point cloud.
-        assert picture[..., 3].any() or not described["triangles"]
+        # An effect may leave nothing of a point cloud, or sweep a lone triangle away.
+        assert picture[..., 3].any() or described["triangles"] <= 1
 
 
 @pytest.mark.parametrize(("file", "oddity", "result"), cases(awkward_files))

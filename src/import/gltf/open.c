@@ -106,6 +106,13 @@ static json_t *load_json(struct bytes text, json_error_t *why)
                       JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, why);
 }
 
+/* A cut in the middle of a word or a number is reported as a bad token. */
+static bool stops_early(struct bytes text, const json_error_t *why)
+{
+    return json_error_code(why) == json_error_premature_end_of_input ||
+           (text.size && (size_t)why->position >= text.size && text.data[text.size - 1] != '}');
+}
+
 static bool parse(struct gltf *gltf, struct bytes text)
 {
     struct scanner past_mark = scanner_start(text);
@@ -116,7 +123,7 @@ static bool parse(struct gltf *gltf, struct bytes text)
         gltf->root = load_json(text = from_latin1(gltf, text), &why);
     if (gltf->root)
         return true;
-    if ((size_t)why.position >= text.size)
+    if (stops_early(text, &why))
         return gltf_fail(gltf, "the glTF file is cut short: its JSON stops at line %d", why.line);
     return gltf_fail(gltf, "the glTF file is not valid JSON at line %d, column %d: %s", why.line,
                      why.column, why.text);
