@@ -3,10 +3,8 @@
 #include <limits.h>
 #include <png.h>
 #include <stb_image.h>
-#include <stb_image_resize.h>
 #include <string.h>
 #include <turbojpeg.h>
-#include <unistd.h>
 #include <webp/decode.h>
 
 #include "base/macros.h"
@@ -227,20 +225,63 @@ bool bitmap_decode(struct bitmap *bitmap, struct bytes file)
     return false;
 }
 
-/* Channels are averaged as stored, since one image may serve as colours and as numbers. */
+/* Along one axis, a source texel is `to` units long and a target texel `from` units. */
+struct scale {
+    size_t from, to;
+};
+
+static size_t first_covered(struct scale scale, size_t target)
+{
+    return target * scale.from / scale.to;
+}
+
+/* The part of a target texel that a source texel covers; not above 0 once past its end. */
+static float coverage(struct scale scale, size_t target, size_t source)
+{
+    int64_t start = (int64_t)MAX(target * scale.from, source * scale.to);
+    int64_t end = (int64_t)MIN((target + 1) * scale.from, (source + 1) * scale.to);
+    return (float)(end - start) / (float)scale.from;
+}
+
+VECTORISED static void add_row(float *restrict sums, const uint8_t *restrict row, size_t count,
+                               float weight)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += weight * (float)row[i];
+}
+
+VECTORISED static void narrow_row(const float *sums, struct scale scale, uint8_t (*row)[4])
+{
+    for (size_t x = 0; x < scale.to; x++) {
+        float total[4] = {0.5f, 0.5f, 0.5f, 0.5f}, weight;
+        for (size_t i = first_covered(scale, x); (weight = coverage(scale, x, i)) > 0; i++)
+            for (size_t c = 0; c < 4; c++)
+                total[c] += weight * sums[4 * i + c];
+        for (size_t c = 0; c < 4; c++)
+            row[x][c] = (uint8_t)total[c];
+    }
+}
+
+/* Each texel is the mean of the area that it covers. Channels are averaged as stored, since one
+ * image may serve as colours and as numbers. */
 void bitmap_shrink(struct bitmap *bitmap, uint32_t side)
 {
-    uint64_t longest = MAX(bitmap->width, bitmap->height);
+    size_t longest = MAX(bitmap->width, bitmap->height);
     if (longest <= side)
         return;
-    struct bitmap small = {(uint32_t)MAX((uint64_t)bitmap->width * side / longest, 1),
-                           (uint32_t)MAX((uint64_t)bitmap->height * side / longest, 1), NULL};
+    struct scale across = {bitmap->width, MAX((size_t)bitmap->width * side / longest, 1)};
+    struct scale down = {bitmap->height, MAX((size_t)bitmap->height * side / longest, 1)};
+    struct bitmap small = {(uint32_t)across.to, (uint32_t)down.to, NULL};
     small.texels = memory_alloc(texel_count(&small), sizeof *small.texels);
-    if (!stbir_resize_uint8_generic(*bitmap->texels, (int)bitmap->width, (int)bitmap->height, 0,
-                                    *small.texels, (int)small.width, (int)small.height, 0, 4,
-                                    STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
-                                    STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, NULL))
-        _exit(EXIT_OUT_OF_MEMORY);
+    float *sums = memory_alloc(4 * across.from, sizeof *sums);
+    for (size_t y = 0; y < down.to; y++) {
+        memset(sums, 0, 4 * across.from * sizeof *sums);
+        for (size_t i = first_covered(down, y); coverage(down, y, i) > 0; i++)
+            add_row(sums, (const uint8_t *)&bitmap->texels[i * across.from], 4 * across.from,
+                    coverage(down, y, i));
+        narrow_row(sums, across, &small.texels[y * across.to]);
+    }
+    free(sums);
     free(bitmap->texels);
     *bitmap = small;
 }

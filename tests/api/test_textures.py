@@ -71,6 +71,8 @@ def test_a_bmp_stored_from_the_top(api):
 def test_a_large_image_is_averaged_down(api):
     stripes = np.tile(np.array([100, 140], np.uint8), (4, 4096))
     assert_shows(render(api, encode(Image.fromarray(stripes))), 120)
+    assert_shows(render(api, encode(Image.fromarray(stripes.T))), 120)
+    assert_shows(render(api, encode(quarters(4501))))
 
 
 @pytest.mark.parametrize(
