@@ -142,20 +142,14 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
     size_t known = library->files.count;
     if (set_add(&library->files, &(uintptr_t){(uintptr_t)file}, sizeof(uintptr_t)) < known)
         return;
-    const struct mtl_material blank = {file,
-                                       recognise(file->bytes),
-                                       {NAN, NAN, NAN},
-                                       {NAN, NAN, NAN},
-                                       {NAN, NAN, NAN},
-                                       .d = NAN,
-                                       .tr = NAN,
-                                       .ns = NAN,
-                                       .pr = NAN,
-                                       .pm = NAN,
-                                       .illum = NAN};
+    struct buffer *utf8 = BUFFER_PUSH(&library->texts, struct buffer);
+    *utf8 = (struct buffer){0};
+    struct bytes bytes = bytes_as_utf8(file->bytes, utf8);
+    const struct mtl_material blank = {
+        file,      recognise(bytes), {NAN, NAN, NAN}, {NAN, NAN, NAN}, {NAN, NAN, NAN}, .d = NAN,
+        .tr = NAN, .ns = NAN,        .pr = NAN,       .pm = NAN,       .illum = NAN};
     struct mtl_material *material = NULL;
-    for (struct scanner text = scanner_start(file->bytes); text.at < text.end;
-         scanner_rest(&text)) {
+    for (struct scanner text = scanner_start(bytes); text.at < text.end; scanner_rest(&text)) {
         scanner_skip_space(&text);
         struct word keyword = scanner_word(&text);
         if (word_is(keyword, "newmtl")) {
@@ -257,6 +251,9 @@ bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, stru
 
 void mtl_finish(struct mtl_library *library)
 {
+    for (size_t i = 0; i < BUFFER_COUNT(&library->texts, struct buffer); i++)
+        buffer_finish(&BUFFER_ITEMS(&library->texts, struct buffer)[i]);
+    buffer_finish(&library->texts);
     set_finish(&library->files);
     set_finish(&library->names);
     buffer_finish(&library->materials);

@@ -11,6 +11,7 @@ struct mtl_library {
     struct builder *builder;
     struct set files, names;
     struct buffer materials; /* struct mtl_material, one for each name. */
+    struct buffer texts;     /* struct buffer: files converted to UTF-8, which materials borrow. */
     size_t current;          /* One more than its index; 0 for none. */
     bool incomplete;         /* A file is missing. */
 };

@@ -68,6 +68,11 @@ static struct bytes decode_utf16(struct bytes bytes, struct buffer *utf8)
     return (struct bytes){out, size};
 }
 
+struct bytes bytes_as_utf8(struct bytes text, struct buffer *utf8)
+{
+    return is_utf16(text) ? decode_utf16(text, utf8) : text;
+}
+
 static bool read_model(const struct source *source, struct builder *builder, struct error *err)
 {
     struct source decoded = *source;

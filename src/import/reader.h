@@ -2,6 +2,7 @@
  * Readers run in the sandbox: they open nothing, and may exit when memory runs out. */
 #pragma once
 
+#include "base/buffer.h"
 #include "import/importer.h"
 #include "mesh/builder.h"
 
@@ -38,6 +39,9 @@ struct reader {
 extern const struct reader stl_reader, obj_reader, gltf_reader;
 extern const struct reader ply_reader, off_reader, fbx_reader, collada_reader;
 extern const struct reader threemf_reader;
+
+/* The text itself or, when it has the byte-order mark of UTF-16, a copy that `utf8` owns. */
+struct bytes bytes_as_utf8(struct bytes text, struct buffer *utf8);
 
 /* The best match of any reader. */
 enum match reader_match(struct bytes bytes);

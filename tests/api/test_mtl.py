@@ -126,3 +126,9 @@ def test_faces_may_come_before_their_vertices(api):
     model = f"mtllib square.mtl\nusemtl paint\nf 1/1 2/2 3/3\n{CORNERS}f 1/1 -2/-2 -1/-1\nv 9 9 9\n"
     sides = {"square.mtl": mtl("map_Kd a.png"), "a.png": IMAGE}
     assert_shows(textured.render(api, model.encode(), sides))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_library_saved_on_windows(api, encoding):
+    library = "newmtl paint\r\nKd 0,2 0,4 0,8\r\n".encode(encoding)
+    assert_shows(textured.render(api, square(), {"square.mtl": library}), [51, 102, 204])
