@@ -22,7 +22,7 @@ struct format {
                         struct buffer *out, struct error *err);
 
     /* In the daemon: `add` for each part, each followed by `catch_up` for as long as the format is
-     * behind, then `end`. Any of them may append nothing. */
+     * behind, then `end` if it has one. Any of them may append nothing. */
     bool (*add)(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
                 struct error *err);
     bool (*catch_up)(struct joining *joining, struct buffer *out, struct error *err);
@@ -32,9 +32,14 @@ struct format {
     void (*release)(void *state);
 };
 
-extern const struct format format_png, format_sheet, format_zip;
+extern const struct format format_png, format_sheet, format_zip, format_jpeg, format_webp,
+    format_gif;
 
 const struct format *format_of(enum image_format format);
+
+/* How long one of the file's frames shows. Each starts at the tick nearest to its true time, so
+ * rounding never adds up. */
+unsigned format_frame_ticks(const struct encoding *encoding, int frame, double ticks_per_s);
 
 /* A whole PNG file, which other formats build on. */
 bool format_encode_png(const struct encoding *encoding, const struct image *frame,

@@ -13,7 +13,7 @@ struct image {
     uint8_t *pixels;
 };
 
-enum image_format { IMAGE_PNG, IMAGE_ZIP, IMAGE_SHEET };
+enum image_format { IMAGE_PNG, IMAGE_ZIP, IMAGE_SHEET, IMAGE_JPEG, IMAGE_WEBP, IMAGE_GIF };
 
 /* What file to make. Holds no pointers. */
 struct encoding {
@@ -25,10 +25,12 @@ struct encoding {
     int first_frame; /* The number of the first, for names in a ZIP. */
     int columns;     /* Of a sheet; at least 1. */
     double fps;
+    int quality; /* 1 to 100, for JPEG and WebP. */
 };
 
 const char *image_media_type(enum image_format format);
 
-/* Appends a frame's part to `out`. The same pixels always give the same bytes. */
+/* Appends a frame's part to `out`. The same pixels always give the same bytes.
+ * A JPEG cannot be a sequence. */
 bool image_encode(const struct encoding *encoding, const struct image *frame, struct buffer *out,
                   struct error *err);

@@ -46,7 +46,7 @@ static bool advance(struct reel *reel, struct buffer *out, struct error *err)
     if (joining->frame < joining->encoding.frames)
         return add_next_part(reel, out, err);
     reel->ended = true;
-    return reel->format->end(joining, out, err);
+    return !reel->format->end || reel->format->end(joining, out, err);
 }
 
 bool reel_read(struct reel *reel, struct buffer *out, struct error *err)

@@ -1,4 +1,7 @@
-/* A ZIP archive of numbered frames. A part is a PNG file, stored as it is. */
+/* A ZIP archive of numbered frames. A part is a PNG file.
+ *
+ * libarchive puts an entry's sum after its data, which Java's ZipInputStream accepts only of a
+ * deflated entry. So entries are deflated, at the fastest level that libarchive offers. */
 #include <archive.h>
 #include <archive_entry.h>
 #include <stdio.h>
@@ -34,7 +37,7 @@ static bool begin(struct joining *joining, struct error *err)
         exit(EXIT_OUT_OF_MEMORY);
     /* Without blocks, nothing is held back or padded. */
     return (archive_write_set_format_zip(zip->archive) == ARCHIVE_OK &&
-            archive_write_zip_set_compression_store(zip->archive) == ARCHIVE_OK &&
+            archive_write_set_options(zip->archive, "zip:compression-level=1") == ARCHIVE_OK &&
             archive_write_set_bytes_per_block(zip->archive, 0) == ARCHIVE_OK &&
             archive_write_open(zip->archive, zip, NULL, append, NULL) == ARCHIVE_OK) ||
            fail_archive(zip, err);

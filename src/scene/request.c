@@ -10,7 +10,7 @@
 
 #define PARAMS_PREFIX "params."
 
-enum { MAX_KEYS = 1000 };
+enum { MAX_KEYS = 1000, GIF_MAX_FPS = 50 };
 
 /* Fields that shape the file, and so cannot change within it. */
 static const char *const fixed_prefixes[] = {"width", "height", "quality", "sequence."};
@@ -219,14 +219,26 @@ static bool check_camera(const struct timeline *timeline, struct error *err)
     return true;
 }
 
+static bool check_format(const struct timeline *timeline, struct error *err)
+{
+    const struct scene *scene = &timeline->scene;
+    if (timeline->is_sequence && (scene->format == FORMAT_JPEG || scene_exports_geometry(scene)))
+        return fail(err, ERR_CONFLICT,
+                    "this format holds one frame; leave out sequence, or choose png, webp, gif, "
+                    "zip or sheet") ||
+               fields_blame(err, "format");
+    if (scene->format == FORMAT_GIF && scene->sequence.fps > GIF_MAX_FPS)
+        return fail(err, ERR_CONFLICT,
+                    "browsers slow down a gif of more than %d frames a second; lower "
+                    "sequence.fps, or choose webp or png",
+                    GIF_MAX_FPS) ||
+               fields_blame(err, "sequence.fps");
+    return true;
+}
+
 static bool check_sequence(const struct timeline *timeline, struct error *err)
 {
     const struct sequence *sequence = &timeline->scene.sequence;
-    if (timeline->is_sequence && scene_exports_geometry(&timeline->scene))
-        return fail(err, ERR_CONFLICT,
-                    "this format holds one frame; leave out sequence, or choose png, zip or "
-                    "sheet") ||
-               fields_blame(err, "format");
     if (sequence->start >= sequence->frames)
         return fail(err, ERR_OUT_OF_RANGE, "sequence.start must be below sequence.frames, %" PRId64,
                     sequence->frames) ||
@@ -273,6 +285,6 @@ bool request_parse(const struct fields *fields, const struct catalog *catalog,
         !read_fields(fields, fields->texts, timeline, err) || !read_motion(fields, timeline, err))
         return false;
     fill_implied(fields, timeline);
-    return check_camera(timeline, err) && check_sequence(timeline, err) &&
-           check_limits(fields, &timeline->scene, limits, err);
+    return check_camera(timeline, err) && check_format(timeline, err) &&
+           check_sequence(timeline, err) && check_limits(fields, &timeline->scene, limits, err);
 }

@@ -9,7 +9,15 @@ enum fit { FIT_EFFECT, FIT_MODEL, FIT_SPHERE };
 enum projection { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC };
 enum lighting { LIGHTING_STUDIO, LIGHTING_UNLIT };
 enum detail { DETAIL_AUTO, DETAIL_FULL };
-enum format { FORMAT_PNG, FORMAT_ZIP, FORMAT_SHEET, FORMAT_STL };
+enum format {
+    FORMAT_PNG,
+    FORMAT_ZIP,
+    FORMAT_SHEET,
+    FORMAT_JPEG,
+    FORMAT_WEBP,
+    FORMAT_GIF,
+    FORMAT_STL
+};
 enum easing { EASING_LINEAR, EASING_SMOOTH };
 
 /* Angles are in degrees; eye and target in the file's coordinates. */
@@ -50,6 +58,7 @@ struct scene {
     bool antialias;
     enum detail detail;
     enum format format;
+    int64_t quality;
     struct sequence sequence; /* One frame, for a still. */
 };
 

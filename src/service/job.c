@@ -87,7 +87,8 @@ static bool is_opaque(const struct timeline *timeline)
 static struct encoding encoding_of(const struct timeline *timeline)
 {
     static const enum image_format formats[] = {
-        [FORMAT_PNG] = IMAGE_PNG, [FORMAT_ZIP] = IMAGE_ZIP, [FORMAT_SHEET] = IMAGE_SHEET};
+        [FORMAT_PNG] = IMAGE_PNG,   [FORMAT_ZIP] = IMAGE_ZIP,   [FORMAT_SHEET] = IMAGE_SHEET,
+        [FORMAT_JPEG] = IMAGE_JPEG, [FORMAT_WEBP] = IMAGE_WEBP, [FORMAT_GIF] = IMAGE_GIF};
     const struct scene *scene = &timeline->scene;
     return (struct encoding){
         .format = scene_exports_geometry(scene) ? IMAGE_PNG : formats[scene->format],
@@ -99,6 +100,7 @@ static struct encoding encoding_of(const struct timeline *timeline)
         .first_frame = (int)scene->sequence.start,
         .columns = (int)scene->sequence.columns,
         .fps = scene->sequence.fps,
+        .quality = (int)scene->quality,
     };
 }
 

@@ -1,0 +1,173 @@
+/* GIF, still and animated. A part is a frame's runs (runs.h).
+ *
+ * The file opens with one palette for all frames, so the parts wait in a spool. */
+#include <cgif.h>
+
+#include "base/memory.h"
+#include "image/format.h"
+#include "image/palette.h"
+#include "image/spool.h"
+
+struct gif {
+    struct palette *palette;
+    struct spool spool;
+    struct buffer part, indices;
+
+    CGIF *writer;
+    struct buffer *out; /* Where the current call appends; NULL to drop what is written. */
+    int written;
+};
+
+static bool encode_part(const struct encoding *encoding, const struct image *frame,
+                        struct buffer *out, struct error *err)
+{
+    (void)encoding;
+    (void)err;
+    runs_encode(frame, out);
+    return true;
+}
+
+static size_t pixel_count(const struct encoding *encoding)
+{
+    return (size_t)encoding->width * (size_t)encoding->height;
+}
+
+static struct gif *create(void)
+{
+    struct gif *gif = NEW(struct gif);
+    gif->palette = palette_create();
+    return gif;
+}
+
+static void release(void *state)
+{
+    struct gif *gif = state;
+    /* Closing an unfinished file writes its trailer, which would make it look whole. */
+    gif->out = NULL;
+    if (gif->writer)
+        cgif_close(gif->writer);
+    palette_destroy(gif->palette);
+    spool_finish(&gif->spool);
+    buffer_finish(&gif->part);
+    buffer_finish(&gif->indices);
+    free(gif);
+}
+
+static int append(void *context, const uint8_t *data, size_t size)
+{
+    struct gif *gif = context;
+    if (gif->out)
+        buffer_append(gif->out, data, size);
+    return 0;
+}
+
+static bool fail_writer(struct error *err)
+{
+    return fail(err, ERR_INTERNAL, "cannot write a GIF file");
+}
+
+/* cgif records transparency only in an animation, so a still is one of a single frame. With
+ * transparency, it has each frame wiped before the next, so nothing leaves a trail. */
+static uint32_t attributes(const struct encoding *encoding, bool transparent)
+{
+    return CGIF_ATTR_IS_ANIMATED | (encoding->sequence ? 0 : CGIF_ATTR_NO_LOOP) |
+           (transparent ? CGIF_ATTR_HAS_TRANSPARENCY : 0);
+}
+
+static bool write_start(struct gif *gif, const struct encoding *encoding, struct error *err)
+{
+    struct palette_colors *colors = palette_choose(gif->palette, err);
+    if (!colors)
+        return false;
+    gif->writer = cgif_newgif(&(CGIF_Config){
+        .pGlobalPalette = (uint8_t *)colors->rgb,
+        .numGlobalPaletteEntries = (uint16_t)colors->count,
+        .attrFlags = attributes(encoding, colors->first_is_clear),
+        .width = (uint16_t)encoding->width,
+        .height = (uint16_t)encoding->height,
+        .numLoops = CGIF_INFINITE_LOOP,
+        .pWriteFn = append,
+        .pContext = gif,
+    });
+    return gif->writer || fail_writer(err);
+}
+
+/* Writes the runs in `gif->part`. */
+static bool write_frame(struct gif *gif, const struct encoding *encoding, struct error *err)
+{
+    uint8_t *indices = buffer_reserve(&gif->indices, pixel_count(encoding));
+    palette_map(gif->palette, BUFFER_ITEMS(&gif->part, struct run),
+                BUFFER_COUNT(&gif->part, struct run), encoding->width, indices);
+    CGIF_FrameConfig frame = {
+        .pImageData = indices,
+        .genFlags = CGIF_FRAME_GEN_USE_TRANSPARENCY | CGIF_FRAME_GEN_USE_DIFF_WINDOW,
+        .delay = encoding->sequence ? (uint16_t)format_frame_ticks(encoding, gif->written, 100) : 0,
+    };
+    gif->written++;
+    return cgif_addframe(gif->writer, &frame) == CGIF_OK || fail_writer(err);
+}
+
+static bool write_end(struct gif *gif, struct error *err)
+{
+    int result = cgif_close(gif->writer);
+    gif->writer = NULL;
+    return result == CGIF_OK || fail_writer(err);
+}
+
+static bool encode_still(const struct encoding *encoding, const struct image *frame,
+                         struct buffer *out, struct error *err)
+{
+    struct gif *gif = create();
+    gif->out = out;
+    runs_encode(frame, &gif->part);
+    palette_count(gif->palette, BUFFER_ITEMS(&gif->part, struct run),
+                  BUFFER_COUNT(&gif->part, struct run));
+    bool ok =
+        write_start(gif, encoding, err) && write_frame(gif, encoding, err) && write_end(gif, err);
+    release(gif);
+    return ok;
+}
+
+static bool add(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
+                struct error *err)
+{
+    if (!joining->state)
+        joining->state = create();
+    struct gif *gif = joining->state;
+    gif->out = out;
+    const struct run *runs = (const struct run *)part;
+    size_t count = size / sizeof *runs;
+    if (!runs_cover(runs, count, pixel_count(&joining->encoding)))
+        return fail(err, ERR_INTERNAL, "a frame has the wrong number of pixels");
+    palette_count(gif->palette, runs, count);
+    joining->behind = joining->frame + 1 == joining->encoding.frames;
+    return spool_put(&gif->spool, part, size, err) &&
+           (!joining->behind || write_start(gif, &joining->encoding, err));
+}
+
+static bool catch_up(struct joining *joining, struct buffer *out, struct error *err)
+{
+    struct gif *gif = joining->state;
+    gif->out = out;
+    gif->part.size = 0;
+    bool ok = spool_take(&gif->spool, &gif->part, err) && write_frame(gif, &joining->encoding, err);
+    joining->behind = !spool_is_empty(&gif->spool);
+    return ok;
+}
+
+static bool end(struct joining *joining, struct buffer *out, struct error *err)
+{
+    struct gif *gif = joining->state;
+    gif->out = out;
+    return write_end(gif, err);
+}
+
+const struct format format_gif = {
+    .media_type = "image/gif",
+    .encode_still = encode_still,
+    .encode_part = encode_part,
+    .add = add,
+    .catch_up = catch_up,
+    .end = end,
+    .release = release,
+};
