@@ -23,7 +23,7 @@
                  "description": "Growth: none at 0, all full at 1."},
     "color": {"format": "color", "default": "#4a12c8", "description": "At the foot."},
     "tip_color": {"format": "color", "default": "#d9a0ff", "description": "At the tip."},
-    "cell_size": {"type": "number", "minimum": 0, "maximum": 0, "default": 0,
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.08,
                   "description": "The spacing of the feet; 0 takes the file's own triangles."}
   },
   "passes": {"crystal": {"vertices": 30, "triangles": 18, "faceted": true}},
@@ -88,6 +88,8 @@ void crystal_emit(Triangle t) {
     // Crystals lean at random, and away from the middle of their patch.
     vec3 lean = 0.75 * p_variation * random_direction(t.i, 4u) - 0.03 * p_clustering * field.xyz;
     vec3 axis = unit(t.n + lean - t.n * dot(lean, t.n));
+    // A cell only comes close to the surface, so a crystal on one is rooted a little below it.
+    vec3 foot = t.m - axis * (0.3 * u_cell * grown);
     vec3 shoulder = t.m + axis * (p_length * size * grown);
     vec3 tip = shoulder + axis * (p_sharpness * sqrt(size) * grown);
 
@@ -96,7 +98,7 @@ void crystal_emit(Triangle t) {
     for (int k = 1; k <= 6; k++) {
         vec3 right = k < 6 ? spoke(t, k) * width : first;
         piece = vec4(axis, random(t.i, 6u));
-        emit_side(t.m, shoulder, tip, left, right);
+        emit_side(foot, shoulder, tip, left, right);
         left = right;
     }
 }

@@ -25,7 +25,8 @@
                          "description": "Multiplies the glow as a piece appears and leaves."},
     "line_color": {"format": "color", "maximum": 100, "default": [1.2, 0.06, 0],
                    "description": "The edges of the cubes."},
-    "cell_size": {"type": "number", "minimum": 0, "maximum": 0, "default": 0,
+    "into": {"format": "mesh", "description": "A second mesh, which takes shape as this one goes."},
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.04,
                   "description": "The pieces' edge length; 0 takes the file's own triangles."}
   },
   "surface": "cut",
@@ -38,16 +39,21 @@
   "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true}
 }*/
 
-// A point's own progress. Rounding must not start the model's first face, nor spare its last.
-float progress_at(vec3 position) {
-    vec3 direction = unit(p_direction);
-    float extent = extent_along(direction);
-    float swept = p_progress * (2.0 * extent + p_band) - extent - dot(direction, position);
-    return swept < 2e-6 ? min(swept, 0.0) / p_band : swept > p_band - 2e-6 ? 1.0 : swept / p_band;
+float raw_progress(vec3 position) {
+    float extent = extent_along(p_direction);
+    float swept = p_progress * (2.0 * extent + p_band) - extent - dot(p_direction, position);
+    return u_second ? 1.0 - swept / p_band : swept / p_band;
 }
 
+// A point's own progress. Rounding must not start the model's first face, nor spare its last.
+float progress_at(vec3 position) {
+    float p = raw_progress(position), rounding = 2e-6 / p_band;
+    return p < rounding ? 0.0 : p > 1.0 - rounding ? 1.0 : p;
+}
+
+// Cells start whole, so the real surface runs on under them, far enough to leave no gap.
 float kept(vec3 position) {
-    return -progress_at(position);
+    return min(0.8 * u_cell / p_band, 0.5) + 2e-6 / p_band - raw_progress(position);
 }
 
 bool becomes_cube(Triangle t) {

@@ -5,12 +5,14 @@ layout(location = 0) in vec3 a_a;
 layout(location = 1) in vec3 a_b;
 layout(location = 2) in vec3 a_c;
 layout(location = 4) in uint a_rank;
+layout(location = 5) in vec3 a_marks;
 
 flat out uint v_passes;  // A bit for each pass that wants it.
 out float v_kept;
 
 void main() {
     Triangle t = triangle_of(u_upright * a_a, u_upright * a_b, u_upright * a_c, a_rank);
+    t.mark = a_marks;
     v_passes = 0u;
 #ifdef WANTED_0
     v_passes |= uint(WANTED_0(t));

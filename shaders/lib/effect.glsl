@@ -5,7 +5,7 @@ struct Triangle {
     vec3 a, b, c;     // Corners, anticlockwise from the front.
     vec3 m, n;        // Centre and unit face normal.
     vec3 na, nb, nc;  // The corners' own normals.
-    vec3 mark;        // A number for each corner, from the renderer.
+    vec3 mark;        // With "folds": the angle at edges ab, bc and ca; above pi where open.
     uint i;
 };
 
@@ -14,7 +14,10 @@ const vec3 AT_A = vec3(1.0, 0.0, 0.0), AT_B = vec3(0.0, 1.0, 0.0), AT_C = vec3(0
 const vec3 AT_M = vec3(1.0 / 3.0);
 
 uniform float u_time;
-uniform vec3 u_extent;  // The model's bounding box runs from -u_extent to u_extent.
+uniform float u_cell;       // The size of the cells; 0 on the file's own triangles.
+uniform bool u_second;      // Whether this is the mesh that a parameter names.
+uniform vec3 u_extents[2];  // Half of each mesh's bounding box.
+uniform float u_pixel;
 
 vec4 piece = vec4(0.0);
 
@@ -33,14 +36,25 @@ vec3 normal_at(Triangle t, vec3 weights) {
 
 // How far the bounding box reaches along a unit direction, either way.
 float extent_along(vec3 direction) {
-    return dot(abs(direction), u_extent);
+    return max(dot(abs(direction), u_extents[0]), dot(abs(direction), u_extents[1]));
+}
+
+// The size of a pixel of the final image there.
+float pixel_size(vec3 position) {
+    vec3 backward = vec3(0.0, 0.0, 1.0) * u_camera;
+    return u_pixel * mix(1.0, abs(dot(u_eye.xyz - position, backward)), u_eye.w);
+}
+
+// One of the header's phases in radians.
+float phase_angle(uvec2 phase) {
+    return float(int(phase.x)) * (TAU / 4294967296.0);
 }
 
 // start + i * step in radians, for two of the header's phases. Exact for any i.
 float phase_angle(uvec2 start, uvec2 step, uint i) {
     uint carry, low;
     umulExtended(step.y, i, carry, low);
-    return float(int(start.x + step.x * i + carry)) * (TAU / 4294967296.0);
+    return phase_angle(uvec2(start.x + step.x * i + carry, 0u));
 }
 
 #ifdef GEOMETRY_STAGE
@@ -53,6 +67,20 @@ void end_strip() {
 void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {}
 void end_strip() {}
 #endif
+
+// A strip that faces the eye and is the same number of pixels wide all along. It is lifted toward the
+// eye, so that the surface it lies on does not cut into it. data.x runs from 0 to 1.
+void emit_line(vec3 from, vec3 to, float pixels, float lift) {
+    for (int end = 0; end < 2; end++) {
+        vec3 position = end == 0 ? from : to, view = toward_eye(position);
+        float pixel = pixel_size(position), radius = 0.5 * pixels * pixel;
+        vec3 across = unit(cross(to - from, view)), along = cross(view, across);
+        position += view * (lift + 3.0 * radius + pixel) + along * radius * (float(end) - 0.5);
+        emit(position - across * radius, view, AT_M, vec4(end));
+        emit(position + across * radius, view, AT_M, vec4(end));
+    }
+    end_strip();
+}
 
 // How far away, in pixels of the final image, an interpolated value is zero.
 float pixels_from_zero(float value) {

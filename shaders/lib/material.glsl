@@ -8,12 +8,15 @@ struct Surface {
     float metallic, roughness;
     float occlusion;  // The share of the studio's light that gets here.
     vec3 emission;
+    bool unlit;  // Its colour reaches the image as it is.
     vec4 data;   // What the effect gave emit(), interpolated.
     vec4 piece;  // The effect's `piece`, as it was at the triangle's last vertex.
 };
 
 uniform vec4 u_base_color;
 uniform vec3 u_emissive;
+uniform bool u_unlit;
+uniform bool u_blended;
 uniform vec4 u_finish;  // Metallic, roughness, normal scale, occlusion strength.
 
 #ifdef MAPS
@@ -49,9 +52,12 @@ vec3 bumped(vec3 position, vec3 normal, vec2 point) {
 #endif
 
 Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_color, vec4 uv) {
-    vec4 base = u_base_color * vertex_color;
+    vec4 base = u_base_color;
+#ifdef COLORS
+    base *= vertex_color;
+#endif
     Surface s = Surface(position, unit(normal), front, base.rgb, base.a, u_finish.x, u_finish.y, 1.0,
-                        u_emissive, vec4(0.0), vec4(0.0));
+                        u_emissive, u_unlit, vec4(0.0), vec4(0.0));
 #ifdef COLOR_MAP
     vec4 texel = texture(u_color_map, map_point(0, uv));
     s.color *= texel.rgb;
@@ -73,4 +79,9 @@ Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_col
 #endif
     s.normal = front ? s.normal : -s.normal;
     return s;
+}
+
+// One colour that stands for a surface in an exported file.
+vec4 exported_color(Surface s) {
+    return vec4(s.color / (1.0 + 9.0 * peak(s.emission)) + s.emission, u_blended ? s.alpha : 1.0);
 }

@@ -25,6 +25,10 @@ out vec4 v_color;
 out vec4 v_uv;
 #endif
 
+#if defined(CAPTURE) && !defined(PASS_EMIT)
+out vec4 v_shown;
+#endif
+
 uniform float u_point_size;
 
 void main() {
@@ -44,5 +48,8 @@ void main() {
     g_mark = a_mark;
 #else
     gl_Position = u_projection * vec4(v_position, 1.0);
+#ifdef CAPTURE
+    v_shown = exported_color(material_surface(v_position, v_normal, true, a_color, a_uv));
+#endif
 #endif
 }

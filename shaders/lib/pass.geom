@@ -13,29 +13,45 @@ out vec3 v_position;
 flat
 #endif
 out vec3 v_normal;
+#ifdef CAPTURE
+out vec4 v_shown;
+#else
 out vec4 v_data;
 flat out vec4 v_piece;
+#endif
 
 #ifdef COLORS
 in vec4 g_color[];
 out vec4 v_color;
+#else
+const vec4 v_color = vec4(1.0);
 #endif
 #ifdef MAPS
 in vec4 g_uv[];
 out vec4 v_uv;
+#else
+const vec4 v_uv = vec4(0.0);
 #endif
 
 void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
     gl_Position = u_projection * vec4(position, 1.0);
     v_position = position;
     v_normal = normal;
-    v_data = data;
-    v_piece = piece;
 #ifdef COLORS
     v_color = mat3x4(g_color[0], g_color[1], g_color[2]) * weights;
 #endif
 #ifdef MAPS
     v_uv = mat3x4(g_uv[0], g_uv[1], g_uv[2]) * weights;
+#endif
+#ifdef CAPTURE
+    Surface s = material_surface(position, normal, true, v_color, v_uv);
+    s.data = data;
+    s.piece = piece;
+    SHADE(s);
+    v_shown = exported_color(s);
+#else
+    v_data = data;
+    v_piece = piece;
 #endif
     EmitVertex();
 }

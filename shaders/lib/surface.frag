@@ -16,7 +16,7 @@ in vec4 v_uv;
 #else
 const vec4 v_uv = vec4(0.0);
 #endif
-#ifdef PASS_SHADE
+#ifdef PASS_EMIT
 in vec4 v_data;
 flat in vec4 v_piece;
 #endif
@@ -24,8 +24,6 @@ flat in vec4 v_piece;
 layout(location = 0) out vec4 o_color;
 layout(location = 1) out vec4 o_glow;
 
-uniform bool u_unlit;
-uniform bool u_blended;
 uniform float u_alpha_cutoff;
 uniform float u_exposure;
 uniform vec3 u_relief_axis;
@@ -90,10 +88,12 @@ void main() {
 #else
     Surface s = material_surface(v_position, v_normal, gl_FrontFacing, v_color, v_uv);
 #endif
-#ifdef PASS_SHADE
+#ifdef PASS_EMIT
     s.data = v_data;
     s.piece = v_piece;
-    PASS_SHADE(s);
+#endif
+#ifdef SHADE
+    SHADE(s);
 #endif
 #ifdef MASK
     if (s.alpha < u_alpha_cutoff)
@@ -102,7 +102,7 @@ void main() {
     vec3 emission = s.emission * u_exposure;
     // The eye adapts to a glowing surface, which keeps its colour from washing out in the studio.
     float adapted = u_exposure / (1.0 + 9.0 * peak(emission));
-    vec3 shown = u_unlit ? min(s.color * u_exposure, 1.0) : tone_curve(reflected(s) * adapted);
+    vec3 shown = s.unlit ? min(s.color * u_exposure, 1.0) : tone_curve(reflected(s) * adapted);
     float alpha = u_blended ? s.alpha : 1.0;
     o_color = vec4(encode_srgb(add_emission(shown, emission)), 1.0) * alpha;
     o_glow = vec4(emission / (4.0 + peak(emission)), 1.0) * alpha;

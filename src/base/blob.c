@@ -43,6 +43,13 @@ bool blob_write(struct blob *blob, const void *data, size_t size, struct error *
     return true;
 }
 
+bool blob_rewrite(struct blob *blob, size_t offset, const void *data, size_t size,
+                  struct error *err)
+{
+    return pwrite(blob->fd, data, size, (off_t)offset) == (ssize_t)size ||
+           fail_errno(err, "write a temporary file");
+}
+
 static bool map(struct blob *blob, struct error *err)
 {
     const void *data =

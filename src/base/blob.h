@@ -22,6 +22,10 @@ enum blob_backing {
 bool blob_begin(struct blob *blob, enum blob_backing backing, struct error *err);
 bool blob_write(struct blob *blob, const void *data, size_t size, struct error *err);
 
+/* Replaces bytes that have been written. */
+bool blob_rewrite(struct blob *blob, size_t offset, const void *data, size_t size,
+                  struct error *err);
+
 /* Maps what was written. A blob in memory can never change again, in any process. */
 bool blob_seal(struct blob *blob, struct error *err);
 

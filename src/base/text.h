@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Copies as much of `from` as fits, and terminates it. Reads at most `size` bytes of `from`. */
 void text_copy(char *to, size_t size, const char *from);
 

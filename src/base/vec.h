@@ -34,6 +34,11 @@ static inline struct vec vec_scale(struct vec v, double factor)
     return (struct vec){v.x * factor, v.y * factor, v.z * factor};
 }
 
+static inline struct vec vec_mix(struct vec a, struct vec b, double share)
+{
+    return vec_add(vec_scale(a, 1 - share), vec_scale(b, share));
+}
+
 static inline struct vec vec_min(struct vec a, struct vec b)
 {
     return (struct vec){a.x < b.x ? a.x : b.x, a.y < b.y ? a.y : b.y, a.z < b.z ? a.z : b.z};

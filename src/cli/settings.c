@@ -17,6 +17,8 @@ static const struct param rows[] = {
     {"token", TEXT(S, api.access.token), NULL, "Required of clients, as a bearer token."},
     {"auth", CHOICE(S, api.access.auth, auths), "auto",
      "With none, and no token, anyone on any address is served."},
+    {"effects-dir", TEXT(S, service.effects_dir), NULL,
+     "A folder of your own effects, read at the start."},
     {"workers", INTEGER(S, service.workers, 1, 256), NULL,
      "Render processes. By default one a core, as memory allows."},
     {"imports", INTEGER(S, service.import.parallel, 1, 256), NULL,

@@ -20,12 +20,12 @@ struct param_table effect_params(const struct effect *effect)
     return (struct param_table){effect->params, effect->param_count};
 }
 
-double effect_cell_size(const struct effect *effect, const struct effect_values *values)
+const struct param *effect_second_mesh(const struct effect *effect)
 {
-    const struct param *param = param_find(effect_params(effect), "cell_size");
-    bool has_cells = param && param->type == PARAM_NUMBER;
-    double size = has_cells ? values->params[param - effect->params].number : 0;
-    return size > 0 ? MAX(size, MIN_CELL_SIZE) : 0;
+    for (size_t i = 0; i < effect->param_count; i++)
+        if (effect->params[i].type == PARAM_MESH)
+            return &effect->params[i];
+    return NULL;
 }
 
 static double scalar(const struct param *param, const union param_value *value)
@@ -45,15 +45,11 @@ static double scalar(const struct param *param, const union param_value *value)
 }
 
 static bool evaluate(const struct effect *effect, const char *formula,
-                     const struct effect_inputs *inputs, double *result, struct error *err)
+                     const struct effect_inputs *inputs, double piece, double *result,
+                     struct error *err)
 {
-    double cell_size = effect_cell_size(effect, inputs->values);
     struct formula_variable variables[4 + EFFECT_MAX_PARAMS] = {
-        {"tau", 2 * M_PI},
-        {"time", inputs->time},
-        {"cell_size", cell_size},
-        {"piece", cell_size > 0 ? CELL_RADIUS * cell_size : inputs->piece_radius},
-    };
+        {"tau", 2 * M_PI}, {"time", inputs->time}, {"edge", inputs->edge}, {"piece", piece}};
     size_t count = 4;
     for (size_t i = 0; i < effect->param_count; i++)
         variables[count++] = (struct formula_variable){
@@ -61,19 +57,27 @@ static bool evaluate(const struct effect *effect, const char *formula,
     return formula_evaluate(formula, variables, count, result, err);
 }
 
+double effect_cell_size(const struct effect *effect, const struct effect_inputs *inputs)
+{
+    double size;
+    evaluate(effect, effect->cells, inputs, inputs->piece_radius, &size, &(struct error){0});
+    return size > 0 ? MAX(size, MIN_CELL_SIZE) : 0;
+}
+
 double effect_evaluate(const struct effect *effect, const char *formula,
                        const struct effect_inputs *inputs)
 {
-    double result;
-    evaluate(effect, formula, inputs, &result, &(struct error){0});
+    double result, cell_size = effect_cell_size(effect, inputs);
+    double piece = cell_size > 0 ? CELL_RADIUS * cell_size : inputs->piece_radius;
+    evaluate(effect, formula, inputs, piece, &result, &(struct error){0});
     return result;
 }
 
 static bool check_formula(const struct effect *effect, const char *formula, struct error *err)
 {
     static const struct effect_values zeros;
-    struct effect_inputs inputs = {.values = &zeros};
-    return evaluate(effect, formula, &inputs, &(double){0}, err);
+    return evaluate(effect, formula, &(struct effect_inputs){.values = &zeros}, 0, &(double){0},
+                    err);
 }
 
 /* Names become parts of GLSL identifiers. */
@@ -155,7 +159,7 @@ static bool read_phases(struct effect *effect, json_t *phases, struct error *err
 
 static bool read_surface(struct effect *effect, const char *text, struct error *err)
 {
-    static const char *const names[] = {"whole", "cut", "none", NULL};
+    static const char *const names[] = {"whole", "cut", "none", "shaded", NULL};
     static const struct param surface = {"surface", CHOICE(struct effect, surface, names), NULL,
                                          ""};
     return param_store_text(&surface, surface.name, text, effect, err);
@@ -179,32 +183,40 @@ static bool read_header(struct effect *effect, struct error *err)
 {
     json_t *params = NULL, *passes = NULL, *phases = NULL;
     const char *surface = "whole";
+    int folds = 0;
     json_error_t problem;
-    effect->reach = "0";
-    if (json_unpack_ex(effect->header, &problem, JSON_STRICT, "{ss s?o s?o s?o s?s s?F s?s s?o}",
-                       "summary", &effect->summary, "params", &params, "passes", &passes, "phases",
-                       &phases, "surface", &surface, "glow", &effect->glow, "reach", &effect->reach,
-                       "showcase", &effect->showcase) != 0)
+    effect->reach = effect->hidden = "0";
+    if (json_unpack_ex(effect->header, &problem, JSON_STRICT,
+                       "{ss s?o s?o s?o s?s s?s s?s s?b s?F s?s s?o}", "summary", &effect->summary,
+                       "params", &params, "passes", &passes, "phases", &phases, "surface", &surface,
+                       "hidden", &effect->hidden, "cells", &effect->cells, "folds", &folds, "glow",
+                       &effect->glow, "reach", &effect->reach, "showcase", &effect->showcase) != 0)
         return fail(err, ERR_BAD_VALUE, "%s", problem.text);
+    effect->folds = folds;
+    if (!effect->cells)
+        effect->cells = json_object_get(params, "cell_size") ? "cell_size" : "0";
     return check_name(effect->name, err) && read_params(effect, params, err) &&
            read_passes(effect, passes, err) && read_phases(effect, phases, err) &&
            read_surface(effect, surface, err) && check_formula(effect, effect->reach, err) &&
-           check_showcase(effect, err);
+           check_formula(effect, effect->hidden, err) &&
+           check_formula(effect, effect->cells, err) && check_showcase(effect, err);
 }
 
 bool effect_init(struct effect *effect, const char *path, const char *source, struct error *err)
 {
+    source += text_starts_with(source, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     *effect = (struct effect){.name = memory_strdup(basename(path)),
                               .path = memory_strdup(path),
                               .source = memory_strdup(source)};
     effect->name[strcspn(effect->name, ".")] = '\0';
-    if (!text_starts_with(source, "/*"))
+    const char *opening = source + strspn(source, " \t\r\n");
+    if (!text_starts_with(opening, "/*"))
         return fail(err, ERR_BAD_VALUE, "%s:1: an effect opens with a comment that holds JSON",
                     path);
 
     json_error_t problem;
     effect->header =
-        json_loads(source + 2, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &problem);
+        json_loads(opening + 2, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &problem);
     if (!effect->header)
         return fail(err, ERR_BAD_JSON, "%s:%d: %s", path, problem.line, problem.text);
     struct error cause = {0};

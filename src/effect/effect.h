@@ -10,6 +10,7 @@ enum effect_surface {
     SURFACE_WHOLE,
     SURFACE_CUT, /* It stays where the effect's kept() is not negative. */
     SURFACE_NONE,
+    SURFACE_SHADED, /* Whole, and passed through the effect's surface_shade(). */
 };
 
 /* One geometry shader, run on the triangles that it asks for. */
@@ -43,6 +44,9 @@ struct effect {
     size_t phase_count;
 
     enum effect_surface surface;
+    const char *hidden; /* A formula; where it is not 0, the surface is left out after all. */
+    const char *cells;  /* A formula for the size of the cells. */
+    bool folds;         /* Its triangles need the angles of their edges. */
     double glow;
     const char *reach;      /* A formula: how far from the surface attached pieces go. */
     const json_t *showcase; /* Fields of `sequence`; keys of `animate` may be formulas. */
@@ -58,11 +62,15 @@ struct param_table effect_params(const struct effect *effect);
 struct effect_inputs {
     const struct effect_values *values;
     double time;
-    double piece_radius; /* Of the mesh's own triangles. */
+    double piece_radius; /* The largest of the mesh's own triangles, from centre to corner. */
+    double edge;         /* The edge length that they would have if all were alike. */
 };
 
 /* The edge length of the cells that the effect runs on; 0 for the mesh's own triangles. */
-double effect_cell_size(const struct effect *effect, const struct effect_values *values);
+double effect_cell_size(const struct effect *effect, const struct effect_inputs *inputs);
+
+/* The parameter that names a second mesh, or NULL. */
+const struct param *effect_second_mesh(const struct effect *effect);
 
 /* Works out one of the effect's own formulas, which effect_init has checked. */
 double effect_evaluate(const struct effect *effect, const char *formula,

@@ -46,6 +46,11 @@ static double call(struct parser *parser, double (*function)(double, double))
     return function(first, sum_before(parser, ")"));
 }
 
+static double less(double x, double y)
+{
+    return x < y;
+}
+
 static double factor(struct parser *parser)
 {
     if (accept(parser, "-"))
@@ -58,6 +63,8 @@ static double factor(struct parser *parser)
         return call(parser, fmin);
     if (accept(parser, "max("))
         return call(parser, fmax);
+    if (accept(parser, "less("))
+        return call(parser, less);
     for (size_t i = 0; i < parser->count; i++)
         if (accept(parser, parser->variables[i].name))
             return parser->variables[i].value;

@@ -1,5 +1,6 @@
 /* The arithmetic that effect headers are written in, worked out in double precision:
- * numbers, names, + - * /, parentheses, abs(x), min(x, y) and max(x, y). */
+ * numbers, names, + - * /, parentheses, abs(x), min(x, y), max(x, y), and less(x, y), which is 1 or
+ * 0. */
 #pragma once
 
 #include <stddef.h>

@@ -46,11 +46,13 @@ static void write_definitions(const struct glsl_recipe *recipe, enum glsl_stage 
     const struct effect *effect = recipe->effect;
     if (recipe->role == ROLE_PASS) {
         const struct effect_pass *pass = &effect->passes[recipe->pass];
-        buffer_printf(out, "#define PASS_EMIT %s_emit\n#define PASS_SHADE %s_shade\n", pass->name,
+        buffer_printf(out, "#define PASS_EMIT %s_emit\n#define SHADE %s_shade\n", pass->name,
                       pass->name);
         buffer_printf(out, "#define PASS_VERTICES %d\n%s", pass->vertices,
                       pass->faceted ? "#define FACETED\n" : "");
     }
+    if (recipe->role == ROLE_SURFACE && effect)
+        buffer_printf(out, "#define SHADE surface_shade\n");
     if (recipe->role == ROLE_CHOOSE) {
         for (size_t i = 0; i < effect->pass_count; i++)
             buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);
@@ -74,6 +76,8 @@ void glsl_write(const struct glsl_recipe *recipe, enum glsl_stage stage, struct 
     const char *main_file = main_files[recipe->role][stage];
     if (!main_file)
         return;
+    if (stage == STAGE_FRAGMENT && recipe->features & FEATURE_CAPTURE)
+        main_file = "shaders/lib/nothing.frag";
     write_definitions(recipe, stage, out);
     for (size_t i = 0; i < LENGTH(library_files); i++)
         write_file(out, i + 1, asset_find(library_files[i])->text);

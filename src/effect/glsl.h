@@ -22,13 +22,12 @@ enum glsl_feature {
     FEATURE_LINES = 1 << 8,
     FEATURE_RELIEF = 1 << 9,   /* Writes distance instead of colour. */
     FEATURE_CAPTURE = 1 << 10, /* Vertices go to transform feedback. */
-    FEATURE_END = 1 << 11,
 };
 
 /* Names one program. */
 struct glsl_recipe {
     enum glsl_role role;
-    const struct effect *effect; /* NULL for ROLE_SURFACE. */
+    const struct effect *effect; /* For ROLE_SURFACE, only if it shades the surface. */
     size_t pass;
     unsigned features;
 };

@@ -65,7 +65,8 @@ static bool info_is_sound(const struct mesh_info *info)
     struct vec size = vec_sub(info->max, info->min);
     return info->up < AXIS_COUNT && size.x >= 0 && size.y >= 0 && size.z >= 0 &&
            isfinite(vec_length(size) + vec_length(info->centre) + info->radius) &&
-           info->radius > 0 && info->piece_radius >= 0 && info->piece_radius <= 2;
+           info->radius > 0 && info->piece_radius >= 0 && info->piece_radius <= 2 &&
+           info->area >= 0;
 }
 
 static bool vertices_are_sound(const struct mesh *mesh)

@@ -47,7 +47,7 @@ static void measure(struct builder *draft)
 {
     struct mesh_info *info = &draft->info;
     struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
-    double farthest = 0;
+    double farthest = 0, area = 0;
     for (size_t i = 0; i < 3 * (size_t)info->triangles; i += 3) {
         struct vec a = draft_position(draft, i), b = draft_position(draft, i + 1),
                    c = draft_position(draft, i + 2);
@@ -55,6 +55,7 @@ static void measure(struct builder *draft)
         max = vec_max(max, vec_max(a, vec_max(b, c)));
         double reach = reach_squared(a, b, c);
         farthest = MAX(farthest, reach);
+        area += vec_length(vec_cross(vec_sub(b, a), vec_sub(c, a))) / 2;
     }
     bound_loose(draft, &draft->lines, &min, &max);
     bound_loose(draft, &draft->points, &min, &max);
@@ -65,6 +66,7 @@ static void measure(struct builder *draft)
     double radius = vec_length(vec_max(vec_sub(max, info->centre), vec_sub(info->centre, min)));
     info->radius = radius > 1e-100 ? radius : 1;
     info->piece_radius = sqrt(farthest) / info->radius;
+    info->area = fmin(area / info->radius / info->radius, 2.0 * info->triangles);
 }
 
 static struct mesh describe(const struct builder *draft, const struct vertices *vertices,

@@ -24,6 +24,7 @@ struct mesh_info {
     struct vec centre;      /* file = centre + radius * unit */
     double radius;          /* Above 0, even for a lone point. */
     double piece_radius;    /* The farthest any corner is from its triangle's centre; unit space. */
+    double area;            /* Of all triangles, in unit space. */
     uint32_t warning_count;
     char warnings[MESH_MAX_WARNINGS][MESH_WARNING_SIZE]; /* Printable UTF-8. */
 };
@@ -121,3 +122,8 @@ void mesh_view(struct mesh *mesh, const struct blob *flat);
 
 /* Writes what `mesh` points at into `flat`, which the caller has begun, and seals it. */
 bool mesh_write(const struct mesh *mesh, struct blob *flat, struct error *err);
+
+/* The bounding box runs from minus this to this, in unit space. */
+struct vec mesh_extent(const struct mesh_info *info);
+
+void mesh_triangle(const struct mesh *mesh, size_t triangle, struct vec corners[3]);

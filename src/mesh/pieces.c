@@ -2,34 +2,183 @@
 
 #include <string.h>
 
+#include "base/macros.h"
 #include "base/memory.h"
+#include "mesh/cells.h"
+#include "mesh/set.h"
 
-/* One element of `values` for each of the mesh's first `count` indices. */
-static void *spread(const struct mesh *mesh, size_t count, const void *values, size_t size)
+static void allocate(struct pieces *pieces, const struct mesh *mesh, size_t count)
 {
-    if (!values)
-        return NULL;
-    char *corners = memory_alloc(count, size);
-    for (size_t i = 0; i < count; i++)
-        memcpy(corners + i * size, (const char *)values + mesh->indices[i] * size, size);
-    return corners;
+    *pieces = (struct pieces){
+        .corner_count = count,
+        .positions = memory_alloc(count, sizeof *pieces->positions),
+        .normals = memory_alloc(count, sizeof *pieces->normals),
+        .colors = mesh->colors ? memory_alloc(count, sizeof *pieces->colors) : NULL,
+        .uvs = mesh->uvs ? memory_alloc(count, sizeof *pieces->uvs) : NULL,
+        .ranks = memory_alloc(count, sizeof *pieces->ranks),
+        .batches = memory_alloc(mesh->batch_count, sizeof *pieces->batches),
+    };
 }
 
-void pieces_init(struct pieces *pieces, const struct mesh *mesh)
+static void take_own(struct pieces *pieces, const struct mesh *mesh)
 {
-    *pieces = (struct pieces){.batches = memory_alloc(mesh->batch_count, sizeof *mesh->batches)};
-    for (size_t i = 0; i < mesh->batch_count && mesh->batches[i].primitive == MESH_TRIANGLES; i++) {
+    allocate(pieces, mesh, 3 * (size_t)mesh->info->triangles);
+    for (size_t i = 0; i < mesh->batch_count && mesh->batches[i].primitive == MESH_TRIANGLES; i++)
         pieces->batches[pieces->batch_count++] = mesh->batches[i];
-        pieces->corner_count += mesh->batches[i].index_count;
-    }
-    size_t count = pieces->corner_count;
-    pieces->positions = spread(mesh, count, mesh->positions, sizeof *mesh->positions);
-    pieces->normals = spread(mesh, count, mesh->normals, sizeof *mesh->normals);
-    pieces->colors = spread(mesh, count, mesh->colors, sizeof *mesh->colors);
-    pieces->uvs = spread(mesh, count, mesh->uvs, sizeof *mesh->uvs);
-    pieces->ranks = memory_alloc(count, sizeof *pieces->ranks);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < pieces->corner_count; i++) {
+        uint32_t vertex = mesh->indices[i];
+        memcpy(pieces->positions[i], mesh->positions[vertex], sizeof *mesh->positions);
+        memcpy(pieces->normals[i], mesh->normals[vertex], sizeof *mesh->normals);
+        if (mesh->colors)
+            memcpy(pieces->colors[i], mesh->colors[vertex], sizeof *mesh->colors);
+        if (mesh->uvs)
+            memcpy(pieces->uvs[i], mesh->uvs[vertex], sizeof *mesh->uvs);
         pieces->ranks[i] = mesh->ranks ? mesh->ranks[i / 3] : (uint32_t)(i / 3);
+    }
+}
+
+/* The mesh's attributes at a spot. */
+struct dress {
+    struct vec normal;
+    float color[4], uv[4];
+};
+
+static struct dress dress_at(const struct mesh *mesh, const struct spot *spot)
+{
+    struct dress dress = {0};
+    float weights[3];
+    vec_to_floats(spot->weights, weights);
+    for (size_t k = 0; k < 3; k++) {
+        uint32_t vertex = mesh->indices[3 * (size_t)spot->triangle + k];
+        dress.normal =
+            vec_add(dress.normal, vec_scale(vec_from_floats(mesh->normals[vertex]), weights[k]));
+        for (int c = 0; c < 4; c++) {
+            dress.color[c] += mesh->colors ? weights[k] * (float)mesh->colors[vertex][c] : 0;
+            dress.uv[c] += mesh->uvs ? weights[k] * mesh->uvs[vertex][c] : 0;
+        }
+    }
+    return dress;
+}
+
+/* Where a position falls on the plane of a triangle, which may be outside it. */
+static struct spot project(const struct mesh *mesh, uint32_t triangle, struct vec position)
+{
+    struct vec p[3];
+    mesh_triangle(mesh, triangle, p);
+    struct vec u = vec_sub(p[1], p[0]), v = vec_sub(p[2], p[0]), w = vec_sub(position, p[0]);
+    struct vec normal = vec_cross(u, v);
+    normal = vec_scale(normal, 1 / fmax(vec_dot(normal, normal), 1e-300));
+    double b = vec_dot(vec_cross(w, v), normal), c = vec_dot(vec_cross(u, w), normal);
+    return (struct spot){position, {1 - b - c, b, c}, triangle};
+}
+
+static float uv_distance(const struct dress *a, const struct dress *b)
+{
+    return hypotf(a->uv[0] - b->uv[0], a->uv[1] - b->uv[1]);
+}
+
+/* A corner takes the look of its own spot, unless that lies across a seam of texture or material
+ * from the cell's middle. Then it takes the look of the middle's triangle, where that is nearest.
+ */
+static struct dress dress_corner(const struct mesh *mesh, const struct cell *cell, int corner,
+                                 const struct mesh_batch *batch)
+{
+    const struct spot *spot = &cell->corners[corner];
+    struct spot flat = project(mesh, cell->middle.triangle, spot->position);
+    struct dress own = dress_at(mesh, spot), middle = dress_at(mesh, &cell->middle);
+    struct dress expected = dress_at(mesh, &flat);
+    bool same_batch = 3 * spot->triangle - batch->first_index < batch->index_count;
+    bool within = MIN(flat.weights.x, MIN(flat.weights.y, flat.weights.z)) > -1e-4;
+    if (!within && same_batch &&
+        uv_distance(&own, &expected) <= 0.7f * uv_distance(&middle, &expected))
+        return own;
+    flat.weights = vec_max(flat.weights, (struct vec){0});
+    flat.weights = vec_scale(flat.weights, 1 / (flat.weights.x + flat.weights.y + flat.weights.z));
+    struct dress near = dress_at(mesh, &flat);
+    near.normal = within ? near.normal : own.normal;
+    return near;
+}
+
+static void put_cell(struct pieces *pieces, const struct mesh *mesh, const struct cell *cell,
+                     size_t index, const struct mesh_batch *batch)
+{
+    const struct spot *corners = cell->corners;
+    struct vec facing = vec_unit(vec_cross(vec_sub(corners[1].position, corners[0].position),
+                                           vec_sub(corners[2].position, corners[0].position)));
+    for (int k = 0; k < 3; k++) {
+        size_t i = 3 * index + k;
+        struct dress dress = dress_corner(mesh, cell, k, batch);
+        struct vec normal = vec_unit(dress.normal);
+        vec_to_floats(corners[k].position, pieces->positions[i]);
+        vec_to_floats(vec_dot(normal, facing) > 0.8 ? normal : facing, pieces->normals[i]);
+        for (int c = 0; c < 4 && mesh->colors; c++)
+            pieces->colors[i][c] = (uint16_t)CLAMP(dress.color[c] + 0.5f, 0, 65535);
+        if (mesh->uvs)
+            memcpy(pieces->uvs[i], dress.uv, sizeof dress.uv);
+        pieces->ranks[i] = (uint32_t)index;
+    }
+}
+
+static void take_cells(struct pieces *pieces, const struct mesh *mesh, double size)
+{
+    struct buffer found = {0};
+    cells_find(mesh, size, &found);
+    const struct cell *cells = BUFFER_ITEMS(&found, struct cell);
+    size_t count = BUFFER_COUNT(&found, struct cell);
+    allocate(pieces, mesh, 3 * count);
+    const struct mesh_batch *batch = mesh->batches;
+    for (size_t i = 0; i < count; batch++) {
+        size_t first = i, end = (batch->first_index + batch->index_count) / 3;
+        for (; i < count && cells[i].middle.triangle < end; i++)
+            put_cell(pieces, mesh, &cells[i], i, batch);
+        pieces->batches[pieces->batch_count++] = (struct mesh_batch){
+            MESH_TRIANGLES, batch->material, 0, (uint32_t)(3 * first), (uint32_t)(3 * (i - first))};
+    }
+    buffer_finish(&found);
+}
+
+void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_size)
+{
+    if (cell_size > 0)
+        take_cells(pieces, mesh, cell_size);
+    else
+        take_own(pieces, mesh);
+}
+
+static struct vec face_normal(const struct pieces *pieces, size_t corner)
+{
+    float(*p)[3] = pieces->positions + corner / 3 * 3;
+    struct vec a = vec_from_floats(p[0]);
+    return vec_unit(
+        vec_cross(vec_sub(vec_from_floats(p[1]), a), vec_sub(vec_from_floats(p[2]), a)));
+}
+
+void pieces_measure_folds(struct pieces *pieces)
+{
+    size_t count = pieces->corner_count;
+    struct set points = {0}, edges = {0};
+    uint32_t *ids = memory_alloc(count, sizeof *ids);
+    uint32_t *waiting = memory_alloc(count, sizeof *waiting); /* For each edge, a corner plus 1. */
+    pieces->folds = memory_alloc(count, sizeof *pieces->folds);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = set_add(&points, pieces->positions[i], sizeof *pieces->positions);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t from = ids[i], to = ids[i % 3 == 2 ? i - 2 : i + 1];
+        uint32_t key[2] = {MIN(from, to), MAX(from, to)};
+        uint32_t *other = &waiting[set_add(&edges, key, sizeof key)];
+        pieces->folds[i] = OPEN_EDGE;
+        if (!*other || ids[*other - 1] != to) {
+            *other = i + 1;
+            continue;
+        }
+        double cosine = vec_dot(face_normal(pieces, i), face_normal(pieces, *other - 1));
+        pieces->folds[i] = pieces->folds[*other - 1] = (float)acos(CLAMP(cosine, -1, 1));
+        *other = 0;
+    }
+    free(waiting);
+    free(ids);
+    set_finish(&edges);
+    set_finish(&points);
 }
 
 void pieces_finish(struct pieces *pieces)
@@ -39,6 +188,7 @@ void pieces_finish(struct pieces *pieces)
     free(pieces->colors);
     free(pieces->uvs);
     free(pieces->ranks);
+    free(pieces->folds);
     free(pieces->batches);
     *pieces = (struct pieces){0};
 }

@@ -10,11 +10,17 @@ struct pieces {
     uint16_t (*colors)[4];
     float (*uvs)[4];
     uint32_t *ranks; /* The index `i` of the corner's triangle. */
+    float *folds;    /* NULL until pieces_measure_folds. */
 
     size_t batch_count; /* Triangles only. Their indices count corners. */
     struct mesh_batch *batches;
 };
 
-/* The mesh's own triangles. */
-void pieces_init(struct pieces *pieces, const struct mesh *mesh);
+/* The mesh's own triangles when `cell_size` is 0; else cells, dressed as the surface under them. */
+void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_size);
 void pieces_finish(struct pieces *pieces);
+
+/* Gives each corner the angle, in radians, between the two faces on the edge from it to the next
+ * corner. An edge with no face on its other side gets OPEN_EDGE. */
+void pieces_measure_folds(struct pieces *pieces);
+#define OPEN_EDGE 4.0f

@@ -7,8 +7,6 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* A value on its way in. */
 struct input {
     const struct param *param;

@@ -1,49 +1,66 @@
 #include "render/capture.h"
 
+#include <string.h>
+
 #include "base/macros.h"
 #include "base/memory.h"
 #include "render/device.h"
 #include "render/draw.h"
 
-enum { CHUNK_TRIANGLES = 1 << 16 };
+enum { CHUNK_TRIANGLES = 1 << 14 };
 
 /* A triangle thinner than this, in effect space, is a rounded-off line or point. */
 #define MIN_HEIGHT 1e-7
 
+/* What transform feedback writes. */
+struct emitted {
+    float position[3], normal[3], color[4];
+};
+
 struct capture {
     const struct stage *stage;
-    capture_sink *sink;
-    void *context;
+    const struct capture_desc *desc;
     GLuint buffer, query;
     struct captured *triangles;
 };
 
 /* Twice the area, as a normal. */
-static struct vec area_of(const float corners[3][3])
+static struct vec area_of(const float *a, const float *b, const float *c)
 {
-    struct vec a = vec_from_floats(corners[0]);
-    return vec_cross(vec_sub(vec_from_floats(corners[1]), a),
-                     vec_sub(vec_from_floats(corners[2]), a));
+    struct vec start = vec_from_floats(a);
+    return vec_cross(vec_sub(vec_from_floats(b), start), vec_sub(vec_from_floats(c), start));
 }
 
-static bool has_area(const float corners[3][3])
+static bool has_area(const struct emitted corners[3])
 {
     double longest = 0;
     for (int i = 0; i < 3; i++)
-        longest = fmax(longest, vec_length(vec_sub(vec_from_floats(corners[i]),
-                                                   vec_from_floats(corners[(i + 1) % 3]))));
-    return vec_length(area_of(corners)) > MIN_HEIGHT * longest;
+        longest =
+            fmax(longest, vec_length(vec_sub(vec_from_floats(corners[i].position),
+                                             vec_from_floats(corners[(i + 1) % 3].position))));
+    return vec_length(area_of(corners[0].position, corners[1].position, corners[2].position)) >
+           MIN_HEIGHT * longest;
 }
 
-static bool convert(const struct stage *stage, const float emitted[3][3], struct captured *out)
+static bool convert(const struct capture *capture, const struct draw *draw,
+                    const struct emitted corners[3], struct captured *out)
 {
-    for (int i = 0; i < 3; i++)
-        vec_to_floats(
-            view_to_file(stage->scene, stage->actors[0].mesh->info, vec_from_floats(emitted[i])),
-            out->corners[i]);
-    struct vec area = area_of((const float(*)[3])out->corners);
-    vec_to_floats(vec_unit(area), out->normal);
-    return has_area(emitted) && vec_length(area) > 0;
+    const struct actor *actor = &capture->stage->actors[0];
+    const struct glsl_recipe *recipe = &draw->recipe;
+    bool faceted = recipe->role == ROLE_PASS && recipe->effect->passes[recipe->pass].faceted;
+    for (int i = 0; i < 3; i++) {
+        struct vec place = view_to_file(capture->stage->scene, actor->mesh->info,
+                                        vec_from_floats(corners[i].position));
+        struct vec normal = vec_from_floats(corners[faceted ? 2 : i].normal);
+        vec_to_floats(vec_sub(place, capture->desc->origin), out->corners[i]);
+        vec_to_floats(basis_leave(&actor->upright, vec_length(normal) > 0 ? vec_unit(normal)
+                                                                          : (struct vec){0, 1, 0}),
+                      out->normals[i]);
+        memcpy(out->colors[i], corners[i].color, sizeof out->colors[i]);
+    }
+    struct vec area = area_of(out->corners[0], out->corners[1], out->corners[2]);
+    vec_to_floats(vec_unit(area), out->face_normal);
+    return has_area(corners) && vec_length(area) > 0;
 }
 
 static bool capture_chunk(struct capture *capture, const struct draw *draw, size_t skipped,
@@ -59,35 +76,37 @@ static bool capture_chunk(struct capture *capture, const struct draw *draw, size
     if (written == 0)
         return device_check(err);
 
-    const float(*emitted)[3][3] = glMapBufferRange(
+    const struct emitted(*emitted)[3] = glMapBufferRange(
         GL_TRANSFORM_FEEDBACK_BUFFER, 0, (GLsizeiptr)(written * sizeof *emitted), GL_MAP_READ_BIT);
     size_t kept = 0;
     for (size_t i = 0; emitted && i < written; i++)
-        kept += convert(capture->stage, emitted[i], &capture->triangles[kept]);
+        kept += convert(capture, draw, emitted[i], &capture->triangles[kept]);
     glUnmapBuffer(GL_TRANSFORM_FEEDBACK_BUFFER);
-    return device_check(err) && capture->sink(capture->context, capture->triangles, kept, err);
+    return device_check(err) &&
+           capture->desc->sink(capture->desc->context, capture->triangles, kept, err);
 }
 
 static bool capture_draw(struct capture *capture, struct draw draw, struct error *err)
 {
     const struct glsl_recipe *recipe = &draw.recipe;
-    size_t most = recipe->effect ? (size_t)recipe->effect->passes[recipe->pass].vertices - 2 : 1;
+    size_t most =
+        recipe->role == ROLE_PASS ? (size_t)recipe->effect->passes[recipe->pass].vertices - 2 : 1;
     size_t chunk = CHUNK_TRIANGLES / most * 3;
-    draw.recipe.features = 0;
+    draw.recipe.features &= capture->desc->dressed ? FEATURE_COLORS | FEATURE_ANY_MAP : 0;
     bool ok = draw_bind(capture->stage, &draw, FEATURE_CAPTURE, err);
     for (size_t done = 0; ok && done < draw.index_count; done += chunk)
         ok = capture_chunk(capture, &draw, done, MIN(chunk, draw.index_count - done), err);
     return ok;
 }
 
-bool capture_run(const struct stage *stage, capture_sink *sink, void *context, struct error *err)
+bool capture_run(const struct stage *stage, const struct capture_desc *desc, struct error *err)
 {
-    struct capture capture = {stage, sink, context,
+    struct capture capture = {stage, desc,
                               .triangles = memory_alloc(CHUNK_TRIANGLES, sizeof(struct captured))};
     glGenQueries(1, &capture.query);
     glGenBuffers(1, &capture.buffer);
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, capture.buffer);
-    glBufferData(GL_TRANSFORM_FEEDBACK_BUFFER, CHUNK_TRIANGLES * sizeof(float[3][3]), NULL,
+    glBufferData(GL_TRANSFORM_FEEDBACK_BUFFER, CHUNK_TRIANGLES * sizeof(struct emitted[3]), NULL,
                  GL_STREAM_READ);
     glEnable(GL_RASTERIZER_DISCARD);
 

@@ -3,15 +3,20 @@
 
 #include "render/stage.h"
 
-/* In the first mesh's file coordinates. */
+/* In the first mesh's file coordinates, less the origin asked for. */
 struct captured {
     float corners[3][3];
-    float normal[3];
+    float face_normal[3];
+    float normals[3][3], colors[3][4]; /* Linear, with emission added. Only when dressed. */
 };
 
-/* Takes some of the triangles. None has zero area. */
-typedef bool capture_sink(void *context, const struct captured *triangles, size_t count,
-                          struct error *err);
+struct capture_desc {
+    struct vec origin;
+    bool dressed;
+    /* Takes some of the triangles. None has zero area. */
+    bool (*sink)(void *context, const struct captured *triangles, size_t count, struct error *err);
+    void *context;
+};
 
 /* Needs a complete framebuffer to be current, though it draws nothing. */
-bool capture_run(const struct stage *stage, capture_sink *sink, void *context, struct error *err);
+bool capture_run(const struct stage *stage, const struct capture_desc *desc, struct error *err);

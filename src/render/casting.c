@@ -2,9 +2,13 @@
 
 #include <inttypes.h>
 
+#include "mesh/cells.h"
 #include "mesh/depth_sort.h"
 #include "render/device.h"
 #include "render/uniforms.h"
+#include "scene/fields.h"
+
+enum { CELL_COST = 10 }; /* Making a cell takes about the time and memory of emitting this many. */
 
 struct casting {
     struct stage *stage;
@@ -49,6 +53,10 @@ static void add_whole(struct casting *casting, const struct geometry *geometry,
 {
     struct stage *stage = casting->stage;
     struct draw draw = stage_plain_draw(stage, casting->actor, geometry, batch);
+    if (stage->surface == SURFACE_SHADED) {
+        draw.recipe.effect = stage->effect;
+        draw.cull = false;
+    }
     if (draw.material.alpha == ALPHA_BLEND) {
         choose(casting, casting->actor->mesh->indices + batch->first_index, batch->index_count);
         add_chosen_surface(casting, draw);
@@ -105,7 +113,7 @@ static const struct verdict *begin_verdicts(const struct casting *casting,
 /* Whether the pieces are the mesh's own triangles, and so supply what is kept of it too. */
 static bool pieces_are_surface(const struct stage *stage)
 {
-    return stage->effect->surface == SURFACE_CUT && stage->cell_size == 0;
+    return stage->surface == SURFACE_CUT && stage->cell_size == 0;
 }
 
 static bool add_surface(struct casting *casting, struct error *err)
@@ -114,14 +122,14 @@ static bool add_surface(struct casting *casting, struct error *err)
     const struct actor *actor = casting->actor;
     const struct mesh *mesh = actor->mesh;
     size_t first = 0;
-    if (stage->effect->surface == SURFACE_NONE || pieces_are_surface(stage))
+    if (stage->surface == SURFACE_NONE || pieces_are_surface(stage))
         while (first < mesh->batch_count && mesh->batches[first].primitive == MESH_TRIANGLES)
             first++;
     if (first == mesh->batch_count)
         return true;
 
     const struct geometry *geometry = residents_mesh(&stage->studio->residents, actor->id, mesh);
-    if (stage->effect->surface != SURFACE_CUT) {
+    if (stage->surface != SURFACE_CUT) {
         for (size_t i = first; i < mesh->batch_count; i++)
             add_whole(casting, geometry, &mesh->batches[i]);
         return true;
@@ -129,8 +137,15 @@ static bool add_surface(struct casting *casting, struct error *err)
     const struct verdict *verdicts = begin_verdicts(casting, geometry, err);
     if (!verdicts)
         return false;
-    for (size_t i = first; i < mesh->batch_count; i++)
-        add_cut(casting, geometry, &mesh->batches[i], verdicts);
+    size_t kept = 0;
+    while (kept < geometry->vertex_count && verdicts[kept].kept >= 0)
+        kept++;
+    for (size_t i = first; i < mesh->batch_count; i++) {
+        if (kept == geometry->vertex_count)
+            add_whole(casting, geometry, &mesh->batches[i]);
+        else
+            add_cut(casting, geometry, &mesh->batches[i], verdicts);
+    }
     geometry_end_verdicts();
     return true;
 }
@@ -146,9 +161,8 @@ static void add_pass(struct casting *casting, struct draw draw, size_t index,
             casting->emitted += pass->triangles;
         }
     }
-    struct effect_inputs inputs = {.values = &stage->scene->params};
     draw.recipe = (struct glsl_recipe){ROLE_PASS, stage->effect, index, draw.recipe.features};
-    draw.cull = effect_evaluate(stage->effect, pass->cull, &inputs) != 0;
+    draw.cull = effect_evaluate(stage->effect, pass->cull, &stage->inputs) != 0;
     add_chosen(casting, draw);
 }
 
@@ -160,14 +174,28 @@ static void add_untouched(struct casting *casting, struct draw draw, const struc
     add_chosen(casting, draw);
 }
 
+static bool check_cells(const struct stage *stage, const struct mesh_info *info, struct error *err)
+{
+    double count = stage->cell_size > 0 ? cells_estimate(info, stage->cell_size) : 0;
+    double most = (double)stage->studio->max_emitted / CELL_COST;
+    return count <= most ||
+           fail(err, ERR_LIMIT,
+                "the surface would have about %.0f cells, past the limit of %.0f (a tenth of "
+                "--max-emitted); raise params.cell_size",
+                count, most) ||
+           fields_blame(err, "params.cell_size");
+}
+
 static bool add_pieces(struct casting *casting, struct error *err)
 {
     const struct stage *stage = casting->stage;
     const struct actor *actor = casting->actor;
     if (stage->effect->pass_count == 0)
         return true;
-    const struct geometry *pieces =
-        residents_pieces(&stage->studio->residents, actor->id, actor->mesh, stage->cell_size);
+    if (!check_cells(stage, actor->mesh->info, err))
+        return false;
+    const struct geometry *pieces = residents_pieces(
+        &stage->studio->residents, actor->id, actor->mesh, stage->cell_size, stage->effect->folds);
     if (pieces->vertex_count == 0)
         return true;
     const struct verdict *verdicts = begin_verdicts(casting, pieces, err);
@@ -193,7 +221,8 @@ static bool check_emitted(const struct casting *casting, struct error *err)
                 "the effect would emit %" PRId64 " triangles, past the limit of %" PRId64
                 " (--max-emitted); raise params.cell_size%s",
                 casting->emitted, stage->studio->max_emitted,
-                thins ? " or lower params.density" : "");
+                thins ? " or lower params.density" : "") ||
+           fields_blame(err, "params.cell_size");
 }
 
 bool casting_run(struct stage *stage, struct error *err)

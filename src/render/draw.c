@@ -64,7 +64,8 @@ static bool bind_for_tile(const struct stage *stage, const struct draw *draw, un
     if (draw->primitive != MESH_TRIANGLES)
         size_loose(program, draw, tile);
     /* Where a piece lies on the surface that it came from, the piece shows. */
-    enable(GL_POLYGON_OFFSET_FILL, draw->recipe.effect == stage->effect);
+    enable(GL_POLYGON_OFFSET_FILL,
+           draw->recipe.role == ROLE_PASS && draw->recipe.effect == stage->effect);
     return true;
 }
 

@@ -1,9 +1,7 @@
-#include "render/export_stl.h"
-
 #include <float.h>
-#include <unistd.h>
 
 #include "render/capture.h"
+#include "render/export.h"
 
 enum { TITLE_SIZE = 80, HEADER_SIZE = 84, FACET_SIZE = 50 };
 
@@ -12,7 +10,7 @@ static bool write_facets(void *file, const struct captured *triangles, size_t co
 {
     struct buffer facets = {0};
     for (size_t i = 0; i < count; i++) {
-        buffer_append(&facets, triangles[i].normal, sizeof triangles[i].normal);
+        buffer_append(&facets, triangles[i].face_normal, sizeof triangles[i].face_normal);
         buffer_append(&facets, triangles[i].corners, sizeof triangles[i].corners);
         buffer_append(&facets, &(uint16_t){0}, sizeof(uint16_t));
     }
@@ -25,8 +23,8 @@ static bool check_precision(const struct mesh_info *info, struct error *err)
 {
     return vec_length(info->centre) * FLT_EPSILON < 0.01 * info->radius ||
            fail(err, ERR_CONFLICT,
-                "the model is too far from the origin for the 32-bit numbers of STL; move it "
-                "closer");
+                "the model is too far from the origin for the 32-bit numbers of STL; ask for "
+                "format glb");
 }
 
 bool export_stl(const struct stage *stage, struct blob *file, struct error *err)
@@ -34,9 +32,8 @@ bool export_stl(const struct stage *stage, struct blob *file, struct error *err)
     static const char header[HEADER_SIZE] = "facetd";
     if (!check_precision(stage->actors[0].mesh->info, err) ||
         !blob_write(file, header, sizeof header, err) ||
-        !capture_run(stage, write_facets, file, err))
+        !capture_run(stage, &(struct capture_desc){.sink = write_facets, .context = file}, err))
         return false;
     uint32_t count = (uint32_t)((file->size - HEADER_SIZE) / FACET_SIZE);
-    return pwrite(file->fd, &count, sizeof count, TITLE_SIZE) == sizeof count ||
-           fail_errno(err, "write a temporary file");
+    return blob_rewrite(file, TITLE_SIZE, &count, sizeof count, err);
 }

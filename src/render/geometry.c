@@ -48,7 +48,7 @@ void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh)
 void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces)
 {
     const void *arrays[ATTRIBUTE_COUNT] = {pieces->positions, pieces->normals, pieces->colors,
-                                           pieces->uvs, pieces->ranks};
+                                           pieces->uvs,       pieces->ranks,   pieces->folds};
     init(geometry, pieces->corner_count, arrays, pieces->batches, pieces->batch_count);
     geometry->verdicts = upload(geometry, NULL, pieces->corner_count / 3 * sizeof(struct verdict));
 }
@@ -100,6 +100,9 @@ const struct verdict *geometry_begin_verdicts(const struct geometry *geometry)
              (size_t)(i % corners) * size);
     feed(ATTRIBUTE_RANK, ATTRIBUTE_RANK, buffers[ATTRIBUTE_RANK],
          corners * layouts[ATTRIBUTE_RANK].size, 0);
+
+    /* A piece's three marks have the layout of a position. */
+    feed(ATTRIBUTE_MARK, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_MARK], size, 0);
 
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, geometry->verdicts);
     glEnable(GL_RASTERIZER_DISCARD);

@@ -1,6 +1,6 @@
 sources += files(
   'casting.c', 'occlusion.c', 'relief.c', 'shadow.c', 'textures.c',
-  'capture.c', 'device.c', 'draw.c', 'export_stl.c', 'geometry.c', 'picture.c', 'programs.c',
+  'capture.c', 'device.c', 'draw.c', 'export_glb.c', 'export_stl.c', 'geometry.c', 'picture.c', 'programs.c',
   'renderer.c', 'residents.c', 'stage.c', 'target.c', 'uniforms.c',
 )
 libraries += [dependency('egl'), dependency('glesv2')]

@@ -5,11 +5,13 @@
 #include "base/memory.h"
 #include "mesh/demo.h"
 #include "render/device.h"
-#include "render/export_stl.h"
+#include "render/export.h"
 #include "render/picture.h"
 
 /* No stored mesh has this id. */
 #define REHEARSAL_ID UINT64_MAX
+
+#define REHEARSAL_CELL_SIZE "0.2"
 
 enum { REHEARSAL_SIZE = 16 };
 
@@ -43,7 +45,7 @@ static bool write_geometry(const struct stage *stage, struct blob *part, struct 
                            struct error *err)
 {
     double mark_ms = clock_now_ms();
-    bool ok = export_stl(stage, part, err);
+    bool ok = (stage->scene->format == FORMAT_GLB ? export_glb : export_stl)(stage, part, err);
     times->draw_ms = clock_lap_ms(&mark_ms);
     return ok;
 }
@@ -87,6 +89,9 @@ static bool rehearse_effect(struct renderer *renderer, int index, const struct m
     struct scene *scene = &frame.scene;
     param_store_defaults(scene_fields, scene);
     param_store_defaults(effect_params(effect), &scene->params);
+    const struct param *cell_size = param_find(effect_params(effect), "cell_size");
+    if (cell_size)
+        param_store_text(cell_size, "", REHEARSAL_CELL_SIZE, &scene->params, &(struct error){0});
     scene->effect = index;
     scene->glow = effect->glow;
     scene->width = scene->height = REHEARSAL_SIZE;
@@ -95,6 +100,10 @@ static bool rehearse_effect(struct renderer *renderer, int index, const struct m
 
     struct blob part;
     bool ok = renderer_run(renderer, &frame, mesh, &part, &(struct frame_times){0}, err);
+    /* A pass that wanted no triangle here must not hide a mistake until later. */
+    for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
+        ok = programs_use(&renderer->studio.programs,
+                          &(struct glsl_recipe){ROLE_PASS, effect, pass, 0}, err);
     blob_finish(&part);
     return ok;
 }

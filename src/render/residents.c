@@ -2,7 +2,11 @@
 
 #include "base/memory.h"
 
-enum kind { KIND_MESH, KIND_PIECES, KIND_TEXTURES };
+enum {
+    MAX_RESIDENTS = 1024
+}; /* They are searched in order, and tiny ones cost more than they count. */
+
+enum kind { KIND_MESH, KIND_PIECES, KIND_FOLDED_PIECES, KIND_TEXTURES };
 
 struct key {
     uint64_t id;
@@ -42,11 +46,13 @@ const struct geometry *residents_mesh(struct residents *residents, uint64_t id,
 }
 
 const struct geometry *residents_pieces(struct residents *residents, uint64_t id,
-                                        const struct mesh *mesh, double cell_size)
+                                        const struct mesh *mesh, double cell_size, bool folds)
 {
-    if (promote(residents, (struct key){id, KIND_PIECES, cell_size})) {
+    if (promote(residents, (struct key){id, folds ? KIND_FOLDED_PIECES : KIND_PIECES, cell_size})) {
         struct pieces pieces;
-        pieces_init(&pieces, mesh);
+        pieces_init(&pieces, mesh, cell_size);
+        if (folds)
+            pieces_measure_folds(&pieces);
         geometry_init_pieces(&residents->newest->geometry, &pieces);
         pieces_finish(&pieces);
     }
@@ -70,10 +76,11 @@ static void drop(struct resident **link)
 
 void residents_trim(struct residents *residents)
 {
+    size_t count = 0;
     residents->bytes = 0;
     for (struct resident **link = &residents->newest; *link;) {
         size_t bytes = (*link)->geometry.bytes + (*link)->textures.bytes;
-        if (residents->bytes + bytes > residents->budget_bytes) {
+        if (residents->bytes + bytes > residents->budget_bytes || ++count > MAX_RESIDENTS) {
             drop(link);
         } else {
             residents->bytes += bytes;

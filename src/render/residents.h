@@ -14,7 +14,7 @@ struct residents {
 const struct geometry *residents_mesh(struct residents *residents, uint64_t id,
                                       const struct mesh *mesh);
 const struct geometry *residents_pieces(struct residents *residents, uint64_t id,
-                                        const struct mesh *mesh, double cell_size);
+                                        const struct mesh *mesh, double cell_size, bool folds);
 
 struct textures *residents_textures(struct residents *residents, uint64_t id);
 

@@ -8,8 +8,7 @@ static struct actor actor_of(const struct scene *scene, const struct mesh *mesh,
 {
     const struct mesh_info *info = mesh->info;
     struct basis upright = view_upright(scene, info);
-    struct vec half = basis_enter(&upright, vec_scale(vec_sub(info->max, info->min), 0.5));
-    return (struct actor){mesh, id, upright, vec_scale(vec_abs(half), 1 / info->radius)};
+    return (struct actor){mesh, id, upright, vec_abs(basis_enter(&upright, mesh_extent(info)))};
 }
 
 static void recolor(struct mesh_material *material, struct color color)
@@ -83,9 +82,12 @@ bool stage_init(struct stage *stage, struct studio *studio, const struct effect 
     *stage = (struct stage){.studio = studio,
                             .scene = &frame->scene,
                             .effect = effect,
-                            .cell_size = effect_cell_size(effect, &frame->scene.params),
+                            .inputs = scene_effect_inputs(&frame->scene, meshes[0].info),
                             .view = view_of(&frame->scene, meshes[0].info),
                             .actor_count = frame->mesh_count};
+    stage->cell_size = effect_cell_size(effect, &stage->inputs);
+    stage->surface = effect_evaluate(effect, effect->hidden, &stage->inputs) != 0 ? SURFACE_NONE
+                                                                                  : effect->surface;
     for (size_t i = 0; i < frame->mesh_count; i++)
         stage->actors[i] = actor_of(&frame->scene, &meshes[i], frame->mesh_ids[i]);
     if (!casting_run(stage, err))

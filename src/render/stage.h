@@ -42,6 +42,8 @@ struct stage {
     struct studio *studio;
     const struct scene *scene;
     const struct effect *effect;
+    struct effect_inputs inputs;
+    enum effect_surface surface;
     double cell_size;
     struct view view;
     struct actor actors[SCENE_MAX_MESHES];

@@ -73,10 +73,10 @@ static void set_effect(GLuint program, const struct stage *stage)
         set_param(at_prefixed(program, "p_", effect->params[i].name), &effect->params[i],
                   &scene->params.params[i]);
 
-    struct effect_inputs inputs = {.values = &scene->params, .time = scene->time};
     for (size_t i = 0; i < effect->phase_count; i++)
         set_phase(at_prefixed(program, "phase_", effect->phases[i].name),
-                  effect_evaluate(effect, effect->phases[i].formula, &inputs));
+                  effect_evaluate(effect, effect->phases[i].formula, &stage->inputs));
+    glUniform1f(at(program, "u_cell"), (float)stage->cell_size);
     glUniform1f(at(program, "u_time"), (float)scene->time);
     glUniform1ui(at(program, "u_seed"),
                  (GLuint)((uint64_t)scene->seed * 0x9e3779b97f4a7c15U >> 32));
@@ -90,7 +90,11 @@ void uniforms_set_stage(GLuint program, const struct stage *stage, const struct 
                 !view->orthographic);
     set_basis(at(program, "u_camera"), &view->axes);
     set_basis(at(program, "u_upright"), &actor->upright);
-    set_vec(at(program, "u_extent"), actor->extent);
+    set_vec(at(program, "u_extents[0]"), stage->actors[0].extent);
+    set_vec(at(program, "u_extents[1]"), stage->actors[stage->actor_count - 1].extent);
+    glUniform1i(at(program, "u_second"), actor != stage->actors);
+    glUniform1f(at(program, "u_pixel"),
+                (float)(2 * view->half_height / (double)stage->scene->height));
     glUniform1f(at(program, "u_exposure"), (float)stage->scene->exposure);
     set_effect(program, stage);
 }

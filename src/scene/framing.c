@@ -48,13 +48,13 @@ static void add_points(struct subject *subject, const struct scene *scene, const
 }
 
 static void add_frame(struct subject *subject, const struct timeline *timeline, int64_t index,
-                      double piece_radius)
+                      const struct mesh_info *info)
 {
     struct scene scene;
     timeline_scene(timeline, index, &scene);
     subject->slope = fmin(subject->slope, tan(radians(scene.camera.fov / 2)));
 
-    struct effect_inputs inputs = {&scene.params, scene.time, piece_radius};
+    struct effect_inputs inputs = scene_effect_inputs(&scene, info);
     if (scene.camera.fit != FIT_MODEL)
         subject->reach = fmax(subject->reach,
                               effect_evaluate(timeline->effect, timeline->effect->reach, &inputs));
@@ -184,14 +184,11 @@ struct framing framing_fit(const struct timeline *timeline, const struct mesh *c
                            size_t mesh_count)
 {
     struct subject subject = {.slope = INFINITY};
-    double piece_radius = 0;
-    for (size_t i = 0; i < mesh_count; i++) {
+    for (size_t i = 0; i < mesh_count; i++)
         add_points(&subject, &timeline->scene, meshes[i]);
-        piece_radius = fmax(piece_radius, meshes[i]->info->piece_radius);
-    }
     int64_t frames = timeline->scene.sequence.frames, samples = MIN(frames, MAX_POSES);
     for (int64_t i = 0; i < samples; i++)
-        add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), piece_radius);
+        add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), meshes[0]->info);
 
     struct framing framing = fit(&subject, &timeline->scene);
     if (timeline->scene.camera.projection == PROJECTION_ORTHOGRAPHIC) {

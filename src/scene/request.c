@@ -288,3 +288,17 @@ bool request_parse(const struct fields *fields, const struct catalog *catalog,
     return check_camera(timeline, err) && check_format(timeline, err) &&
            check_sequence(timeline, err) && check_limits(fields, &timeline->scene, limits, err);
 }
+
+bool request_check_showcases(const struct catalog *catalog, struct error *err)
+{
+    for (size_t i = 0; i < catalog->count; i++) {
+        struct timeline timeline = {.effect = &catalog->effects[i]};
+        struct error cause = {0};
+        bool ok = read_showcase(&(struct fields){0}, &timeline, &cause);
+        timeline_finish(&timeline);
+        if (!ok)
+            return fail(err, cause.code, "%s: showcase: %s", catalog->effects[i].path,
+                        cause.detail);
+    }
+    return true;
+}

@@ -16,3 +16,6 @@ struct request_limits {
 bool request_parse(const struct fields *fields, const struct catalog *catalog,
                    const struct request_limits *limits, struct timeline *timeline,
                    struct error *err);
+
+/* A showcase is written in a request's fields, so only this layer can tell whether it is sound. */
+bool request_check_showcases(const struct catalog *catalog, struct error *err);

@@ -10,7 +10,8 @@ static const char *const fits[] = {"effect", "model", "sphere", NULL};
 static const char *const projections[] = {"perspective", "orthographic", NULL};
 static const char *const lightings[] = {"studio", "unlit", NULL};
 static const char *const details[] = {"auto", "full", NULL};
-static const char *const formats[] = {"png", "zip", "sheet", "jpeg", "webp", "gif", "stl", NULL};
+static const char *const formats[] = {"png", "zip", "sheet", "jpeg", "webp",
+                                      "gif", "stl", "glb",   NULL};
 static const char *const easings[] = {"linear", "smooth", NULL};
 
 static const struct param fields[] = {
@@ -79,5 +80,11 @@ const struct param_table scene_fields = {fields, LENGTH(fields)};
 
 bool scene_exports_geometry(const struct scene *scene)
 {
-    return scene->format == FORMAT_STL;
+    return scene->format == FORMAT_STL || scene->format == FORMAT_GLB;
+}
+
+struct effect_inputs scene_effect_inputs(const struct scene *scene, const struct mesh_info *info)
+{
+    double edge = sqrt(info->area / MAX(info->triangles, 1) * 4 / sqrt(3));
+    return (struct effect_inputs){&scene->params, scene->time, info->piece_radius, edge};
 }

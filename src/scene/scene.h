@@ -3,6 +3,7 @@
 #pragma once
 
 #include "effect/effect.h"
+#include "mesh/mesh.h"
 
 enum { UP_AUTO }; /* The rest are one more than an enum mesh_axis. */
 enum fit { FIT_EFFECT, FIT_MODEL, FIT_SPHERE };
@@ -16,7 +17,8 @@ enum format {
     FORMAT_JPEG,
     FORMAT_WEBP,
     FORMAT_GIF,
-    FORMAT_STL
+    FORMAT_STL,
+    FORMAT_GLB
 };
 enum easing { EASING_LINEAR, EASING_SMOOTH };
 
@@ -67,3 +69,5 @@ extern const struct param_table scene_fields;
 
 /* Whether the reply is triangles and not pixels. */
 bool scene_exports_geometry(const struct scene *scene);
+
+struct effect_inputs scene_effect_inputs(const struct scene *scene, const struct mesh_info *info);

@@ -1,5 +1,6 @@
 #include "service/job.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -54,6 +55,17 @@ static struct model *import(struct job *job, const struct upload *upload, struct
     return model;
 }
 
+static bool find_second(struct job *job, struct error *err)
+{
+    const struct param *param = effect_second_mesh(job->timeline.effect);
+    const char *name = param ? (const char *)&job->timeline.scene.params + param->offset : "";
+    char field[64];
+    if (!name[0])
+        return true;
+    snprintf(field, sizeof field, "params.%s", param->name);
+    return add_model(job, store_acquire(job->service->store, name, err), field, err);
+}
+
 static bool find_models(struct job *job, const struct upload *upload, struct error *err)
 {
     const struct scene *scene = &job->timeline.scene;
@@ -70,7 +82,7 @@ static bool find_models(struct job *job, const struct upload *upload, struct err
         return fail(err, ERR_MESH_NOT_FOUND, "the mesh is not that version; its hash is %s",
                     model->hash) ||
                fields_blame(err, "version");
-    return true;
+    return find_second(job, err);
 }
 
 static bool is_opaque(const struct timeline *timeline)
@@ -116,8 +128,9 @@ static void plan(struct job *job)
     framing_scene(&job->framing, &job->timeline, 0, job->facts.infos[0], &first);
     job->facts.camera = first.camera;
     job->facts.is_sequence = job->timeline.is_sequence;
-    job->facts.media_type =
-        scene_exports_geometry(&first) ? "model/stl" : image_media_type(job->encoding.format);
+    job->facts.media_type = first.format == FORMAT_STL   ? "model/stl"
+                            : first.format == FORMAT_GLB ? "model/gltf-binary"
+                                                         : image_media_type(job->encoding.format);
 }
 
 struct job *job_create(struct service *service, const struct job_desc *desc, struct error *err)

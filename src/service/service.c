@@ -29,8 +29,11 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
         .worker = {.limits = {desc->resident_mb * MIB / workers, desc->max_emitted},
                    .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
     };
-    if (!catalog_init(&service->catalog, err))
+    if (!catalog_pack(desc->effects_dir, &service->effect_pack, err) ||
+        !catalog_init(&service->catalog, &service->effect_pack, err) ||
+        !request_check_showcases(&service->catalog, err))
         return false;
+    pool.worker.effects_fd = service->effect_pack.fd;
     service->importer = importer_create(&import, err);
     service->pool = service->importer ? pool_create(&pool, err) : NULL;
     struct store_desc store = {service->importer, service->pool, desc->store_mb * MIB};
@@ -45,5 +48,6 @@ void service_finish(struct service *service)
     if (service->importer)
         importer_destroy(service->importer);
     catalog_finish(&service->catalog);
+    blob_finish(&service->effect_pack);
     *service = (struct service){0};
 }

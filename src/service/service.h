@@ -1,12 +1,15 @@
 /* Everything that renders, put together; what the API stands on. */
 #pragma once
 
+#include <limits.h>
+
 #include "scene/request.h"
 #include "service/pool.h"
 #include "service/store.h"
 
 /* Each member is the setting of the same name. */
 struct service_desc {
+    char effects_dir[PATH_MAX];
     int64_t workers; /* 0 to suit the machine. */
     int64_t queue, resident_mb, store_mb, max_emitted;
     struct request_limits request;
@@ -16,6 +19,7 @@ struct service_desc {
 struct service {
     struct request_limits limits;
     double timeout_s;
+    struct blob effect_pack;
     struct catalog catalog;
     struct importer *importer;
     struct pool *pool;

@@ -57,7 +57,8 @@ static bool greet(struct worker *worker, const struct worker_desc *desc, struct 
 {
     struct greeting greeting;
     struct channel_fds none;
-    if (!channel_send(worker->child.channel, desc, sizeof *desc, NULL) ||
+    if (!channel_send(worker->child.channel, desc, sizeof *desc,
+                      &(struct channel_fds){1, {desc->effects_fd}}) ||
         channel_receive(worker->child.channel, &greeting, sizeof greeting, &none,
                         clock_now_ms() + START_TIMEOUT_MS) != CHANNEL_OK)
         return fail(err, ERR_WORKER_LOST, "a render worker stopped while it was starting");
@@ -157,15 +158,18 @@ int worker_main(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "facetd-worker");
     struct worker_desc desc;
-    struct channel_fds none;
-    if (channel_receive(CHILD_CHANNEL, &desc, sizeof desc, &none, NO_DEADLINE) != CHANNEL_OK)
+    struct channel_fds fds;
+    if (channel_receive(CHILD_CHANNEL, &desc, sizeof desc, &fds, NO_DEADLINE) != CHANNEL_OK)
         return EXIT_FAILURE;
 
     struct greeting greeting = {0};
-    struct catalog catalog;
-    struct renderer *renderer = catalog_init(&catalog, &greeting.err)
-                                    ? renderer_create(&catalog, &desc.limits, &greeting.err)
-                                    : NULL;
+    struct catalog catalog = {0};
+    struct blob pack;
+    bool listed = blob_adopt(&pack, fds.fds[0], &greeting.err) &&
+                  catalog_init(&catalog, &pack, &greeting.err);
+    blob_finish(&pack);
+    struct renderer *renderer =
+        listed ? renderer_create(&catalog, &desc.limits, &greeting.err) : NULL;
     if (renderer)
         text_copy(greeting.renderer, sizeof greeting.renderer, device_renderer());
     if (channel_send(CHILD_CHANNEL, &greeting, sizeof greeting, NULL) && renderer)

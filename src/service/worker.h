@@ -6,7 +6,8 @@
 
 struct worker_desc {
     struct renderer_limits limits;
-    int threads; /* For llvmpipe, unless LP_NUM_THREADS is set. */
+    int effects_fd; /* Of the catalog's pack. */
+    int threads;    /* For llvmpipe, unless LP_NUM_THREADS is set. */
 };
 
 /* A zeroed worker is not running. Only one thread may use it, and it dies with that thread. */

@@ -21,14 +21,10 @@ static const struct target {
     const char *side_file; /* The name of the input's side file. */
     const char *model;     /* When set, the whole input is the side file of this model. */
 } targets[] = {
-    {"gltf", "side.bin", NULL},
-    {"obj", "side.mtl", NULL},
-    {"off", "", NULL},
-    {"ply", "side.png", NULL},
-    {"stl", "", NULL},
-    {"texture", "image", "mtllib fixed.mtl\nusemtl a\n" TRIANGLE},
-    {"threemf", "", NULL},
-    {"zip", "", NULL},
+    {"gltf", "side.bin", NULL}, {"obj", "side.mtl", NULL},
+    {"off", "", NULL},          {"ply", "side.png", NULL},
+    {"stl", "", NULL},          {"texture", "image", "mtllib fixed.mtl\nusemtl a\n" TRIANGLE},
+    {"threemf", "", NULL},      {"zip", "", NULL},
 };
 
 static const char fixed_mtl[] = "newmtl a\nmap_Kd image\nbump image\nmap_Pr image\n";

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/asset.h"
+#include "base/macros.h"
 #include "effect/catalog.h"
 #include "effect/glsl.h"
 
@@ -27,19 +28,24 @@ static bool dump(const char *folder, const struct glsl_recipe *recipe)
     return ok;
 }
 
-/* With no feature, with each alone, and with all. */
+/* With no feature; with all that a material can have; and those as a relief, and captured. */
 static bool dump_variants(const char *folder, struct glsl_recipe recipe)
 {
-    bool ok = dump(folder, &recipe);
-    for (recipe.features = 1; ok && recipe.features < FEATURE_END; recipe.features <<= 1)
+    enum { MATERIAL = FEATURE_ANY_MAP | FEATURE_COLORS | FEATURE_MASK };
+    static const unsigned variants[] = {0, MATERIAL | FEATURE_RELIEF, MATERIAL | FEATURE_CAPTURE,
+                                        FEATURE_POINTS, FEATURE_LINES};
+    bool ok = true;
+    for (size_t i = 0; ok && i < (recipe.role == ROLE_PASS ? 3 : LENGTH(variants)); i++) {
+        recipe.features = variants[i];
         ok = dump(folder, &recipe);
-    recipe.features = FEATURE_END - 1;
-    return ok && dump(folder, &recipe);
+    }
+    return ok;
 }
 
 static bool dump_effect(const char *folder, const struct effect *effect)
 {
-    bool ok = true;
+    bool ok = effect->surface != SURFACE_SHADED ||
+              dump_variants(folder, (struct glsl_recipe){ROLE_SURFACE, effect, 0, 0});
     for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
         ok = dump_variants(folder, (struct glsl_recipe){ROLE_PASS, effect, pass, 0});
     return ok;
@@ -51,8 +57,9 @@ int main(int argc, char **argv)
     struct effect cut = {0};
     struct error err = {0};
     const struct asset *source = asset_find("shaders/lib/cut.glsl");
-    bool ok = catalog_init(&catalog, &err) && effect_init(&cut, source->path, source->text, &err) &&
-              argc == 2 && dump_variants(argv[1], (struct glsl_recipe){.role = ROLE_SURFACE}) &&
+    bool ok = catalog_init(&catalog, NULL, &err) &&
+              effect_init(&cut, source->path, source->text, &err) && argc == 2 &&
+              dump_variants(argv[1], (struct glsl_recipe){.role = ROLE_SURFACE}) &&
               dump_effect(argv[1], &cut);
     for (size_t i = 0; ok && i < catalog.count; i++)
         ok = dump_effect(argv[1], &catalog.effects[i]) &&

@@ -1,0 +1,130 @@
+/*{
+  "summary": "A sweeping plane turns the surface into thin slabs that swing about its axis.",
+  "params": {
+    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.55,
+                 "description": "Whole at 0, all slabs at 1."},
+    "direction": {"format": "direction", "maximum": 1000, "default": [0, -1, 0],
+                  "description": "Where the plane travels, and the axis of the swing."},
+    "band": {"type": "number", "minimum": 0.01, "maximum": 10, "default": 0.35,
+             "description": "How far behind the plane a slab has come fully loose."},
+    "thickness": {"type": "number", "minimum": 0.02, "maximum": 1, "default": 0.065,
+                  "description": "From one slab to the next."},
+    "gap": {"type": "number", "minimum": 0, "maximum": 0.95, "default": 0.45,
+            "description": "The share of that which opens up."},
+    "swing": {"type": "number", "minimum": 0, "maximum": 180, "default": 24,
+              "description": "Degrees, either way."},
+    "shift": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.05,
+              "description": "How far slabs slide off the axis."},
+    "speed": {"type": "number", "minimum": -10, "maximum": 10, "default": 0.5,
+              "description": "Swings a second."},
+    "edge_color": {"format": "color", "maximum": 100, "default": [0.05, 1.1, 2.4],
+                   "description": "The glow of the cuts; black for none."},
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.03,
+                  "description": "The pieces' edge length; 0 takes the file's own triangles."}
+  },
+  "phases": {"swing": "time * speed"},
+  "surface": "cut",
+  "passes": {"slab": {"vertices": 24, "triangles": 16}},
+  "reach": "shift + min(swing / 400, 0.3)",
+  "glow": 0.6,
+  "showcase": {"animate": {"params.progress": [0, 1, 0], "time": [0, "1 / abs(speed)"]},
+               "loop": true}
+}*/
+
+// The most slabs that one triangle is cut into. The last takes what is left of it.
+const int MAX_CUTS = 4;
+
+// In slabs, from where the plane starts. The offset keeps the model's first face inside a slab.
+float level(vec3 position) {
+    return (dot(position, p_direction) + extent_along(p_direction)) / p_thickness + 0.01;
+}
+
+float plane_level() {
+    return p_progress * (2.0 * extent_along(p_direction) + p_band) / p_thickness;
+}
+
+float kept(vec3 position) {
+    return level(position) - ceil(plane_level());
+}
+
+// Cells are trimmed to the loose slabs. The file's own triangles are either kept or taken whole.
+bool slab_wanted(Triangle t) {
+    return u_cell > 0.0 ? min(kept(t.a), min(kept(t.b), kept(t.c))) < 0.0 : kept(t.m) < 0.0;
+}
+
+struct Slab {
+    mat3 turn;
+    vec3 shift;
+    float low, high;  // Levels.
+};
+
+Slab slab_at(float index, float loose) {
+    float angle = phase_angle(phase_swing) + index * p_thickness * 7.0;
+    uint id = uint(index);
+    vec3 slide = cross(p_direction, random_direction(id, 0u));
+    float swing = sin(angle) + 0.35 * sin(angle + TAU * random(id, 2u));
+    return Slab(rotation(p_direction, radians(p_swing) * loose * swing / 1.35),
+                slide * (p_shift * loose * cos(angle)), index, index + 1.0 - p_gap * loose);
+}
+
+// The triangle's corners in order of level, as weights, and those levels.
+struct Ladder {
+    mat3 rungs;
+    vec3 levels;
+    bool mirrored;
+};
+
+Ladder ladder_of(Triangle t) {
+    vec3 levels = vec3(level(t.a), level(t.b), level(t.c));
+    vec3 above = vec3(levels.x > levels.y, levels.y > levels.z, levels.z >= levels.x);
+    vec3 rank = above + 1.0 - above.zxy;
+    mat3 rungs = mat3(equal(rank, vec3(0.0)), equal(rank, vec3(1.0)), equal(rank, vec3(2.0)));
+    return Ladder(rungs, levels * rungs, determinant(rungs) < 0.0);
+}
+
+vec3 crossing(Ladder ladder, int from, int to, float at) {
+    float span = max(ladder.levels[to] - ladder.levels[from], 1e-9);
+    return mix(ladder.rungs[from], ladder.rungs[to], saturate((at - ladder.levels[from]) / span));
+}
+
+// The two ends of the triangle's cut at a level. data.xy are 0 at the slab's two faces.
+void emit_cut(Triangle t, Ladder ladder, Slab slab, float at, vec3 across, vec3 around) {
+    for (int end = 0; end < 2; end++) {
+        vec3 weights = (end == 0) != ladder.mirrored ? across : around;
+        emit(slab.turn * point_at(t, weights) + slab.shift, slab.turn * normal_at(t, weights),
+             weights, vec4(at - slab.low, slab.high - at, 0.0, 0.0));
+    }
+}
+
+void emit_slab(Triangle t, Ladder ladder, Slab slab) {
+    vec3 cuts = clamp(ladder.levels, slab.low, slab.high);
+    for (int k = 0; k < 3; k++) {
+        bool own = cuts[k] == ladder.levels[k];
+        vec3 around = cuts[k] < ladder.levels.y ? crossing(ladder, 0, 1, cuts[k])
+                                                : crossing(ladder, 1, 2, cuts[k]);
+        vec3 across = own && k != 1 ? ladder.rungs[k] : crossing(ladder, 0, 2, cuts[k]);
+        if (k != 1 || own)
+            emit_cut(t, ladder, slab, cuts[k], across, own ? ladder.rungs[k] : around);
+    }
+    end_strip();
+}
+
+void slab_emit(Triangle t) {
+    Ladder ladder = ladder_of(t);
+    float index = floor(ladder.levels.x);
+    float end = u_cell > 0.0 ? min(ladder.levels.z + 1e-4, ceil(plane_level())) : ladder.levels.z + 1e-4;
+    for (int cut = 1; cut <= MAX_CUTS && index < end; cut++, index++) {
+        piece.x = smoothstep(0.0, p_band, (plane_level() - index) * p_thickness);
+        Slab slab = slab_at(index, piece.x);
+        slab.high = cut < MAX_CUTS ? slab.high : max(slab.high, end);
+        if (ladder.levels.x <= slab.high)
+            emit_slab(t, ladder, slab);
+    }
+}
+
+void slab_shade(inout Surface s) {
+    float cut = min(pixels_from_zero(s.data.x), pixels_from_zero(s.data.y));
+    float glow = (1.0 - smoothstep(0.3, 1.3, cut)) * smoothstep(0.0, 0.15, s.piece.x);
+    s.emission += p_edge_color * glow * (1.0 - 0.6 * s.piece.x);
+    s.occlusion *= s.front ? 1.0 : 1.0 - 0.55 * smoothstep(0.0, 0.15, s.piece.x);
+}

@@ -1,0 +1,260 @@
+#include "mesh/cells.h"
+
+#include <stdlib.h>
+
+#include "base/macros.h"
+#include "base/memory.h"
+#include "mesh/set.h"
+
+/* In cell sizes. */
+#define SPACING 0.82
+#define SNAP 0.25      /* Detail finer than this is merged away first, which bounds the work. */
+#define SEED_STEP 0.5  /* The longest edge left when looking for room for seeds, */
+#define TRACE_STEP 0.3 /* and when looking for where regions meet. */
+
+struct patch {
+    struct spot corners[3];
+};
+
+struct search {
+    const struct mesh *mesh;
+    double size;
+    struct buffer patches;
+    struct seeds seeds;
+    struct set triples;
+    bool *joined; /* For each seed, whether a cell has it. */
+    struct buffer *cells;
+};
+
+double cells_estimate(const struct mesh_info *info, double size)
+{
+    return info->area / (sqrt(3) / 4 * size * size);
+}
+
+/* For each vertex, the first one in its box of a fine grid. */
+static uint32_t *snap_vertices(const struct mesh *mesh, double step)
+{
+    uint32_t *snapped = memory_alloc(mesh->vertex_count, sizeof *snapped);
+    struct buffer firsts = {0};
+    struct set boxes = {0};
+    for (uint32_t i = 0; i < mesh->vertex_count; i++) {
+        uint32_t key = 0;
+        for (int axis = 0; axis < 3; axis++)
+            key = key << 10 | (uint32_t)((mesh->positions[i][axis] + 1.1) / step);
+        uint32_t box = set_add(&boxes, &key, sizeof key);
+        if (box == BUFFER_COUNT(&firsts, uint32_t))
+            *BUFFER_PUSH(&firsts, uint32_t) = i;
+        snapped[i] = BUFFER_ITEMS(&firsts, uint32_t)[box];
+    }
+    set_finish(&boxes);
+    buffer_finish(&firsts);
+    return snapped;
+}
+
+/* Whether the set lacked this cycle of three, whichever comes first in it. */
+static bool add_cycle(struct set *set, const uint32_t ids[3])
+{
+    int first = ids[0] <= ids[1] && ids[0] <= ids[2] ? 0 : ids[1] <= ids[2] ? 1 : 2;
+    uint32_t key[3] = {ids[first], ids[(first + 1) % 3], ids[(first + 2) % 3]};
+    size_t before = set->count;
+    return set_add(set, key, sizeof key) == before;
+}
+
+/* The mesh's triangles after snapping, each once. Those that collapse stay, as lines and points. */
+static void collect_patches(struct search *search)
+{
+    const struct mesh *mesh = search->mesh;
+    uint32_t *snapped = snap_vertices(mesh, SNAP * search->size);
+    struct set seen = {0};
+    for (uint32_t triangle = 0; triangle < mesh->info->triangles; triangle++) {
+        const uint32_t *indices = mesh->indices + 3 * (size_t)triangle;
+        uint32_t ids[3] = {snapped[indices[0]], snapped[indices[1]], snapped[indices[2]]};
+        bool collapsed = ids[0] == ids[1] && ids[1] == ids[2];
+        if ((collapsed && ids[0] != MIN(indices[0], MIN(indices[1], indices[2]))) ||
+            !add_cycle(&seen, ids))
+            continue;
+        struct patch *patch = BUFFER_PUSH(&search->patches, struct patch);
+        for (int k = 0; k < 3; k++)
+            patch->corners[k] = (struct spot){
+                vec_from_floats(mesh->positions[ids[k]]), {k == 0, k == 1, k == 2}, triangle};
+    }
+    set_finish(&seen);
+    free(snapped);
+}
+
+static struct spot between(const struct spot *a, const struct spot *b, double share)
+{
+    return (struct spot){vec_mix(a->position, b->position, share),
+                         vec_mix(a->weights, b->weights, share), a->triangle};
+}
+
+static double edge_length(const struct patch *patch, int edge)
+{
+    return vec_length(
+        vec_sub(patch->corners[edge].position, patch->corners[(edge + 1) % 3].position));
+}
+
+static struct vec area_of(const struct spot corners[3])
+{
+    return vec_cross(vec_sub(corners[1].position, corners[0].position),
+                     vec_sub(corners[2].position, corners[0].position));
+}
+
+/* Halves the longest edge if it is past `limit`, and returns its number; else -1. Corners keep
+ * their places, and the midpoint takes that of the edge's end in the first half. */
+static int bisect(const struct patch *patch, double limit, struct patch halves[2])
+{
+    int longest = -1;
+    for (int edge = 0; edge < 3; edge++) {
+        double length = edge_length(patch, edge);
+        longest = length > limit ? edge : longest;
+        limit = MAX(limit, length);
+    }
+    if (longest >= 0) {
+        int end = (longest + 1) % 3;
+        halves[0] = halves[1] = *patch;
+        halves[0].corners[end] = halves[1].corners[longest] =
+            between(&patch->corners[longest], &patch->corners[end], 0.5);
+    }
+    return longest;
+}
+
+static void sow_corners(struct search *search, const struct patch *patch)
+{
+    for (int k = 0; k < 3; k++)
+        seeds_offer(&search->seeds, &patch->corners[k]);
+}
+
+static void sow_edges(struct search *search, const struct patch *patch)
+{
+    for (int edge = 0; edge < 3; edge++) {
+        int steps = (int)(edge_length(patch, edge) / (0.95 * search->size));
+        for (int i = 1; i < steps; i++) {
+            struct spot spot =
+                between(&patch->corners[edge], &patch->corners[(edge + 1) % 3], (double)i / steps);
+            seeds_offer(&search->seeds, &spot);
+        }
+    }
+}
+
+static void sow_face(struct search *search, const struct patch *patch)
+{
+    struct patch halves[2];
+    int edge = bisect(patch, SEED_STEP * search->size, halves);
+    if (edge < 0)
+        return;
+    seeds_offer(&search->seeds, &halves[1].corners[edge]);
+    sow_face(search, &halves[0]);
+    sow_face(search, &halves[1]);
+}
+
+static void add_cell(struct search *search, const struct patch *patch, const uint32_t nearest[3])
+{
+    struct spot side = between(&patch->corners[0], &patch->corners[1], 0.5);
+    struct cell cell = {.middle = between(&side, &patch->corners[2], 1.0 / 3)};
+    for (int k = 0; k < 3; k++) {
+        if (nearest[k] == NO_SEED || nearest[k] == nearest[(k + 1) % 3])
+            return;
+        cell.corners[k] = BUFFER_ITEMS(&search->seeds.spots, struct spot)[nearest[k]];
+    }
+    /* Sampling can find a meeting the wrong way round; such a cell would face inward. */
+    struct vec facing = vec_unit(area_of(patch->corners));
+    if (vec_dot(area_of(cell.corners), facing) < 0.05 * search->size * search->size ||
+        !add_cycle(&search->triples, nearest))
+        return;
+    for (int k = 0; k < 3; k++)
+        search->joined[nearest[k]] = true;
+    *BUFFER_PUSH(search->cells, struct cell) = cell;
+}
+
+static void trace_within(struct search *search, const struct patch *patch,
+                         const uint32_t nearest[3])
+{
+    /* Regions are convex, so a patch whose corners share one lies wholly in it. */
+    if (nearest[0] == nearest[1] && nearest[1] == nearest[2] && nearest[0] != NO_SEED)
+        return;
+    struct patch halves[2];
+    int edge = bisect(patch, TRACE_STEP * search->size, halves);
+    if (edge < 0) {
+        add_cell(search, patch, nearest);
+        return;
+    }
+    uint32_t middle = seeds_nearest(&search->seeds, halves[1].corners[edge].position);
+    for (int half = 0; half < 2; half++) {
+        uint32_t ids[3] = {nearest[0], nearest[1], nearest[2]};
+        ids[half ? edge : (edge + 1) % 3] = middle;
+        trace_within(search, &halves[half], ids);
+    }
+}
+
+static void trace(struct search *search, const struct patch *patch)
+{
+    uint32_t nearest[3];
+    if (vec_length(area_of(patch->corners)) == 0)
+        return;
+    for (int k = 0; k < 3; k++)
+        nearest[k] = seeds_nearest(&search->seeds, patch->corners[k].position);
+    trace_within(search, patch, nearest);
+}
+
+/* A part thinner than a cell, such as a wire, has seeds but no meetings. Each such seed gets two
+ * cells of its own, back to back. */
+static void add_stand_ins(struct search *search, const struct spot *seed)
+{
+    struct vec corners[3];
+    mesh_triangle(search->mesh, seed->triangle, corners);
+    struct vec along = vec_unit(vec_sub(corners[1], corners[0]));
+    struct vec normal = vec_unit(vec_cross(along, vec_sub(corners[2], corners[0])));
+    struct basis plane = {along, vec_cross(normal, along), normal};
+    for (int side = -1; side <= 1; side += 2) {
+        struct cell cell = {{*seed, *seed, *seed}, *seed};
+        for (int k = 0; k < 3; k++) {
+            double angle = k * 2 * M_PI / 3, radius = 0.45 * search->size;
+            struct vec offset = {side * radius * cos(angle), radius * sin(angle), 0};
+            cell.corners[k].position = vec_add(seed->position, basis_leave(&plane, offset));
+        }
+        *BUFFER_PUSH(search->cells, struct cell) = cell;
+    }
+}
+
+static void for_each_patch(struct search *search,
+                           void (*step)(struct search *, const struct patch *))
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&search->patches, struct patch); i++)
+        step(search, &BUFFER_ITEMS(&search->patches, struct patch)[i]);
+}
+
+static int compare_cells(const void *first, const void *second)
+{
+    const struct cell *a = first, *b = second;
+    if (a->middle.triangle != b->middle.triangle)
+        return a->middle.triangle < b->middle.triangle ? -1 : 1;
+    struct vec gap = vec_sub(a->corners[1].position, b->corners[1].position);
+    double order = vec_dot(vec_add(gap, vec_sub(a->middle.position, b->middle.position)),
+                           (struct vec){1, M_E, M_PI});
+    return (order > 0) - (order < 0);
+}
+
+void cells_find(const struct mesh *mesh, double size, struct buffer *cells)
+{
+    struct search search = {.mesh = mesh, .size = size, .cells = cells};
+    seeds_init(&search.seeds, mesh_extent(mesh->info), SPACING * size);
+    collect_patches(&search);
+    for_each_patch(&search, sow_corners);
+    for_each_patch(&search, sow_edges);
+    for_each_patch(&search, sow_face);
+
+    size_t seed_count = BUFFER_COUNT(&search.seeds.spots, struct spot);
+    search.joined = memory_alloc(seed_count, sizeof *search.joined);
+    for_each_patch(&search, trace);
+    for (size_t i = 0; i < seed_count; i++)
+        if (!search.joined[i])
+            add_stand_ins(&search, &BUFFER_ITEMS(&search.seeds.spots, struct spot)[i]);
+    if (cells->size > 0)
+        qsort(cells->data, BUFFER_COUNT(cells, struct cell), sizeof(struct cell), compare_cells);
+
+    free(search.joined);
+    set_finish(&search.triples);
+    seeds_finish(&search.seeds);
+    buffer_finish(&search.patches);
+}

@@ -1,0 +1,20 @@
+/* Covers any surface with well-shaped triangles of about one size.
+ *
+ * Seeds are scattered over the surface, no two too close: on its vertices first, then along its
+ * edges, so that corners and outlines survive, then within its faces. Wherever the regions nearest
+ * to three seeds meet, those three make a cell. */
+#pragma once
+
+#include "mesh/mesh.h"
+#include "mesh/seeds.h"
+
+struct cell {
+    struct spot corners[3];
+    struct spot middle; /* Where the regions met. */
+};
+
+/* Appends struct cell in the order of their middles' triangles. `size` is in unit space. */
+void cells_find(const struct mesh *mesh, double size, struct buffer *cells);
+
+/* About how many there would be. */
+double cells_estimate(const struct mesh_info *info, double size);

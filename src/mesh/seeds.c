@@ -1,0 +1,82 @@
+#include "mesh/seeds.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/memory.h"
+
+void seeds_init(struct seeds *seeds, struct vec extent, double spacing)
+{
+    /* With cells twice as wide as the search, a search covers eight of them. */
+    *seeds = (struct seeds){.extent = extent, .spacing = spacing, .cell = 3 * spacing};
+    size_t count = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        double half = (double[]){extent.x, extent.y, extent.z}[axis];
+        seeds->sides[axis] = (int)(2 * half / seeds->cell) + 1;
+        count *= (size_t)seeds->sides[axis];
+    }
+    seeds->grid = memset(memory_alloc(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+}
+
+void seeds_finish(struct seeds *seeds)
+{
+    buffer_finish(&seeds->spots);
+    buffer_finish(&seeds->next);
+    free(seeds->grid);
+}
+
+/* The cell that holds a position, after moving it by a share of a cell along every axis. */
+static void locate(const struct seeds *seeds, struct vec position, double shift, int cell[3])
+{
+    struct vec place = vec_scale(vec_add(position, seeds->extent), 1 / seeds->cell);
+    for (int axis = 0; axis < 3; axis++) {
+        int index = (int)((double[]){place.x, place.y, place.z}[axis] + shift);
+        cell[axis] = CLAMP(index, 0, seeds->sides[axis] - 1);
+    }
+}
+
+static uint32_t *cell_at(const struct seeds *seeds, int x, int y, int z)
+{
+    return &seeds->grid[((size_t)z * seeds->sides[1] + y) * seeds->sides[0] + x];
+}
+
+/* The nearest seed within the square root of `best`, looking `reach` of a cell around. */
+static uint32_t search(const struct seeds *seeds, struct vec position, double reach, double best)
+{
+    const struct spot *spots = BUFFER_ITEMS(&seeds->spots, struct spot);
+    const uint32_t *next = BUFFER_ITEMS(&seeds->next, uint32_t);
+    uint32_t nearest = NO_SEED;
+    int low[3], high[3];
+    locate(seeds, position, -reach, low);
+    locate(seeds, position, reach, high);
+    for (int z = low[2]; z <= high[2]; z++) {
+        for (int y = low[1]; y <= high[1]; y++) {
+            for (int x = low[0]; x <= high[0]; x++) {
+                for (uint32_t i = *cell_at(seeds, x, y, z); i != NO_SEED; i = next[i]) {
+                    struct vec gap = vec_sub(spots[i].position, position);
+                    double square = vec_dot(gap, gap);
+                    nearest = square < best ? i : nearest;
+                    best = MIN(best, square);
+                }
+            }
+        }
+    }
+    return nearest;
+}
+
+uint32_t seeds_nearest(const struct seeds *seeds, struct vec position)
+{
+    return search(seeds, position, 0.5, INFINITY);
+}
+
+void seeds_offer(struct seeds *seeds, const struct spot *spot)
+{
+    if (search(seeds, spot->position, 1.0 / 3, seeds->spacing * seeds->spacing) != NO_SEED)
+        return;
+    int cell[3];
+    locate(seeds, spot->position, 0, cell);
+    uint32_t *last = cell_at(seeds, cell[0], cell[1], cell[2]);
+    *BUFFER_PUSH(&seeds->next, uint32_t) = *last;
+    *last = (uint32_t)BUFFER_COUNT(&seeds->spots, struct spot);
+    *BUFFER_PUSH(&seeds->spots, struct spot) = *spot;
+}

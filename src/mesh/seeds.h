@@ -1,0 +1,32 @@
+/* Points on a mesh's surface, kept a least distance apart, and a grid to find the nearest. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vec.h"
+
+struct spot {
+    struct vec position; /* In unit space. */
+    struct vec weights;  /* On the corners of its triangle. */
+    uint32_t triangle;
+};
+
+#define NO_SEED UINT32_MAX
+
+struct seeds {
+    struct buffer spots;
+    struct buffer next; /* uint32_t: the seed before each in its grid cell. */
+    uint32_t *grid;     /* The last seed in each cell. */
+    int sides[3];
+    struct vec extent;
+    double spacing, cell;
+};
+
+/* For points in the box from -extent to extent. */
+void seeds_init(struct seeds *seeds, struct vec extent, double spacing);
+void seeds_finish(struct seeds *seeds);
+
+/* Keeps the spot unless a seed is within the spacing of it. */
+void seeds_offer(struct seeds *seeds, const struct spot *spot);
+
+/* Exact within one and a half spacings; past that it may give NO_SEED. */
+uint32_t seeds_nearest(const struct seeds *seeds, struct vec position);
