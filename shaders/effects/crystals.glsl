@@ -1,11 +1,11 @@
 /*{
   "summary": "Pointed hexagonal crystals grow out of the surface.",
   "params": {
-    "length": {"type": "number", "minimum": 0, "maximum": 2, "default": 0.22,
+    "length": {"type": "number", "minimum": 0, "maximum": 2, "default": 0.16,
                "description": "From the foot to the shoulder of the longest crystal."},
-    "sharpness": {"type": "number", "minimum": -1, "maximum": 1, "default": 0.05,
+    "sharpness": {"type": "number", "minimum": -1, "maximum": 1, "default": 0.055,
                   "description": "From the shoulder to the tip: 0 is flat, below 0 a crater."},
-    "thickness": {"type": "number", "minimum": 0, "maximum": 0.5, "default": 0.018,
+    "thickness": {"type": "number", "minimum": 0, "maximum": 0.5, "default": 0.025,
                   "description": "How far the foot spreads beyond its place on the triangle."},
     "skew": {"type": "number", "minimum": -0.5, "maximum": 0.5, "default": 0,
              "description": "Added to the thickness on one half of the foot."},
@@ -13,7 +13,7 @@
                       "description": "At 1 the foot touches the triangle's corners."},
     "edge_weight": {"type": "number", "minimum": 0.34, "maximum": 0.5, "default": 0.4,
                     "description": "At 0.5 the foot touches the middles of its edges."},
-    "density": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.2,
+    "density": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.24,
                 "description": "The share of triangles that grow one."},
     "clustering": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.7,
                    "description": "0 scatters them evenly; 1 gathers them in patches."},
@@ -21,9 +21,9 @@
                   "description": "Random length, girth and lean."},
     "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 1,
                  "description": "Growth: none at 0, all full at 1."},
-    "color": {"format": "color", "default": "#4a12c8", "description": "At the foot."},
-    "tip_color": {"format": "color", "default": "#d9a0ff", "description": "At the tip."},
-    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.08,
+    "color": {"format": "color", "default": "#4310c4", "description": "At the foot."},
+    "tip_color": {"format": "color", "default": "#e3a8ff", "description": "At the tip."},
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.09,
                   "description": "The spacing of the feet; 0 takes the file's own triangles."}
   },
   "passes": {"crystal": {"vertices": 30, "triangles": 18, "faceted": true}},
@@ -34,7 +34,7 @@
 
 // Noise on the logistic scale that `rarity` uses: high in the middle of a patch.
 vec4 patches(Triangle t) {
-    return noise(t.m * 1.5 + 17.0) * 4.3;
+    return noise(t.m * 1.7 + 11.0) * 4.3;
 }
 
 // Even in [0, 1), and low where a crystal is likely.
@@ -81,9 +81,9 @@ void emit_side(vec3 foot, vec3 shoulder, vec3 tip, vec3 left, vec3 right) {
 void crystal_emit(Triangle t) {
     vec4 field = patches(t);
     float rare = rarity(t, field.w), grown = growth(t, rare);
-    float middle = 1.0 - rare / p_density, stunted = sqrt(random(t.i, 2u));
-    float size = mix(1.0, 0.3 + 0.7 * middle, p_clustering) * (1.0 - p_variation * stunted * 0.8);
-    float girth = mix(1.0, size, 0.45) * (1.0 + p_variation * (random(t.i, 3u) - 0.3) * 0.8);
+    float middle = 1.0 - rare / p_density, stunted = smoothstep(0.15, 0.8, random(t.i, 2u));
+    float size = mix(1.0, min(1.3 * middle, 1.0), p_clustering) * (1.0 - p_variation * stunted * 0.9);
+    float girth = mix(1.0, size, 0.6) * (1.0 + p_variation * (random(t.i, 3u) - 0.3) * 0.8);
 
     // Crystals lean at random, and away from the middle of their patch.
     vec3 lean = 0.75 * p_variation * random_direction(t.i, 4u) - 0.03 * p_clustering * field.xyz;
@@ -122,6 +122,6 @@ void crystal_shade(inout Surface s) {
     s.alpha = s.occlusion = 1.0;
     s.metallic = 0.45;
     s.roughness = 0.16;
-    s.emission = tint * min(within, 2.5) * (0.12 + 0.5 * height) +
-                 mix(tint, vec3(1.0), 0.3) * rim * (0.04 + 0.5 * height * height);
+    s.emission = tint * within * min(within, 1.2) * (0.3 + 0.9 * height) +
+                 mix(tint, vec3(1.0), 0.3) * rim * (0.05 + 0.8 * height * height);
 }

@@ -1,7 +1,7 @@
 /*{
   "summary": "A blast runs through the model, and its pieces fly outward, spin and shrink.",
   "params": {
-    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.36,
+    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.28,
                  "description": "Whole at 0, gone at 1."},
     "distance": {"type": "number", "minimum": 0, "maximum": 10, "default": 0.8,
                  "description": "How far the fastest pieces fly."},
@@ -13,9 +13,9 @@
                 "description": "How far they have fallen by the end."},
     "stagger": {"type": "number", "minimum": 0, "maximum": 10, "default": 1.6,
                 "description": "The blast's time to cross the model, against a piece's flight. At 0 all go at once."},
-    "direction": {"format": "direction", "maximum": 1000, "default": [-0.8, -0.6, 0],
+    "direction": {"format": "direction", "maximum": 1000, "default": [-0.9, -0.45, 0],
                   "description": "Where the blast travels."},
-    "ember_color": {"format": "color", "maximum": 100, "default": [5, 1.1, 0.12],
+    "ember_color": {"format": "color", "maximum": 100, "default": [3.5, 0.55, 0.04],
                     "description": "The glow of freshly broken edges; black for none."},
     "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.055,
                   "description": "The pieces' edge length; 0 takes the file's own triangles."}

@@ -1,7 +1,7 @@
 /*{
   "summary": "Triangles rise as prisms, in a travelling wave.",
   "params": {
-    "height": {"type": "number", "minimum": 0, "maximum": 2, "default": 0.15,
+    "height": {"type": "number", "minimum": 0, "maximum": 2, "default": 0.14,
                "description": "Of the tallest prism."},
     "wavelength": {"type": "number", "minimum": 0.05, "maximum": 20, "default": 0.75,
                    "description": "From crest to crest."},
@@ -11,17 +11,19 @@
               "description": "Waves a second."},
     "direction": {"format": "direction", "maximum": 1000, "default": [0.8, 0.6, 0],
                   "description": "Where the wave travels."},
-    "variation": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.55,
+    "variation": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.5,
                   "description": "Random height."},
-    "gap": {"type": "number", "minimum": 0, "maximum": 0.95, "default": 0.12,
+    "gap": {"type": "number", "minimum": 0, "maximum": 0.95, "default": 0.16,
             "description": "How much narrower than its triangle a prism is."},
-    "side_color": {"format": "color", "default": "#ff5a36", "description": "Of the walls."},
-    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.07,
+    "root_color": {"format": "color", "maximum": 100, "default": [0.02, 0.9, 1.8],
+                   "description": "The glow at the foot of the walls; black for none."},
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.08,
                   "description": "The prisms' edge length; 0 takes the file's own triangles."}
   },
   "phases": {"wave": "time * speed"},
   "passes": {"prism": {"vertices": 15, "triangles": 7}},
   "reach": "height",
+  "glow": 0.5,
   "showcase": {"animate": {"time": [0, "1 / abs(speed)"]}, "loop": true}
 }*/
 
@@ -63,9 +65,7 @@ void prism_emit(Triangle t) {
 }
 
 void prism_shade(inout Surface s) {
-    float wall = s.data.x * smoothstep(0.0, 0.3, s.piece.x);
-    s.color = mix(s.color, p_side_color, wall);
-    s.metallic *= 1.0 - wall;
-    s.occlusion *= 1.0 - 0.7 * wall * (1.0 - s.data.y);
-    s.emission += p_side_color * (0.03 * wall * s.data.y);
+    float wall = s.data.x * smoothstep(0.0, 0.3, s.piece.x), low = 1.0 - s.data.y;
+    s.occlusion *= 1.0 + 0.25 * s.piece.x - wall * (0.55 + 0.4 * low);
+    s.emission += p_root_color * (wall * low * low * low);
 }

@@ -3,7 +3,7 @@
   "params": {
     "length": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.11,
                "description": "Of the longest blade."},
-    "width": {"type": "number", "minimum": 0.001, "maximum": 0.1, "default": 0.009,
+    "width": {"type": "number", "minimum": 0.001, "maximum": 0.1, "default": 0.01,
               "description": "Of a blade at its root."},
     "density": {"type": "number", "minimum": 0, "maximum": 1, "default": 1,
                 "description": "At 1, each triangle grows five blades."},
@@ -16,9 +16,9 @@
     "speed": {"type": "number", "minimum": -10, "maximum": 10, "default": 0.5,
               "description": "Gusts a second."},
     "color": {"format": "color", "default": "#ffffff", "description": "Of the tips."},
-    "tint": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.25,
+    "tint": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.16,
              "description": "0 keeps the colour of the surface; 1 gives the whole blade `color`."},
-    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.04,
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.045,
                   "description": "The spacing of the tufts; 0 takes the file's own triangles."}
   },
   "phases": {"gust": "time * speed"},

@@ -3,7 +3,7 @@
   "params": {
     "kind": {"type": "string", "enum": ["face", "vertex"], "default": "face",
              "description": "One line for each triangle, or for each of its corners."},
-    "length": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.08,
+    "length": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.09,
                "description": "Of each line."},
     "width": {"type": "number", "minimum": 0.25, "maximum": 16, "default": 1.4,
               "description": "Pixels."},
@@ -11,10 +11,9 @@
     "rainbow": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.85,
                 "description": "How much a line's direction colours it: X red, Y green, Z blue."},
     "back_color": {"format": "color", "default": "#ff2d55", "description": "Of back faces."},
-    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.06,
-                  "description": "A mesh with edges under 0.6 of this shows the normals of cells of this size; 0 never does."}
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.075,
+                  "description": "The spacing of the lines; 0 takes the file's own triangles."}
   },
-  "cells": "cell_size * less(edge, 0.6 * cell_size)",
   "surface": "shaded",
   "passes": {"line": {"vertices": 12, "triangles": 6}},
   "reach": "length",

@@ -9,7 +9,7 @@
               "description": "With front, a triangle vanishes as it turns away."},
     "axis": {"type": "string", "enum": ["diagonal", "random", "normal"], "default": "diagonal",
              "description": "(1, 1, 1), another for each triangle, or the triangle's normal."},
-    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.045,
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.065,
                   "description": "The pieces' edge length; 0 takes the file's own triangles."}
   },
   "phases": {"start": "time * speed / tau", "step": "phase * speed / tau"},

@@ -1,15 +1,15 @@
 /*{
   "summary": "A sweeping plane turns the surface into thin slabs that swing about its axis.",
   "params": {
-    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.55,
+    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.5,
                  "description": "Whole at 0, all slabs at 1."},
     "direction": {"format": "direction", "maximum": 1000, "default": [0, -1, 0],
                   "description": "Where the plane travels, and the axis of the swing."},
     "band": {"type": "number", "minimum": 0.01, "maximum": 10, "default": 0.35,
              "description": "How far behind the plane a slab has come fully loose."},
-    "thickness": {"type": "number", "minimum": 0.02, "maximum": 1, "default": 0.065,
+    "thickness": {"type": "number", "minimum": 0.02, "maximum": 1, "default": 0.085,
                   "description": "From one slab to the next."},
-    "gap": {"type": "number", "minimum": 0, "maximum": 0.95, "default": 0.45,
+    "gap": {"type": "number", "minimum": 0, "maximum": 0.95, "default": 0.36,
             "description": "The share of that which opens up."},
     "swing": {"type": "number", "minimum": 0, "maximum": 180, "default": 24,
               "description": "Degrees, either way."},
@@ -19,7 +19,7 @@
               "description": "Swings a second."},
     "edge_color": {"format": "color", "maximum": 100, "default": [0.05, 1.1, 2.4],
                    "description": "The glow of the cuts; black for none."},
-    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.03,
+    "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.035,
                   "description": "The pieces' edge length; 0 takes the file's own triangles."}
   },
   "phases": {"swing": "time * speed"},
@@ -126,5 +126,5 @@ void slab_shade(inout Surface s) {
     float cut = min(pixels_from_zero(s.data.x), pixels_from_zero(s.data.y));
     float glow = (1.0 - smoothstep(0.3, 1.3, cut)) * smoothstep(0.0, 0.15, s.piece.x);
     s.emission += p_edge_color * glow * (1.0 - 0.6 * s.piece.x);
-    s.occlusion *= s.front ? 1.0 : 1.0 - 0.55 * smoothstep(0.0, 0.15, s.piece.x);
+    s.occlusion *= s.front ? 1.0 : 0.4;
 }

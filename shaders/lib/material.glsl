@@ -15,6 +15,7 @@ struct Surface {
 
 uniform vec4 u_base_color;
 uniform vec3 u_emissive;
+uniform float u_back_light;
 uniform bool u_unlit;
 uniform bool u_blended;
 uniform vec4 u_finish;  // Metallic, roughness, normal scale, occlusion strength.
@@ -78,6 +79,7 @@ Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_col
     s.emission *= texture(u_emissive_map, map_point(4, uv)).rgb;
 #endif
     s.normal = front ? s.normal : -s.normal;
+    s.occlusion *= front ? 1.0 : u_back_light;
     return s;
 }
 

@@ -1,11 +1,11 @@
 // The studio: three softboxes and a dome that travel with the camera. It is all arithmetic, which
 // on llvmpipe costs a fraction of one filtered cube map lookup. Directions are the camera's.
 
-const vec3 KEY = normalize(vec3(-0.56, 0.66, 0.52));
+const vec3 KEY = normalize(vec3(-0.54, 0.64, 0.56));
 const vec3 FILL = normalize(vec3(0.80, 0.02, 0.60));
 const vec3 RIM = normalize(vec3(0.66, 0.30, -0.70));
 const vec3 KEY_LIGHT = vec3(1.00, 0.965, 0.90) * 1.22;
-const vec3 FILL_LIGHT = vec3(0.88, 0.94, 1.00) * 0.15;
+const vec3 FILL_LIGHT = vec3(0.88, 0.94, 1.00) * 0.19;
 const vec3 RIM_LIGHT = vec3(0.92, 0.96, 1.00) * 0.80;
 
 // A wide light reaches a little past the horizon of a surface.
@@ -22,7 +22,7 @@ float studio_falloff(vec3 position) {
 
 // What a white matte surface with this normal sends back.
 vec3 studio_diffuse(vec3 n) {
-    vec3 dome = mix(vec3(0.075, 0.068, 0.064), vec3(0.15, 0.165, 0.20), 0.5 + 0.5 * n.y);
+    vec3 dome = mix(vec3(0.09, 0.083, 0.078), vec3(0.21, 0.225, 0.26), 0.5 + 0.5 * n.y);
     return dome + KEY_LIGHT * wrapped(dot(n, KEY)) + FILL_LIGHT * wrapped(dot(n, FILL)) +
            RIM_LIGHT * wrapped(dot(n, RIM));
 }

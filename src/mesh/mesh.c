@@ -3,7 +3,7 @@
 #include "mesh/layout.h"
 
 const struct mesh_material mesh_default_material = {
-    .base_color = {0.31f, 0.39f, 0.54f, 1},
+    .base_color = {0.27f, 0.35f, 0.50f, 1},
     .roughness = 0.36f,
     .normal_scale = 1,
     .occlusion_strength = 1,

@@ -85,6 +85,8 @@ static void add_cut(struct casting *casting, const struct geometry *geometry,
                     const struct mesh_batch *batch, const struct verdict *verdicts)
 {
     struct draw draw = stage_plain_draw(casting->stage, casting->actor, geometry, batch);
+    draw.opened = batch->closed;
+    draw.cull = draw.cull && !batch->closed;
     choose_kept(casting, batch, verdicts, batch->primitive, batch->primitive);
     add_chosen_surface(casting, draw);
     if (batch->primitive != MESH_TRIANGLES)

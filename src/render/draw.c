@@ -12,6 +12,7 @@ GLuint draw_bind(const struct stage *stage, const struct draw *draw, unsigned fe
         return 0;
     uniforms_set_stage(program, stage, draw->actor);
     uniforms_set_material(program, &draw->material, &stage->scene->material);
+    glUniform1f(glGetUniformLocation(program, "u_back_light"), draw->opened ? 0.3f : 1);
     if (recipe.features & FEATURE_ANY_MAP)
         textures_bind(residents_textures(&stage->studio->residents, draw->actor->id),
                       draw->actor->mesh, &draw->material);
