@@ -27,7 +27,8 @@
                   "description": "The spacing of the feet; 0 takes the file's own triangles."}
   },
   "passes": {"crystal": {"vertices": 30, "triangles": 18, "faceted": true}},
-  "reach": "(length + max(sharpness, 0) + thickness + max(skew, 0)) * min(1e6 * density, 1)",
+  "reach": "length + max(sharpness, 0) + thickness + max(skew, 0)",
+  "fullest": {"progress": 1},
   "glow": 0.25,
   "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true, "easing": "smooth"}
 }*/

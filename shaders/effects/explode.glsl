@@ -1,9 +1,9 @@
 /*{
   "summary": "A blast runs through the model, and its pieces fly outward, spin and shrink.",
   "params": {
-    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.28,
+    "progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.3,
                  "description": "Whole at 0, gone at 1."},
-    "distance": {"type": "number", "minimum": 0, "maximum": 10, "default": 0.8,
+    "distance": {"type": "number", "minimum": 0, "maximum": 10, "default": 0.7,
                  "description": "How far the fastest pieces fly."},
     "spin": {"type": "number", "minimum": 0, "maximum": 20, "default": 1.5,
              "description": "Turns that the fastest pieces make on the way."},
@@ -11,7 +11,7 @@
                 "description": "How much pieces differ in speed and heading."},
     "gravity": {"type": "number", "minimum": -10, "maximum": 10, "default": 0.15,
                 "description": "How far they have fallen by the end."},
-    "stagger": {"type": "number", "minimum": 0, "maximum": 10, "default": 1.6,
+    "stagger": {"type": "number", "minimum": 0, "maximum": 10, "default": 1.1,
                 "description": "The blast's time to cross the model, against a piece's flight. At 0 all go at once."},
     "direction": {"format": "direction", "maximum": 1000, "default": [-0.9, -0.45, 0],
                   "description": "Where the blast travels."},
@@ -61,7 +61,7 @@ void shard_emit(Triangle t) {
     vec3 heading = unit(t.n * 0.7 + unit(t.m) + random_direction(t.i, 1u) * p_scatter);
     vec3 centre = t.m + heading * (p_distance * speed * flown) - vec3(0.0, p_gravity * q * q, 0.0);
     mat3 turn = rotation(random_direction(t.i, 3u), TAU * p_spin * speed * flown);
-    mat3 pose = turn * ((1.0 - 0.25 * smoothstep(0.0, 0.1, q)) * (1.0 - smoothstep(0.15, 1.0, q)));
+    mat3 pose = turn * ((1.0 - 0.25 * smoothstep(0.0, 0.1, q)) * (1.0 - smoothstep(0.3, 1.0, q)));
 
     float depth = 0.5 * min(distance(t.a, t.m), min(distance(t.b, t.m), distance(t.c, t.m)));
     vec3 a = centre + pose * (t.a - t.m), b = centre + pose * (t.b - t.m);

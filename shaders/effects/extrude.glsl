@@ -1,9 +1,9 @@
 /*{
   "summary": "Triangles rise as prisms, in a travelling wave.",
   "params": {
-    "height": {"type": "number", "minimum": 0, "maximum": 2, "default": 0.14,
+    "height": {"type": "number", "minimum": 0, "maximum": 2, "default": 0.16,
                "description": "Of the tallest prism."},
-    "wavelength": {"type": "number", "minimum": 0.05, "maximum": 20, "default": 0.75,
+    "wavelength": {"type": "number", "minimum": 0.05, "maximum": 20, "default": 0.65,
                    "description": "From crest to crest."},
     "coverage": {"type": "number", "minimum": 0.02, "maximum": 1, "default": 0.6,
                  "description": "The share of each wave that is raised."},
@@ -13,9 +13,9 @@
                   "description": "Where the wave travels."},
     "variation": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.5,
                   "description": "Random height."},
-    "gap": {"type": "number", "minimum": 0, "maximum": 0.95, "default": 0.16,
+    "gap": {"type": "number", "minimum": 0, "maximum": 0.95, "default": 0.3,
             "description": "How much narrower than its triangle a prism is."},
-    "root_color": {"format": "color", "maximum": 100, "default": [0.02, 0.9, 1.8],
+    "root_color": {"format": "color", "maximum": 100, "default": [0.03, 1.3, 3],
                    "description": "The glow at the foot of the walls; black for none."},
     "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.08,
                   "description": "The prisms' edge length; 0 takes the file's own triangles."}

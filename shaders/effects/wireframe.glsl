@@ -46,10 +46,10 @@ void line_emit(Triangle t) {
     emit_edge(t.c, t.a, t.mark.z);
 }
 
-// With no surface to hide them, far lines are paler, so that the shape still reads.
+// With no surface to hide them, far lines are greyer, so that the shape still reads.
 void line_shade(inout Surface s) {
     float far = p_surface ? 0.0 : smoothstep(-0.25, 0.45, -(u_camera * s.position).z);
-    s.color = mix(p_color, mix(p_color, vec3(0.5), 0.6), far);
+    s.color = mix(p_color, mix(p_color, vec3(0.2), 0.8), far);
     s.emission = vec3(0.0);
     s.alpha = 1.0;
     s.unlit = true;

@@ -85,5 +85,5 @@ Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_col
 
 // One colour that stands for a surface in an exported file.
 vec4 exported_color(Surface s) {
-    return vec4(s.color / (1.0 + 9.0 * peak(s.emission)) + s.emission, u_blended ? s.alpha : 1.0);
+    return vec4(s.color / (1.0 + 16.0 * peak(s.emission)) + s.emission, u_blended ? s.alpha : 1.0);
 }

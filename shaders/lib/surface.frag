@@ -55,8 +55,8 @@ vec3 tone_curve(vec3 light) {
 // Emission saturates a channel at a time, so that hot orange passes through yellow to white.
 vec3 add_emission(vec3 shown, vec3 emission) {
     vec3 hot = emission + 0.012 * max(peak(emission) - 2.0, 0.0);
-    vec3 room = 1.0 - shown;
-    return shown + hot * room * inversesqrt(room * room + hot * hot + 1e-12);
+    vec3 knee = max(shown, 0.7), room = 1.0 - knee, over = max(shown + hot - knee, 0.0);
+    return min(shown + hot, knee) + over * room * inversesqrt(room * room + over * over + 1e-12);
 }
 
 vec3 encode_srgb(vec3 linear) {
@@ -101,7 +101,7 @@ void main() {
 #endif
     vec3 emission = s.emission * u_exposure;
     // The eye adapts to a glowing surface, which keeps its colour from washing out in the studio.
-    float adapted = u_exposure / (1.0 + 9.0 * peak(emission));
+    float adapted = u_exposure / (1.0 + 16.0 * peak(emission));
     vec3 shown = s.unlit ? min(s.color * u_exposure, 1.0) : tone_curve(reflected(s) * adapted);
     float alpha = u_blended ? s.alpha : 1.0;
     o_color = vec4(encode_srgb(add_emission(shown, emission)), 1.0) * alpha;

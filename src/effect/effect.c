@@ -28,6 +28,21 @@ const struct param *effect_second_mesh(const struct effect *effect)
     return NULL;
 }
 
+bool effect_make_fullest(const struct effect *effect, struct effect_values *values,
+                         struct error *err)
+{
+    const char *name;
+    json_t *value;
+    json_object_foreach ((json_t *)effect->fullest, name, value) {
+        const struct param *param = param_find(effect_params(effect), name);
+        if (!param)
+            return fail(err, ERR_UNKNOWN_FIELD, "fullest names %s, which is no parameter", name);
+        if (!param_store(param, name, value, values, err))
+            return false;
+    }
+    return true;
+}
+
 static double scalar(const struct param *param, const union param_value *value)
 {
     switch (param->type) {
@@ -187,10 +202,11 @@ static bool read_header(struct effect *effect, struct error *err)
     json_error_t problem;
     effect->reach = effect->hidden = "0";
     if (json_unpack_ex(effect->header, &problem, JSON_STRICT,
-                       "{ss s?o s?o s?o s?s s?s s?s s?b s?F s?s s?o}", "summary", &effect->summary,
-                       "params", &params, "passes", &passes, "phases", &phases, "surface", &surface,
-                       "hidden", &effect->hidden, "cells", &effect->cells, "folds", &folds, "glow",
-                       &effect->glow, "reach", &effect->reach, "showcase", &effect->showcase) != 0)
+                       "{ss s?o s?o s?o s?s s?s s?s s?b s?F s?s s?o s?o}", "summary",
+                       &effect->summary, "params", &params, "passes", &passes, "phases", &phases,
+                       "surface", &surface, "hidden", &effect->hidden, "cells", &effect->cells,
+                       "folds", &folds, "glow", &effect->glow, "reach", &effect->reach, "fullest",
+                       &effect->fullest, "showcase", &effect->showcase) != 0)
         return fail(err, ERR_BAD_VALUE, "%s", problem.text);
     effect->folds = folds;
     if (!effect->cells)
@@ -199,7 +215,9 @@ static bool read_header(struct effect *effect, struct error *err)
            read_passes(effect, passes, err) && read_phases(effect, phases, err) &&
            read_surface(effect, surface, err) && check_formula(effect, effect->reach, err) &&
            check_formula(effect, effect->hidden, err) &&
-           check_formula(effect, effect->cells, err) && check_showcase(effect, err);
+           check_formula(effect, effect->cells, err) &&
+           effect_make_fullest(effect, &(struct effect_values){{{0}}}, err) &&
+           check_showcase(effect, err);
 }
 
 bool effect_init(struct effect *effect, const char *path, const char *source, struct error *err)

@@ -48,7 +48,10 @@ struct effect {
     const char *cells;  /* A formula for the size of the cells. */
     bool folds;         /* Its triangles need the angles of their edges. */
     double glow;
-    const char *reach;      /* A formula: how far from the surface attached pieces go. */
+    const char *reach; /* A formula: how far from the surface attached pieces go. */
+    /* When set, framing measures the pieces, with these parameter values, instead of using `reach`.
+     */
+    const json_t *fullest;
     const json_t *showcase; /* Fields of `sequence`; keys of `animate` may be formulas. */
 };
 
@@ -68,6 +71,10 @@ struct effect_inputs {
 
 /* The edge length of the cells that the effect runs on; 0 for the mesh's own triangles. */
 double effect_cell_size(const struct effect *effect, const struct effect_inputs *inputs);
+
+/* Stores the values of `fullest`. */
+bool effect_make_fullest(const struct effect *effect, struct effect_values *values,
+                         struct error *err);
 
 /* The parameter that names a second mesh, or NULL. */
 const struct param *effect_second_mesh(const struct effect *effect);

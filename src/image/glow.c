@@ -72,7 +72,7 @@ static void develop(struct field *field, float strength)
                           field_border_fade(field->columns, field->rows, column, row);
             for (int c = 0; c < 3; c++) {
                 float hue = MAX(value[c], 0) / top;
-                value[c] = shown * 0.5f * (hue + sqrtf(hue));
+                value[c] = shown * sqrtf(hue);
             }
             value[3] = shown;
             *cells = value;

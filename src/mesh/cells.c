@@ -7,7 +7,7 @@
 #include "mesh/set.h"
 
 /* In cell sizes. */
-#define SPACING 0.82
+#define SPACING 0.78
 #define SNAP 0.25      /* Detail finer than this is merged away first, which bounds the work. */
 #define SEED_STEP 0.5  /* The longest edge left when looking for room for seeds, */
 #define TRACE_STEP 0.3 /* and when looking for where regions meet. */
@@ -128,7 +128,7 @@ static void sow_corners(struct search *search, const struct patch *patch)
 static void sow_edges(struct search *search, const struct patch *patch)
 {
     for (int edge = 0; edge < 3; edge++) {
-        int steps = (int)(edge_length(patch, edge) / (0.95 * search->size));
+        int steps = (int)(edge_length(patch, edge) / (0.9 * search->size));
         for (int i = 1; i < steps; i++) {
             struct spot spot =
                 between(&patch->corners[edge], &patch->corners[(edge + 1) % 3], (double)i / steps);
@@ -148,6 +148,16 @@ static void sow_face(struct search *search, const struct patch *patch)
     sow_face(search, &halves[1]);
 }
 
+/* Two directions in a triangle's plane, and its normal. */
+static struct basis plane_of(const struct mesh *mesh, uint32_t triangle)
+{
+    struct vec corners[3];
+    mesh_triangle(mesh, triangle, corners);
+    struct vec along = vec_unit(vec_sub(corners[1], corners[0]));
+    struct vec normal = vec_unit(vec_cross(along, vec_sub(corners[2], corners[0])));
+    return (struct basis){along, vec_cross(normal, along), normal};
+}
+
 static void add_cell(struct search *search, const struct patch *patch, const uint32_t nearest[3])
 {
     struct spot side = between(&patch->corners[0], &patch->corners[1], 0.5);
@@ -158,8 +168,8 @@ static void add_cell(struct search *search, const struct patch *patch, const uin
         cell.corners[k] = BUFFER_ITEMS(&search->seeds.spots, struct spot)[nearest[k]];
     }
     /* Sampling can find a meeting the wrong way round; such a cell would face inward. */
-    struct vec facing = vec_unit(area_of(patch->corners));
-    if (vec_dot(area_of(cell.corners), facing) < 0.05 * search->size * search->size ||
+    struct vec facing = plane_of(search->mesh, cell.middle.triangle).z;
+    if (vec_dot(area_of(cell.corners), facing) < 0.005 * search->size * search->size ||
         !add_cycle(&search->triples, nearest))
         return;
     for (int k = 0; k < 3; k++)
@@ -201,11 +211,7 @@ static void trace(struct search *search, const struct patch *patch)
  * cells of its own, back to back. */
 static void add_stand_ins(struct search *search, const struct spot *seed)
 {
-    struct vec corners[3];
-    mesh_triangle(search->mesh, seed->triangle, corners);
-    struct vec along = vec_unit(vec_sub(corners[1], corners[0]));
-    struct vec normal = vec_unit(vec_cross(along, vec_sub(corners[2], corners[0])));
-    struct basis plane = {along, vec_cross(normal, along), normal};
+    struct basis plane = plane_of(search->mesh, seed->triangle);
     for (int side = -1; side <= 1; side += 2) {
         struct cell cell = {{*seed, *seed, *seed}, *seed};
         for (int k = 0; k < 3; k++) {

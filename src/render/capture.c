@@ -113,7 +113,9 @@ bool capture_run(const struct stage *stage, const struct capture_desc *desc, str
     bool ok = true;
     const struct draw *draws = BUFFER_ITEMS(&stage->draws, struct draw);
     for (size_t i = 0; ok && i < BUFFER_COUNT(&stage->draws, struct draw); i++)
-        ok = draws[i].primitive != MESH_TRIANGLES || capture_draw(&capture, draws[i], err);
+        if (draws[i].primitive == MESH_TRIANGLES &&
+            (draws[i].recipe.role == ROLE_PASS || !desc->pieces_only))
+            ok = capture_draw(&capture, draws[i], err);
 
     glDisable(GL_RASTERIZER_DISCARD);
     glDeleteBuffers(1, &capture.buffer);

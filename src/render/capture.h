@@ -12,7 +12,7 @@ struct captured {
 
 struct capture_desc {
     struct vec origin;
-    bool dressed;
+    bool dressed, pieces_only;
     /* Takes some of the triangles. None has zero area. */
     bool (*sink)(void *context, const struct captured *triangles, size_t count, struct error *err);
     void *context;

@@ -7,6 +7,7 @@
 #include "render/device.h"
 #include "render/export.h"
 #include "render/picture.h"
+#include "render/survey.h"
 
 /* No stored mesh has this id. */
 #define REHEARSAL_ID UINT64_MAX
@@ -41,11 +42,13 @@ static bool write_picture(struct renderer *renderer, const struct stage *stage,
     return ok;
 }
 
-static bool write_geometry(const struct stage *stage, struct blob *part, struct frame_times *times,
-                           struct error *err)
+static bool write_geometry(const struct stage *stage, bool survey, struct blob *part,
+                           struct frame_times *times, struct error *err)
 {
     double mark_ms = clock_now_ms();
-    bool ok = (stage->scene->format == FORMAT_GLB ? export_glb : export_stl)(stage, part, err);
+    bool ok = survey                               ? survey_write(stage, part, err)
+              : stage->scene->format == FORMAT_GLB ? export_glb(stage, part, err)
+                                                   : export_stl(stage, part, err);
     times->draw_ms = clock_lap_ms(&mark_ms);
     return ok;
 }
@@ -61,8 +64,8 @@ bool renderer_run(struct renderer *renderer, const struct frame *frame, const st
 
     *part = (struct blob){0};
     ok = ok && blob_begin(part, BLOB_IN_MEMORY, err) &&
-         (scene_exports_geometry(&frame->scene)
-              ? write_geometry(&stage, part, times, err)
+         (frame->survey || scene_exports_geometry(&frame->scene)
+              ? write_geometry(&stage, frame->survey, part, times, err)
               : write_picture(renderer, &stage, &frame->encoding, part, times, err));
     ok = device_check(err) && ok && blob_seal(part, err);
     if (!ok)
@@ -100,6 +103,10 @@ static bool rehearse_effect(struct renderer *renderer, int index, const struct m
 
     struct blob part;
     bool ok = renderer_run(renderer, &frame, mesh, &part, &(struct frame_times){0}, err);
+    blob_finish(&part);
+    frame.survey = true;
+    ok = ok && (!effect->fullest ||
+                renderer_run(renderer, &frame, mesh, &part, &(struct frame_times){0}, err));
     /* A pass that wanted no triangle here must not hide a mistake until later. */
     for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
         ok = programs_use(&renderer->studio.programs,

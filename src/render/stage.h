@@ -31,7 +31,7 @@ struct draw {
     enum mesh_primitive primitive;
     bool cull;
     bool opened; /* A closed shell that an effect has cut into, so its inside shows, in shade. */
-    bool sorted;     /* It blends, and its primitives run from far to near. */
+    bool sorted; /* It blends, and its primitives run from far to near. */
     double nearness; /* Of a sorted draw, on average. */
     int number;      /* In the order chosen. */
     GLuint indices;

@@ -39,12 +39,12 @@ static struct basis pose_of(const struct camera *camera, double orbit_degrees)
     return view_axes(backward, camera->roll);
 }
 
-static void add_points(struct subject *subject, const struct scene *scene, const struct mesh *mesh)
+static void add_points(struct subject *subject, struct basis upright, const float (*points)[3],
+                       size_t count)
 {
-    struct basis upright = view_upright(scene, mesh->info);
-    for (size_t i = 0; i < mesh->outline_count; i++)
+    for (size_t i = 0; i < count; i++)
         *BUFFER_PUSH(&subject->points, struct vec) =
-            basis_enter(&upright, vec_from_floats(mesh->outline[i]));
+            basis_enter(&upright, vec_from_floats(points[i]));
 }
 
 static void add_frame(struct subject *subject, const struct timeline *timeline, int64_t index,
@@ -141,13 +141,18 @@ static struct framing fit_perspective(const struct subject *subject, const doubl
         fmin(0, distance - CLEARANCE)};
 }
 
+static double radius_of(const struct subject *subject)
+{
+    double radius = MIN_EXTENT;
+    for (size_t i = 0; i < BUFFER_COUNT(&subject->points, struct vec); i++)
+        radius = fmax(radius, vec_length(BUFFER_ITEMS(&subject->points, struct vec)[i]));
+    return radius + subject->reach;
+}
+
 static struct framing fit_sphere(const struct subject *subject, const double slopes[2],
                                  bool orthographic)
 {
-    double radius = MIN_EXTENT, slope = fmin(slopes[0], slopes[1]);
-    for (size_t i = 0; i < BUFFER_COUNT(&subject->points, struct vec); i++)
-        radius = fmax(radius, vec_length(BUFFER_ITEMS(&subject->points, struct vec)[i]));
-    radius += subject->reach;
+    double radius = radius_of(subject), slope = fmin(slopes[0], slopes[1]);
     return (struct framing){{0, 0, radius / slope * (orthographic ? 1 : hypot(1, slope))}, 0};
 }
 
@@ -180,21 +185,57 @@ static struct framing fit(const struct subject *subject, const struct scene *sce
     return framing;
 }
 
+static bool moves_pieces(const struct track *track, const struct effect *effect)
+{
+    size_t within_params = track->param.offset - offsetof(struct scene, params);
+    return track->param.offset == offsetof(struct scene, seed) ||
+           (within_params < sizeof(struct effect_values) && track->param.type != PARAM_COLOR &&
+            !json_object_get(effect->fullest, track->param.name));
+}
+
+bool framing_wants_survey(const struct timeline *timeline, const struct mesh_info *info,
+                          struct scene *scene)
+{
+    const struct scene *given = &timeline->scene;
+    if (!timeline->effect->fullest || given->camera.fit == FIT_MODEL ||
+        !isnan(given->camera.eye.x) || scene_exports_geometry(given))
+        return false;
+    for (size_t i = 0; i < timeline->track_count; i++)
+        if (moves_pieces(&timeline->tracks[i], timeline->effect))
+            return false;
+    memset(scene, 0, sizeof *scene);
+    param_store_defaults(scene_fields, scene);
+    scene->effect = given->effect;
+    scene->params = given->params;
+    scene->seed = given->seed;
+    scene->up = given->up;
+    scene->camera.eye = view_to_file(scene, info, (struct vec){0, 0, 4});
+    scene->camera.target = info->centre;
+    return effect_make_fullest(timeline->effect, &scene->params, &(struct error){0});
+}
+
 struct framing framing_fit(const struct timeline *timeline, const struct mesh *const *meshes,
-                           size_t mesh_count)
+                           size_t mesh_count, const struct buffer *survey)
 {
     struct subject subject = {.slope = INFINITY};
     for (size_t i = 0; i < mesh_count; i++)
-        add_points(&subject, &timeline->scene, meshes[i]);
+        add_points(&subject, view_upright(&timeline->scene, meshes[i]->info), meshes[i]->outline,
+                   meshes[i]->outline_count);
     int64_t frames = timeline->scene.sequence.frames, samples = MIN(frames, MAX_POSES);
     for (int64_t i = 0; i < samples; i++)
         add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), meshes[0]->info);
+
+    if (survey) {
+        add_points(&subject, view_upright(&timeline->scene, meshes[0]->info),
+                   (const void *)survey->data, survey->size / sizeof(float[3]));
+        subject.reach = 0;
+    }
 
     struct framing framing = fit(&subject, &timeline->scene);
     if (timeline->scene.camera.projection == PROJECTION_ORTHOGRAPHIC) {
         /* Only the distance from eye to target sets the scale, so both can back out of the model.
          */
-        double retreat = fmax(1 + subject.reach + CLEARANCE - framing.eye.z, 0);
+        double retreat = fmax(radius_of(&subject) + CLEARANCE - framing.eye.z, 0);
         framing.eye.z += retreat;
         framing.target_z += retreat;
     }

@@ -2,6 +2,7 @@
  * offset are chosen once, so that every frame of a timeline fits and the model does not pump. */
 #pragma once
 
+#include "base/buffer.h"
 #include "mesh/mesh.h"
 #include "scene/timeline.h"
 
@@ -14,9 +15,14 @@ struct framing {
     double target_z;
 };
 
-/* The first mesh is the scene's own. */
+/* Whether the effect's pieces should be measured first, and if so, in what scene. That scene
+ * depends on nothing but what moves the pieces, so it can be the key of a cache. */
+bool framing_wants_survey(const struct timeline *timeline, const struct mesh_info *info,
+                          struct scene *scene);
+
+/* The first mesh is the scene's own. `survey` holds float[3] in its unit space, or is NULL. */
 struct framing framing_fit(const struct timeline *timeline, const struct mesh *const *meshes,
-                           size_t mesh_count);
+                           size_t mesh_count, const struct buffer *survey);
 
 /* The scene at frame `index`, with an exact eye and target. */
 void framing_scene(const struct framing *framing, const struct timeline *timeline, int64_t index,

@@ -116,12 +116,70 @@ static struct encoding encoding_of(const struct timeline *timeline)
     };
 }
 
-static void plan(struct job *job)
+/* A frame's time starts when it is the next one due, so a sequence never waits on itself. */
+static bool await(struct job *job, struct task *task, struct error *err)
+{
+    double deadline_ms = clock_now_ms() + job->service->timeout_s * 1e3;
+    while (!pool_wait(job->service->pool, task, fmin(PATIENCE_MS, deadline_ms - clock_now_ms()))) {
+        if (clock_now_ms() >= deadline_ms)
+            return fail(
+                err, ERR_DEADLINE,
+                "a frame was not ready within %g s (--timeout); try again, or ask for fewer "
+                "pixels or pieces",
+                job->service->timeout_s);
+        if (job->abandoned && job->abandoned(job->context))
+            return fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
+    }
+    return true;
+}
+
+static struct frame frame_of(const struct job *job)
+{
+    struct frame frame = {.encoding = job->encoding, .mesh_count = job->facts.mesh_count};
+    for (size_t i = 0; i < frame.mesh_count; i++)
+        frame.mesh_ids[i] = job->models[i]->id;
+    return frame;
+}
+
+static bool survey(struct job *job, const struct frame *frame, struct buffer *points,
+                   struct error *err)
+{
+    char key[DIGEST_SIZE];
+    digest_hex(frame, sizeof *frame, key);
+    if (model_recall_survey(job->models[0], key, points))
+        return true;
+    struct blob part;
+    struct task *task = pool_submit(job->service->pool, frame, job->models);
+    if (!await(job, task, err)) {
+        pool_cancel(job->service->pool, task);
+        return false;
+    }
+    if (!pool_collect(task, &part, &job->times, err))
+        return false;
+    buffer_append(points, part.data, part.size);
+    blob_finish(&part);
+    model_remember_survey(job->models[0], key, points);
+    return true;
+}
+
+static bool fit(struct job *job, struct error *err)
 {
     const struct mesh *meshes[SCENE_MAX_MESHES];
     for (size_t i = 0; i < job->facts.mesh_count; i++)
         meshes[i] = &job->models[i]->mesh;
-    job->framing = framing_fit(&job->timeline, meshes, job->facts.mesh_count);
+    struct buffer points = {0};
+    struct frame frame = frame_of(job);
+    frame.survey = framing_wants_survey(&job->timeline, job->facts.infos[0], &frame.scene);
+    if (frame.survey && !survey(job, &frame, &points, err))
+        return false;
+    job->framing =
+        framing_fit(&job->timeline, meshes, frame.mesh_count, frame.survey ? &points : NULL);
+    buffer_finish(&points);
+    return true;
+}
+
+static void plan(struct job *job)
+{
     job->encoding = encoding_of(&job->timeline);
 
     struct scene first;
@@ -142,7 +200,7 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     job->admitted =
         request_parse(desc->fields, &service->catalog, &service->limits, &job->timeline, err) &&
         pool_admit(service->pool, err);
-    if (!job->admitted || !find_models(job, desc->upload, err)) {
+    if (!job->admitted || !find_models(job, desc->upload, err) || !fit(job, err)) {
         job_destroy(job);
         return NULL;
     }
@@ -180,31 +238,12 @@ static void keep_ahead(struct job *job)
 {
     int ahead = MIN(pool_size(job->service->pool) + 2, MAX_AHEAD);
     for (; job->submitted < MIN(job->collected + ahead, job->encoding.frames); job->submitted++) {
-        struct frame frame = {.encoding = job->encoding, .mesh_count = job->facts.mesh_count};
-        for (size_t i = 0; i < frame.mesh_count; i++)
-            frame.mesh_ids[i] = job->models[i]->id;
+        struct frame frame = frame_of(job);
         framing_scene(&job->framing, &job->timeline, job->encoding.first_frame + job->submitted,
                       job->facts.infos[0], &frame.scene);
         job->ahead[job->submitted % MAX_AHEAD] =
             pool_submit(job->service->pool, &frame, job->models);
     }
-}
-
-/* A frame's time starts when it is the next one due, so a sequence never waits on itself. */
-static bool await(struct job *job, struct task *task, struct error *err)
-{
-    double deadline_ms = clock_now_ms() + job->service->timeout_s * 1e3;
-    while (!pool_wait(job->service->pool, task, fmin(PATIENCE_MS, deadline_ms - clock_now_ms()))) {
-        if (clock_now_ms() >= deadline_ms)
-            return fail(
-                err, ERR_DEADLINE,
-                "a frame was not ready within %g s (--timeout); try again, or ask for fewer "
-                "pixels or pieces",
-                job->service->timeout_s);
-        if (job->abandoned && job->abandoned(job->context))
-            return fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
-    }
-    return true;
 }
 
 static bool next_part(void *context, struct blob *part, struct error *err)

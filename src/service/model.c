@@ -1,7 +1,9 @@
 #include "service/model.h"
 
-#include "base/buffer.h"
+#include <string.h>
+
 #include "base/memory.h"
+#include "base/text.h"
 #include "mesh/demo.h"
 #include "service/pool.h"
 
@@ -12,6 +14,7 @@ static struct model *create(struct pool *pool)
     model->references = 1;
     model->id = ++last_id;
     model->pool = pool;
+    pthread_mutex_init(&model->lock, NULL);
     return model;
 }
 
@@ -49,6 +52,7 @@ void model_release(struct model *model)
         return;
     pool_forget(model->pool, model->id);
     blob_finish(&model->flat);
+    buffer_finish(&model->survey);
     free(model);
 }
 
@@ -63,4 +67,23 @@ void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE])
     if (upload->file_count > 1)
         digest_hex(listing.data, listing.size, hash);
     buffer_finish(&listing);
+}
+
+void model_remember_survey(struct model *model, const char *key, const struct buffer *points)
+{
+    pthread_mutex_lock(&model->lock);
+    text_copy(model->survey_key, sizeof model->survey_key, key);
+    model->survey.size = 0;
+    buffer_append(&model->survey, points->data, points->size);
+    pthread_mutex_unlock(&model->lock);
+}
+
+bool model_recall_survey(struct model *model, const char *key, struct buffer *points)
+{
+    pthread_mutex_lock(&model->lock);
+    bool known = strcmp(model->survey_key, key) == 0;
+    if (known)
+        buffer_append(points, model->survey.data, model->survey.size);
+    pthread_mutex_unlock(&model->lock);
+    return known;
 }

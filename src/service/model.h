@@ -1,14 +1,16 @@
 /* A flat mesh in the daemon, shared by the store and by the frames that draw it. */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/buffer.h"
 #include "base/digest.h"
 #include "import/importer.h"
 
 struct pool;
 
-/* Read-only once it is shared. */
+/* Read-only once it is shared, but for the survey. */
 struct model {
     atomic_int references;
     uint64_t id;
@@ -16,6 +18,10 @@ struct model {
     struct blob flat;
     struct mesh mesh;
     struct pool *pool; /* Told when the model is gone, so that workers let go of it too. */
+
+    pthread_mutex_t lock;
+    char survey_key[DIGEST_SIZE];
+    struct buffer survey;
 };
 
 /* These return one reference. */
@@ -29,3 +35,7 @@ void model_release(struct model *model);
 
 /* For one file, the SHA-256 of its bytes. */
 void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE]);
+
+/* A model remembers the last survey of an effect on it (render/survey.h). Any thread. */
+void model_remember_survey(struct model *model, const char *key, const struct buffer *points);
+bool model_recall_survey(struct model *model, const char *key, struct buffer *points);
