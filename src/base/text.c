@@ -1,7 +1,9 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/macros.h"
 
@@ -42,6 +44,21 @@ void text_make_printable(char *text)
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_like(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcasecmp(text + length - suffix_length, suffix) == 0;
+}
+
+char text_take_unescaped(const char **text)
+{
+    const char *at = (*text)++;
+    if (*at != '%' || !isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
+        return *at;
+    *text += 2;
+    return (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
 }
 
 /* Edits that turn one into the other, a swap of neighbours being one, and letter case none. */

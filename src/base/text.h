@@ -14,6 +14,12 @@ void text_make_printable(char *text);
 
 bool text_starts_with(const char *text, const char *prefix);
 
+/* Ignores letter case. */
+bool text_ends_like(const char *text, const char *suffix);
+
+/* The byte that `*text` starts with, or that its percent escape stands for. Moves past it. */
+char text_take_unescaped(const char **text);
+
 /* Finds the likeliest intended name: set `word`, offer every candidate, then read `best`. */
 struct nearest {
     const char *word;

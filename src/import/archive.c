@@ -8,6 +8,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "import/tally.h"
 
 /* What an entry costs apart from its content, so that the limit bounds their number too. */
 enum { ENTRY_BYTES = 8192 };
@@ -108,6 +109,38 @@ static bool admit_entries(struct archive_files *files, struct bytes zip,
     return ok;
 }
 
+/* Streams the entry, and keeps none of it. Damage is left for unpack_entry to report. */
+static uint64_t count_entry(const struct cursor *cursor, int64_t max_triangles)
+{
+    uint64_t size = (uint64_t)archive_entry_size(cursor->entry), seen = 0;
+    struct tally tally = tally_start(entry_name(cursor), size, max_triangles);
+    uint8_t piece[1 << 16];
+    for (size_t kept = 0;
+         tally.feed && seen < size && tally.triangles <= (uint64_t)max_triangles;) {
+        la_ssize_t added = archive_read_data(cursor->zip, piece + kept, sizeof piece - kept);
+        if (added <= 0)
+            break;
+        seen += (size_t)added;
+        kept += (size_t)added;
+        size_t used = tally.feed(&tally, (struct bytes){piece, kept});
+        kept -= used;
+        memmove(piece, piece + used, kept);
+    }
+    return tally.triangles;
+}
+
+static bool count_entries(struct bytes zip, int64_t max_triangles, struct error *err)
+{
+    struct builder *empty = builder_create(max_triangles);
+    struct cursor cursor = open_zip(zip);
+    bool ok = true;
+    while (ok && next_file(&cursor))
+        ok = builder_expect(empty, count_entry(&cursor, max_triangles), err);
+    archive_read_free(cursor.zip);
+    builder_destroy(empty);
+    return ok;
+}
+
 /* Stops one byte past the declared size, which is what the limit has admitted. */
 static bool unpack_entry(struct archive_files *files, const struct cursor *cursor,
                          struct error *err)
@@ -131,7 +164,7 @@ static bool unpack_entry(struct archive_files *files, const struct cursor *curso
 bool archive_unpack(struct archive_files *files, struct bytes zip,
                     const struct import_limits *limits, struct error *err)
 {
-    if (!admit_entries(files, zip, limits, err))
+    if (!admit_entries(files, zip, limits, err) || !count_entries(zip, limits->max_triangles, err))
         return false;
     struct cursor cursor = open_zip(zip);
     bool ok = true;

@@ -16,7 +16,8 @@ bool archive_is_zip(struct bytes bytes);
 bool archive_is_3mf(struct bytes bytes);
 
 /* Adds every regular file, with forward slashes in its name; links and folders are left out.
- * The sizes that the archive declares are checked against --max-unpacked-mb first. */
+ * The sizes that the archive declares are checked against --max-unpacked-mb first, and large
+ * models against --max-triangles. */
 bool archive_unpack(struct archive_files *files, struct bytes zip,
                     const struct import_limits *limits, struct error *err);
 

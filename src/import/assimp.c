@@ -4,11 +4,11 @@
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
 #include <assimp/config.h>
-#include <endian.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/collada_survey.h"
+#include "import/fbx_survey.h"
 #include "import/scanner.h"
 
 enum { HEAD_SIZE = 8192, FBX_VERSION_AT = 23, FBX_OLDEST = 7100 };
@@ -111,11 +111,8 @@ static bool is_binary_fbx(struct bytes bytes)
 /* 0 when the file does not say. */
 static int64_t fbx_version(struct bytes bytes)
 {
-    uint32_t stored;
-    if (is_binary_fbx(bytes) && bytes.size >= FBX_VERSION_AT + sizeof stored) {
-        memcpy(&stored, bytes.data + FBX_VERSION_AT, sizeof stored);
-        return le32toh(stored);
-    }
+    if (is_binary_fbx(bytes))
+        return (int64_t)bytes_load(bytes, FBX_VERSION_AT, 4);
     int64_t version = 0;
     const char *label = find_in_head(bytes, "FBXVersion:");
     if (label) {
@@ -159,6 +156,8 @@ static bool read_fbx(const struct source *source, struct builder *builder, struc
                     "the file is FBX %d.%d, which is too old; export it as FBX 7.1 (2011) or "
                     "later, or as glTF",
                     (int)version / 1000, (int)version / 100 % 10);
+    if (!fbx_survey(source, is_binary_fbx(source->model.bytes), version, builder, err))
+        return false;
     const struct aiScene *scene =
         parse((struct only_file){"model.fbx", without_mark(source->model.bytes)}, "FBX", err);
     if (!scene)

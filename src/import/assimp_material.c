@@ -58,15 +58,39 @@ static const struct aiTexture *find_embedded(const struct aiScene *scene, const 
     return namesake;
 }
 
+/* False when the picture is not in the model's file. */
+static bool find_image(const struct aiScene *scene, const char *path, struct bytes *image)
+{
+    const struct aiTexture *embedded = find_embedded(scene, path);
+    /* A height of 0 marks the bytes of an image file. */
+    if (!embedded || embedded->mHeight || !embedded->pcData)
+        return false;
+    *image = (struct bytes){(const uint8_t *)embedded->pcData, embedded->mWidth};
+    return true;
+}
+
 static bool load_texture(const struct assimp_model *model, const char *path, uint32_t *texture,
                          struct error *err)
 {
-    const struct aiTexture *embedded = find_embedded(model->scene, path);
-    /* A height of 0 marks the bytes of an image file. */
-    if (!embedded || embedded->mHeight || !embedded->pcData)
-        return texture_load_file(model->source, model->builder, path, texture, err);
-    struct bytes image = {(const uint8_t *)embedded->pcData, embedded->mWidth};
-    return texture_load(model->source, model->builder, path, image, texture, err);
+    struct bytes image;
+    return find_image(model->scene, path, &image)
+               ? texture_load(model->source, model->builder, path, image, texture, err)
+               : texture_load_file(model->source, model->builder, path, texture, err);
+}
+
+bool assimp_expect_textures(const struct assimp_model *model, struct error *err)
+{
+    bool ok = true;
+    for (unsigned i = 0; ok && i < model->scene->mNumMaterials; i++)
+        for (unsigned type = aiTextureType_DIFFUSE; ok && type < aiTextureType_UNKNOWN; type++) {
+            struct aiString path;
+            struct bytes image;
+            if (get_path(model->scene->mMaterials[i], type, &path))
+                ok = find_image(model->scene, path.data, &image)
+                         ? texture_expect(model->source, image, err)
+                         : texture_expect_file(model->source, path.data, err);
+        }
+    return ok;
 }
 
 static enum mesh_wrap to_wrap(float mode)

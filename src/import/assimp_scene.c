@@ -1,4 +1,5 @@
 /* Places the meshes of an Assimp scene: nodes, instances and skins. */
+#include <float.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -241,12 +242,32 @@ static bool add_mesh(struct walk *walk, const struct placed *at, const struct ai
     return ok;
 }
 
+/* Assimp keeps vertices as floats. */
+static void check_precision(const struct assimp_model *model)
+{
+    enum { FEWEST_STEPS = 500 };
+    struct vec first = {NAN, NAN, NAN};
+    double reach = 0;
+    for (unsigned i = 0; i < model->scene->mNumMeshes; i++) {
+        const struct aiMesh *mesh = model->scene->mMeshes[i];
+        for (unsigned v = 0; mesh->mVertices && v < mesh->mNumVertices; v++) {
+            if (!isfinite(vec_length(first)))
+                first = to_vec(mesh->mVertices[v]);
+            reach = fmax(reach, vec_length(vec_sub(to_vec(mesh->mVertices[v]), first)));
+        }
+    }
+    if (reach < FEWEST_STEPS * FLT_EPSILON * vec_length(first))
+        builder_warn(model->builder, "the model is so far from the origin that its shape is "
+                                     "rounded; move it there, or export it as OBJ or PLY");
+}
+
 bool assimp_place(const struct assimp_model *model, struct error *err)
 {
     struct walk walk = {.model = model};
     walk.materials = memory_alloc(model->scene->mNumMaterials, sizeof *walk.materials);
     list_nodes(&walk);
-    bool ok = count_instances(&walk, err);
+    check_precision(model);
+    bool ok = count_instances(&walk, err) && assimp_expect_textures(model, err);
     for (size_t i = 0; ok && i < walk.node_count; i++) {
         const struct placed *at = &walk.nodes[i];
         for (unsigned k = 0; ok && k < at->node->mNumMeshes; k++)

@@ -175,11 +175,45 @@ static void drop_unused_alpha(struct bitmap *bitmap)
         bitmap->texels[i][3] = 255;
 }
 
+/* stb_image takes what is past the end for zeros, so its reads are watched. */
+struct feed {
+    struct bytes rest;
+    bool ran_out;
+};
+
+static int feed_plain(void *data, char *to, int wanted)
+{
+    struct feed *feed = data;
+    size_t size = MIN((size_t)wanted, feed->rest.size);
+    /* It reads ahead by this much, so such a read is short only when it gives nothing. */
+    enum { READ_AHEAD = 128 };
+    feed->ran_out |= wanted == READ_AHEAD ? size == 0 : size < (size_t)wanted;
+    memcpy(to, feed->rest.data, size);
+    memset(to + size, 0, (size_t)wanted - size);
+    feed->rest = (struct bytes){feed->rest.data + size, feed->rest.size - size};
+    return (int)size;
+}
+
+static void skip_plain(void *data, int count)
+{
+    struct feed *feed = data;
+    size_t size = MIN((size_t)count, feed->rest.size);
+    feed->rest = (struct bytes){feed->rest.data + size, feed->rest.size - size};
+}
+
+static int is_plain_over(void *data)
+{
+    return ((struct feed *)data)->rest.size == 0;
+}
+
 static bool decode_plain(struct bitmap *bitmap, struct bytes file)
 {
+    static const stbi_io_callbacks callbacks = {feed_plain, skip_plain, is_plain_over};
+    struct feed feed = {file, false};
     int width, height;
-    uint8_t *texels = stbi_load_from_memory(file.data, (int)file.size, &width, &height, NULL, 4);
-    bool ok = texels && (uint32_t)width == bitmap->width && (uint32_t)height == bitmap->height;
+    uint8_t *texels = stbi_load_from_callbacks(&callbacks, &feed, &width, &height, NULL, 4);
+    bool ok = texels && !feed.ran_out && (uint32_t)width == bitmap->width &&
+              (uint32_t)height == bitmap->height;
     if (ok) {
         memcpy(bitmap->texels, texels, 4 * texel_count(bitmap));
         drop_unused_alpha(bitmap);
@@ -198,7 +232,7 @@ static const struct codec {
     {{0, "\x89PNG"}, measure_png, decode_png, "is a damaged or cut-off PNG image"},
     {{0, "\xff\xd8\xff"}, measure_jpeg, decode_jpeg, "is a damaged or cut-off JPEG image"},
     {{8, "WEBP"}, measure_webp, decode_webp, "is a damaged or animated WebP image"},
-    {{0, "BM"}, measure_plain, decode_plain, "is a damaged or compressed BMP image"},
+    {{0, "BM"}, measure_plain, decode_plain, "is a damaged, cut-off or compressed BMP image"},
     {{0, ""}, measure_tga, decode_plain, "is not a whole PNG, JPEG, WebP, TGA or BMP image"},
 };
 

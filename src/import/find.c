@@ -38,12 +38,8 @@ static struct path tidy(const char *from)
 static struct path percent_decode(const char *from)
 {
     struct path path = {0};
-    for (size_t size = 0; *from && size + 1 < PATH_SIZE; from++) {
-        bool escape = *from == '%' && isxdigit((uint8_t)from[1]) && isxdigit((uint8_t)from[2]);
-        path.text[size++] =
-            (char)(escape ? strtol((char[]){from[1], from[2], 0}, NULL, 16) : *from);
-        from += escape ? 2 : 0;
-    }
+    for (size_t size = 0; *from && size + 1 < PATH_SIZE; size++)
+        path.text[size] = text_take_unescaped(&from);
     return path;
 }
 
@@ -75,6 +71,8 @@ static const struct source_file *find_by_path(const struct source *source, const
     const struct source_file *found = NULL;
     size_t best = 0;
     for (size_t i = 0; i < source->side_file_count && *written.text; i++) {
+        if (!text_ends_like(source->side_files[i].name, strrchr(written.text, '/') + 1))
+            continue;
         struct path name = tidy(source->side_files[i].name);
         size_t tail = common_tail(name.text, written.text);
         size_t score = tail * PATH_SIZE + common_head(name.text, placed.text);

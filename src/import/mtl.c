@@ -232,6 +232,16 @@ void mtl_select(struct mtl_library *library, struct word name)
                      WORD_SHOWN(name));
 }
 
+static bool expect_textures(struct mtl_library *library, struct error *err)
+{
+    const struct mtl_material *materials = BUFFER_ITEMS(&library->materials, struct mtl_material);
+    for (; library->expected < library->names.count; library->expected++)
+        if (materials[library->expected].file &&
+            !mtl_material_expect(library, &materials[library->expected], err))
+            return false;
+    return true;
+}
+
 /* A file with one material and no "usemtl" means that one. */
 bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, struct error *err)
 {
@@ -242,7 +252,8 @@ bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, stru
     struct mtl_material *material =
         &BUFFER_ITEMS(&library->materials, struct mtl_material)[number - 1];
     if (material->file && !material->resolved[usage] &&
-        !mtl_material_build(library, material, usage, &material->ids[usage], err))
+        !(expect_textures(library, err) &&
+          mtl_material_build(library, material, usage, &material->ids[usage], err)))
         return false;
     material->resolved[usage] = true;
     *id = material->ids[usage];

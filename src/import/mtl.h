@@ -13,6 +13,7 @@ struct mtl_library {
     struct buffer materials; /* struct mtl_material, one for each name. */
     struct buffer texts;     /* struct buffer: files converted to UTF-8, which materials borrow. */
     size_t current;          /* One more than its index; 0 for none. */
+    size_t expected;         /* How many materials have had their textures counted. */
     bool incomplete;         /* A file is missing. */
 };
 

@@ -78,6 +78,19 @@ static struct mesh_map place(const struct mtl_map *map, uint32_t texture)
     };
 }
 
+bool mtl_material_expect(const struct mtl_library *library, const struct mtl_material *stated,
+                         struct error *err)
+{
+    struct source source = *library->source;
+    source.model = *stated->file;
+    for (size_t i = 0; i < SLOT_COUNT; i++) {
+        struct word path = stated->maps[i].path;
+        if (path.length && !texture_expect_file(&source, word_copy(path).text, err))
+            return false;
+    }
+    return true;
+}
+
 /* Paths count from the MTL file's folder. */
 static bool load_maps(const struct mtl_library *library, const struct mtl_material *stated,
                       uint32_t textures[SLOT_COUNT], struct error *err)
@@ -85,12 +98,9 @@ static bool load_maps(const struct mtl_library *library, const struct mtl_materi
     struct source source = *library->source;
     source.model = *stated->file;
     for (size_t i = 0; i < SLOT_COUNT; i++) {
-        char path[1024] = {0};
-        struct word word = stated->maps[i].path;
-        if (!word.length)
-            continue;
-        memcpy(path, word.text, MIN(word.length, sizeof path - 1));
-        if (!texture_load_file(&source, library->builder, path, &textures[i], err))
+        struct word path = stated->maps[i].path;
+        if (path.length &&
+            !texture_load_file(&source, library->builder, word_copy(path).text, &textures[i], err))
             return false;
     }
     return true;

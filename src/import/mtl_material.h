@@ -38,6 +38,10 @@ struct mtl_material {
     bool resolved[MTL_USAGE_COUNT];
 };
 
+/* texture_expect for each of its maps. */
+bool mtl_material_expect(const struct mtl_library *library, const struct mtl_material *stated,
+                         struct error *err);
+
 /* Adds it to the builder. `*id` is 0 when it has nothing better to show than no material. */
 bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *stated,
                         unsigned usage, uint32_t *id, struct error *err);

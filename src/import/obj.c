@@ -5,6 +5,7 @@
 #include "base/color.h"
 #include "base/macros.h"
 #include "import/mtl.h"
+#include "import/tally.h"
 
 struct obj_color {
     float rgb[3]; /* As written. */
@@ -335,6 +336,16 @@ static bool read_statements(struct obj *obj, struct error *err)
     return obj->has_elements || add_point_cloud(obj, err);
 }
 
+static bool count_faces(const struct source *source, const struct builder *builder,
+                        struct error *err)
+{
+    struct tally tally =
+        tally_start(".obj", source->model.bytes.size, source->limits->max_triangles);
+    if (tally.feed)
+        tally.feed(&tally, source->model.bytes);
+    return builder_expect(builder, tally.triangles, err);
+}
+
 static bool read_obj(const struct source *source, struct builder *builder, struct error *err)
 {
     struct obj obj = {
@@ -342,7 +353,7 @@ static bool read_obj(const struct source *source, struct builder *builder, struc
         .materials = {.source = source, .builder = builder},
         .builder = builder,
     };
-    bool ok = read_statements(&obj, err);
+    bool ok = count_faces(source, builder, err) && read_statements(&obj, err);
     buffer_finish(&obj.positions.ids);
     buffer_finish(&obj.normals.ids);
     buffer_finish(&obj.uvs.ids);

@@ -157,6 +157,10 @@ static bool read_body(struct off *off, struct error *err)
     scanner_rest(&off->text);
     for (uint64_t i = 0; ok && i < vertices; i++)
         ok = read_vertex(off, err);
+    skip_comments(&off->text);
+    if (ok && !faces && off->text.at < off->text.end)
+        builder_warn(off->builder, "the OFF file declares no faces but goes on after its vertices, "
+                                   "which are drawn as points; export it again");
     for (uint64_t i = 0; ok && i < faces; i++)
         ok = read_face(off, err);
     for (uint64_t i = 0; ok && !faces && i < vertices; i++)

@@ -41,16 +41,22 @@ static uint32_t add_material(struct ply *ply, uint32_t texture, enum mesh_alpha 
     return builder_material(ply->builder, &material);
 }
 
+static struct word_copy texture_path(const struct ply *ply, size_t index)
+{
+    struct word name = BUFFER_ITEMS(&ply->file.texture_names, struct word)[index];
+    bool quoted = name.length >= 2 && name.text[0] == '"' && name.text[name.length - 1] == '"';
+    return word_copy(quoted ? (struct word){name.text + 1, name.length - 2} : name);
+}
+
 static bool load_textures(struct ply *ply, struct error *err)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&ply->file.texture_names, struct word); i++) {
-        struct word name = BUFFER_ITEMS(&ply->file.texture_names, struct word)[i];
-        if (name.length >= 2 && name.text[0] == '"' && name.text[name.length - 1] == '"')
-            name = (struct word){name.text + 1, name.length - 2};
-        char path[1024] = {0};
-        memcpy(path, name.text, MIN(name.length, sizeof path - 1));
+    size_t count = BUFFER_COUNT(&ply->file.texture_names, struct word);
+    for (size_t i = 0; i < count; i++)
+        if (!texture_expect_file(ply->source, texture_path(ply, i).text, err))
+            return false;
+    for (size_t i = 0; i < count; i++) {
         uint32_t texture;
-        if (!texture_load_file(ply->source, ply->builder, path, &texture, err))
+        if (!texture_load_file(ply->source, ply->builder, texture_path(ply, i).text, &texture, err))
             return false;
         *BUFFER_PUSH(&ply->materials, uint32_t) =
             texture ? add_material(ply, texture, ALPHA_OPAQUE) : 0;
@@ -285,6 +291,19 @@ static bool is_drawn(const struct ply_element *element)
     return element->kind > PLY_VERTICES && element->count;
 }
 
+/* Some exporters never go back to fill in the number of faces. */
+static void check_leftover(struct ply *ply, const struct ply_element *vertices)
+{
+    const struct ply_element *first = BUFFER_ITEMS(&ply->file.elements, struct ply_element);
+    const struct ply_element *last =
+        first + BUFFER_COUNT(&ply->file.elements, struct ply_element) - 1;
+    struct scanner rest = ply->file.body;
+    scanner_skip_space(&rest);
+    if (last == vertices + 1 && !last->count && rest.at < rest.end)
+        builder_warn(ply->builder, "the PLY file declares no faces but goes on after its vertices, "
+                                   "which are drawn as points; export it again");
+}
+
 /* The vertices are read first, wherever they stand, and then the elements up to `end`. */
 static bool read_body(struct ply *ply, const struct ply_element *vertices,
                       const struct ply_element *end, struct error *err)
@@ -295,6 +314,8 @@ static bool read_body(struct ply *ply, const struct ply_element *vertices,
     for (const struct ply_element *element = first; ok && element < vertices; element++)
         ok = skip(ply, element, err);
     ok = ok && read_vertices(ply, vertices, err);
+    if (ok && end == first)
+        check_leftover(ply, vertices);
     const char *after_vertices = ply->file.body.at;
     ply->file.body.at = start;
     for (const struct ply_element *element = first; ok && element < end; element++) {

@@ -2,6 +2,9 @@
  * Readers run in the sandbox: they open nothing, and may exit when memory runs out. */
 #pragma once
 
+#include <endian.h>
+#include <string.h>
+
 #include "base/buffer.h"
 #include "import/importer.h"
 #include "mesh/builder.h"
@@ -10,6 +13,15 @@ struct bytes {
     const uint8_t *data; /* Not terminated, not aligned, never NULL. */
     size_t size;
 };
+
+/* A little-endian number of up to 8 bytes; 0 when it is not all there. */
+static inline uint64_t bytes_load(struct bytes bytes, size_t at, size_t size)
+{
+    uint64_t value = 0;
+    if (at <= bytes.size && size <= bytes.size - at)
+        memcpy(&value, bytes.data + at, size);
+    return le64toh(value);
+}
 
 struct source_file {
     const char *name; /* May be empty. */

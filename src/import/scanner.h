@@ -48,6 +48,19 @@ size_t scanner_line(const struct scanner *scanner);
 /* Whether nothing but part of one word is left. */
 bool scanner_is_cut(const struct scanner *scanner);
 
+struct word_copy {
+    char text[1024];
+};
+
+/* As much as fits, terminated. */
+static inline struct word_copy word_copy(struct word word)
+{
+    struct word_copy copy = {0};
+    memcpy(copy.text, word.text,
+           word.length < sizeof copy.text ? word.length : sizeof copy.text - 1);
+    return copy;
+}
+
 /* Ignores letter case. `keyword` is in lower case. */
 static inline bool word_is(struct word word, const char *keyword)
 {

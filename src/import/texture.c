@@ -9,7 +9,7 @@
 
 #define UNKNOWN UINT32_MAX
 
-enum question { BY_CONTENT, BY_FILE, MASKED, PACKED, ALPHA_OF };
+enum question { BY_CONTENT, BY_FILE, MASKED, PACKED, ALPHA_OF, SEEN_FILE, SEEN_CONTENT };
 
 void texture_cache_finish(struct texture_cache *cache)
 {
@@ -28,10 +28,11 @@ static uint32_t *recall(const struct source *source, enum question question, uin
     return &BUFFER_ITEMS(&cache->textures, uint32_t)[index];
 }
 
-static bool take_room(const struct source *source, const struct bitmap *bitmap, struct error *err)
+static bool take_room(const struct source *source, uint64_t *taken, const struct bitmap *bitmap,
+                      struct error *err)
 {
-    source->textures->decoded_bytes += 4 * (uint64_t)bitmap->width * bitmap->height;
-    return source->textures->decoded_bytes <= (uint64_t)source->limits->max_unpacked_mb * MIB ||
+    *taken += 4 * (uint64_t)bitmap->width * bitmap->height;
+    return *taken <= (uint64_t)source->limits->max_unpacked_mb * MIB ||
            fail(err, ERR_LIMIT,
                 "the model's textures take more than %" PRId64
                 " MiB once decoded; scale them down, or raise --max-unpacked-mb",
@@ -46,6 +47,31 @@ static bool check_sides(const struct source *source, const char *label, const st
                 "the texture \"%.200s\" is %" PRIu32 " by %" PRIu32 " pixels, above %" PRId64
                 " a side; scale it down, or raise --max-texture-side",
                 label, bitmap->width, bitmap->height, source->limits->max_texture_side);
+}
+
+static bool is_new(const struct source *source, enum question question, uint64_t a, uint64_t b)
+{
+    uint32_t *known = recall(source, question, a, b);
+    bool was_unknown = *known == UNKNOWN;
+    *known = 0;
+    return was_unknown;
+}
+
+/* An image past the limit on a side is refused for that, and only if it is used. */
+bool texture_expect(const struct source *source, struct bytes image, struct error *err)
+{
+    struct bitmap bitmap;
+    return !is_new(source, SEEN_FILE, (uintptr_t)image.data, image.size) ||
+           !is_new(source, SEEN_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size) ||
+           !bitmap_measure(&bitmap, image) ||
+           MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side ||
+           take_room(source, &source->textures->expected_bytes, &bitmap, err);
+}
+
+bool texture_expect_file(const struct source *source, const char *path, struct error *err)
+{
+    const struct source_file *file = source_find(source, path);
+    return !file || texture_expect(source, file->bytes, err);
 }
 
 /* Takes the texels. */
@@ -70,7 +96,8 @@ static bool decode(const struct source *source, struct builder *builder, const c
     struct bitmap bitmap;
     *texture = 0;
     if (bitmap_measure(&bitmap, image)) {
-        if (!check_sides(source, label, &bitmap, err) || !take_room(source, &bitmap, err))
+        if (!check_sides(source, label, &bitmap, err) ||
+            !take_room(source, &source->textures->decoded_bytes, &bitmap, err))
             return false;
         if (bitmap_decode(&bitmap, image))
             *texture = hand_over(builder, &bitmap);
@@ -134,7 +161,7 @@ static bool combine(const struct source *source, struct builder *builder, const 
     struct view a = view_of(builder, pair[0]), b = view_of(builder, pair[1]);
     struct bitmap out = {MAX(a.size.width, b.size.width), MAX(a.size.height, b.size.height), NULL};
     *texture = 0;
-    if (!take_room(source, &out, err))
+    if (!take_room(source, &source->textures->decoded_bytes, &out, err))
         return false;
     out.texels = memory_alloc((size_t)out.width * out.height, sizeof *out.texels);
     for (size_t y = 0; y < out.height; y++)

@@ -11,10 +11,15 @@
 struct texture_cache {
     struct set keys;
     struct buffer textures; /* uint32_t, one for each key. */
-    uint64_t decoded_bytes;
+    uint64_t expected_bytes, decoded_bytes;
 };
 
 void texture_cache_finish(struct texture_cache *cache);
+
+/* Counts an image towards the limit on all textures, from its header. Call it for each image that
+ * the model names before loading any. The bytes must stay where they are during the import. */
+bool texture_expect(const struct source *source, struct bytes image, struct error *err);
+bool texture_expect_file(const struct source *source, const char *path, struct error *err);
 
 /* `label` names the image in messages. The bytes are needed only during the call. */
 bool texture_load(const struct source *source, struct builder *builder, const char *label,

@@ -5,7 +5,7 @@ import base64
 import numpy as np
 import pytest
 from support import formats, pictures, shapes, swatch
-from support.scenes import COLLADA_INSTANCE, collada, fbx, fbx_array, fbx_model
+from support.scenes import COLLADA_INSTANCE, collada, collada_chain, fbx, fbx_array, fbx_model
 from support.swatch import BLUE, GREEN, RED
 
 BOX = shapes.BOX_CORNERS * (1, 2, 3), shapes.BOX_QUADS
@@ -102,23 +102,13 @@ def test_lines_are_drawn(api):
     assert swatch.render(api, collada(swatch.POINTS, [(0, 2), (1, 3)])).picture()[..., 3].any()
 
 
-def chain(levels, copies, last):
-    """Each library node uses the next `copies` times."""
-    uses = [f'<instance_node url="#n{k + 1}"/>' * copies for k in range(levels)] + [last]
-    library = "".join(f'<node id="n{k}">{use}</node>' for k, use in enumerate(uses))
-    return collada(*BOX, '<node><instance_node url="#n0"/></node>', library)
-
-
 REFUSED = {
     "text fbx 6": (fbx(*BOX, version=6100), "FBX 6.1"),
     "binary fbx 6": (b"Kaydara FBX Binary  \0\x1a\0" + (6100).to_bytes(200, "little"), "FBX 6.1"),
     "cut fbx": (fbx(*BOX)[:400], "cut short"),
     "cut collada": (collada(*BOX)[:-300], "cut short"),
-    "instances of instances": (chain(12, 10, COLLADA_INSTANCE), "--max-triangles"),
-    "instances of nothing": (chain(12, 10, ""), "--import-memory-mb"),
-    "long chain": (chain(2000, 1, COLLADA_INSTANCE), "nested"),
+    "instances of nothing": (collada_chain(12, 10, ""), "--import-memory-mb"),
     "deep nodes": (collada(*BOX, "<node>" * 2000 + COLLADA_INSTANCE + "</node>" * 2000), "nested"),
-    "cycle": (chain(2, 1, '<instance_node url="#n0"/>'), "cycle"),
     "huge array": (collada(*BOX).replace(b'count="24"', b'count="400000000"'), "400000000"),
 }
 

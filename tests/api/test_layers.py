@@ -1,4 +1,4 @@
-"""Includes in src/ point only downward, and each library stays in one folder."""
+"""Includes in src/ point only downward, and each library stays in the folders that need it."""
 
 import re
 
@@ -21,10 +21,11 @@ LAYERS = [
     "base",
 ]
 LIBRARIES = {
-    "render": r"EGL/|GLES\d*/|KHR/",
-    "import": r"assimp/|draco/|expat|seccomp",
-    "image": r"(libpng\d*/)?png\.h|isa-l|libdeflate|webp/|turbojpeg|cgif|libimagequant",
-    "http": r"microhttpd",
+    r"EGL/|GLES\d*/|KHR/": {"render"},
+    r"assimp/|draco/|meshoptimizer|expat|seccomp|stb_image": {"import"},
+    r"libdeflate|cgif|libimagequant|webp/(encode|mux)": {"image"},
+    r"(libpng\d*/)?png\.h|isa-l|webp/|turbojpeg": {"image", "import"},
+    r"microhttpd": {"http"},
 }
 
 
@@ -54,11 +55,11 @@ def test_includes_point_downward():
     assert upward == []
 
 
-@pytest.mark.parametrize("home", LIBRARIES)
-def test_a_library_is_included_only_in_its_own_folder(home):
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_a_library_is_included_only_in_its_own_folders(library):
     users = {
         file: layer
         for file, layer, bracket, header in includes()
-        if bracket == "<" and re.match(LIBRARIES[home], header)
+        if bracket == "<" and re.match(library, header)
     }
-    assert [file for file, layer in users.items() if layer != home] == []
+    assert [file for file, layer in users.items() if layer not in LIBRARIES[library]] == []

@@ -84,6 +84,9 @@ def test_a_large_image_is_averaged_down(api):
         pytest.param(KINDS["png"][:-40], "cut-off PNG", id="png"),
         pytest.param(KINDS["jpeg"][:-40], "cut-off JPEG", id="jpeg"),
         pytest.param(KINDS["tga"][:2000], "whole", id="tga"),
+        pytest.param(KINDS["tga-runs-from-top"][:-60], "whole", id="tga-runs"),
+        pytest.param(KINDS["bmp"][:-40], "cut-off", id="bmp"),
+        pytest.param(KINDS["bmp-palette"][:-40], "cut-off", id="bmp-palette"),
         pytest.param(b"<html>Not found</html>", "image.png", id="page"),
     ],
 )

@@ -8,6 +8,8 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "import/collada_survey.h"
+#include "import/fbx_survey.h"
 #include "import/reader.h"
 #include "package.h"
 
@@ -24,7 +26,8 @@ static const struct target {
     {"gltf", "side.bin", NULL}, {"obj", "side.mtl", NULL},
     {"off", "", NULL},          {"ply", "side.png", NULL},
     {"stl", "", NULL},          {"texture", "image", "mtllib fixed.mtl\nusemtl a\n" TRIANGLE},
-    {"threemf", "", NULL},      {"zip", "", NULL},
+    {"threemf", "", NULL},      {"survey", "", NULL},
+    {"zip", "", NULL},
 };
 
 static const char fixed_mtl[] = "newmtl a\nmap_Kd image\nbump image\nmap_Pr image\n";
@@ -83,6 +86,17 @@ static void check(const struct source *source)
     blob_finish(&flat);
 }
 
+/* What runs before Assimp, without Assimp. */
+static void survey(const struct source *source)
+{
+    struct builder *builder = builder_create(limits.max_triangles);
+    collada_survey(source, builder, &(struct error){0});
+    fbx_survey(source, false, 7400, builder, &(struct error){0});
+    fbx_survey(source, true, 7400, builder, &(struct error){0});
+    fbx_survey(source, true, 7500, builder, &(struct error){0});
+    builder_destroy(builder);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct source_file sides[] = {
@@ -96,7 +110,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         free((void *)source.model.bytes.data);
         source.model.bytes = package_wrap((struct bytes){data, size}, SEPARATOR);
     }
-    check(&source);
+    if (strcmp(target->name, "survey") == 0)
+        survey(&source);
+    else
+        check(&source);
     free((void *)source.model.bytes.data);
     free((void *)sides[0].bytes.data);
     return 0;

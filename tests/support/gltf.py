@@ -1,7 +1,6 @@
 """Writes glTF 2.0 files."""
 
 import base64
-import io
 import json
 import struct
 import subprocess
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from support import formats
+from support import formats, textured
 
 COMPONENTS = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
 TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
@@ -60,9 +59,8 @@ class Gltf:
         return self
 
     def image(self, texels, encoding="PNG"):
-        file = io.BytesIO()
-        Image.fromarray(np.array(texels, np.uint8)).save(file, encoding, lossless=True)
-        return self.add("images", bufferView=self.view(file.getvalue()))
+        file = textured.encode(Image.fromarray(np.array(texels, np.uint8)), encoding, lossless=True)
+        return self.add("images", bufferView=self.view(file))
 
     def texture(self, texels, **sampler):
         """Gives a textureInfo. The texture is magnified without smoothing."""

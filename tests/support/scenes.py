@@ -1,7 +1,10 @@
-"""Writes Collada and text FBX files."""
+"""Writes Collada and FBX files."""
+
+import struct
 
 import numpy as np
 
+from support import shapes
 from support.formats import numbers
 
 
@@ -50,6 +53,14 @@ def collada(points, faces, nodes=COLLADA_NODE, library="", asset="", color=(1, 1
 """.encode()
 
 
+def collada_chain(levels, copies, last=COLLADA_INSTANCE):
+    """Each library node uses the next `copies` times."""
+    uses = [f'<instance_node url="#n{k + 1}"/>' * copies for k in range(levels)] + [last]
+    library = "".join(f'<node id="n{k}">{use}</node>' for k, use in enumerate(uses))
+    top = '<node><instance_node url="#n0"/></node>'
+    return collada(shapes.BOX_CORNERS, shapes.BOX_QUADS, top, library)
+
+
 def fbx_array(name, values):
     values = np.asarray(values).flatten().tolist()
     return f"{name}: *{len(values)} {{\na: {','.join(map(str, values))}\n}}\n"
@@ -85,3 +96,20 @@ Geometry: 1, "Geometry::mesh", "Mesh" {{
 Connections: {{
 {connections}}}
 """.encode()
+
+
+def binary_fbx(*records):
+    """Version 7.4. A record is its name, a list of encoded properties, and more records."""
+
+    def write(at, name, properties, *inner):
+        body = name + b"".join(properties)
+        for record in inner:
+            body += write(at + 13 + len(body), *record)
+        body += bytes(13 if inner else 0)
+        sizes = at + 13 + len(body), len(properties), sum(map(len, properties)), len(name)
+        return struct.pack("<IIIB", *sizes) + body
+
+    file = b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", 7400)
+    for record in records:
+        file += write(len(file), *record)
+    return file + bytes(13)

@@ -1,11 +1,9 @@
 """A unit square seen from the front, to tell which colours a file gives its parts."""
 
-import io
-
 import numpy as np
 from PIL import Image
 
-from support import client
+from support import client, textured
 
 POINTS = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
 FACES = [(0, 1, 2, 3)]
@@ -16,9 +14,7 @@ RED, GREEN, BLUE = range(3)
 def png(top, bottom):
     """A picture whose halves are each a primary colour."""
     rows = np.repeat(np.eye(3, dtype=np.uint8)[[top, bottom]] * 255, 8, axis=0)
-    data = io.BytesIO()
-    Image.fromarray(np.repeat(rows[:, None], 16, axis=1)).save(data, "png")
-    return data.getvalue()
+    return textured.encode(Image.fromarray(np.repeat(rows[:, None], 16, axis=1)))
 
 
 def render(api, model, side_files=None):

@@ -1,11 +1,9 @@
 """Writes 3MF packages."""
 
-import io
-import zipfile
-
 import numpy as np
 
-from .formats import numbers
+from support import textured
+from support.formats import numbers
 
 URI = "http://schemas.microsoft.com/3dmanufacturing/"
 SPACES = (
@@ -65,9 +63,5 @@ def relationships(target, kind=URI + "2013/01/3dmodel"):
 
 def package(root, parts=None, name=ROOT):
     """`parts` maps more names to their contents, and may replace the relationships."""
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        usual = {"[Content_Types].xml": "<Types/>", "_rels/.rels": relationships("/" + name)}
-        for path, content in (usual | {name: root} | (parts or {})).items():
-            archive.writestr(path, content)
-    return data.getvalue()
+    usual = {"[Content_Types].xml": "<Types/>", "_rels/.rels": relationships("/" + name)}
+    return textured.pack(usual | {name: root} | (parts or {}))

@@ -1,24 +1,18 @@
 #include "import/gltf/buffers.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "import/gltf/meshopt.h"
 
 static char *decode_percents(struct gltf *gltf, const char *text, size_t *size)
 {
     char *plain = gltf_alloc(gltf, strlen(text) + 1, 1);
-    for (*size = 0; *text; (*size)++) {
-        if (text[0] == '%' && isxdigit((uint8_t)text[1]) && isxdigit((uint8_t)text[2])) {
-            plain[*size] = (char)strtol((char[]){text[1], text[2], 0}, NULL, 16);
-            text += 3;
-        } else {
-            plain[*size] = *text++;
-        }
-    }
+    for (*size = 0; *text; (*size)++)
+        plain[*size] = text_take_unescaped(&text);
     return plain;
 }
 

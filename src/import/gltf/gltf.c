@@ -1,6 +1,6 @@
 /* glTF 2.0, as JSON or as GLB. */
 #include "import/gltf/attributes.h"
-#include "import/gltf/material.h"
+#include "import/gltf/maps.h"
 #include "import/gltf/open.h"
 #include "import/gltf/scene.h"
 
@@ -14,7 +14,7 @@ static bool read_gltf(const struct source *source, struct builder *builder, stru
         gltf.dracos = gltf_alloc_each(&gltf, "bufferViews", sizeof *gltf.dracos);
         gltf.images = gltf_alloc_each(&gltf, "images", sizeof *gltf.images);
         gltf.materials = gltf_alloc_each(&gltf, "materials", sizeof *gltf.materials);
-        ok = gltf_scene_place(&gltf);
+        ok = gltf_maps_expect(&gltf) && gltf_scene_place(&gltf);
     }
     gltf_finish(&gltf);
     return ok;

@@ -41,6 +41,40 @@ static const json_t *choose_image(const json_t *texture)
     return NULL;
 }
 
+static bool expect_image(struct gltf *gltf, const json_t *image)
+{
+    enum { HEAD_SIZE = 1 << 17 };
+    const char *uri = gltf_text(image, "uri");
+    const json_t *view = json_object_get(image, "bufferView");
+    struct bytes bytes;
+    if (view)
+        return gltf_view(gltf, view, &bytes, NULL) &&
+               texture_expect(gltf->source, bytes, gltf->err);
+    if (!gltf_uri_is_data(uri))
+        return texture_expect_file(gltf->source, gltf_uri_path(gltf, uri), gltf->err);
+    size_t length = strnlen(uri, HEAD_SIZE);
+    char *head = memcpy(gltf_alloc(gltf, length + 1, 1), uri, length);
+    return texture_expect(gltf->source, gltf_uri_data(gltf, head), gltf->err);
+}
+
+bool gltf_maps_expect(struct gltf *gltf)
+{
+    const json_t *textures = json_object_get(gltf->root, "textures");
+    const json_t *images = json_object_get(gltf->root, "images");
+    bool *seen = gltf_alloc_each(gltf, "images", sizeof *seen);
+    for (size_t i = 0; i < json_array_size(textures); i++) {
+        const json_t *reference = choose_image(json_array_get(textures, i));
+        double index = json_number_value(reference);
+        if (!reference || index < 0 || index >= (double)json_array_size(images) ||
+            seen[(size_t)index])
+            continue;
+        seen[(size_t)index] = true;
+        if (!expect_image(gltf, json_array_get(images, (size_t)index)))
+            return false;
+    }
+    return true;
+}
+
 static bool find_texture(struct gltf *gltf, const json_t *texture, uint32_t *id)
 {
     const json_t *reference = choose_image(texture);

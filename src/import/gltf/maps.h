@@ -3,6 +3,9 @@
 
 #include "import/gltf/material.h"
 
+/* texture_expect for the image of each texture. */
+bool gltf_maps_expect(struct gltf *gltf);
+
 /* Fills `map` from a textureInfo, which may be NULL, and notes its coordinates in `material`.
  * An image that is missing or cannot be decoded gives a warning and no map. */
 bool gltf_map(struct gltf *gltf, const json_t *info, struct gltf_material *material,

@@ -1,9 +1,9 @@
 #include "import/threemf/package.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "import/threemf/xml.h"
 
 static const char *skip_root(const char *path)
@@ -16,13 +16,7 @@ static const char *skip_root(const char *path)
 /* The next character, as names compare. */
 static int take_character(const char **path)
 {
-    const char *at = *path;
-    int c = (unsigned char)at[0];
-    if (c == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-        c = (int)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
-        *path += 2;
-    }
-    ++*path;
+    int c = (unsigned char)text_take_unescaped(path);
     return c == '\\' ? '/' : tolower(c);
 }
 
@@ -69,12 +63,6 @@ uint32_t package_find(const struct package *package, const char *path)
     return found ? (uint32_t)(found - package->parts) : NO_PART;
 }
 
-static bool ends_with(const char *text, const char *end)
-{
-    size_t length = strlen(text), end_length = strlen(end);
-    return length >= end_length && strcasecmp(text + length - end_length, end) == 0;
-}
-
 struct root_search {
     const struct package *package;
     uint32_t root;
@@ -85,10 +73,10 @@ static bool read_relationship(struct xml *xml, const struct xml_element *element
     struct root_search *search = xml->context;
     const char *type = xml_attribute(element, "Type", "");
     const char *target = xml_attribute(element, "Target", "");
-    if (ends_with(type, "/keystore"))
+    if (text_ends_like(type, "/keystore"))
         return xml_fail(xml, "the package is encrypted with the secure content extension, which is "
                              "not supported; export it without encryption");
-    if (!ends_with(type, "/3dmodel") || search->root != NO_PART)
+    if (!text_ends_like(type, "/3dmodel") || search->root != NO_PART)
         return true;
     search->root = package_find(search->package, target);
     return search->root != NO_PART ||
@@ -112,7 +100,7 @@ bool package_find_root(const struct package *package, uint32_t *root, struct err
 bool package_is_sliced(const struct package *package)
 {
     for (size_t i = 0; i < package->count; i++)
-        if (ends_with(package->parts[i]->name, ".gcode"))
+        if (text_ends_like(package->parts[i]->name, ".gcode"))
             return true;
     return false;
 }

@@ -1,5 +1,6 @@
 /* 3MF: a ZIP of XML parts. Every part is read and checked before anything is placed. */
 #include "import/archive.h"
+#include "import/texture.h"
 #include "import/threemf/assemble.h"
 #include "import/threemf/census.h"
 #include "import/threemf/model.h"
@@ -26,6 +27,15 @@ static bool read_models(struct document *document, struct error *err)
     return true;
 }
 
+static bool expect_textures(const struct document *document, struct error *err)
+{
+    const struct image *images = BUFFER_ITEMS(&document->images.items, struct image);
+    for (size_t i = 0; i < document->images.keys.count; i++)
+        if (!texture_expect_file(document->source, images[i].path, err))
+            return false;
+    return true;
+}
+
 static bool read_package(const struct source *source, struct builder *builder, struct error *err)
 {
     struct archive_files files = {0};
@@ -36,7 +46,7 @@ static bool read_package(const struct source *source, struct builder *builder, s
     struct document document;
     document_init(&document, &parts, builder);
     ok = ok && read_models(&document, err) && census_take(&document, err) &&
-         assemble_build(&document, err);
+         expect_textures(&document, err) && assemble_build(&document, err);
     document_finish(&document);
     archive_files_finish(&files);
     return ok;
