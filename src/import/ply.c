@@ -298,7 +298,8 @@ static void check_leftover(struct ply *ply, const struct ply_element *vertices)
     const struct ply_element *last =
         first + BUFFER_COUNT(&ply->file.elements, struct ply_element) - 1;
     struct scanner rest = ply->file.body;
-    scanner_skip_space(&rest);
+    while (rest.at < rest.end && strchr(" \t\r\n\x1a", *rest.at))
+        rest.at++;
     if (last == vertices + 1 && !last->count && rest.at < rest.end)
         builder_warn(ply->builder, "the PLY file declares no faces but goes on after its vertices, "
                                    "which are drawn as points; export it again");
