@@ -24,14 +24,18 @@
   },
   "phases": {"swing": "time * speed"},
   "surface": "cut",
-  "passes": {"slab": {"vertices": 24, "triangles": 16}},
+  "passes": {
+    "slab": {"vertices": 24, "triangles": 16},
+    "stack": {"vertices": 24, "triangles": 16, "copies": 26}
+  },
   "reach": "shift + min(swing / 400, 0.3)",
   "glow": 0.6,
   "showcase": {"animate": {"params.progress": [0, 1, 0], "time": [0, "1 / abs(speed)"]},
                "loop": true}
 }*/
 
-// The most slabs that one triangle is cut into. The last takes what is left of it.
+// The slabs that one run of a pass can cut. A triangle that crosses more goes to "stack", whose copies
+// reach across the whole model at the least thickness.
 const int MAX_CUTS = 4;
 
 // In slabs, from where the plane starts. The offset keeps the model's first face inside a slab.
@@ -47,9 +51,19 @@ float kept(vec3 position) {
     return level(position) - ceil(plane_level());
 }
 
-// Cells are trimmed to the loose slabs. The file's own triangles are either kept or taken whole.
+// How many slabs the triangle lies in, or 0 before the plane gets to it.
+int cuts_of(Triangle t) {
+    vec3 levels = vec3(level(t.a), level(t.b), level(t.c));
+    float first = floor(-peak(-levels));
+    return first < ceil(plane_level()) ? int(floor(peak(levels)) - first) + 1 : 0;
+}
+
 bool slab_wanted(Triangle t) {
-    return u_cell > 0.0 ? min(kept(t.a), min(kept(t.b), kept(t.c))) < 0.0 : kept(t.m) < 0.0;
+    return cuts_of(t) > 0 && cuts_of(t) <= MAX_CUTS;
+}
+
+bool stack_wanted(Triangle t) {
+    return cuts_of(t) > MAX_CUTS;
 }
 
 struct Slab {
@@ -109,14 +123,15 @@ void emit_slab(Triangle t, Ladder ladder, Slab slab) {
     end_strip();
 }
 
+// Cells are trimmed to the loose slabs. The file's own triangles also supply the part that is at rest.
 void slab_emit(Triangle t) {
     Ladder ladder = ladder_of(t);
-    float index = floor(ladder.levels.x);
-    float end = u_cell > 0.0 ? min(ladder.levels.z + 1e-4, ceil(plane_level())) : ladder.levels.z + 1e-4;
-    for (int cut = 1; cut <= MAX_CUTS && index < end; cut++, index++) {
+    float index = floor(ladder.levels.x) + float(copy_index() * MAX_CUTS);
+    float end = floor(ladder.levels.z) + 1.0;
+    end = u_cell > 0.0 ? min(end, ceil(plane_level())) : end;
+    for (int cut = 0; cut < MAX_CUTS && index < end; cut++, index++) {
         piece.x = smoothstep(0.0, p_band, (plane_level() - index) * p_thickness);
         Slab slab = slab_at(index, piece.x);
-        slab.high = cut < MAX_CUTS ? slab.high : max(slab.high, end);
         if (ladder.levels.x <= slab.high)
             emit_slab(t, ladder, slab);
     }
@@ -124,7 +139,16 @@ void slab_emit(Triangle t) {
 
 void slab_shade(inout Surface s) {
     float cut = min(pixels_from_zero(s.data.x), pixels_from_zero(s.data.y));
-    float glow = (1.0 - smoothstep(0.3, 1.3, cut)) * smoothstep(0.0, 0.15, s.piece.x);
+    float parted = smoothstep(0.0, 0.15, s.piece.x), glow = (1.0 - smoothstep(0.3, 1.3, cut)) * parted;
     s.emission += p_edge_color * glow * (1.0 - 0.6 * s.piece.x);
-    s.occlusion *= s.front ? 1.0 : 0.4;
+    // The inside starts in the light that it had as part of the surface.
+    s.occlusion *= s.front ? 1.0 : mix(1.0, 0.4 / u_back_light, parted);
+}
+
+void stack_emit(Triangle t) {
+    slab_emit(t);
+}
+
+void stack_shade(inout Surface s) {
+    slab_shade(s);
 }

@@ -63,9 +63,16 @@ void emit(vec3 position, vec3 normal, vec3 weights, vec4 data);
 void end_strip() {
     EndPrimitive();
 }
+// Which of the pass's "copies" this is, from 0.
+int copy_index() {
+    return gl_InvocationID;
+}
 #else
 void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {}
 void end_strip() {}
+int copy_index() {
+    return 0;
+}
 #endif
 
 // A strip that faces the eye and is the same number of pixels wide all along. It is lifted toward the

@@ -1,6 +1,6 @@
 // Runs one pass of an effect on a triangle.
 
-layout(triangles) in;
+layout(triangles, invocations = PASS_COPIES) in;
 layout(triangle_strip, max_vertices = PASS_VERTICES) out;
 
 in vec3 g_position[];

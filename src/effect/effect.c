@@ -14,6 +14,7 @@
 
 /* GLES promises 1024 output components, and a vertex may take 26 of them. */
 enum { MAX_PASS_VERTICES = 39 };
+enum { MAX_PASS_COPIES = 32 }; /* The invocations that GLES promises. */
 
 struct param_table effect_params(const struct effect *effect)
 {
@@ -129,11 +130,13 @@ static bool read_pass(struct effect_pass *pass, const char *name, json_t *object
 {
     json_error_t problem;
     int faceted = 0;
-    *pass = (struct effect_pass){.name = name, .cull = "0"};
-    if (json_unpack_ex(object, &problem, JSON_STRICT, "{si si s?b s?s}", "vertices",
-                       &pass->vertices, "triangles", &pass->triangles, "faceted", &faceted, "cull",
-                       &pass->cull) != 0)
+    *pass = (struct effect_pass){.name = name, .copies = 1, .cull = "0"};
+    if (json_unpack_ex(object, &problem, JSON_STRICT, "{si si s?i s?b s?s}", "vertices",
+                       &pass->vertices, "triangles", &pass->triangles, "copies", &pass->copies,
+                       "faceted", &faceted, "cull", &pass->cull) != 0)
         return fail(err, ERR_BAD_VALUE, "pass %s: %s", name, problem.text);
+    if (pass->copies < 1 || pass->copies > MAX_PASS_COPIES)
+        return fail(err, ERR_BAD_VALUE, "pass %s needs 1 to %d copies", name, MAX_PASS_COPIES);
     pass->faceted = faceted;
     return (pass->triangles > 0 && pass->triangles + 2 <= pass->vertices &&
             pass->vertices <= MAX_PASS_VERTICES) ||

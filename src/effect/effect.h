@@ -1,4 +1,5 @@
-/* An effect: one GLSL file, and what the JSON header at its top declares (docs/effects.md). */
+/* An effect: one GLSL file, and what the JSON header at its top declares
+ * (docs/writing-an-effect.md). */
 #pragma once
 
 #include "param/param.h"
@@ -16,7 +17,8 @@ enum effect_surface {
 /* One geometry shader, run on the triangles that it asks for. */
 struct effect_pass {
     const char *name;
-    int vertices, triangles; /* The most that one triangle turns into. */
+    int vertices, triangles; /* The most that one triangle turns into, in one copy. */
+    int copies;              /* How many times it runs on each triangle. */
     bool faceted;            /* Each emitted triangle takes the normal of its last vertex. */
     const char *cull;        /* A formula; back faces are left out where it is not 0. */
 };

@@ -30,7 +30,7 @@ static const char *const uniform_types[] = {
 
 static void write_file(struct buffer *out, size_t number, const char *text)
 {
-    buffer_printf(out, "#line 1 %zu\n%s\n", number, text);
+    buffer_printf(out, "#line %zu\n%s\n", number * GLSL_LINES_PER_FILE + 1, text);
 }
 
 static void write_definitions(const struct glsl_recipe *recipe, enum glsl_stage stage,
@@ -48,6 +48,7 @@ static void write_definitions(const struct glsl_recipe *recipe, enum glsl_stage 
         const struct effect_pass *pass = &effect->passes[recipe->pass];
         buffer_printf(out, "#define PASS_EMIT %s_emit\n#define SHADE %s_shade\n", pass->name,
                       pass->name);
+        buffer_printf(out, "#define PASS_COPIES %d\n", pass->copies);
         buffer_printf(out, "#define PASS_VERTICES %d\n%s", pass->vertices,
                       pass->faceted ? "#define FACETED\n" : "");
     }
@@ -68,7 +69,7 @@ static void write_effect(const struct effect *effect, struct buffer *out)
                       effect->params[i].name);
     for (size_t i = 0; i < effect->phase_count; i++)
         buffer_printf(out, "uniform uvec2 phase_%s;\n", effect->phases[i].name);
-    write_file(out, GLSL_EFFECT_STRING, effect->source);
+    write_file(out, 0, effect->source);
 }
 
 void glsl_write(const struct glsl_recipe *recipe, enum glsl_stage stage, struct buffer *out)
@@ -83,5 +84,5 @@ void glsl_write(const struct glsl_recipe *recipe, enum glsl_stage stage, struct 
         write_file(out, i + 1, asset_find(library_files[i])->text);
     if (recipe->effect)
         write_effect(recipe->effect, out);
-    write_file(out, 0, asset_find(main_file)->text);
+    write_file(out, LENGTH(library_files) + 1, asset_find(main_file)->text);
 }

@@ -35,5 +35,6 @@ struct glsl_recipe {
 /* Appends the stage's source to `out`, or nothing when the program has no such stage. */
 void glsl_write(const struct glsl_recipe *recipe, enum glsl_stage stage, struct buffer *out);
 
-/* The source string number that a compiler's messages give for the effect's own file. */
-enum { GLSL_EFFECT_STRING = 9 };
+/* Mesa loses the source string number in most messages, so files are told apart by line: the
+ * effect's own counts from 1, and each other file from a multiple of this. */
+enum { GLSL_LINES_PER_FILE = 100000 };

@@ -131,8 +131,9 @@ static void take_cells(struct pieces *pieces, const struct mesh *mesh, double si
         size_t first = i, end = (batch->first_index + batch->index_count) / 3;
         for (; i < count && cells[i].middle.triangle < end; i++)
             put_cell(pieces, mesh, &cells[i], i, batch);
-        pieces->batches[pieces->batch_count++] = (struct mesh_batch){
-            MESH_TRIANGLES, batch->material, 0, (uint32_t)(3 * first), (uint32_t)(3 * (i - first))};
+        pieces->batches[pieces->batch_count++] =
+            (struct mesh_batch){MESH_TRIANGLES, batch->material, batch->closed,
+                                (uint32_t)(3 * first), (uint32_t)(3 * (i - first))};
     }
     buffer_finish(&found);
 }

@@ -89,8 +89,9 @@ static bool capture_chunk(struct capture *capture, const struct draw *draw, size
 static bool capture_draw(struct capture *capture, struct draw draw, struct error *err)
 {
     const struct glsl_recipe *recipe = &draw.recipe;
-    size_t most =
-        recipe->role == ROLE_PASS ? (size_t)recipe->effect->passes[recipe->pass].vertices - 2 : 1;
+    const struct effect_pass *pass =
+        recipe->role == ROLE_PASS ? &recipe->effect->passes[recipe->pass] : NULL;
+    size_t most = pass ? (size_t)(pass->vertices - 2) * (size_t)pass->copies : 1;
     size_t chunk = CHUNK_TRIANGLES / most * 3;
     draw.recipe.features &= capture->desc->dressed ? FEATURE_COLORS | FEATURE_ANY_MAP : 0;
     bool ok = draw_bind(capture->stage, &draw, FEATURE_CAPTURE, err);

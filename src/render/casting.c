@@ -160,7 +160,7 @@ static void add_pass(struct casting *casting, struct draw draw, size_t index,
     for (uint32_t i = draw.first_index; i < draw.first_index + draw.index_count; i += 3) {
         if (verdicts[i / 3].passes & 1U << index) {
             choose(casting, (uint32_t[]){i, i + 1, i + 2}, 3);
-            casting->emitted += pass->triangles;
+            casting->emitted += (int64_t)pass->triangles * pass->copies;
         }
     }
     draw.recipe = (struct glsl_recipe){ROLE_PASS, stage->effect, index, draw.recipe.features};
@@ -171,7 +171,7 @@ static void add_pass(struct casting *casting, struct draw draw, size_t index,
 static void add_untouched(struct casting *casting, struct draw draw, const struct verdict *verdicts)
 {
     for (uint32_t i = draw.first_index; i < draw.first_index + draw.index_count; i += 3)
-        if (verdicts[i / 3].kept >= 0)
+        if (verdicts[i / 3].kept >= 0 && !verdicts[i / 3].passes)
             choose(casting, (uint32_t[]){i, i + 1, i + 2}, 3);
     add_chosen(casting, draw);
 }
@@ -205,6 +205,8 @@ static bool add_pieces(struct casting *casting, struct error *err)
         return false;
     for (size_t i = 0; i < pieces->batch_count; i++) {
         struct draw draw = stage_plain_draw(stage, actor, pieces, &pieces->batches[i]);
+        draw.opened = stage->surface == SURFACE_CUT && pieces->batches[i].closed;
+        draw.cull = draw.cull && !draw.opened;
         if (pieces_are_surface(stage))
             add_untouched(casting, draw, verdicts);
         for (size_t pass = 0; pass < stage->effect->pass_count; pass++)

@@ -13,10 +13,11 @@ struct entry {
 /* Reports the log's first line. Mesa starts it "string:line(column)"; the string becomes a file. */
 static bool refuse(const struct glsl_recipe *recipe, char *log, struct error *err)
 {
-    char *rest;
     log[strcspn(log, "\n")] = '\0';
     const char *path = recipe->effect ? recipe->effect->path : "shaders/lib";
-    if (strtol(log, &rest, 10) == GLSL_EFFECT_STRING)
+    const char *rest = log + strspn(log, "0123456789");
+    long line = rest > log && *rest == ':' ? strtol(rest + 1, NULL, 10) : 0;
+    if (line > 0 && line < GLSL_LINES_PER_FILE)
         return fail(err, ERR_INTERNAL, "%s%s", path, rest);
     return fail(err, ERR_INTERNAL, "%s: %s", path, log);
 }
