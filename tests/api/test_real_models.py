@@ -55,11 +55,10 @@ def test_a_model_is_counted_and_drawn_with_each_effect(api, file, triangles, sid
     if file in FACING_AWAY:
         request["camera"] = {"yaw": 180}
     assert min(pictures.margins(api.picture(request))) > 0
-    # On millions of triangles, effects that multiply them pass --max-emitted.
-    for effect in ("crystals", "rotate", "voxelize") if int(triangles) < 10**6 else ("rotate",):
+    for effect in ("crystals", "rotate", "voxelize"):
         picture = api.picture(request, effect=effect)
-        # An effect may leave nothing of a point cloud, or sweep a lone triangle away.
-        assert picture[..., 3].any() or described["triangles"] <= 1
+        # An effect may leave nothing of a point cloud.
+        assert picture[..., 3].any() or described["triangles"] == 0
 
 
 @pytest.mark.parametrize(("file", "oddity", "result"), cases(awkward_files))

@@ -18,6 +18,12 @@ LOOKS = {
     "crystals": {"mesh": "demo:sphere", "effect": "crystals"},
     "rotate": {"mesh": "demo:torus", "effect": "rotate", "time": 1},
     "voxelize": {"mesh": "demo:knot", "effect": "voxelize"},
+    "wireframe": {"mesh": "demo:torus", "effect": "wireframe", "params": {"cell_size": 0.15}},
+    "normals": {"mesh": "demo:torus", "effect": "normals"},
+    "explode": {"mesh": "demo:knot", "effect": "explode"},
+    "extrude": {"mesh": "demo:sphere", "effect": "extrude"},
+    "fur": {"mesh": "demo:torus", "effect": "fur"},
+    "slice": {"mesh": "demo:cube", "effect": "slice"},
 }
 
 

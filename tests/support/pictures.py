@@ -26,6 +26,12 @@ def unzip(data):
         return {name: decode(archive.read(name)) for name in archive.namelist()}
 
 
+def linear(color):
+    """sRGB levels from 0 to 255 as linear light."""
+    level = np.asarray(color) / 255
+    return np.where(level <= 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
+
+
 def covered(picture):
     """Which pixels the model covers, on a transparent background."""
     return picture[..., 3] > 127

@@ -57,6 +57,23 @@ def torus(around=24, across=12):
     return fan(points, quads)
 
 
+def square(side=1):
+    """From -1 to 1 in X and Y, facing +Z, in 2 * side * side triangles."""
+    x, y = np.meshgrid(*[np.linspace(-1, 1, side + 1)] * 2)
+    points = np.stack([x, y, 0 * x], axis=-1)
+    a, b, c, d = points[:-1, :-1], points[:-1, 1:], points[1:, 1:], points[1:, :-1]
+    return np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
+
+
+def cylinder(sides, radius=1, height=2):
+    """As CAD programs save one: the wall and both ends are made of slivers."""
+    turn = 2 * np.pi * np.arange(sides) / sides
+    ring = np.stack([np.cos(turn), 0 * turn, -np.sin(turn)], axis=1) * radius
+    points = np.concatenate([ring - (0, height / 2, 0), ring + (0, height / 2, 0)])
+    wall = [(k, (k + 1) % sides, (k + 1) % sides + sides, k + sides) for k in range(sides)]
+    return fan(points, [*wall, range(sides)[::-1], range(sides, 2 * sides)])
+
+
 def scatter(side, size=0.1, heights=0.0):
     """side * side separate triangles facing every way, with corners about `size` from the centre.
 
