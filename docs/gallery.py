@@ -1,35 +1,51 @@
-"""Redraws the pictures in docs/pictures with a running daemon: gallery.py http://127.0.0.1:8080"""
+"""Redraws docs/pictures with a daemon of its own. Run it as `./dev gallery`.
+
+The requests are read from the pages, so each picture is made by the command printed beside it.
+"""
 
 import io
-import json
-import sys
-import urllib.request
+import re
+import tempfile
 from pathlib import Path
 
 from PIL import Image
+from support.client import Client
+from support.daemon import Daemon
 
-PICTURES = Path(__file__).with_name("pictures")
+DOCS = Path(__file__).parent
+PICTURES = DOCS / "pictures"
 BANNER = [
     {"mesh": "demo:knot"},
     {"mesh": "demo:sphere", "effect": "crystals"},
     {"mesh": "demo:knot", "effect": "voxelize"},
 ]
+SPIKES = {"mesh": "demo:sphere", "effect": "spikes", "params": {"height": 0.3}}
+COMMAND = re.compile(r"^curl localhost:8080/v1/render -o (\S+) -d '([^']+)'", re.MULTILINE)
 
 
-def render(address: str, request: dict) -> bytes:
-    with urllib.request.urlopen(f"{address}/v1/render", json.dumps(request).encode()) as reply:
-        return reply.read()
-
-
-def main(address: str) -> None:
-    size = 320
+def draw_banner(api: Client, size: int = 320) -> None:
     banner = Image.new("RGBA", (size * len(BANNER), size))
     for i, request in enumerate(BANNER):
-        banner.paste(
-            Image.open(io.BytesIO(render(address, request | {"width": size}))), (i * size, 0)
-        )
+        picture = api.render(request, width=size).ok().body
+        banner.paste(Image.open(io.BytesIO(picture)), (i * size, 0))
     banner.save(PICTURES / "banner.webp", quality=88)
 
 
+def draw_gallery(api: Client) -> None:
+    for name, request in COMMAND.findall((DOCS / "effects.md").read_text()):
+        (PICTURES / name).write_bytes(api.send("POST", "/v1/render", request).ok().body)
+
+
+def main() -> None:
+    guide = (DOCS / "writing-an-effect.md").read_text()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "spikes.glsl").write_text(re.search(r"```glsl\n(.*?)```", guide, re.DOTALL)[1])
+        with Daemon(Path(folder), "--effects-dir", folder) as daemon:
+            draw_banner(daemon.client)
+            draw_gallery(daemon.client)
+            spikes = daemon.client.render(SPIKES, width=256, format="webp")
+            (PICTURES / "spikes.webp").write_bytes(spikes.ok().body)
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
