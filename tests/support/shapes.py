@@ -74,6 +74,25 @@ def cylinder(sides, radius=1, height=2):
     return fan(points, [*wall, range(sides)[::-1], range(sides, 2 * sides)])
 
 
+def pebble(triangles):
+    """A closed, lumpy ball of about that many triangles: the same shape at any number."""
+    rings = round((triangles / 4) ** 0.5)
+    u, v = np.meshgrid(np.arange(2 * rings), np.arange(rings + 1), indexing="ij")
+    u, v = u * np.pi / rings, v * np.pi / rings
+    points = np.stack([np.sin(v) * np.cos(u), np.sin(v) * np.sin(u), np.cos(v)], axis=-1)
+    points[:, 0], points[:, -1] = (0, 0, 1), (0, 0, -1)
+    random, radius = np.random.default_rng(3), 1
+    for frequency, height in [(1.8, 0.07), (4, 0.02), (10, 0.004)] * 6:
+        wave = points @ random.normal(size=3) * frequency + random.uniform(0, 6)
+        radius = radius + height * np.sin(wave)
+    here = points * radius[..., None]
+    there = np.roll(here, -1, axis=0)
+    lower = np.stack([here[:, :-2], here[:, 1:-1], there[:, 1:-1]], axis=2)
+    upper = np.stack([here[:, 1:-1], there[:, 2:], there[:, 1:-1]], axis=2)
+    lower = np.concatenate([lower, np.stack([here[:, -2:-1], here[:, -1:], there[:, -2:-1]], axis=2)], axis=1)
+    return np.concatenate([lower, upper[:, :-1]], axis=1).reshape(-1, 3, 3)
+
+
 def scatter(side, size=0.1, heights=0.0):
     """side * side separate triangles facing every way, with corners about `size` from the centre.
 
