@@ -31,5 +31,3 @@ void spin_emit(Triangle t) {
     emit(t.m + turn * (t.b - t.m), turn * t.nb, AT_B, vec4(0.0));
     emit(t.m + turn * (t.c - t.m), turn * t.nc, AT_C, vec4(0.0));
 }
-
-void spin_shade(inout Surface s) {}

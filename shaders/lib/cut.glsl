@@ -28,5 +28,3 @@ void trim_emit(Triangle t) {
         trim_corner(t, crossing(t, last, odd));
     }
 }
-
-void trim_shade(inout Surface s) {}

@@ -14,9 +14,17 @@ struct Surface {
 };
 
 uniform vec4 u_base_color;
+#ifdef EMISSIVE
 uniform vec3 u_emissive;
+#else
+const vec3 u_emissive = vec3(0.0);
+#endif
 uniform float u_back_light;
-uniform bool u_unlit;
+#ifdef UNLIT
+const bool u_unlit = true;
+#else
+const bool u_unlit = false;
+#endif
 uniform bool u_blended;
 uniform vec4 u_finish;  // Metallic, roughness, normal scale, occlusion strength.
 

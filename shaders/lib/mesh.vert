@@ -29,6 +29,10 @@ out vec4 v_uv;
 out vec4 v_shown;
 #endif
 
+#if defined(SWATCH) && !defined(PASS_EMIT)
+out vec4 v_studio;
+#endif
+
 uniform float u_point_size;
 
 void main() {
@@ -48,6 +52,9 @@ void main() {
     g_mark = a_mark;
 #else
     gl_Position = u_projection * vec4(v_position, 1.0);
+#ifdef SWATCH
+    v_studio = studio_vertex(v_position, v_normal);
+#endif
 #ifdef CAPTURE
     v_shown = exported_color(material_surface(v_position, v_normal, true, a_color, a_uv));
 #endif

@@ -15,6 +15,8 @@ flat
 out vec3 v_normal;
 #ifdef CAPTURE
 out vec4 v_shown;
+#elif defined(SWATCH)
+out vec4 v_studio;
 #else
 out vec4 v_data;
 flat out vec4 v_piece;
@@ -47,8 +49,12 @@ void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
     Surface s = material_surface(position, normal, true, v_color, v_uv);
     s.data = data;
     s.piece = piece;
+#ifdef SHADE
     SHADE(s);
+#endif
     v_shown = exported_color(s);
+#elif defined(SWATCH)
+    v_studio = studio_vertex(position, normal);
 #else
     v_data = data;
     v_piece = piece;

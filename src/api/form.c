@@ -118,7 +118,7 @@ bool form_init(struct form *form, const struct call *call, enum form_body body, 
         return false;
     form->upload =
         (struct upload){&call->request->body, BUFFER_ITEMS(&form->files, struct upload_file),
-                        BUFFER_COUNT(&form->files, struct upload_file)};
+                        BUFFER_COUNT(&form->files, struct upload_file), body == FORM_BODY_IS_MODEL};
     return true;
 }
 

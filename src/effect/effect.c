@@ -156,6 +156,9 @@ static bool read_passes(struct effect *effect, json_t *passes, struct error *err
         if (!check_name(name, err) || !read_pass(pass, name, object, err) ||
             !check_formula(effect, pass->cull, err))
             return false;
+        char function[64];
+        snprintf(function, sizeof function, "%s_shade", name);
+        pass->shaded = strstr(effect->source, function);
     }
     return true;
 }

@@ -8,18 +8,19 @@ static const char *const stage_names[] = {"VERTEX", "GEOMETRY", "FRAGMENT"};
 /* In the order of enum glsl_feature's bits. */
 static const char *const feature_names[] = {
     "COLOR_MAP", "FINISH_MAP", "NORMAL_MAP", "OCCLUSION_MAP", "EMISSIVE_MAP", "COLORS",
-    "MASK",      "POINTS",     "LINES",      "RELIEF",        "CAPTURE",
+    "MASK",      "POINTS",     "LINES",      "RELIEF",        "CAPTURE", "EMISSIVE", "UNLIT", "SWATCH",
 };
 
 static const char *const main_files[][STAGE_COUNT] = {
     [ROLE_SURFACE] = {"shaders/lib/mesh.vert", NULL, "shaders/lib/surface.frag"},
     [ROLE_PASS] = {"shaders/lib/mesh.vert", "shaders/lib/pass.geom", "shaders/lib/surface.frag"},
+    [ROLE_SWATCH] = {"shaders/lib/swatch.vert", NULL, "shaders/lib/swatch.frag"},
     [ROLE_CHOOSE] = {"shaders/lib/choose.vert", NULL, "shaders/lib/nothing.frag"},
 };
 
 static const char *const library_files[] = {
     "shaders/lib/common.glsl",   "shaders/lib/random.glsl", "shaders/lib/studio.glsl",
-    "shaders/lib/material.glsl", "shaders/lib/effect.glsl",
+    "shaders/lib/film.glsl", "shaders/lib/material.glsl", "shaders/lib/effect.glsl",
 };
 
 static const char *const uniform_types[] = {
@@ -27,6 +28,12 @@ static const char *const uniform_types[] = {
     [PARAM_CHOICE] = "int",   [PARAM_VECTOR] = "vec3", [PARAM_DIRECTION] = "vec3",
     [PARAM_COLOR] = "vec3",   [PARAM_MESH] = "bool",
 };
+
+bool glsl_is_shaded(const struct glsl_recipe *recipe)
+{
+    return recipe->role == ROLE_PASS ? recipe->effect->passes[recipe->pass].shaded
+                                     : recipe->role == ROLE_SURFACE && recipe->effect;
+}
 
 static void write_file(struct buffer *out, size_t number, const char *text)
 {
@@ -46,14 +53,13 @@ static void write_definitions(const struct glsl_recipe *recipe, enum glsl_stage 
     const struct effect *effect = recipe->effect;
     if (recipe->role == ROLE_PASS) {
         const struct effect_pass *pass = &effect->passes[recipe->pass];
-        buffer_printf(out, "#define PASS_EMIT %s_emit\n#define SHADE %s_shade\n", pass->name,
-                      pass->name);
         buffer_printf(out, "#define PASS_COPIES %d\n", pass->copies);
+        buffer_printf(out, "#define PASS_EMIT %s_emit\n", pass->name);
         buffer_printf(out, "#define PASS_VERTICES %d\n%s", pass->vertices,
                       pass->faceted ? "#define FACETED\n" : "");
     }
-    if (recipe->role == ROLE_SURFACE && effect)
-        buffer_printf(out, "#define SHADE surface_shade\n");
+    if (glsl_is_shaded(recipe))
+        buffer_printf(out, "#define SHADE %s_shade\n", recipe->role == ROLE_PASS ? effect->passes[recipe->pass].name : "surface");
     if (recipe->role == ROLE_CHOOSE) {
         for (size_t i = 0; i < effect->pass_count; i++)
             buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);
@@ -79,6 +85,8 @@ void glsl_write(const struct glsl_recipe *recipe, enum glsl_stage stage, struct 
         return;
     if (stage == STAGE_FRAGMENT && recipe->features & FEATURE_CAPTURE)
         main_file = "shaders/lib/nothing.frag";
+    else if (stage == STAGE_FRAGMENT && recipe->features & FEATURE_SWATCH)
+        main_file = "shaders/lib/plain.frag";
     write_definitions(recipe, stage, out);
     for (size_t i = 0; i < LENGTH(library_files); i++)
         write_file(out, i + 1, asset_find(library_files[i])->text);

@@ -9,6 +9,7 @@ enum glsl_stage { STAGE_VERTEX, STAGE_GEOMETRY, STAGE_FRAGMENT, STAGE_COUNT };
 enum glsl_role {
     ROLE_SURFACE, /* Draws a mesh as it is. */
     ROLE_PASS,    /* Draws what one pass of an effect emits. */
+    ROLE_SWATCH, /* Paints the table that FEATURE_SWATCH reads. */
     ROLE_CHOOSE,  /* Asks an effect which passes want each triangle, and what it keeps. */
 };
 
@@ -22,6 +23,9 @@ enum glsl_feature {
     FEATURE_LINES = 1 << 8,
     FEATURE_RELIEF = 1 << 9,   /* Writes distance instead of colour. */
     FEATURE_CAPTURE = 1 << 10, /* Vertices go to transform feedback. */
+    FEATURE_EMISSIVE = 1 << 11,
+    FEATURE_UNLIT = 1 << 12,
+    FEATURE_SWATCH = 1 << 13, /* Alone: looks the colour up by normal. */
 };
 
 /* Names one program. */
@@ -31,6 +35,9 @@ struct glsl_recipe {
     size_t pass;
     unsigned features;
 };
+
+/* Whether the effect has a say in how the recipe's surface looks. */
+bool glsl_is_shaded(const struct glsl_recipe *recipe);
 
 /* Appends the stage's source to `out`, or nothing when the program has no such stage. */
 void glsl_write(const struct glsl_recipe *recipe, enum glsl_stage stage, struct buffer *out);

@@ -46,9 +46,9 @@ void importer_destroy(struct importer *importer)
     free(importer);
 }
 
-static bool send_job(struct importer *importer, const struct channel_fds *fds, struct error *err)
+static bool send_job(struct importer *importer, bool to_keep, const struct channel_fds *fds, struct error *err)
 {
-    struct job job = {importer->limits};
+    struct job job = {importer->limits, to_keep};
     struct child *server = &importer->server;
     pthread_mutex_lock(&importer->lock);
     bool sent =
@@ -98,15 +98,15 @@ static bool await_reply(const struct importer *importer, int channel, double dea
                                         : explain_end(&importer->limits, reply.wait_status, err);
 }
 
-static bool try_job(struct importer *importer, int bytes, int table, double deadline_ms,
+static bool try_job(struct importer *importer, const struct upload *upload, int table, double deadline_ms,
                     struct blob *flat, struct error *err)
 {
     int ends[2];
     if (!channel_open(ends, err))
         return false;
     struct channel_fds fds = {JOB_FD_COUNT,
-                              {[JOB_CHANNEL] = ends[1], [JOB_BYTES] = bytes, [JOB_TABLE] = table}};
-    bool sent = send_job(importer, &fds, err);
+                              {[JOB_CHANNEL] = ends[1], [JOB_BYTES] = upload->bytes->fd, [JOB_TABLE] = table}};
+    bool sent = send_job(importer, upload->to_keep, &fds, err);
     close(ends[1]);
     bool ok = sent && await_reply(importer, ends[0], deadline_ms, flat, err);
     close(ends[0]);
@@ -122,7 +122,7 @@ static bool run_job(struct importer *importer, const struct upload *upload, doub
         return false;
     bool ok = false;
     for (int i = 0; i < ATTEMPTS && !ok && err->code == ERR_NONE; i++)
-        ok = try_job(importer, upload->bytes->fd, table.fd, deadline_ms, flat, err);
+        ok = try_job(importer, upload, table.fd, deadline_ms, flat, err);
     blob_finish(&table);
     return ok || fail(err, ERR_WORKER_LOST, "the importer stopped; send the model again");
 }
@@ -135,7 +135,7 @@ static bool try_sandbox(struct importer *importer, struct error *err)
     struct error outcome = {0};
     if (!blob_init_copy(&nothing, "", 0, err))
         return false;
-    struct upload upload = {&nothing, &(struct upload_file){.size = 0}, 1};
+    struct upload upload = {&nothing, &(struct upload_file){.size = 0}, 1, false};
     run_job(importer, &upload, clock_now_ms() + PATIENCE_MS, &flat, &outcome);
     blob_finish(&flat);
     blob_finish(&nothing);

@@ -9,6 +9,7 @@
 
 struct job {
     struct import_limits limits;
+    bool to_keep;
 };
 
 /* The descriptors that come with a job. The table is an array of struct upload_file. */

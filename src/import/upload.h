@@ -15,4 +15,5 @@ struct upload {
     const struct blob *bytes;
     const struct upload_file *files;
     size_t file_count;
+    bool to_keep; /* It will be drawn many times, so levels of detail are worth making. */
 };

@@ -76,6 +76,9 @@ bool builder_line(struct builder *builder, const struct corner ends[2], uint32_t
 bool builder_point(struct builder *builder, const struct corner *point, uint32_t material,
                    struct error *err);
 
+/* Has builder_write make levels of detail, which take several times as long as the rest. */
+void builder_add_levels(struct builder *builder);
+
 /* Writes into `flat`, which the caller has begun, and seals it. Fails with ERR_MODEL_EMPTY when
  * there is nothing to draw. Either way, the builder can then only be destroyed. */
 bool builder_write(struct builder *builder, struct blob *flat, struct error *err);

@@ -152,7 +152,7 @@ static void sow_face(struct search *search, const struct patch *patch)
 static struct basis plane_of(const struct mesh *mesh, uint32_t triangle)
 {
     struct vec corners[3];
-    mesh_triangle(mesh, triangle, corners);
+    mesh_corners(mesh, mesh->indices + 3 * (size_t)triangle, corners);
     struct vec along = vec_unit(vec_sub(corners[1], corners[0]));
     struct vec normal = vec_unit(vec_cross(along, vec_sub(corners[2], corners[0])));
     return (struct basis){along, vec_cross(normal, along), normal};

@@ -38,11 +38,12 @@ static bool counts_agree(const struct mesh *mesh, const struct layout *layout)
            mesh->outline_count <= OUTLINE_MAX_POINTS;
 }
 
-static bool all_within(const void *floats, size_t size, float limit)
+VECTORISED static bool all_within(const void *floats, size_t size, float limit)
 {
     const float *values = floats;
-    bool within = true;
-    for (size_t i = 0; values && i < size / sizeof *values; i++)
+    size_t count = values ? size / sizeof *values : 0;
+    int within = 1;
+    for (size_t i = 0; i < count; i++)
         within &= fabsf(values[i]) <= limit;
     return within;
 }
@@ -69,13 +70,18 @@ static bool info_is_sound(const struct mesh_info *info)
            info->area >= 0;
 }
 
-static bool vertices_are_sound(const struct mesh *mesh)
+VECTORISED static uint32_t highest_of(const uint32_t *indices, size_t count)
 {
     uint32_t highest = 0;
-    for (size_t i = 0; i < mesh->index_count; i++)
-        highest = MAX(highest, mesh->indices[i]);
+    for (size_t i = 0; i < count; i++)
+        highest = MAX(highest, indices[i]);
+    return highest;
+}
+
+static bool vertices_are_sound(const struct mesh *mesh)
+{
     size_t count = mesh->vertex_count;
-    return highest < count && all_within(mesh->positions, count * sizeof *mesh->positions, UNIT) &&
+    return highest_of(mesh->indices, mesh->index_count) < count && all_within(mesh->positions, count * sizeof *mesh->positions, UNIT) &&
            all_within(mesh->normals, count * sizeof *mesh->normals, UNIT) &&
            all_within(mesh->uvs, count * sizeof *mesh->uvs, FLT_MAX) &&
            all_within(mesh->outline, mesh->outline_count * sizeof *mesh->outline, UNIT);
@@ -97,6 +103,23 @@ static bool batches_are_sound(const struct mesh *mesh)
     }
     return next == mesh->index_count && counts[MESH_TRIANGLES] == mesh->info->triangles &&
            counts[MESH_LINES] == mesh->info->lines && counts[MESH_POINTS] == mesh->info->points;
+}
+
+/* Any errors will do, since they only decide which level is drawn. */
+static bool levels_are_sound(const struct mesh *mesh)
+{
+    if (mesh->level_size_count != mesh->level_count * mesh->batch_count ||
+        (mesh->level_count > 0 && (mesh->info->lines || mesh->info->points)))
+        return false;
+    size_t next = 0;
+    for (size_t i = 0; i < mesh->level_size_count; i++) {
+        bool starts = i % mesh->batch_count == 0;
+        if (mesh->level_sizes[i] % 3 || (starts && mesh->levels[i / mesh->batch_count].first_index != next))
+            return false;
+        next += mesh->level_sizes[i];
+    }
+    return next == mesh->level_index_count && (next > 0 || mesh->level_count == 0) &&
+           highest_of(mesh->level_indices, next) < mesh->vertex_count;
 }
 
 static bool map_is_sound(const struct mesh *mesh, const struct mesh_map *map)
@@ -139,7 +162,7 @@ bool mesh_open(struct mesh *mesh, const struct blob *flat, struct error *err)
     if (layout_fits(flat)) {
         mesh_view(mesh, flat);
         if (counts_agree(mesh, (const void *)flat->data) && info_is_sound(mesh->info) &&
-            batches_are_sound(mesh) && vertices_are_sound(mesh) && looks_are_sound(mesh))
+            batches_are_sound(mesh) && vertices_are_sound(mesh) && levels_are_sound(mesh) && looks_are_sound(mesh))
             return true;
     }
     *mesh = (struct mesh){0};

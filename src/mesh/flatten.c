@@ -5,6 +5,7 @@
 
 #include "base/macros.h"
 #include "mesh/batches.h"
+#include "mesh/levels.h"
 #include "mesh/outline.h"
 #include "mesh/shells.h"
 #include "mesh/vertices.h"
@@ -96,6 +97,11 @@ static struct mesh describe(const struct builder *draft, const struct vertices *
     };
 }
 
+void builder_add_levels(struct builder *builder)
+{
+    builder->with_levels = true;
+}
+
 bool builder_write(struct builder *draft, struct blob *flat, struct error *err)
 {
     if (!check_content(draft, err))
@@ -119,7 +125,11 @@ bool builder_write(struct builder *draft, struct blob *flat, struct error *err)
     outline_pick(&outline, (const void *)vertices.positions, vertices.count);
 
     struct mesh mesh = describe(draft, &vertices, &batches, &outline);
+    struct levels levels = {0};
+    if (draft->with_levels)
+        levels_init(&levels, &mesh);
     bool ok = mesh_write(&mesh, flat, err);
+    levels_finish(&levels);
     set_finish(&outline);
     batches_finish(&batches);
     vertices_finish(&vertices);

@@ -43,6 +43,7 @@ void mesh_view(struct mesh *mesh, const struct blob *flat)
         .texture_count = layout->textures,
         .texel_count = layout->texels,
         .outline_count = layout->outline,
+.level_count = layout->levels, .level_index_count = layout->level_indices, .level_size_count = layout->level_sizes,
     };
     const uint8_t *at = flat->data + sizeof *layout;
 #define X(member, count)                                     \
@@ -56,10 +57,4 @@ struct vec mesh_extent(const struct mesh_info *info)
 {
     struct vec half = vec_scale(vec_sub(info->max, info->min), 0.5 / info->radius);
     return vec_min(vec_abs(half), (struct vec){1, 1, 1});
-}
-
-void mesh_triangle(const struct mesh *mesh, size_t triangle, struct vec corners[3])
-{
-    for (size_t k = 0; k < 3; k++)
-        corners[k] = vec_from_floats(mesh->positions[mesh->indices[3 * triangle + k]]);
 }

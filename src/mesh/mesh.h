@@ -83,6 +83,22 @@ struct mesh_material {
     struct mesh_map maps[MAP_COUNT];
 };
 
+/* How far a level of detail is from the mesh, on all but a very small share of its area. */
+struct mesh_errors {
+    float distance; /* In unit space, */
+    float texture;  /* as is how far textures slip. */
+    float normal;   /* Radians. */
+    float color;    /* Of vertex colours, about as sRGB from 0 to 1. */
+    float outline;  /* The mean of distance times curvature: about the share of its picture that
+                       moves in or out, which is the same at any size. */
+};
+
+/* Fewer triangles on the same vertices, in the same batches. */
+struct mesh_level {
+    uint32_t first_index; /* In level_indices. */
+    struct mesh_errors errors;
+};
+
 struct mesh {
     const struct mesh_info *info;
 
@@ -109,6 +125,11 @@ struct mesh {
      */
     size_t outline_count;
     const float (*outline)[3];
+
+    /* From fine to coarse. Sizes are the index counts of each level's batches. */
+    size_t level_count, level_index_count, level_size_count;
+    const struct mesh_level *levels;
+    const uint32_t *level_indices, *level_sizes;
 };
 
 /* What a surface with no material is drawn with. It reads on white and on black. */
@@ -126,4 +147,8 @@ bool mesh_write(const struct mesh *mesh, struct blob *flat, struct error *err);
 /* The bounding box runs from minus this to this, in unit space. */
 struct vec mesh_extent(const struct mesh_info *info);
 
-void mesh_triangle(const struct mesh *mesh, size_t triangle, struct vec corners[3]);
+static inline void mesh_corners(const struct mesh *mesh, const uint32_t indices[3], struct vec corners[3])
+{
+    for (size_t k = 0; k < 3; k++)
+        corners[k] = vec_from_floats(mesh->positions[indices[k]]);
+}

@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "mesh/cells.h"
+#include "mesh/dress.h"
 #include "mesh/set.h"
 
 static void allocate(struct pieces *pieces, const struct mesh *mesh, size_t count)
@@ -37,39 +38,9 @@ static void take_own(struct pieces *pieces, const struct mesh *mesh)
     }
 }
 
-/* The mesh's attributes at a spot. */
-struct dress {
-    struct vec normal;
-    float color[4], uv[4];
-};
-
-static struct dress dress_at(const struct mesh *mesh, const struct spot *spot)
+static struct dress dress_of(const struct mesh *mesh, const struct spot *spot)
 {
-    struct dress dress = {0};
-    float weights[3];
-    vec_to_floats(spot->weights, weights);
-    for (size_t k = 0; k < 3; k++) {
-        uint32_t vertex = mesh->indices[3 * (size_t)spot->triangle + k];
-        dress.normal =
-            vec_add(dress.normal, vec_scale(vec_from_floats(mesh->normals[vertex]), weights[k]));
-        for (int c = 0; c < 4; c++) {
-            dress.color[c] += mesh->colors ? weights[k] * (float)mesh->colors[vertex][c] : 0;
-            dress.uv[c] += mesh->uvs ? weights[k] * mesh->uvs[vertex][c] : 0;
-        }
-    }
-    return dress;
-}
-
-/* Where a position falls on the plane of a triangle, which may be outside it. */
-static struct spot project(const struct mesh *mesh, uint32_t triangle, struct vec position)
-{
-    struct vec p[3];
-    mesh_triangle(mesh, triangle, p);
-    struct vec u = vec_sub(p[1], p[0]), v = vec_sub(p[2], p[0]), w = vec_sub(position, p[0]);
-    struct vec normal = vec_cross(u, v);
-    normal = vec_scale(normal, 1 / fmax(vec_dot(normal, normal), 1e-300));
-    double b = vec_dot(vec_cross(w, v), normal), c = vec_dot(vec_cross(u, w), normal);
-    return (struct spot){position, {1 - b - c, b, c}, triangle};
+    return dress_at(mesh, mesh->indices + 3 * (size_t)spot->triangle, spot->weights);
 }
 
 static float uv_distance(const struct dress *a, const struct dress *b)
@@ -84,17 +55,19 @@ static struct dress dress_corner(const struct mesh *mesh, const struct cell *cel
                                  const struct mesh_batch *batch)
 {
     const struct spot *spot = &cell->corners[corner];
-    struct spot flat = project(mesh, cell->middle.triangle, spot->position);
-    struct dress own = dress_at(mesh, spot), middle = dress_at(mesh, &cell->middle);
-    struct dress expected = dress_at(mesh, &flat);
+    struct spot flat = cell->middle;
+    struct vec plane[3];
+    mesh_corners(mesh, mesh->indices + 3 * (size_t)flat.triangle, plane);
+    flat.weights = dress_weights(plane, spot->position);
+    struct dress own = dress_of(mesh, spot), middle = dress_of(mesh, &cell->middle);
+    struct dress expected = dress_of(mesh, &flat);
     bool same_batch = 3 * spot->triangle - batch->first_index < batch->index_count;
     bool within = MIN(flat.weights.x, MIN(flat.weights.y, flat.weights.z)) > -1e-4;
     if (!within && same_batch &&
         uv_distance(&own, &expected) <= 0.7f * uv_distance(&middle, &expected))
         return own;
-    flat.weights = vec_max(flat.weights, (struct vec){0});
-    flat.weights = vec_scale(flat.weights, 1 / (flat.weights.x + flat.weights.y + flat.weights.z));
-    struct dress near = dress_at(mesh, &flat);
+    flat.weights = dress_clamp(flat.weights);
+    struct dress near = dress_of(mesh, &flat);
     near.normal = within ? near.normal : own.normal;
     return near;
 }

@@ -13,6 +13,7 @@ enum { CELL_COST = 10 }; /* Making a cell takes about the time and memory of emi
 struct casting {
     struct stage *stage;
     const struct actor *actor;
+    const struct mesh *surface; /* The actor's mesh at its level of detail. */
     struct buffer indices; /* uint32_t, for studio->chosen */
     size_t used;           /* How many of them belong to a draw. */
     int64_t emitted;
@@ -41,7 +42,7 @@ static void add_chosen_surface(struct casting *casting, struct draw draw)
     if (draw.material.alpha == ALPHA_BLEND && count > 0) {
         struct vec toward_eye = basis_leave(&draw.actor->upright, casting->stage->view.axes.z);
         draw.nearness =
-            depth_sort(draw.actor->mesh, draw.primitive, toward_eye,
+            depth_sort(casting->surface, draw.primitive, toward_eye,
                        BUFFER_ITEMS(&casting->indices, uint32_t) + casting->used, count);
         draw.sorted = true;
     }
@@ -58,7 +59,7 @@ static void add_whole(struct casting *casting, const struct geometry *geometry,
         draw.cull = false;
     }
     if (draw.material.alpha == ALPHA_BLEND) {
-        choose(casting, casting->actor->mesh->indices + batch->first_index, batch->index_count);
+        choose(casting, casting->surface->indices + batch->first_index, batch->index_count);
         add_chosen_surface(casting, draw);
         return;
     }
@@ -71,7 +72,7 @@ static void add_whole(struct casting *casting, const struct geometry *geometry,
 static void choose_kept(struct casting *casting, const struct mesh_batch *batch,
                         const struct verdict *verdicts, uint32_t least, uint32_t most)
 {
-    const uint32_t *indices = casting->actor->mesh->indices + batch->first_index;
+    const uint32_t *indices = casting->surface->indices + batch->first_index;
     for (size_t i = 0; i < batch->index_count; i += batch->primitive) {
         uint32_t kept = 0;
         for (size_t k = 0; k < batch->primitive; k++)
@@ -130,10 +131,10 @@ static bool add_surface(struct casting *casting, struct error *err)
     if (first == mesh->batch_count)
         return true;
 
-    const struct geometry *geometry = residents_mesh(&stage->studio->residents, actor->id, mesh);
+    const struct geometry *geometry = residents_mesh(&stage->studio->residents, actor->id, mesh, actor->level, &casting->surface);
     if (stage->surface != SURFACE_CUT) {
         for (size_t i = first; i < mesh->batch_count; i++)
-            add_whole(casting, geometry, &mesh->batches[i]);
+            add_whole(casting, geometry, &geometry->batches[i]);
         return true;
     }
     const struct verdict *verdicts = begin_verdicts(casting, geometry, err);
@@ -144,9 +145,9 @@ static bool add_surface(struct casting *casting, struct error *err)
         kept++;
     for (size_t i = first; i < mesh->batch_count; i++) {
         if (kept == geometry->vertex_count)
-            add_whole(casting, geometry, &mesh->batches[i]);
+            add_whole(casting, geometry, &geometry->batches[i]);
         else
-            add_cut(casting, geometry, &mesh->batches[i], verdicts);
+            add_cut(casting, geometry, &geometry->batches[i], verdicts);
     }
     geometry_end_verdicts();
     return true;

@@ -87,8 +87,10 @@ bool draw_look(const struct stage *stage, const struct tile *tile, struct error 
     begin();
     for (size_t i = 0; i < BUFFER_COUNT(&stage->draws, struct draw); i++) {
         const struct draw *draw = &draws[i];
-        if (!bind_for_tile(stage, draw, 0, tile, err))
+        if (!bind_for_tile(stage, draw, draw->swatch ? FEATURE_SWATCH : 0, tile, err))
             return false;
+        glActiveTexture(GL_TEXTURE0 + SWATCH_UNIT);
+        glBindTexture(GL_TEXTURE_2D, draw->swatch);
         bool blended = draw->material.alpha == ALPHA_BLEND;
         bool backs_first = blended && !draw->sorted && !draw->cull;
         enable(GL_BLEND, blended);

@@ -163,6 +163,7 @@ void renderer_destroy(struct renderer *renderer)
         return;
     residents_finish(&renderer->studio.residents);
     programs_finish(&renderer->studio.programs);
+    swatches_finish(&renderer->studio.swatches);
     effect_finish(&renderer->studio.cut);
     target_finish(&renderer->target);
     device_finish(&renderer->device);

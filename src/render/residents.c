@@ -1,6 +1,7 @@
 #include "render/residents.h"
 
 #include "base/memory.h"
+#include "mesh/levels.h"
 
 enum {
     MAX_RESIDENTS = 1024
@@ -17,6 +18,7 @@ struct key {
 struct resident {
     struct key key;
     struct geometry geometry;
+    struct mesh level; /* The same vertices again, for cutting and sorting. */
     struct textures textures;
     struct resident *older;
 };
@@ -37,12 +39,18 @@ static bool promote(struct residents *residents, struct key key)
     return added;
 }
 
-const struct geometry *residents_mesh(struct residents *residents, uint64_t id,
-                                      const struct mesh *mesh)
+const struct geometry *residents_mesh(struct residents *residents, uint64_t id, const struct mesh *mesh, size_t level, const struct mesh **drawn)
 {
-    if (promote(residents, (struct key){id, KIND_MESH, 0}))
-        geometry_init_mesh(&residents->newest->geometry, mesh);
-    return &residents->newest->geometry;
+    bool added = promote(residents, (struct key){id, KIND_MESH, (double)level});
+    struct resident *resident = residents->newest;
+    *drawn = level ? &resident->level : mesh;
+    if (added && level)
+        levels_extract(mesh, level, &resident->level);
+    if (added) {
+        geometry_init_mesh(&resident->geometry, *drawn);
+        resident->geometry.bytes *= level ? 2 : 1;
+    }
+    return &resident->geometry;
 }
 
 const struct geometry *residents_pieces(struct residents *residents, uint64_t id,
@@ -70,6 +78,7 @@ static void drop(struct resident **link)
     struct resident *resident = *link;
     *link = resident->older;
     geometry_finish(&resident->geometry);
+    levels_free_extract(&resident->level);
     textures_finish(&resident->textures);
     free(resident);
 }

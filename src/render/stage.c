@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "render/casting.h"
+#include "render/detail.h"
 
-static struct actor actor_of(const struct scene *scene, const struct mesh *mesh, uint64_t id)
+static struct actor actor_of(const struct stage *stage, const struct mesh *mesh, uint64_t id)
 {
+    const struct scene *scene = stage->scene;
     const struct mesh_info *info = mesh->info;
     struct basis upright = view_upright(scene, info);
-    return (struct actor){mesh, id, upright, vec_abs(basis_enter(&upright, mesh_extent(info)))};
+    return (struct actor){mesh, id, detail_level(scene, &stage->view, mesh), upright, vec_abs(basis_enter(&upright, mesh_extent(info)))};
 }
 
 static void recolor(struct mesh_material *material, struct color color)
@@ -26,6 +28,8 @@ static struct mesh_material overridden(struct mesh_material material, const stru
     const struct material_override *wanted = &scene->material;
     if (!isnan(wanted->color.r))
         recolor(&material, wanted->color);
+    material.metallic = isnan(wanted->metallic) ? material.metallic : (float)wanted->metallic;
+    material.roughness = isnan(wanted->roughness) ? material.roughness : (float)wanted->roughness;
     if (scene->lighting == LIGHTING_UNLIT)
         material.flags |= MATERIAL_UNLIT;
     if (material.flags & MATERIAL_UNLIT)
@@ -39,6 +43,8 @@ static unsigned features_of(const struct mesh_material *material, const struct m
     unsigned features = material->alpha == ALPHA_MASK ? FEATURE_MASK : 0;
     for (unsigned kind = 0; kind < MAP_COUNT; kind++)
         features |= material->maps[kind].texture ? (unsigned)FEATURE_FIRST_MAP << kind : 0;
+    features |= material->flags & MATERIAL_UNLIT ? FEATURE_UNLIT : 0;
+    features |= vec_length(vec_from_floats(material->emissive)) > 0 ? FEATURE_EMISSIVE : 0;
     if (batch->primitive != MESH_TRIANGLES)
         features |= batch->primitive == MESH_POINTS ? FEATURE_POINTS : FEATURE_LINES;
     return features;
@@ -62,6 +68,30 @@ struct draw stage_plain_draw(const struct stage *stage, const struct actor *acto
         .first_index = batch->first_index,
         .index_count = batch->index_count,
     };
+}
+
+/* A swatch is too coarse for a sharp reflection. It is also looked up by normals turned toward the eye
+ * at each vertex, which holds across a large triangle only if the eye is well away. */
+static bool suits_swatch(const struct stage *stage, const struct draw *draw)
+{
+    const struct glsl_recipe *recipe = &draw->recipe;
+    return draw->material.roughness >= 0.3 + 0.2 * draw->material.metallic &&
+           (stage->view.orthographic || vec_length(stage->view.eye) > 1.9) &&
+           !(recipe->role == ROLE_PASS && recipe->effect->passes[recipe->pass].faceted);
+}
+
+/* Every swatch of a frame must fit at once, and painting many would cost more than it saves. */
+static bool find_swatch(struct stage *stage, struct draw *draw, struct error *err)
+{
+    const struct mesh_material *material = &draw->material;
+    if (draw->recipe.features || glsl_is_shaded(&draw->recipe) || material->alpha != ALPHA_OPAQUE ||
+        draw->actor->mesh->material_count > SWATCH_COUNT / SCENE_MAX_MESHES || !suits_swatch(stage, draw))
+        return true;
+    const float *color = material->base_color;
+    struct swatch_look look = {{color[0], color[1], color[2]}, material->metallic, material->roughness,
+                               (float)stage->scene->exposure};
+    draw->swatch = swatches_get(&stage->studio->swatches, &stage->studio->programs, &look, err);
+    return draw->swatch;
 }
 
 /* Opaque draws, then blended pieces, which hide each other, then blended surface from far to near.
@@ -89,14 +119,17 @@ bool stage_init(struct stage *stage, struct studio *studio, const struct effect 
     stage->surface = effect_evaluate(effect, effect->hidden, &stage->inputs) != 0 ? SURFACE_NONE
                                                                                   : effect->surface;
     for (size_t i = 0; i < frame->mesh_count; i++)
-        stage->actors[i] = actor_of(&frame->scene, &meshes[i], frame->mesh_ids[i]);
+        stage->actors[i] = actor_of(stage, &meshes[i], frame->mesh_ids[i]);
     if (!casting_run(stage, err))
         return false;
 
     struct draw *draws = BUFFER_ITEMS(&stage->draws, struct draw);
     size_t count = BUFFER_COUNT(&stage->draws, struct draw);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         draws[i].number = (int)i;
+        if (!scene_exports_geometry(stage->scene) && !find_swatch(stage, &draws[i], err))
+            return false;
+    }
     if (count > 1)
         qsort(draws, count, sizeof *draws, compare_draws);
     return true;

@@ -4,12 +4,14 @@
 #include "render/frame.h"
 #include "render/programs.h"
 #include "render/residents.h"
+#include "render/swatches.h"
 #include "scene/view.h"
 
 /* What outlives a frame. */
 struct studio {
     struct programs programs;
     struct residents residents;
+    struct swatches swatches;
     struct effect cut; /* shaders/lib/cut.glsl */
     GLuint chosen;     /* The element buffer of the current stage's chosen triangles. */
     int64_t max_emitted;
@@ -19,6 +21,7 @@ struct studio {
 struct actor {
     const struct mesh *mesh;
     uint64_t id;
+    size_t level;
     struct basis upright;
     struct vec extent; /* Half of its bounding box, in effect space. */
 };
@@ -34,6 +37,7 @@ struct draw {
     bool sorted; /* It blends, and its primitives run from far to near. */
     double nearness; /* Of a sorted draw, on average. */
     int number;      /* In the order chosen. */
+    GLuint swatch; /* 0 when its light must be worked out. */
     GLuint indices;
     size_t first_index, index_count;
 };

@@ -147,6 +147,9 @@ void uniforms_set_tile(GLuint program, const struct tile *tile)
     store_sum(rows[3], w, 1, w, 0);
     glUniformMatrix4fv(at(program, "u_projection"), 1, GL_TRUE, &rows[0][0]);
     glUniform1f(at(program, "u_samples"), (float)tile->samples);
+    double slope = view->orthographic ? 0 : 2 / scale; /* Of the line of sight, for each pixel. */
+    glUniform4f(at(program, "u_sight"), (float)(-slope / tile->samples), (float)(slope / tile->samples),
+                (float)(slope * (width / 2 - tile->x)), (float)(slope * (tile->y - height / 2)));
     set_vec(at(program, "u_relief_axis"), view->axes.z);
 }
 
@@ -168,16 +171,13 @@ static void set_maps(GLuint program, const struct mesh_material *material)
 void uniforms_set_material(GLuint program, const struct mesh_material *material,
                            const struct material_override *wanted)
 {
-    bool own_metallic = isnan(wanted->metallic), own_roughness = isnan(wanted->roughness);
     glUniform4fv(at(program, "u_base_color"), 1, material->base_color);
     glUniform3fv(at(program, "u_emissive"), 1, material->emissive);
     glUniform4f(at(program, "u_finish"),
-                own_metallic ? material->metallic : (float)wanted->metallic,
-                own_roughness ? material->roughness : (float)wanted->roughness,
+                material->metallic, material->roughness,
                 material->normal_scale, material->occlusion_strength);
-    glUniform2f(at(program, "u_finish_mapped"), own_metallic, own_roughness);
+    glUniform2f(at(program, "u_finish_mapped"), isnan(wanted->metallic) != 0, isnan(wanted->roughness) != 0);
     glUniform1f(at(program, "u_alpha_cutoff"), material->alpha_cutoff);
-    glUniform1i(at(program, "u_unlit"), (material->flags & MATERIAL_UNLIT) != 0);
     glUniform1i(at(program, "u_blended"), material->alpha == ALPHA_BLEND);
     set_maps(program, material);
 }

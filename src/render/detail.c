@@ -1,0 +1,40 @@
+#include "render/detail.h"
+
+#include "mesh/levels.h"
+
+/* Together these keep the share of covered pixels that change by over 24/255 under 1%. */
+#define SHAPE_PIXELS 0.4
+#define TEXTURE_PIXELS 0.25
+#define MATTE_RADIANS 0.14
+#define MIRROR_RADIANS 0.035
+#define COLOR_STEP 0.07
+#define OUTLINE_SHARE 0.0011
+
+/* From 0 for a matte surface to 1 for a mirror. A map could hide either. */
+static double polish_of(const struct scene *scene, const struct mesh_material *material)
+{
+    const struct material_override *wanted = &scene->material;
+    bool mapped = material->maps[MAP_METALLIC_ROUGHNESS].texture;
+    double metallic = isnan(wanted->metallic) ? material->metallic : wanted->metallic;
+    double roughness = !isnan(wanted->roughness) ? wanted->roughness : mapped ? 0 : material->roughness;
+    return fmin(fmax(1.3 - roughness / (0.3 + 0.35 * metallic), 0), 1);
+}
+
+size_t detail_level(const struct scene *scene, const struct view *view, const struct mesh *mesh)
+{
+    if (scene->detail == DETAIL_FULL || scene_exports_geometry(scene))
+        return 0;
+    double depth = view->orthographic ? 1 : fmax(vec_length(view->eye) - 0.7, 0);
+    double pixel = 2 * view->half_height * depth / (double)scene->height, polish = 0;
+    for (size_t i = 0; i < mesh->material_count && mesh->level_count > 0; i++)
+        polish = fmax(polish, polish_of(scene, &mesh->materials[i]));
+    double radians = MATTE_RADIANS * pow(MIRROR_RADIANS / MATTE_RADIANS, polish);
+    double gain = sqrt(fmax(scene->exposure, 1));
+    return levels_choose(mesh, &(struct mesh_errors){
+        .distance = (float)(SHAPE_PIXELS * pixel),
+        .texture = (float)(TEXTURE_PIXELS * pixel),
+        .normal = (float)(radians / gain),
+        .color = (float)(COLOR_STEP / gain),
+        .outline = (float)OUTLINE_SHARE,
+    });
+}

@@ -1,0 +1,7 @@
+/* What `detail=auto` may leave out. */
+#pragma once
+
+#include "scene/view.h"
+
+/* The level of the mesh to draw; see levels_choose. */
+size_t detail_level(const struct scene *scene, const struct view *view, const struct mesh *mesh);
