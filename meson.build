@@ -4,7 +4,7 @@ project(
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: [
-    'c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=true',
+    'c_std=c11', 'cpp_std=c++17', 'warning_level=2', 'werror=true', 'optimization=3', 'debug=true',
   ],
 )
 

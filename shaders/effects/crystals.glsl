@@ -26,10 +26,12 @@
     "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.09,
                   "description": "The spacing of the feet; 0 takes the file's own triangles."}
   },
-  "passes": {"crystal": {"vertices": 30, "triangles": 18, "faceted": true}},
+  "passes": {
+    "crystal": {"vertices": 30, "triangles": 18, "faceted": true, "cull": "1"},
+    "averted": {"vertices": 30, "triangles": 18, "faceted": true}
+  },
   "reach": "length + max(sharpness, 0) + thickness + max(skew, 0)",
   "fullest": {"progress": 1},
-  "glow": 0.25,
   "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true, "easing": "smooth"}
 }*/
 
@@ -53,9 +55,22 @@ float growth(Triangle t, float rare) {
     return smoothstep(start, start + 0.44, p_progress);
 }
 
-bool crystal_wanted(Triangle t) {
+bool grows(Triangle t) {
     float rare = rarity(t, patches(t).w);
     return rare < p_density && growth(t, rare) > 0.0;
+}
+
+// A crystal is open at its foot, so its back faces can show only when that is toward the eye.
+bool shows_foot(Triangle t) {
+    return !u_exporting && dot(t.n, toward_eye(t.m)) < 0.05;
+}
+
+bool crystal_wanted(Triangle t) {
+    return grows(t) && !shows_foot(t);
+}
+
+bool averted_wanted(Triangle t) {
+    return grows(t) && shows_foot(t);
 }
 
 // From the triangle's centre to point k of the foot.
@@ -125,4 +140,12 @@ void crystal_shade(inout Surface s) {
     s.roughness = 0.16;
     s.emission = tint * within * min(within, 1.2) * (0.3 + 0.9 * height) +
                  mix(tint, vec3(1.0), 0.3) * rim * (0.05 + 0.8 * height * height);
+}
+
+void averted_emit(Triangle t) {
+    crystal_emit(t);
+}
+
+void averted_shade(inout Surface s) {
+    crystal_shade(s);
 }

@@ -9,10 +9,12 @@ layout(location = 5) in vec3 a_marks;
 
 flat out uint v_passes;  // A bit for each pass that wants it.
 out float v_kept;
+out float v_nearness;
 
 void main() {
     Triangle t = triangle_of(u_upright * a_a, u_upright * a_b, u_upright * a_c, a_rank);
     t.mark = a_marks;
+    v_nearness = (u_camera * t.m).z;
     v_passes = 0u;
 #ifdef WANTED_0
     v_passes |= uint(WANTED_0(t));

@@ -15,6 +15,7 @@ const vec3 AT_M = vec3(1.0 / 3.0);
 
 uniform float u_time;
 uniform float u_cell;       // The size of the cells; 0 on the file's own triangles.
+uniform bool u_exporting;   // Whether the triangles go to a file, where any side may be seen.
 uniform bool u_second;      // Whether this is the mesh that a parameter names.
 uniform vec3 u_extents[2];  // Half of each mesh's bounding box.
 uniform float u_pixel;

@@ -19,7 +19,7 @@ uniform vec3 u_emissive;
 #else
 const vec3 u_emissive = vec3(0.0);
 #endif
-uniform float u_back_light;
+uniform float u_back_light;  // Scales the sRGB value of back faces.
 #ifdef UNLIT
 const bool u_unlit = true;
 #else
@@ -87,7 +87,7 @@ Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_col
     s.emission *= texture(u_emissive_map, map_point(4, uv)).rgb;
 #endif
     s.normal = front ? s.normal : -s.normal;
-    s.occlusion *= front ? 1.0 : u_back_light;
+    s.occlusion *= front ? 1.0 : u_back_light * u_back_light;
     return s;
 }
 

@@ -9,7 +9,7 @@
 
 /* For a hot loop: compiles it for wider vector units too, and picks one when the program starts. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define VECTORISED __attribute__((target_clones("avx2", "default"), optimize("O3")))
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORISED
 #endif

@@ -7,8 +7,8 @@ static const char *const stage_names[] = {"VERTEX", "GEOMETRY", "FRAGMENT"};
 
 /* In the order of enum glsl_feature's bits. */
 static const char *const feature_names[] = {
-    "COLOR_MAP", "FINISH_MAP", "NORMAL_MAP", "OCCLUSION_MAP", "EMISSIVE_MAP", "COLORS",
-    "MASK",      "POINTS",     "LINES",      "RELIEF",        "CAPTURE", "EMISSIVE", "UNLIT", "SWATCH",
+    "COLOR_MAP", "FINISH_MAP", "NORMAL_MAP", "OCCLUSION_MAP", "EMISSIVE_MAP", "COLORS", "MASK",
+    "POINTS",    "LINES",      "RELIEF",     "CAPTURE",       "EMISSIVE",     "UNLIT",  "SWATCH",
 };
 
 static const char *const main_files[][STAGE_COUNT] = {
@@ -19,8 +19,8 @@ static const char *const main_files[][STAGE_COUNT] = {
 };
 
 static const char *const library_files[] = {
-    "shaders/lib/common.glsl",   "shaders/lib/random.glsl", "shaders/lib/studio.glsl",
-    "shaders/lib/film.glsl", "shaders/lib/material.glsl", "shaders/lib/effect.glsl",
+    "shaders/lib/common.glsl", "shaders/lib/random.glsl",   "shaders/lib/studio.glsl",
+    "shaders/lib/film.glsl",   "shaders/lib/material.glsl", "shaders/lib/effect.glsl",
 };
 
 static const char *const uniform_types[] = {
@@ -59,7 +59,8 @@ static void write_definitions(const struct glsl_recipe *recipe, enum glsl_stage 
                       pass->faceted ? "#define FACETED\n" : "");
     }
     if (glsl_is_shaded(recipe))
-        buffer_printf(out, "#define SHADE %s_shade\n", recipe->role == ROLE_PASS ? effect->passes[recipe->pass].name : "surface");
+        buffer_printf(out, "#define SHADE %s_shade\n",
+                      recipe->role == ROLE_PASS ? effect->passes[recipe->pass].name : "surface");
     if (recipe->role == ROLE_CHOOSE) {
         for (size_t i = 0; i < effect->pass_count; i++)
             buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);

@@ -9,7 +9,7 @@ enum glsl_stage { STAGE_VERTEX, STAGE_GEOMETRY, STAGE_FRAGMENT, STAGE_COUNT };
 enum glsl_role {
     ROLE_SURFACE, /* Draws a mesh as it is. */
     ROLE_PASS,    /* Draws what one pass of an effect emits. */
-    ROLE_SWATCH, /* Paints the table that FEATURE_SWATCH reads. */
+    ROLE_SWATCH,  /* Paints the table that FEATURE_SWATCH reads. */
     ROLE_CHOOSE,  /* Asks an effect which passes want each triangle, and what it keeps. */
 };
 

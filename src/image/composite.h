@@ -7,9 +7,9 @@
 #include "base/color.h"
 #include "image/image.h"
 
-/* Averages premultiplied samples, `factor` (1 or 2) to a pixel's side, into the part of `image`
- * whose top left corner is at `x`, `y`. */
-void composite_resolve(const struct image *samples, int factor, struct image *image, int x, int y);
+/* Averages premultiplied samples, `factor` (1 or 2) to a pixel's side, into the rows of `image`
+ * from `y` on. */
+void composite_resolve(const struct image *samples, int factor, struct image *image, int y);
 
 /* Puts a colour behind the image. */
 void composite_background(struct image *image, struct color background);

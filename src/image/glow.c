@@ -27,26 +27,32 @@ void glow_finish(struct glow *glow)
     field_finish(&glow->emission);
 }
 
-void glow_gather(struct glow *glow, const struct image *samples, int factor, int x, int y)
+VECTORISED static void add_row(uint16_t *restrict sums, const uint8_t *restrict row, size_t size)
 {
+    for (size_t i = 0; i < size; i++)
+        sums[i] += row[i];
+}
+
+void glow_gather(struct glow *glow, const struct image *samples, int factor, int y)
+{
+    typedef uint16_t sum __attribute__((vector_size(8)));
     int span = glow->step * factor;
-    float share = 1.0f / (255.0f * (float)(span * span));
-    for (int row = 0; row < samples->height; row++) {
-        const uint8_t *line = samples->pixels + (size_t)row * samples->width * 4;
-        quad *cell =
-            &glow->emission
-                 .cells[(y * factor + row) / span * glow->emission.columns + x / glow->step];
-        for (int at = 0, end = span - x * factor % span; at < samples->width; end += span, cell++) {
-            uint64_t sums = 0; /* Three 16-bit sums side by side. */
-            for (; at < MIN(end, samples->width); at++) {
-                const uint8_t *sample = line + (size_t)at * 4;
-                sums += sample[0] | (uint64_t)sample[1] << 16 | (uint64_t)sample[2] << 32;
-            }
-            if (sums)
-                *cell +=
-                    share * (quad){(uint16_t)sums, (uint16_t)(sums >> 16), (uint16_t)(sums >> 32)};
+    size_t stride = (size_t)samples->width * 4;
+    sum *columns = memory_alloc(samples->width, sizeof *columns);
+    for (int row = 0; row < samples->height;) {
+        int band = (y * factor + row) / span;
+        memset(columns, 0, samples->width * sizeof *columns);
+        for (; row < MIN((band + 1) * span - y * factor, samples->height); row++)
+            add_row((uint16_t *)columns, samples->pixels + row * stride, stride);
+        quad *cell = glow->emission.cells + (size_t)band * glow->emission.columns;
+        for (int x = 0; x < samples->width; cell++) {
+            quad total = {0};
+            for (int end = MIN(x + span, samples->width); x < end; x++)
+                total += __builtin_convertvector(columns[x], quad);
+            *cell += total / (255.0f * (float)(span * span));
         }
     }
+    free(columns);
 }
 
 /* Each halo blurs the one before it. */
@@ -80,15 +86,17 @@ static void develop(struct field *field, float strength)
     }
 }
 
-static void screen(uint8_t *pixel, quad added)
+static inline void screen(uint8_t *pixel, quad added)
 {
-    float alpha = (float)pixel[3] / 255;
-    quad under = (quad){pixel[0], pixel[1], pixel[2], 255} * (alpha / 255);
+    typedef uint8_t bytes __attribute__((vector_size(4)));
+    typedef int32_t words __attribute__((vector_size(16)));
+    quad under =
+        (quad){pixel[0], pixel[1], pixel[2], 255} * ((float)pixel[3] * (1.0f / (255 * 255)));
     quad sum = under + added * (1 - under);
-    quad straight = sum * (255 / sum[3]) + 0.5f;
-    for (int c = 0; c < 3; c++)
-        pixel[c] = (uint8_t)MIN(straight[c], 255);
-    pixel[3] = (uint8_t)(255 * sum[3] + 0.5f);
+    float scale = 255 / sum[3];
+    bytes result = __builtin_convertvector(
+        __builtin_convertvector(sum * (quad){scale, scale, scale, 255} + 0.49f, words), bytes);
+    memcpy(pixel, &result, sizeof result);
 }
 
 /* The cell before a pixel's centre, and how far the centre is toward the next. */
@@ -103,7 +111,7 @@ static struct between locate(int pixel, int step, int cells)
     return (struct between){(int)place, MIN((int)place + 1, cells - 1), place - floorf(place)};
 }
 
-void glow_apply(struct glow *glow, double strength, struct image *image)
+VECTORISED void glow_apply(struct glow *glow, double strength, struct image *image)
 {
     struct field halo;
     spread(&glow->emission, &halo);

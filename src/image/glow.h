@@ -14,7 +14,7 @@ void glow_init(struct glow *glow, int width, int height);
 void glow_finish(struct glow *glow);
 
 /* Adds samples of emission, placed as composite_resolve places them. */
-void glow_gather(struct glow *glow, const struct image *samples, int factor, int x, int y);
+void glow_gather(struct glow *glow, const struct image *samples, int factor, int y);
 
 /* Over transparency, alpha rises with the glow's brightness. */
 void glow_apply(struct glow *glow, double strength, struct image *image);

@@ -46,7 +46,8 @@ void importer_destroy(struct importer *importer)
     free(importer);
 }
 
-static bool send_job(struct importer *importer, bool to_keep, const struct channel_fds *fds, struct error *err)
+static bool send_job(struct importer *importer, bool to_keep, const struct channel_fds *fds,
+                     struct error *err)
 {
     struct job job = {importer->limits, to_keep};
     struct child *server = &importer->server;
@@ -98,14 +99,15 @@ static bool await_reply(const struct importer *importer, int channel, double dea
                                         : explain_end(&importer->limits, reply.wait_status, err);
 }
 
-static bool try_job(struct importer *importer, const struct upload *upload, int table, double deadline_ms,
-                    struct blob *flat, struct error *err)
+static bool try_job(struct importer *importer, const struct upload *upload, int table,
+                    double deadline_ms, struct blob *flat, struct error *err)
 {
     int ends[2];
     if (!channel_open(ends, err))
         return false;
-    struct channel_fds fds = {JOB_FD_COUNT,
-                              {[JOB_CHANNEL] = ends[1], [JOB_BYTES] = upload->bytes->fd, [JOB_TABLE] = table}};
+    struct channel_fds fds = {
+        JOB_FD_COUNT,
+        {[JOB_CHANNEL] = ends[1], [JOB_BYTES] = upload->bytes->fd, [JOB_TABLE] = table}};
     bool sent = send_job(importer, upload->to_keep, &fds, err);
     close(ends[1]);
     bool ok = sent && await_reply(importer, ends[0], deadline_ms, flat, err);

@@ -41,8 +41,9 @@ static bool read_upload(const struct job *job, const struct blob *bytes, const s
     for (size_t i = 0; i < count; i++)
         files[i] = (struct source_file){entries[i].name,
                                         {bytes->data + entries[i].offset, entries[i].size}};
-    bool ok = reader_flatten(&(struct source){files[0], files + 1, count - 1, &job->limits, NULL},
-                             flat, err);
+    bool ok = reader_flatten(
+        &(struct source){files[0], files + 1, count - 1, &job->limits, NULL, job->to_keep}, flat,
+        err);
     free(files);
     return ok;
 }

@@ -105,6 +105,8 @@ bool reader_run(const struct source *source, struct builder *builder, struct err
 bool reader_flatten(const struct source *source, struct blob *flat, struct error *err)
 {
     struct builder *builder = builder_create(source->limits->max_triangles);
+    if (source->to_keep)
+        builder_add_levels(builder);
     bool ok = reader_run(source, builder, err) && builder_write(builder, flat, err);
     builder_destroy(builder);
     return ok;

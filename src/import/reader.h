@@ -35,6 +35,7 @@ struct source {
     size_t side_file_count;
     const struct import_limits *limits;
     struct texture_cache *textures; /* Set by reader_run. */
+    bool to_keep;                   /* As in struct upload. */
 };
 
 /* The reader with the best match gets the file; among equals, the first in the table. */

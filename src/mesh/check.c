@@ -81,7 +81,8 @@ VECTORISED static uint32_t highest_of(const uint32_t *indices, size_t count)
 static bool vertices_are_sound(const struct mesh *mesh)
 {
     size_t count = mesh->vertex_count;
-    return highest_of(mesh->indices, mesh->index_count) < count && all_within(mesh->positions, count * sizeof *mesh->positions, UNIT) &&
+    return highest_of(mesh->indices, mesh->index_count) < count &&
+           all_within(mesh->positions, count * sizeof *mesh->positions, UNIT) &&
            all_within(mesh->normals, count * sizeof *mesh->normals, UNIT) &&
            all_within(mesh->uvs, count * sizeof *mesh->uvs, FLT_MAX) &&
            all_within(mesh->outline, mesh->outline_count * sizeof *mesh->outline, UNIT);
@@ -114,7 +115,8 @@ static bool levels_are_sound(const struct mesh *mesh)
     size_t next = 0;
     for (size_t i = 0; i < mesh->level_size_count; i++) {
         bool starts = i % mesh->batch_count == 0;
-        if (mesh->level_sizes[i] % 3 || (starts && mesh->levels[i / mesh->batch_count].first_index != next))
+        if (mesh->level_sizes[i] % 3 ||
+            (starts && mesh->levels[i / mesh->batch_count].first_index != next))
             return false;
         next += mesh->level_sizes[i];
     }
@@ -162,7 +164,8 @@ bool mesh_open(struct mesh *mesh, const struct blob *flat, struct error *err)
     if (layout_fits(flat)) {
         mesh_view(mesh, flat);
         if (counts_agree(mesh, (const void *)flat->data) && info_is_sound(mesh->info) &&
-            batches_are_sound(mesh) && vertices_are_sound(mesh) && levels_are_sound(mesh) && looks_are_sound(mesh))
+            batches_are_sound(mesh) && vertices_are_sound(mesh) && levels_are_sound(mesh) &&
+            looks_are_sound(mesh))
             return true;
     }
     *mesh = (struct mesh){0};

@@ -5,22 +5,15 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-double depth_sort(const struct mesh *mesh, enum mesh_primitive primitive, struct vec toward_eye,
-                  uint32_t *indices, size_t count)
+void depth_sort_by(const float *nearness, enum mesh_primitive primitive, uint32_t *indices,
+                   size_t count)
 {
     size_t primitives = count / primitive, size = primitive * sizeof *indices;
-    size_t slots = primitives > 256 ? 1 << 16 : 1 << 12;
+    size_t slots = CLAMP(8 * primitives, 1 << 12, 1 << 16);
     uint16_t *keys = memory_alloc(primitives, sizeof *keys);
     uint32_t *places = memory_alloc(slots + 1, sizeof *places);
-    double total = 0;
     for (size_t i = 0; i < primitives; i++) {
-        double nearness = 0;
-        for (size_t k = 0; k < primitive; k++)
-            nearness +=
-                vec_dot(vec_from_floats(mesh->positions[indices[i * primitive + k]]), toward_eye);
-        nearness /= primitive;
-        total += nearness;
-        keys[i] = (uint16_t)(CLAMP((nearness + 1) / 2, 0, 1) * (double)(slots - 1));
+        keys[i] = (uint16_t)(CLAMP((nearness[i] + 1) / 2, 0, 1) * (float)(slots - 1));
         places[keys[i] + 1]++;
     }
     for (size_t key = 1; key < slots; key++)
@@ -32,5 +25,21 @@ double depth_sort(const struct mesh *mesh, enum mesh_primitive primitive, struct
     free(before);
     free(places);
     free(keys);
+}
+
+double depth_sort(const struct mesh *mesh, enum mesh_primitive primitive, struct vec toward_eye,
+                  uint32_t *indices, size_t count)
+{
+    size_t primitives = count / primitive;
+    float *nearness = memory_alloc(primitives, sizeof *nearness);
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        double share =
+            vec_dot(vec_from_floats(mesh->positions[indices[i]]), toward_eye) / primitive;
+        nearness[i / primitive] += (float)share;
+        total += share;
+    }
+    depth_sort_by(nearness, primitive, indices, count);
+    free(nearness);
     return total / (double)primitives;
 }

@@ -7,3 +7,7 @@
  * in linear time. Returns how far along it their centres are on average. */
 double depth_sort(const struct mesh *mesh, enum mesh_primitive primitive, struct vec toward_eye,
                   uint32_t *indices, size_t count);
+
+/* The same, by a number from -1 to 1 for each primitive. */
+void depth_sort_by(const float *nearness, enum mesh_primitive primitive, uint32_t *indices,
+                   size_t count);

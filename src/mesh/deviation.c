@@ -38,29 +38,32 @@ static double area_of(const struct vec p[3])
     return vec_length(vec_cross(vec_sub(p[1], p[0]), vec_sub(p[2], p[0]))) / 2;
 }
 
-/* Texture coordinates to a unit of length, in the denser of the two sets. */
-static double uv_density(const struct mesh *mesh, const uint32_t *indices, double area)
+/* The fastest that texture coordinates change along the triangle's edges. */
+static double uv_density(const struct mesh *mesh, const uint32_t *indices, const struct vec p[3])
 {
     double most = 0;
-    for (int set = 0; mesh->uvs && set < 4; set += 2) {
-        struct vec uv[3];
-        for (int k = 0; k < 3; k++)
-            uv[k] = (struct vec){mesh->uvs[indices[k]][set], mesh->uvs[indices[k]][set + 1], 0};
-        most = fmax(most, area_of(uv));
+    for (int k = 0; mesh->uvs && k < 3; k++) {
+        const float *from = mesh->uvs[indices[k]], *to = mesh->uvs[indices[(k + 1) % 3]];
+        double change = fmaxf(hypotf(to[0] - from[0], to[1] - from[1]),
+                              hypotf(to[2] - from[2], to[3] - from[3]));
+        most = fmax(most, change / vec_length(vec_sub(p[(k + 1) % 3], p[k])));
     }
-    return sqrt(most / area);
+    return most;
 }
 
-static void add_probe(struct probes *probes, const uint32_t *indices, const struct vec p[3], double area)
+static void add_probe(struct probes *probes, const uint32_t *indices, const struct vec p[3])
 {
     /* Two irrational steps fill the triangle evenly, with no random numbers. */
-    double u = fmod(0.5 + 0.754877666 * (double)probes->count, 1), v = fmod(0.5 + 0.569840291 * (double)probes->count, 1);
-    struct vec weights = u + v > 1 ? (struct vec){1 - u, 1 - v, u + v - 1} : (struct vec){u, v, 1 - u - v};
+    double u = fmod(0.5 + 0.754877666 * (double)probes->count, 1),
+           v = fmod(0.5 + 0.569840291 * (double)probes->count, 1);
+    struct vec weights =
+        u + v > 1 ? (struct vec){1 - u, 1 - v, u + v - 1} : (struct vec){u, v, 1 - u - v};
     struct probe *probe = &probes->items[probes->count++];
     probe->position = basis_leave(&(struct basis){p[0], p[1], p[2]}, weights);
     probe->dress = dress_at(probes->mesh, indices, weights);
-    probe->uv_density = uv_density(probes->mesh, indices, area);
-    struct probe **cell = &probes->grid[cell_of(probe->position.z)][cell_of(probe->position.y)][cell_of(probe->position.x)];
+    probe->uv_density = uv_density(probes->mesh, indices, p);
+    struct probe **cell = &probes->grid[cell_of(probe->position.z)][cell_of(probe->position.y)]
+                                       [cell_of(probe->position.x)];
     probe->next = *cell;
     *cell = probe;
 }
@@ -73,10 +76,9 @@ struct probes *probes_create(const struct mesh *mesh)
     for (size_t i = 0; i < mesh->info->triangles; i++) {
         struct vec p[3];
         mesh_corners(mesh, mesh->indices + 3 * i, p);
-        double area = area_of(p);
-        passed += area;
+        passed += area_of(p);
         while (probes->count < COUNT && ((double)probes->count + 0.5) * step < passed)
-            add_probe(probes, mesh->indices + 3 * i, p, area);
+            add_probe(probes, mesh->indices + 3 * i, p);
     }
     return probes;
 }
@@ -121,7 +123,8 @@ static double curvature(const struct mesh *mesh, const uint32_t *indices)
     double most = 0;
     mesh_corners(mesh, indices, p);
     for (int k = 0; k < 3; k++) {
-        struct vec turn = vec_sub(vec_from_floats(mesh->normals[indices[k]]), vec_from_floats(mesh->normals[indices[(k + 1) % 3]]));
+        struct vec turn = vec_sub(vec_from_floats(mesh->normals[indices[k]]),
+                                  vec_from_floats(mesh->normals[indices[(k + 1) % 3]]));
         most = fmax(most, vec_length(turn) / fmax(vec_length(vec_sub(p[k], p[(k + 1) % 3])), 1e-6));
     }
     return most;
@@ -140,7 +143,8 @@ static struct mesh_errors errors_at(const struct mesh *mesh, const struct probe 
     for (int c = 0; c < 4; c++) {
         double slip = fabsf(seen.uv[c] - probe->dress.uv[c]) / fmax(probe->uv_density, 1e-3);
         errors.texture = fmaxf(errors.texture, (float)fmin(slip, 1));
-        errors.color = fmaxf(errors.color, fabsf(sqrtf(seen.color[c]) - sqrtf(probe->dress.color[c])) / 256);
+        errors.color =
+            fmaxf(errors.color, fabsf(sqrtf(seen.color[c]) - sqrtf(probe->dress.color[c])) / 256);
     }
     return errors;
 }
@@ -159,7 +163,8 @@ static float nearly_worst(float *values, size_t count)
 bool probes_measure(struct probes *probes, const uint32_t *indices, size_t count,
                     struct mesh_level *level)
 {
-    size_t visits = 0, patience = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info->triangles + 8 * sizeof probes->grid;
+    size_t visits = 0, patience = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info->triangles +
+                                  8 * sizeof probes->grid;
     for (size_t i = 0; i < probes->count; i++) {
         probes->items[i].distance = INFINITY;
         probes->items[i].nearest = NULL;

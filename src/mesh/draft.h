@@ -23,8 +23,8 @@ struct loose_corner {
 };
 
 struct builder {
-    struct mesh_info info;
-    bool with_levels; /* Counts what was kept. */
+    struct mesh_info info; /* Counts what was kept. */
+    bool with_levels;
     uint64_t limit, offered;
     uint32_t dropped_triangles, polygon_count;
     uint64_t not_finite;

@@ -7,7 +7,8 @@ struct dress dress_at(const struct mesh *mesh, const uint32_t *indices, struct v
     vec_to_floats(weights, shares);
     for (size_t k = 0; k < 3; k++) {
         uint32_t vertex = indices[k];
-        dress.normal = vec_add(dress.normal, vec_scale(vec_from_floats(mesh->normals[vertex]), shares[k]));
+        dress.normal =
+            vec_add(dress.normal, vec_scale(vec_from_floats(mesh->normals[vertex]), shares[k]));
         for (int c = 0; c < 4; c++) {
             dress.color[c] += mesh->colors ? shares[k] * (float)mesh->colors[vertex][c] : 0;
             dress.uv[c] += mesh->uvs ? shares[k] * mesh->uvs[vertex][c] : 0;

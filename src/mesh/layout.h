@@ -4,21 +4,21 @@
 #include "mesh/mesh.h"
 
 /* The member of struct mesh, and the member that counts it. */
-#define LAYOUT_SECTIONS(X)       \
-    X(positions, vertex_count)   \
-    X(normals, vertex_count)     \
-    X(colors, vertex_count)      \
-    X(uvs, vertex_count)         \
-    X(indices, index_count)      \
-    X(ranks, info->triangles)    \
-    X(batches, batch_count)      \
-    X(materials, material_count) \
-    X(textures, texture_count)   \
-    X(texels, texel_count)       \
-    X(outline, outline_count) \
-    X(levels, level_count) \
- X(level_indices, level_index_count) \
- X(level_sizes, level_size_count)
+#define LAYOUT_SECTIONS(X)              \
+    X(positions, vertex_count)          \
+    X(normals, vertex_count)            \
+    X(colors, vertex_count)             \
+    X(uvs, vertex_count)                \
+    X(indices, index_count)             \
+    X(ranks, info->triangles)           \
+    X(batches, batch_count)             \
+    X(materials, material_count)        \
+    X(textures, texture_count)          \
+    X(texels, texel_count)              \
+    X(outline, outline_count)           \
+    X(levels, level_count)              \
+    X(level_indices, level_index_count) \
+    X(level_sizes, level_size_count)
 
 enum { LAYOUT_ALIGNMENT = 16 };
 

@@ -36,7 +36,8 @@ static void *gather(const struct subset *subset, const void *values, size_t size
     size_t count = BUFFER_COUNT(&subset->members, uint32_t);
     char *gathered = values ? memory_resize(NULL, count, size) : NULL;
     for (size_t i = 0; gathered && i < count; i++)
-        memcpy(gathered + i * size, (const char *)values + BUFFER_ITEMS(&subset->members, uint32_t)[i] * size, size);
+        memcpy(gathered + i * size,
+               (const char *)values + BUFFER_ITEMS(&subset->members, uint32_t)[i] * size, size);
     return gathered;
 }
 
@@ -47,7 +48,8 @@ static void free_subset(struct subset *subset)
 }
 
 /* In place. Borders between batches stay, so that they meet without cracks. */
-static size_t simplify(const struct mesh *mesh, struct subset *subset, uint32_t *indices, size_t count, double share)
+static size_t simplify(const struct mesh *mesh, struct subset *subset, uint32_t *indices,
+                       size_t count, double share)
 {
     if (count == 0)
         return 0;
@@ -66,7 +68,8 @@ static size_t simplify(const struct mesh *mesh, struct subset *subset, uint32_t 
 }
 
 /* Simplifies each batch of `indices`, whose sizes it updates, and returns their total. */
-static size_t simplify_batches(const struct mesh *mesh, struct subset *subset, uint32_t *indices, uint32_t *sizes, double share)
+static size_t simplify_batches(const struct mesh *mesh, struct subset *subset, uint32_t *indices,
+                               uint32_t *sizes, double share)
 {
     size_t read = 0, written = 0;
     for (size_t i = 0; i < mesh->batch_count; i++) {
@@ -83,7 +86,8 @@ static void build(struct levels *levels, const struct mesh *mesh)
     struct subset subset = {.places = memory_alloc(mesh->vertex_count, sizeof(uint32_t))};
     struct probes *probes = probes_create(mesh);
     size_t count = mesh->index_count;
-    uint32_t *indices = memcpy(memory_resize(NULL, count, sizeof *indices), mesh->indices, count * sizeof *indices);
+    uint32_t *indices =
+        memcpy(memory_resize(NULL, count, sizeof *indices), mesh->indices, count * sizeof *indices);
     uint32_t *sizes = memory_alloc(mesh->batch_count, sizeof *sizes);
     for (size_t i = 0; i < mesh->batch_count; i++)
         sizes[i] = mesh->batches[i].index_count;
@@ -91,7 +95,8 @@ static void build(struct levels *levels, const struct mesh *mesh)
     while (count / 3 >= 2 * MIN_TRIANGLES) {
         size_t before = count;
         count = simplify_batches(mesh, &subset, indices, sizes, count / 3 > LARGE ? 0.4 : 0.65);
-        struct mesh_level level = {.first_index = (uint32_t)BUFFER_COUNT(&levels->indices, uint32_t)};
+        struct mesh_level level = {.first_index =
+                                       (uint32_t)BUFFER_COUNT(&levels->indices, uint32_t)};
         if (count == 0 || count > before / 5 * 4 || !probes_measure(probes, indices, count, &level))
             break;
         *BUFFER_PUSH(&levels->list, struct mesh_level) = level;
@@ -108,7 +113,8 @@ void levels_init(struct levels *levels, struct mesh *mesh)
 {
     const struct mesh_info *info = mesh->info;
     *levels = (struct levels){0};
-    if (info->triangles < 2 * MIN_TRIANGLES || info->triangles > MAX_TRIANGLES || info->lines || info->points)
+    if (info->triangles < 2 * MIN_TRIANGLES || info->triangles > MAX_TRIANGLES || info->lines ||
+        info->points)
         return;
     build(levels, mesh);
     mesh->level_count = BUFFER_COUNT(&levels->list, struct mesh_level);
@@ -150,7 +156,8 @@ void levels_extract(const struct mesh *mesh, size_t level, struct mesh *extract)
         count += batches[i].index_count;
     }
     uint32_t *indices = memory_alloc(count, sizeof *indices);
-    memcpy(indices, mesh->level_indices + mesh->levels[level - 1].first_index, count * sizeof *indices);
+    memcpy(indices, mesh->level_indices + mesh->levels[level - 1].first_index,
+           count * sizeof *indices);
     struct subset subset = {.places = memory_alloc(mesh->vertex_count, sizeof(uint32_t))};
     renumber(&subset, indices, count);
     *extract = (struct mesh){
@@ -169,7 +176,8 @@ void levels_extract(const struct mesh *mesh, size_t level, struct mesh *extract)
 
 void levels_free_extract(struct mesh *extract)
 {
-    const void *arrays[] = {extract->positions, extract->normals, extract->colors, extract->uvs, extract->indices, extract->batches};
+    const void *arrays[] = {extract->positions, extract->normals, extract->colors,
+                            extract->uvs,       extract->indices, extract->batches};
     for (size_t i = 0; i < LENGTH(arrays); i++)
         free((void *)arrays[i]);
     *extract = (struct mesh){0};

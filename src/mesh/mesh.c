@@ -43,7 +43,9 @@ void mesh_view(struct mesh *mesh, const struct blob *flat)
         .texture_count = layout->textures,
         .texel_count = layout->texels,
         .outline_count = layout->outline,
-.level_count = layout->levels, .level_index_count = layout->level_indices, .level_size_count = layout->level_sizes,
+        .level_count = layout->levels,
+        .level_index_count = layout->level_indices,
+        .level_size_count = layout->level_sizes,
     };
     const uint8_t *at = flat->data + sizeof *layout;
 #define X(member, count)                                     \

@@ -147,7 +147,8 @@ bool mesh_write(const struct mesh *mesh, struct blob *flat, struct error *err);
 /* The bounding box runs from minus this to this, in unit space. */
 struct vec mesh_extent(const struct mesh_info *info);
 
-static inline void mesh_corners(const struct mesh *mesh, const uint32_t indices[3], struct vec corners[3])
+static inline void mesh_corners(const struct mesh *mesh, const uint32_t indices[3],
+                                struct vec corners[3])
 {
     for (size_t k = 0; k < 3; k++)
         corners[k] = vec_from_floats(mesh->positions[indices[k]]);

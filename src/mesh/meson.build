@@ -3,3 +3,4 @@ sources += files(
   'batches.c', 'builder.c', 'check.c', 'copies.c', 'demo.c', 'flatten.c', 'mesh.c', 'normals.c', 'outline.c',
   'polygon.c', 'seams.c', 'set.c', 'shells.c', 'vertices.c',
 )
+libraries += cc.find_library('meshoptimizer')

@@ -21,6 +21,9 @@ struct survey {
     uint8_t *sides;  /* enum side, by triangle */
     uint32_t *order; /* Triangles, shell by shell. */
     uint32_t seen;
+    /* Reached but not yet visited. A stack follows strips, which lie together in memory. It grows
+     * down from the end of `order`, where there is always room for it. */
+    uint32_t *pending;
     struct buffer shells; /* Only those that are closed or need repair. */
     int64_t steps_left;   /* For finding out which shells hold which. */
 };
@@ -103,7 +106,7 @@ static uint64_t spread(struct survey *survey, struct shell *shell, uint32_t tria
         uint8_t wanted = corners[twin] == corners[edge] ? AS_SEED + AGAINST_SEED - side : side;
         if (survey->sides[twin / 3] == UNSEEN) {
             survey->sides[twin / 3] = wanted;
-            survey->order[survey->seen++] = twin / 3;
+            *--survey->pending = twin / 3;
         }
         shell->twisted |= survey->sides[twin / 3] != wanted;
     }
@@ -151,11 +154,14 @@ static void survey_shell(struct survey *survey, uint32_t seed)
     struct vec origin = draft_position(survey->draft, 3 * seed);
     struct shell shell = {.first = survey->seen, .min = origin, .max = origin};
     survey->sides[seed] = AS_SEED;
-    survey->order[survey->seen++] = seed;
+    uint32_t *bottom = survey->order + survey->draft->info.triangles;
+    survey->pending = bottom - 1;
+    *survey->pending = seed;
     uint64_t rim = 0;
-    for (uint32_t i = shell.first; i < survey->seen; i++) {
-        rim += spread(survey, &shell, survey->order[i]);
-        measure(survey, &shell, survey->order[i], origin);
+    while (survey->pending < bottom) {
+        uint32_t triangle = survey->order[survey->seen++] = *survey->pending++;
+        rim += spread(survey, &shell, triangle);
+        measure(survey, &shell, triangle, origin);
     }
     shell.count = survey->seen - shell.first;
     if (shell.twisted || (shell.mixed && shell.one_sided))

@@ -93,7 +93,8 @@ static bool capture_draw(struct capture *capture, struct draw draw, struct error
         recipe->role == ROLE_PASS ? &recipe->effect->passes[recipe->pass] : NULL;
     size_t most = pass ? (size_t)(pass->vertices - 2) * (size_t)pass->copies : 1;
     size_t chunk = CHUNK_TRIANGLES / most * 3;
-    draw.recipe.features &= capture->desc->dressed ? FEATURE_COLORS | FEATURE_ANY_MAP | FEATURE_EMISSIVE : 0;
+    draw.recipe.features &=
+        capture->desc->dressed ? FEATURE_COLORS | FEATURE_ANY_MAP | FEATURE_EMISSIVE : 0;
     bool ok = draw_bind(capture->stage, &draw, FEATURE_CAPTURE, err);
     for (size_t done = 0; ok && done < draw.index_count; done += chunk)
         ok = capture_chunk(capture, &draw, done, MIN(chunk, draw.index_count - done), err);

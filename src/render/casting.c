@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/memory.h"
 #include "mesh/cells.h"
 #include "mesh/depth_sort.h"
 #include "render/device.h"
@@ -14,8 +15,8 @@ struct casting {
     struct stage *stage;
     const struct actor *actor;
     const struct mesh *surface; /* The actor's mesh at its level of detail. */
-    struct buffer indices; /* uint32_t, for studio->chosen */
-    size_t used;           /* How many of them belong to a draw. */
+    struct buffer indices;      /* uint32_t, for studio->chosen */
+    size_t used;                /* How many of them belong to a draw. */
     int64_t emitted;
 };
 
@@ -131,7 +132,8 @@ static bool add_surface(struct casting *casting, struct error *err)
     if (first == mesh->batch_count)
         return true;
 
-    const struct geometry *geometry = residents_mesh(&stage->studio->residents, actor->id, mesh, actor->level, &casting->surface);
+    const struct geometry *geometry =
+        residents_mesh(&stage->studio->residents, actor->id, mesh, actor->level, &casting->surface);
     if (stage->surface != SURFACE_CUT) {
         for (size_t i = first; i < mesh->batch_count; i++)
             add_whole(casting, geometry, &geometry->batches[i]);
@@ -153,6 +155,20 @@ static bool add_surface(struct casting *casting, struct error *err)
     return true;
 }
 
+/* Opaque pieces go from near to far, so that what they hide is never shaded. */
+static void sort_pieces(struct casting *casting, const struct verdict *verdicts, bool blended)
+{
+    size_t count = BUFFER_COUNT(&casting->indices, uint32_t) - casting->used;
+    if (count == 0)
+        return;
+    uint32_t *indices = BUFFER_ITEMS(&casting->indices, uint32_t) + casting->used;
+    float *order = memory_alloc(count / 3, sizeof *order);
+    for (size_t i = 0; i < count / 3; i++)
+        order[i] = verdicts[indices[3 * i] / 3].nearness * (blended ? 1.0f : -1.0f);
+    depth_sort_by(order, MESH_TRIANGLES, indices, count);
+    free(order);
+}
+
 static void add_pass(struct casting *casting, struct draw draw, size_t index,
                      const struct verdict *verdicts)
 {
@@ -164,6 +180,8 @@ static void add_pass(struct casting *casting, struct draw draw, size_t index,
             casting->emitted += (int64_t)pass->triangles * pass->copies;
         }
     }
+    if (!scene_exports_geometry(stage->scene))
+        sort_pieces(casting, verdicts, draw.material.alpha == ALPHA_BLEND);
     draw.recipe = (struct glsl_recipe){ROLE_PASS, stage->effect, index, draw.recipe.features};
     draw.cull = effect_evaluate(stage->effect, pass->cull, &stage->inputs) != 0;
     add_chosen(casting, draw);

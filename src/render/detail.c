@@ -3,12 +3,12 @@
 #include "mesh/levels.h"
 
 /* Together these keep the share of covered pixels that change by over 24/255 under 1%. */
-#define SHAPE_PIXELS 0.4
-#define TEXTURE_PIXELS 0.25
-#define MATTE_RADIANS 0.14
-#define MIRROR_RADIANS 0.035
+#define SHAPE_PIXELS 0.8
+#define TEXTURE_PIXELS 0.3
+#define MATTE_RADIANS 0.17
+#define MIRROR_RADIANS 0.045
 #define COLOR_STEP 0.07
-#define OUTLINE_SHARE 0.0011
+#define OUTLINE_SHARE 0.0014
 
 /* From 0 for a matte surface to 1 for a mirror. A map could hide either. */
 static double polish_of(const struct scene *scene, const struct mesh_material *material)
@@ -16,7 +16,9 @@ static double polish_of(const struct scene *scene, const struct mesh_material *m
     const struct material_override *wanted = &scene->material;
     bool mapped = material->maps[MAP_METALLIC_ROUGHNESS].texture;
     double metallic = isnan(wanted->metallic) ? material->metallic : wanted->metallic;
-    double roughness = !isnan(wanted->roughness) ? wanted->roughness : mapped ? 0 : material->roughness;
+    double roughness = !isnan(wanted->roughness) ? wanted->roughness
+                       : mapped                  ? 0
+                                                 : material->roughness;
     return fmin(fmax(1.3 - roughness / (0.3 + 0.35 * metallic), 0), 1);
 }
 
@@ -31,10 +33,10 @@ size_t detail_level(const struct scene *scene, const struct view *view, const st
     double radians = MATTE_RADIANS * pow(MIRROR_RADIANS / MATTE_RADIANS, polish);
     double gain = sqrt(fmax(scene->exposure, 1));
     return levels_choose(mesh, &(struct mesh_errors){
-        .distance = (float)(SHAPE_PIXELS * pixel),
-        .texture = (float)(TEXTURE_PIXELS * pixel),
-        .normal = (float)(radians / gain),
-        .color = (float)(COLOR_STEP / gain),
-        .outline = (float)OUTLINE_SHARE,
-    });
+                                   .distance = (float)(SHAPE_PIXELS * pixel),
+                                   .texture = (float)(TEXTURE_PIXELS * pixel),
+                                   .normal = (float)(radians / gain),
+                                   .color = (float)(COLOR_STEP / gain),
+                                   .outline = (float)OUTLINE_SHARE,
+                               });
 }

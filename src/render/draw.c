@@ -2,6 +2,8 @@
 
 #include "base/macros.h"
 
+enum { CHUNK_TRIANGLES = 4000, MAX_CHUNKS = 24 };
+
 GLuint draw_bind(const struct stage *stage, const struct draw *draw, unsigned features,
                  struct error *err)
 {
@@ -12,7 +14,7 @@ GLuint draw_bind(const struct stage *stage, const struct draw *draw, unsigned fe
         return 0;
     uniforms_set_stage(program, stage, draw->actor);
     uniforms_set_material(program, &draw->material, &stage->scene->material);
-    glUniform1f(glGetUniformLocation(program, "u_back_light"), draw->opened ? 0.3f : 1);
+    glUniform1f(glGetUniformLocation(program, "u_back_light"), draw->opened ? 0.55f : 1);
     if (recipe.features & FEATURE_ANY_MAP)
         textures_bind(residents_textures(&stage->studio->residents, draw->actor->id),
                       draw->actor->mesh, &draw->material);
@@ -38,7 +40,18 @@ static void submit_culled(const struct draw *draw, bool cull, GLenum side)
 {
     enable(GL_CULL_FACE, cull);
     glCullFace(side);
-    draw_submit(draw, 0, draw->index_count);
+    /* llvmpipe rasterises what has been flushed while this thread sets up what follows. */
+    const struct glsl_recipe *recipe = &draw->recipe;
+    size_t each =
+        recipe->role == ROLE_PASS ? (size_t)recipe->effect->passes[recipe->pass].triangles : 1;
+    size_t total = draw->index_count / draw->primitive,
+           step = MAX(MAX(CHUNK_TRIANGLES / each, total / MAX_CHUNKS), 1);
+    for (size_t done = 0; done < total; done += step) {
+        size_t count = MIN(step, total - done);
+        draw_submit(draw, done * draw->primitive, count * draw->primitive);
+        if (2 * count * each >= CHUNK_TRIANGLES)
+            glFlush();
+    }
 }
 
 /* Points are as large as the gaps between them would be on a surface, within what reads well. */

@@ -19,7 +19,7 @@ enum attribute {
 /* What choose.vert says of one triangle or vertex. */
 struct verdict {
     uint32_t passes;
-    float kept;
+    float kept, nearness;
 };
 
 struct geometry {

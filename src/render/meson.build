@@ -1,5 +1,5 @@
 sources += files(
-  'casting.c', 'detail.c', 'occlusion.c', 'relief.c', 'shadow.c', 'survey.c', 'swatches.c', 'textures.c',
+  'casting.c', 'detail.c', 'occlusion.c', 'relief.c', 'shadow.c', 'rehearsal.c', 'survey.c', 'swatches.c', 'textures.c',
   'capture.c', 'device.c', 'draw.c', 'export_glb.c', 'export_stl.c', 'geometry.c', 'picture.c', 'programs.c',
   'renderer.c', 'residents.c', 'stage.c', 'target.c', 'uniforms.c',
 )

@@ -22,16 +22,17 @@ struct sitting {
 static bool take_tile(struct sitting *sitting, const struct tile *tile, struct error *err)
 {
     int factor = tile->samples;
-    target_bind(sitting->target, tile->width * factor, tile->height * factor, sitting->glow.step);
+    target_bind(sitting->target, tile->image_width * factor, tile->height * factor,
+                sitting->glow.step);
     if (!draw_look(sitting->stage, tile, err))
         return false;
     struct image samples = target_read(sitting->target, LAYER_COLOR);
     sitting->times->draw_ms += clock_lap_ms(&sitting->mark_ms);
 
-    composite_resolve(&samples, factor, sitting->image, tile->x, tile->y);
+    composite_resolve(&samples, factor, sitting->image, tile->y);
     if (sitting->glow.step) {
         samples = target_read(sitting->target, LAYER_GLOW);
-        glow_gather(&sitting->glow, &samples, factor, tile->x, tile->y);
+        glow_gather(&sitting->glow, &samples, factor, tile->y);
     }
     sitting->times->resolve_ms += clock_lap_ms(&sitting->mark_ms);
     return true;
@@ -42,7 +43,7 @@ static bool take_tiles(struct sitting *sitting, struct error *err)
 {
     int width = sitting->image->width, height = sitting->image->height;
     int band = howmany(height, howmany(width * height, MAX_TILE_PIXELS));
-    struct tile tile = {&sitting->stage->view, width, height, .width = width,
+    struct tile tile = {&sitting->stage->view, width, height,
                         .samples = sitting->stage->scene->antialias ? 2 : 1};
     for (; tile.y < height; tile.y += band) {
         tile.height = MIN(band, height - tile.y);

@@ -47,7 +47,7 @@ static bool attach(GLuint program, const struct glsl_recipe *recipe, enum glsl_s
 
 static bool link_stages(GLuint program, const struct glsl_recipe *recipe, struct error *err)
 {
-    static const char *const verdict[] = {"v_passes", "v_kept"};
+    static const char *const verdict[] = {"v_passes", "v_kept", "v_nearness"};
     static const char *const captured[] = {"v_position", "v_normal", "v_shown"};
     if (recipe->role == ROLE_CHOOSE)
         glTransformFeedbackVaryings(program, LENGTH(verdict), verdict, GL_INTERLEAVED_ATTRIBS);

@@ -20,7 +20,7 @@ bool relief_take(struct relief *relief, const struct stage *stage, const struct 
     GLint before;
     glGetIntegerv(GL_FRAMEBUFFER_BINDING, &before);
     target_bind(&target, width, height, false);
-    bool ok = draw_relief(stage, &(struct tile){view, width, height, 0, 0, width, height, 1}, err);
+    bool ok = draw_relief(stage, &(struct tile){view, width, height, 0, height, 1}, err);
     if (ok) {
         struct image samples = target_read(&target, LAYER_COLOR);
         relief->nearness = memory_alloc(count, sizeof(float));

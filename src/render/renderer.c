@@ -1,20 +1,17 @@
 #include "render/renderer.h"
 
+#include <malloc.h>
+
 #include "base/asset.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "mesh/demo.h"
 #include "render/device.h"
 #include "render/export.h"
 #include "render/picture.h"
+#include "render/rehearsal.h"
 #include "render/survey.h"
 
-/* No stored mesh has this id. */
-#define REHEARSAL_ID UINT64_MAX
-
-#define REHEARSAL_CELL_SIZE "0.2"
-
-enum { REHEARSAL_SIZE = 16 };
+#define HEAVY_MS 50
 
 struct renderer {
     const struct catalog *catalog;
@@ -72,6 +69,9 @@ bool renderer_run(struct renderer *renderer, const struct frame *frame, const st
         blob_finish(part);
     stage_finish(&stage);
     residents_trim(&renderer->studio.residents);
+    /* llvmpipe's bins for a heavy frame are freed in small pieces, which the heap would keep. */
+    if (times->load_ms + times->draw_ms > HEAVY_MS)
+        malloc_trim(0);
     return ok;
 }
 
@@ -80,54 +80,17 @@ void renderer_forget(struct renderer *renderer, uint64_t mesh_id)
     residents_forget(&renderer->studio.residents, mesh_id);
 }
 
-/* llvmpipe compiles machine code at the first draw with each program and state. */
-static bool rehearse_effect(struct renderer *renderer, int index, const struct mesh *mesh,
-                            struct error *err)
+/* A pass that wants no triangle in the rehearsal must not hide a mistake until later. */
+static bool compile_passes(struct renderer *renderer, struct error *err)
 {
-    const struct effect *effect = &renderer->catalog->effects[index];
-    struct frame frame = {
-        .encoding = {.width = REHEARSAL_SIZE, .height = REHEARSAL_SIZE, .frames = 1},
-        .mesh_count = 1,
-        .mesh_ids = {REHEARSAL_ID}};
-    struct scene *scene = &frame.scene;
-    param_store_defaults(scene_fields, scene);
-    param_store_defaults(effect_params(effect), &scene->params);
-    const struct param *cell_size = param_find(effect_params(effect), "cell_size");
-    if (cell_size)
-        param_store_text(cell_size, "", REHEARSAL_CELL_SIZE, &scene->params, &(struct error){0});
-    scene->effect = index;
-    scene->glow = effect->glow;
-    scene->width = scene->height = REHEARSAL_SIZE;
-    scene->camera.eye = view_to_file(scene, mesh->info, (struct vec){1, 1, 4});
-    scene->camera.target = mesh->info->centre;
-
-    struct blob part;
-    bool ok = renderer_run(renderer, &frame, mesh, &part, &(struct frame_times){0}, err);
-    blob_finish(&part);
-    frame.survey = true;
-    ok = ok && (!effect->fullest ||
-                renderer_run(renderer, &frame, mesh, &part, &(struct frame_times){0}, err));
-    /* A pass that wanted no triangle here must not hide a mistake until later. */
-    for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
-        ok = programs_use(&renderer->studio.programs,
-                          &(struct glsl_recipe){ROLE_PASS, effect, pass, 0}, err);
-    blob_finish(&part);
-    return ok;
-}
-
-static bool rehearse(struct renderer *renderer, struct error *err)
-{
-    struct blob flat;
-    struct mesh mesh;
-    if (!demo_build(DEMO_SPHERE, &flat, err))
-        return false;
-    mesh_view(&mesh, &flat);
-    bool ok = true;
-    for (size_t i = 0; ok && i < renderer->catalog->count; i++)
-        ok = rehearse_effect(renderer, (int)i, &mesh, err);
-    renderer_forget(renderer, REHEARSAL_ID);
-    blob_finish(&flat);
-    return ok;
+    const struct catalog *catalog = renderer->catalog;
+    for (const struct effect *effect = catalog->effects; effect < catalog->effects + catalog->count;
+         effect++)
+        for (size_t pass = 0; pass < effect->pass_count; pass++)
+            if (!programs_use(&renderer->studio.programs,
+                              &(struct glsl_recipe){ROLE_PASS, effect, pass, 0}, err))
+                return false;
+    return true;
 }
 
 static bool set_up(struct renderer *renderer, struct error *err)
@@ -137,7 +100,7 @@ static bool set_up(struct renderer *renderer, struct error *err)
     glBindVertexArray(renderer->vertex_array);
     glGenBuffers(1, &renderer->studio.chosen);
     glDisable(GL_DITHER);
-    target_bind(&renderer->target, REHEARSAL_SIZE, REHEARSAL_SIZE, false);
+    target_bind(&renderer->target, 1, 1, false); /* Even a capture needs a framebuffer. */
     return effect_init(&renderer->studio.cut, cut->path, cut->text, err);
 }
 
@@ -149,7 +112,7 @@ struct renderer *renderer_create(const struct catalog *catalog,
     renderer->studio.residents.budget_bytes = limits->resident_bytes;
     renderer->studio.max_emitted = INT64_MAX;
     if (!device_init(&renderer->device, err) || !set_up(renderer, err) ||
-        !rehearse(renderer, err)) {
+        !compile_passes(renderer, err) || !rehearsal_run(renderer, catalog, err)) {
         renderer_destroy(renderer);
         return NULL;
     }

@@ -39,7 +39,9 @@ static bool promote(struct residents *residents, struct key key)
     return added;
 }
 
-const struct geometry *residents_mesh(struct residents *residents, uint64_t id, const struct mesh *mesh, size_t level, const struct mesh **drawn)
+const struct geometry *residents_mesh(struct residents *residents, uint64_t id,
+                                      const struct mesh *mesh, size_t level,
+                                      const struct mesh **drawn)
 {
     bool added = promote(residents, (struct key){id, KIND_MESH, (double)level});
     struct resident *resident = residents->newest;

@@ -10,7 +10,8 @@ static struct actor actor_of(const struct stage *stage, const struct mesh *mesh,
     const struct scene *scene = stage->scene;
     const struct mesh_info *info = mesh->info;
     struct basis upright = view_upright(scene, info);
-    return (struct actor){mesh, id, detail_level(scene, &stage->view, mesh), upright, vec_abs(basis_enter(&upright, mesh_extent(info)))};
+    return (struct actor){mesh, id, detail_level(scene, &stage->view, mesh), upright,
+                          vec_abs(basis_enter(&upright, mesh_extent(info)))};
 }
 
 static void recolor(struct mesh_material *material, struct color color)
@@ -70,8 +71,8 @@ struct draw stage_plain_draw(const struct stage *stage, const struct actor *acto
     };
 }
 
-/* A swatch is too coarse for a sharp reflection. It is also looked up by normals turned toward the eye
- * at each vertex, which holds across a large triangle only if the eye is well away. */
+/* A swatch is too coarse for a sharp reflection. It is also looked up by normals turned toward the
+ * eye at each vertex, which holds across a large triangle only if the eye is well away. */
 static bool suits_swatch(const struct stage *stage, const struct draw *draw)
 {
     const struct glsl_recipe *recipe = &draw->recipe;
@@ -85,10 +86,13 @@ static bool find_swatch(struct stage *stage, struct draw *draw, struct error *er
 {
     const struct mesh_material *material = &draw->material;
     if (draw->recipe.features || glsl_is_shaded(&draw->recipe) || material->alpha != ALPHA_OPAQUE ||
-        draw->actor->mesh->material_count > SWATCH_COUNT / SCENE_MAX_MESHES || !suits_swatch(stage, draw))
+        draw->actor->mesh->material_count > SWATCH_COUNT / SCENE_MAX_MESHES ||
+        !suits_swatch(stage, draw))
         return true;
     const float *color = material->base_color;
-    struct swatch_look look = {{color[0], color[1], color[2]}, material->metallic, material->roughness,
+    struct swatch_look look = {{color[0], color[1], color[2]},
+                               material->metallic,
+                               material->roughness,
                                (float)stage->scene->exposure};
     draw->swatch = swatches_get(&stage->studio->swatches, &stage->studio->programs, &look, err);
     return draw->swatch;

@@ -37,7 +37,7 @@ struct draw {
     bool sorted; /* It blends, and its primitives run from far to near. */
     double nearness; /* Of a sorted draw, on average. */
     int number;      /* In the order chosen. */
-    GLuint swatch; /* 0 when its light must be worked out. */
+    GLuint swatch;   /* 0 when its light must be worked out. */
     GLuint indices;
     size_t first_index, index_count;
 };

@@ -76,6 +76,7 @@ static void set_effect(GLuint program, const struct stage *stage)
     for (size_t i = 0; i < effect->phase_count; i++)
         set_phase(at_prefixed(program, "phase_", effect->phases[i].name),
                   effect_evaluate(effect, effect->phases[i].formula, &stage->inputs));
+    glUniform1i(at(program, "u_exporting"), scene_exports_geometry(scene));
     glUniform1f(at(program, "u_cell"), (float)stage->cell_size);
     glUniform1f(at(program, "u_time"), (float)scene->time);
     glUniform1ui(at(program, "u_seed"),
@@ -139,8 +140,7 @@ void uniforms_set_tile(GLuint program, const struct tile *tile)
     struct row w = view->orthographic ? (struct row){.offset = 1}
                                       : row_along(vec_scale(view->axes.z, -1), view->eye);
     float rows[4][4];
-    store_sum(rows[0], row_along(view->axes.x, view->eye), scale / tile->width, w,
-              (width - 2 * tile->x) / tile->width - 1);
+    store_sum(rows[0], row_along(view->axes.x, view->eye), scale / width, w, 0);
     store_sum(rows[1], row_along(view->axes.y, view->eye), -scale / tile->height, w,
               (height - 2 * tile->y) / tile->height - 1);
     store_depth(rows[2], view, w);
@@ -148,8 +148,9 @@ void uniforms_set_tile(GLuint program, const struct tile *tile)
     glUniformMatrix4fv(at(program, "u_projection"), 1, GL_TRUE, &rows[0][0]);
     glUniform1f(at(program, "u_samples"), (float)tile->samples);
     double slope = view->orthographic ? 0 : 2 / scale; /* Of the line of sight, for each pixel. */
-    glUniform4f(at(program, "u_sight"), (float)(-slope / tile->samples), (float)(slope / tile->samples),
-                (float)(slope * (width / 2 - tile->x)), (float)(slope * (tile->y - height / 2)));
+    glUniform4f(at(program, "u_sight"), (float)(-slope / tile->samples),
+                (float)(slope / tile->samples), (float)(slope * width / 2),
+                (float)(slope * (tile->y - height / 2)));
     set_vec(at(program, "u_relief_axis"), view->axes.z);
 }
 
@@ -173,10 +174,10 @@ void uniforms_set_material(GLuint program, const struct mesh_material *material,
 {
     glUniform4fv(at(program, "u_base_color"), 1, material->base_color);
     glUniform3fv(at(program, "u_emissive"), 1, material->emissive);
-    glUniform4f(at(program, "u_finish"),
-                material->metallic, material->roughness,
+    glUniform4f(at(program, "u_finish"), material->metallic, material->roughness,
                 material->normal_scale, material->occlusion_strength);
-    glUniform2f(at(program, "u_finish_mapped"), isnan(wanted->metallic) != 0, isnan(wanted->roughness) != 0);
+    glUniform2f(at(program, "u_finish_mapped"), isnan(wanted->metallic) != 0,
+                isnan(wanted->roughness) != 0);
     glUniform1f(at(program, "u_alpha_cutoff"), material->alpha_cutoff);
     glUniform1i(at(program, "u_blended"), material->alpha == ALPHA_BLEND);
     set_maps(program, material);

@@ -4,11 +4,11 @@
 
 #include "render/stage.h"
 
-/* A rectangle of an image, in pixels from its top left corner. */
+/* A band of an image, in pixels from its top. */
 struct tile {
     const struct view *view;
     int image_width, image_height;
-    int x, y, width, height;
+    int y, height;
     int samples; /* Along one side of a pixel. */
 };
 

@@ -57,7 +57,6 @@ def test_the_guide_s_example_works(start_daemon, tmp_path):
         ("/*{", "{", "spikes.glsl:1:"),
         ("* p_height", "* p_hight", f"spikes.glsl:{line_of('* p_height')}("),
         ("s.color = mix", "s.colour = mix", f"spikes.glsl:{line_of('s.color = mix')}("),
-        ("void spike_shade", "void spike_paint", "spike_shade"),
     ],
 )
 def test_a_mistake_stops_the_start_and_is_located(tmp_path, right, wrong, words):

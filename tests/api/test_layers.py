@@ -22,7 +22,8 @@ LAYERS = [
 ]
 LIBRARIES = {
     r"EGL/|GLES\d*/|KHR/": {"render"},
-    r"assimp/|draco/|meshoptimizer|expat|seccomp|stb_image": {"import"},
+    r"assimp/|draco/|expat|seccomp|stb_image": {"import"},
+    "meshoptimizer": {"import", "mesh"},
     r"libdeflate|cgif|libimagequant|webp/(encode|mux)": {"image"},
     r"(libpng\d*/)?png\.h|isa-l|webp/|turbojpeg": {"image", "import"},
     r"microhttpd": {"http"},

@@ -60,7 +60,9 @@ class Timer:
 
 
 def row(*cells):
-    print("|", " | ".join(f"{c:.1f}" if isinstance(c, float) else c for c in cells), "|", flush=True)
+    print(
+        "|", " | ".join(f"{c:.1f}" if isinstance(c, float) else c for c in cells), "|", flush=True
+    )
 
 
 def table(*titles):
@@ -70,8 +72,12 @@ def table(*titles):
 
 
 def pss_mb(daemon):
-    rollups = (Path(f"/proc/{pid}/smaps_rollup") for pid in [daemon.process.pid, *daemon.children()])
-    return sum(int(re.search(r"^Pss: +(\d+)", path.read_text(), re.M)[1]) for path in rollups) / 1024
+    rollups = (
+        Path(f"/proc/{pid}/smaps_rollup") for pid in [daemon.process.pid, *daemon.children()]
+    )
+    return (
+        sum(int(re.search(r"^Pss: +(\d+)", path.read_text(), re.M)[1]) for path in rollups) / 1024
+    )
 
 
 class Bench:
@@ -103,7 +109,9 @@ class Bench:
                 theirs, full = self.vtk_ms(name), timer.typical(15, mesh=name, detail="full")
                 ours = timer.typical(mesh=name)
                 row(name, ours, theirs, theirs / ours, full, timer.breakdown())
-            floor = timer.typical(mesh="demo:cube", **{"camera.eye": "0,0,9", "camera.target": "0,0,10"})
+            floor = timer.typical(
+                mesh="demo:cube", **{"camera.eye": "0,0,9", "camera.target": "0,0,10"}
+            )
             row("the floor: an empty frame", floor, "", "", "", timer.breakdown())
 
     def upload(self):
@@ -114,7 +122,9 @@ class Bench:
                 shape = shapes.pebble(SIZES[name])
                 for i in range(7 if name == "1M" else 21):
                     model = formats.binary_stl(shape * (1 + i / 64))
-                    form = client.multipart({"camera.yaw": next(YAWS)}, {"mesh": ("new.stl", model)})
+                    form = client.multipart(
+                        {"camera.yaw": next(YAWS)}, {"mesh": ("new.stl", model)}
+                    )
                     times.append(timer.send("POST", "/v1/render", *form))
                 runs = [peers.f3d_ms(self.display, self.models[name], next(YAWS)) for _ in range(5)]
                 theirs, memory = (median(column) for column in zip(*runs))
@@ -126,7 +136,9 @@ class Bench:
         with self.daemon("70k", "1M") as daemon, daemon.client.connect() as connection:
             timer = Timer(connection)
             for effect in daemon.client.get("/v1/effects").json()["effects"][1:]:
-                ours = [timer.typical(21, mesh=name, effect=effect["name"]) for name in ("70k", "1M")]
+                ours = [
+                    timer.typical(21, mesh=name, effect=effect["name"]) for name in ("70k", "1M")
+                ]
                 ratios = " / ".join(f"{theirs / ms:.1f}" for ms in ours)
                 row(f"`{effect['name']}`", *ours, ratios, timer.breakdown())
 
@@ -152,16 +164,28 @@ class Bench:
     def service(self):
         table("on the 70k mesh", "measured", "ratio")
         one, two = self.rate(1), self.rate(2)
-        row("images a second, 8 clients: two cores; one", f"{two:.0f}; {one:.0f}", f"{two / one:.2f}")
+        row(
+            "images a second, 8 clients: two cores; one",
+            f"{two:.0f}; {one:.0f}",
+            f"{two / one:.2f}",
+        )
         with self.daemon("70k") as daemon, daemon.client.connect() as connection:
             timer = Timer(connection)
             turn = timer.typical(5, mesh="70k", **{"sequence.frames": 60}) / 60
             still = timer.typical(mesh="70k")
-            row("ms a frame: a still; a 60-frame turntable", f"{still:.1f}; {turn:.1f}", f"{still / turn:.2f}")
+            row(
+                "ms a frame: a still; a 60-frame turntable",
+                f"{still:.1f}; {turn:.1f}",
+                f"{still / turn:.2f}",
+            )
             for effect in ("none", "crystals"):
                 timer.render(mesh="70k", effect=effect)
                 ours, theirs = len(timer.body) / 1000, libpng_size(timer.body) / 1000
-                row(f"PNG kB, `{effect}`: ours; libpng's defaults", f"{ours:.0f}; {theirs:.0f}", f"{ours / theirs:.2f}")
+                row(
+                    f"PNG kB, `{effect}`: ours; libpng's defaults",
+                    f"{ours:.0f}; {theirs:.0f}",
+                    f"{ours / theirs:.2f}",
+                )
 
     def footprint(self):
         table("two workers", "measured")

@@ -89,7 +89,9 @@ def pebble(triangles):
     there = np.roll(here, -1, axis=0)
     lower = np.stack([here[:, :-2], here[:, 1:-1], there[:, 1:-1]], axis=2)
     upper = np.stack([here[:, 1:-1], there[:, 2:], there[:, 1:-1]], axis=2)
-    lower = np.concatenate([lower, np.stack([here[:, -2:-1], here[:, -1:], there[:, -2:-1]], axis=2)], axis=1)
+    lower = np.concatenate(
+        [lower, np.stack([here[:, -2:-1], here[:, -1:], there[:, -2:-1]], axis=2)], axis=1
+    )
     return np.concatenate([lower, upper[:, :-1]], axis=1).reshape(-1, 3, 3)
 
 

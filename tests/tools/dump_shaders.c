@@ -32,8 +32,9 @@ static bool dump(const char *folder, const struct glsl_recipe *recipe)
 static bool dump_variants(const char *folder, struct glsl_recipe recipe)
 {
     enum { MATERIAL = FEATURE_ANY_MAP | FEATURE_COLORS | FEATURE_MASK | FEATURE_EMISSIVE };
-    static const unsigned variants[] = {FEATURE_SWATCH, MATERIAL | FEATURE_RELIEF, MATERIAL | FEATURE_CAPTURE,
-                                        FEATURE_POINTS, FEATURE_LINES | FEATURE_UNLIT};
+    static const unsigned variants[] = {FEATURE_SWATCH, MATERIAL | FEATURE_RELIEF,
+                                        MATERIAL | FEATURE_CAPTURE, FEATURE_POINTS,
+                                        FEATURE_LINES | FEATURE_UNLIT};
     bool ok = true;
     for (size_t i = 0; ok && i < (recipe.role == ROLE_PASS ? 3 : LENGTH(variants)); i++) {
         recipe.features = variants[i];
@@ -57,10 +58,10 @@ int main(int argc, char **argv)
     struct effect cut = {0};
     struct error err = {0};
     const struct asset *source = asset_find("shaders/lib/cut.glsl");
-    bool ok = catalog_init(&catalog, NULL, &err) &&
-              effect_init(&cut, source->path, source->text, &err) && argc == 2 &&
-              dump_variants(argv[1], (struct glsl_recipe){.role = ROLE_SURFACE}) &&
-              dump(argv[1], &(struct glsl_recipe){.role = ROLE_SWATCH}) && dump_effect(argv[1], &cut);
+    bool ok =
+        catalog_init(&catalog, NULL, &err) && effect_init(&cut, source->path, source->text, &err) &&
+        argc == 2 && dump_variants(argv[1], (struct glsl_recipe){.role = ROLE_SURFACE}) &&
+        dump(argv[1], &(struct glsl_recipe){.role = ROLE_SWATCH}) && dump_effect(argv[1], &cut);
     for (size_t i = 0; ok && i < catalog.count; i++)
         ok = dump_effect(argv[1], &catalog.effects[i]) &&
              dump(argv[1], &(struct glsl_recipe){ROLE_CHOOSE, &catalog.effects[i], 0, 0});

@@ -1,0 +1,86 @@
+"""`detail=auto` saves time, and must not show."""
+
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import formats, pictures, shapes
+
+POLISHED = {"material": {"metallic": 1, "roughness": 0.08, "color": "ddd"}}
+
+
+def welded(shape):
+    points, corners = np.unique(shape.reshape(-1, 3).astype("f4"), axis=0, return_inverse=True)
+    return points, corners.reshape(-1, 3) + 1
+
+
+def lines(word, rows, form):
+    return "".join(f"{word} {form.format(*row)}\n" for row in rows.tolist())
+
+
+def coloured(shape):
+    """Smooth gradients, and spots with sharp borders."""
+    points, faces = welded(shape)
+    spots = np.prod(np.sin(points * 7), axis=1, keepdims=True) > 0.2
+    colors = np.where(spots, 0.05, 0.55 + 0.4 * np.sin(points * 2))
+    text = lines("v", np.hstack([points, colors]), " ".join(["{:.6f}"] * 6))
+    return (text + lines("f", faces, "{} {} {}")).encode()
+
+
+def textured(shape):
+    """A chequerboard, on coordinates that no flat triangle follows exactly."""
+    points, faces = welded(shape)
+    uv = points[:, :2] / 2 + 0.08 * np.sin(5 * points[:, 1:])
+    model = "mtllib m.mtl\nusemtl m\n" + lines("v", points, "{:.6f} {:.6f} {:.6f}")
+    model += lines("vt", uv, "{:.6f} {:.6f}") + lines("f", faces, "{0}/{0} {1}/{1} {2}/{2}")
+    board = (np.indices((256, 256)) // 16).sum(axis=0) % 2 * 200 + 30
+    image = io.BytesIO()
+    Image.fromarray(board.astype("u1")).save(image, "png")
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.writestr("m.obj", model)
+        files.writestr("m.mtl", "newmtl m\nmap_Kd m.png\n")
+        files.writestr("m.png", image.getvalue())
+    return archive.getvalue()
+
+
+@pytest.fixture(scope="module")
+def meshes(api):
+    pebble = shapes.pebble(120_000)
+    ring = shapes.torus(500, 80)
+    hoop = ring - 0.85 * (ring - shapes.unit(ring * (1, 0, 1)))
+    models = {
+        "plain": formats.binary_stl(pebble),
+        "hoop": formats.binary_stl(hoop),
+        "coloured": coloured(pebble),
+        "textured": textured(pebble),
+    }
+    return {kind: api.store(model) for kind, model in models.items()}
+
+
+@pytest.mark.parametrize(
+    "view", [{"width": 128}, {"width": 512}, {"camera": {"zoom": 1.6, "pitch": 5}}], ids=str
+)
+@pytest.mark.parametrize(
+    ("kind", "look"),
+    [("plain", {}), ("plain", POLISHED), ("hoop", {}), ("coloured", {}), ("textured", {})],
+    ids=["matte", "polished", "thin", "coloured", "textured"],
+)
+def test_under_one_percent_of_covered_pixels_change(api, meshes, kind, look, view):
+    auto, full = (
+        api.picture(look | view, mesh=meshes[kind], detail=detail) for detail in ("auto", "full")
+    )
+    changed = (np.abs(auto - full).max(axis=2) > 24).sum()
+    assert changed < 0.01 * (full[..., 3] > 0).sum()
+
+
+def test_auto_does_leave_something_out(api, meshes):
+    auto, full = (api.picture(mesh=meshes["plain"], detail=d, width=128) for d in ("auto", "full"))
+    pictures.assert_alike(auto, full, share=0.01)
+    assert (auto != full).any()
+
+
+def test_exported_geometry_is_never_simplified(api, meshes):
+    assert len(api.triangles(mesh=meshes["hoop"], width=16)) == 2 * 500 * 80
