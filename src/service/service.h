@@ -9,7 +9,8 @@
 
 /* Each member is the setting of the same name. */
 struct service_desc {
-    char effects_dir[PATH_MAX];
+    char data_dir[PATH_MAX]; /* Empty to store nothing. */
+    char mesh_dir[PATH_MAX], effects_dir[PATH_MAX];
     int64_t workers; /* 0 to suit the machine. */
     int64_t queue, resident_mb, store_mb, max_emitted;
     struct request_limits request;
