@@ -59,3 +59,11 @@ uint64_t machine_memory_bytes(void)
     double version_1 = read_limit(CGROUP_ROOT "/memory", "memory.limit_in_bytes");
     return (uint64_t)fmin(physical, fmin(version_1, cgroup_limit("memory.max")));
 }
+
+uint64_t machine_resident_bytes(int pid)
+{
+    char folder[32], line[128];
+    snprintf(folder, sizeof folder, "/proc/%d", pid);
+    read_line(folder, "statm", line, sizeof line);
+    return strtoull(line + strcspn(line, " "), NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+}

@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/machine.h"
+#include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -33,6 +35,7 @@ struct lane {
     pthread_t thread;
     struct worker worker;
     bool started, ready;
+    pid_t pid; /* The worker's, while it is ready. */
     struct buffer forgotten; /* uint64_t */
 };
 
@@ -45,6 +48,7 @@ struct pool {
     pthread_cond_t changed;
     struct queue stills, sequences;
     int admitted;
+    uint64_t restarts;
     bool stopping;
     struct error start_error;
 };
@@ -91,6 +95,7 @@ static void start_worker(struct lane *lane)
     struct error err = {0};
     if (lane->ready)
         log_line("a render worker was lost; starting another");
+    pool->restarts += lane->ready;
     lane->ready = false;
     pthread_mutex_unlock(&pool->lock);
     bool ok = worker_init(&lane->worker, &pool->desc.worker, &err);
@@ -104,6 +109,7 @@ static void start_worker(struct lane *lane)
         log_line("%s", err.detail);
     lane->started = true;
     lane->ready = ok;
+    lane->pid = lane->worker.child.pid;
     pthread_cond_broadcast(&pool->changed);
     for (double retry_ms = clock_now_ms() + CHECKUP_MS;
          !ok && !pool->stopping && clock_now_ms() < retry_ms;)
@@ -243,6 +249,30 @@ bool pool_is_ready(struct pool *pool)
         ready |= pool->lanes[i].ready;
     pthread_mutex_unlock(&pool->lock);
     return ready;
+}
+
+static int length_of(const struct queue *queue)
+{
+    int length = 0;
+    for (const struct task *task = TAILQ_FIRST(queue); task; task = TAILQ_NEXT(task, link))
+        length++;
+    return length;
+}
+
+struct pool_stats pool_stats(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    struct pool_stats stats = {
+        .waiting_requests = MAX(pool->admitted - pool->desc.workers, 0),
+        .queued_frames = length_of(&pool->stills) + length_of(&pool->sequences),
+        .restarts = pool->restarts,
+    };
+    for (struct lane *lane = pool->lanes; lane < pool->lanes + pool->desc.workers; lane++) {
+        stats.ready_workers += lane->ready;
+        stats.resident_bytes += lane->ready ? machine_resident_bytes(lane->pid) : 0;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return stats;
 }
 
 bool pool_admit(struct pool *pool, struct error *err)

@@ -28,6 +28,16 @@ int pool_size(const struct pool *pool);
 const char *pool_renderer(const struct pool *pool);
 bool pool_is_ready(struct pool *pool);
 
+struct pool_stats {
+    int waiting_requests; /* Admitted, beyond one for each worker: what --queue bounds. */
+    int queued_frames;
+    int ready_workers;
+    uint64_t restarts;       /* Workers lost or ended since the start. */
+    uint64_t resident_bytes; /* The workers' resident sets, summed. */
+};
+
+struct pool_stats pool_stats(struct pool *pool);
+
 /* A request holds a place from its admission until it leaves. */
 bool pool_admit(struct pool *pool, struct error *err);
 void pool_leave(struct pool *pool);
