@@ -3,6 +3,6 @@ sources += files(
   'chunk.c', 'format.c', 'png.c', 'reel.c', 'scanlines.c', 'sheet.c', 'zip.c',
   'gif.c', 'jpeg.c', 'palette.c', 'runs.c', 'spool.c', 'webp.c',
 )
-libraries += [dependency('libpng'), dependency('libisal'), dependency('libarchive')]
+libraries += [dependency('libpng'), dependency('zlib'), dependency('libisal'), dependency('libarchive')]
 libraries += [dependency('libturbojpeg'), dependency('libwebp')]
 libraries += [dependency('cgif'), dependency('imagequant'), cc.find_library('gomp')]

@@ -11,10 +11,7 @@ static bool encode_part(const struct encoding *encoding, const struct image *fra
                         struct buffer *out, struct error *err)
 {
     (void)err;
-    struct scanlines *lines = scanlines_create((size_t)frame->width, encoding->opaque);
-    scanlines_write(lines, frame->pixels, (size_t)frame->height, NULL, out);
-    scanlines_end(lines, out);
-    scanlines_destroy(lines);
+    scanlines_write_image(frame, encoding->opaque, out);
     return true;
 }
 

@@ -2,7 +2,9 @@
 
 #include <isa-l/igzip_lib.h>
 #include <png.h>
+#include <pthread.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
@@ -11,6 +13,7 @@ enum {
     LEVEL = 1,
     BATCH_BYTES = 128 * 1024, /* Filtered rows are deflated while they are still in the cache. */
     LEAD_BYTES = 16,
+    SPLIT_PIXELS = 100000, /* From here a second thread saves more than it costs. */
     OUTPUT_STEP = 64 * 1024,
 };
 
@@ -18,7 +21,8 @@ typedef uint8_t four_pixels __attribute__((vector_size(16)));
 
 struct scanlines {
     size_t width, channels;
-    bool started;
+    bool started, has_header;
+    uint32_t checksum; /* Adler-32 of the filtered rows so far. */
     struct buffer batch;
     struct isal_zstream stream;
     _Alignas(16) uint8_t workspace[ISAL_DEF_LVL1_MEDIUM];
@@ -30,14 +34,14 @@ struct scanlines *scanlines_create(size_t width, bool opaque)
     struct scanlines *lines = memory_resize(NULL, 1, sizeof *lines);
     lines->width = width;
     lines->channels = opaque ? 3 : 4;
-    lines->started = false;
+    lines->started = lines->has_header = false;
     lines->batch = (struct buffer){0};
     buffer_reserve(&lines->batch, BATCH_BYTES + 1 + width * 4);
     isal_deflate_init(&lines->stream);
     lines->stream.level = LEVEL;
     lines->stream.level_buf = lines->workspace;
     lines->stream.level_buf_size = sizeof lines->workspace;
-    lines->stream.gzip_flag = IGZIP_ZLIB;
+    lines->checksum = 1;
     return lines;
 }
 
@@ -48,8 +52,8 @@ void scanlines_destroy(struct scanlines *lines)
     free(lines);
 }
 
-static void compress(struct isal_zstream *stream, uint8_t *data, size_t size, uint16_t flush,
-                     bool last, struct buffer *out)
+static void feed(struct isal_zstream *stream, uint8_t *data, size_t size, uint16_t flush, bool last,
+                 struct buffer *out)
 {
     stream->next_in = data;
     stream->avail_in = (uint32_t)size;
@@ -62,19 +66,20 @@ static void compress(struct isal_zstream *stream, uint8_t *data, size_t size, ui
         if (isal_deflate(stream) != COMP_OK)
             abort();
         out->size += OUTPUT_STEP - stream->avail_out;
-    } while (last ? stream->internal_state.state != ZSTATE_END : stream->avail_in > 0);
+    } while (last ? stream->internal_state.state != ZSTATE_END
+                  : stream->avail_in > 0 || stream->avail_out == 0);
 }
 
-static void deflate_batch(struct scanlines *lines, bool last, struct buffer *out)
+static void deflate_batch(struct scanlines *lines, uint16_t flush, bool last, struct buffer *out)
 {
+    lines->checksum = isal_adler32(lines->checksum, lines->batch.data, lines->batch.size);
     /* When ISA-L 2.30's fast loop meets the first byte, it hashes the stream's address, and a few
      * addresses change the output. A short lead, flushed alone, never reaches that loop. */
     size_t lead = lines->started ? 0 : MIN(lines->batch.size, LEAD_BYTES);
     lines->started = true;
     if (lead)
-        compress(&lines->stream, lines->batch.data, lead, SYNC_FLUSH, false, out);
-    compress(&lines->stream, lines->batch.data + lead, lines->batch.size - lead, NO_FLUSH, last,
-             out);
+        feed(&lines->stream, lines->batch.data, lead, SYNC_FLUSH, false, out);
+    feed(&lines->stream, lines->batch.data + lead, lines->batch.size - lead, flush, last, out);
     lines->batch.size = 0;
 }
 
@@ -116,15 +121,77 @@ static void filter_row(struct scanlines *lines, const uint8_t *row, const uint8_
 void scanlines_write(struct scanlines *lines, const uint8_t *rows, size_t count,
                      const uint8_t *above, struct buffer *out)
 {
+    static const uint8_t zlib_header[] = {0x78, 0x01};
     size_t pitch = lines->width * 4;
+    if (!lines->has_header)
+        buffer_append(out, zlib_header, sizeof zlib_header);
+    lines->has_header = true;
     for (size_t y = 0; y < count; y++) {
         if (lines->batch.size >= BATCH_BYTES)
-            deflate_batch(lines, false, out);
+            deflate_batch(lines, NO_FLUSH, false, out);
         filter_row(lines, rows + y * pitch, y > 0 ? rows + (y - 1) * pitch : above);
     }
 }
 
+static void append_checksum(uint32_t checksum, struct buffer *out)
+{
+    png_save_uint_32(buffer_extend(out, 4), checksum);
+}
+
 void scanlines_end(struct scanlines *lines, struct buffer *out)
 {
-    deflate_batch(lines, true, out);
+    deflate_batch(lines, NO_FLUSH, true, out);
+    append_checksum(lines->checksum, out);
+}
+
+/* The rows of an image from `first` on, as the end of a stream but for its checksum. */
+struct half {
+    const struct image *image;
+    size_t first;
+    struct scanlines *lines;
+    struct buffer out;
+};
+
+static void *deflate_half(void *argument)
+{
+    struct half *half = argument;
+    size_t pitch = half->lines->width * 4;
+    const uint8_t *rows = half->image->pixels + half->first * pitch;
+    half->lines->has_header = true;
+    scanlines_write(half->lines, rows, half->image->height - half->first, rows - pitch, &half->out);
+    deflate_batch(half->lines, NO_FLUSH, true, &half->out);
+    return NULL;
+}
+
+/* The halves are deflated apart whether or not a second thread does one, so the bytes are the same.
+ */
+static void write_halves(struct scanlines *upper, const struct image *image, bool opaque,
+                         struct buffer *out)
+{
+    struct half lower = {image, image->height / 2, scanlines_create(upper->width, opaque), {0}};
+    pthread_t thread;
+    bool helped = pthread_create(&thread, NULL, deflate_half, &lower) == 0;
+    scanlines_write(upper, image->pixels, lower.first, NULL, out);
+    deflate_batch(upper, SYNC_FLUSH, false, out);
+    if (helped)
+        pthread_join(thread, NULL);
+    else
+        deflate_half(&lower);
+    size_t size = (image->height - lower.first) * (1 + upper->width * upper->channels);
+    buffer_append(out, lower.out.data, lower.out.size);
+    append_checksum(adler32_combine(upper->checksum, lower.lines->checksum, (z_off_t)size), out);
+    buffer_finish(&lower.out);
+    scanlines_destroy(lower.lines);
+}
+
+void scanlines_write_image(const struct image *image, bool opaque, struct buffer *out)
+{
+    struct scanlines *lines = scanlines_create((size_t)image->width, opaque);
+    if (image->width * image->height >= SPLIT_PIXELS && image->height > 1) {
+        write_halves(lines, image, opaque, out);
+    } else {
+        scanlines_write(lines, image->pixels, (size_t)image->height, NULL, out);
+        scanlines_end(lines, out);
+    }
+    scanlines_destroy(lines);
 }

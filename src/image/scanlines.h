@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/buffer.h"
+#include "image/image.h"
 
 struct scanlines;
 
@@ -19,3 +19,6 @@ __attribute__((nonnull(2))) void scanlines_write(struct scanlines *lines, const 
 
 /* Appends the rest of the stream. */
 void scanlines_end(struct scanlines *lines, struct buffer *out);
+
+/* Appends the whole stream of an image. */
+void scanlines_write_image(const struct image *image, bool opaque, struct buffer *out);

@@ -5,25 +5,21 @@
 #include "mesh/copies.h"
 #include "mesh/seams.h"
 
-enum side { UNSEEN, AS_SEED, AGAINST_SEED };
+enum side { NEITHER, AS_SEED, AGAINST_SEED };
 
 struct shell {
     uint32_t first, count; /* In the survey's order. */
     struct vec min, max;
     double volume; /* When wound as the seed is, then as it ends up. */
     bool mixed, twisted, one_sided, see_through, watertight;
-    enum side wrong; /* The triangles to turn over; UNSEEN for none. */
+    enum side wrong; /* The triangles to turn over; NEITHER for none. */
 };
 
 struct survey {
     struct builder *draft;
     const uint32_t *twins;
-    uint8_t *sides;  /* enum side, by triangle */
-    uint32_t *order; /* Triangles, shell by shell. */
-    uint32_t seen;
-    /* Reached but not yet visited. A stack follows strips, which lie together in memory. It grows
-     * down from the end of `order`, where there is always room for it. */
-    uint32_t *pending;
+    uint8_t *sides;       /* enum side, by triangle */
+    uint32_t *order;      /* Triangles, shell by shell. */
     struct buffer shells; /* Only those that are closed or need repair. */
     int64_t steps_left;   /* For finding out which shells hold which. */
 };
@@ -89,9 +85,70 @@ static void find_twins(const struct builder *draft, uint32_t *twins)
     copies_finish(&copies);
 }
 
-/* Queues the triangle's neighbours. Returns a sum over its edges without a twin, in which opposite
- * edges cancel: solids that touch along an edge are still closed. */
-static uint64_t spread(struct survey *survey, struct shell *shell, uint32_t triangle)
+/* The first triangle of this one's shell, so far. Its side becomes relative to that one's. */
+static uint32_t find_seed(uint32_t *parents, uint8_t *sides, uint32_t triangle)
+{
+    uint32_t seed = triangle;
+    bool against = false;
+    for (; parents[seed] != seed; seed = parents[seed])
+        against ^= sides[seed] == AGAINST_SEED;
+    while (triangle != seed) {
+        uint32_t next = parents[triangle];
+        bool step = sides[triangle] == AGAINST_SEED;
+        parents[triangle] = seed;
+        sides[triangle] = against ? AGAINST_SEED : AS_SEED;
+        against ^= step;
+        triangle = next;
+    }
+    return seed;
+}
+
+/* Joins triangles in the order that they lie in memory, which a flood fill would not. Leaves each
+ * one's seed in `parents`. */
+static void join_shells(struct survey *survey, uint32_t *parents)
+{
+    const uint32_t *corners = draft_corners(survey->draft);
+    uint32_t count = survey->draft->info.triangles;
+    uint8_t *sides = survey->sides;
+    for (uint32_t triangle = 0; triangle < count; triangle++) {
+        parents[triangle] = triangle;
+        sides[triangle] = AS_SEED;
+        for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
+            uint32_t twin = survey->twins[edge];
+            if (twin > edge)
+                continue;
+            uint32_t ours = find_seed(parents, sides, triangle),
+                     theirs = find_seed(parents, sides, twin / 3);
+            if (ours == theirs)
+                continue;
+            bool against = (corners[twin] == corners[edge]) != (sides[triangle] != sides[twin / 3]);
+            parents[MAX(ours, theirs)] = MIN(ours, theirs);
+            sides[MAX(ours, theirs)] = against ? AGAINST_SEED : AS_SEED;
+        }
+    }
+    for (uint32_t triangle = 0; triangle < count; triangle++)
+        find_seed(parents, sides, triangle);
+}
+
+/* Fills in the order. Returns, for each seed, where its shell ends there. */
+static uint32_t *order_shells(struct survey *survey, const uint32_t *seeds)
+{
+    uint32_t count = survey->draft->info.triangles, *places = memory_alloc(count, sizeof *places);
+    for (uint32_t triangle = 0; triangle < count; triangle++)
+        places[seeds[triangle]]++;
+    for (uint32_t triangle = 0, next = 0; triangle < count; triangle++) {
+        if (seeds[triangle] == triangle) {
+            next += places[triangle];
+            places[triangle] = next - places[triangle];
+        }
+        survey->order[places[seeds[triangle]]++] = triangle;
+    }
+    return places;
+}
+
+/* Returns a sum over the triangle's edges without a twin, in which opposite edges cancel: solids
+ * that touch along an edge are still closed. */
+static uint64_t check_edges(const struct survey *survey, struct shell *shell, uint32_t triangle)
 {
     const uint32_t *corners = draft_corners(survey->draft);
     uint8_t side = survey->sides[triangle];
@@ -101,14 +158,9 @@ static uint64_t spread(struct survey *survey, struct shell *shell, uint32_t tria
         if (twin == NO_INDEX) {
             uint64_t hash = edge_signature(corners[edge], corners[corner_next(edge)]);
             rim += side == AS_SEED ? hash : -hash;
-            continue;
+        } else if (twin < edge) {
+            shell->twisted |= (corners[twin] == corners[edge]) != (survey->sides[twin / 3] != side);
         }
-        uint8_t wanted = corners[twin] == corners[edge] ? AS_SEED + AGAINST_SEED - side : side;
-        if (survey->sides[twin / 3] == UNSEEN) {
-            survey->sides[twin / 3] = wanted;
-            *--survey->pending = twin / 3;
-        }
-        shell->twisted |= survey->sides[twin / 3] != wanted;
     }
     shell->mixed |= side == AGAINST_SEED;
     return rim;
@@ -149,21 +201,15 @@ static void side_with_majority(const struct survey *survey, struct shell *shell)
         turn_shell(shell);
 }
 
-static void survey_shell(struct survey *survey, uint32_t seed)
+static void survey_shell(struct survey *survey, uint32_t first, uint32_t end)
 {
-    struct vec origin = draft_position(survey->draft, 3 * seed);
-    struct shell shell = {.first = survey->seen, .min = origin, .max = origin};
-    survey->sides[seed] = AS_SEED;
-    uint32_t *bottom = survey->order + survey->draft->info.triangles;
-    survey->pending = bottom - 1;
-    *survey->pending = seed;
+    struct vec origin = draft_position(survey->draft, 3 * survey->order[first]);
+    struct shell shell = {.first = first, .count = end - first, .min = origin, .max = origin};
     uint64_t rim = 0;
-    while (survey->pending < bottom) {
-        uint32_t triangle = survey->order[survey->seen++] = *survey->pending++;
-        rim += spread(survey, &shell, triangle);
-        measure(survey, &shell, triangle, origin);
+    for (uint32_t i = first; i < end; i++) {
+        rim += check_edges(survey, &shell, survey->order[i]);
+        measure(survey, &shell, survey->order[i], origin);
     }
-    shell.count = survey->seen - shell.first;
     if (shell.twisted || (shell.mixed && shell.one_sided))
         return;
     double size = vec_length(vec_sub(shell.max, shell.min));
@@ -266,7 +312,7 @@ static void repair(struct survey *survey, struct shells *result)
             if (survey->sides[triangle] == shell->wrong)
                 turn_triangle(survey->draft, triangle);
         }
-        changed |= shell->wrong != UNSEEN;
+        changed |= shell->wrong != NEITHER;
     }
     if (changed)
         find_twins(survey->draft, result->twins);
@@ -287,9 +333,13 @@ void shells_init(struct shells *shells, struct builder *draft)
         .order = memory_resize(NULL, count, sizeof *survey.order),
         .steps_left = 20000000 + 8 * (int64_t)count,
     };
-    for (uint32_t triangle = 0; triangle < count; triangle++)
-        if (survey.sides[triangle] == UNSEEN)
-            survey_shell(&survey, triangle);
+    uint32_t *seeds = memory_resize(NULL, count, sizeof *seeds);
+    join_shells(&survey, seeds);
+    uint32_t *ends = order_shells(&survey, seeds);
+    for (uint32_t first = 0; first < count; first = ends[survey.order[first]])
+        survey_shell(&survey, first, ends[survey.order[first]]);
+    free(ends);
+    free(seeds);
     if (survey.shells.size)
         repair(&survey, shells);
     buffer_finish(&survey.shells);
