@@ -111,14 +111,22 @@ static bool read_body(struct form *form, const struct call *call, enum form_body
                            err);
 }
 
+static bool sender_left(const void *request)
+{
+    return http_request_abandoned(request);
+}
+
 bool form_init(struct form *form, const struct call *call, enum form_body body, struct error *err)
 {
     *form = (struct form){0};
     if (!read_query(form, call->request, err) || !read_body(form, call, body, err))
         return false;
-    form->upload =
-        (struct upload){&call->request->body, BUFFER_ITEMS(&form->files, struct upload_file),
-                        BUFFER_COUNT(&form->files, struct upload_file), body == FORM_BODY_IS_MODEL};
+    form->upload = (struct upload){&call->request->body,
+                                   BUFFER_ITEMS(&form->files, struct upload_file),
+                                   BUFFER_COUNT(&form->files, struct upload_file),
+                                   body == FORM_BODY_IS_MODEL,
+                                   sender_left,
+                                   call->request};
     return true;
 }
 

@@ -31,7 +31,8 @@ bool channel_send(int channel, const void *message, size_t size, const struct ch
             .cmsg_len = CMSG_LEN(bytes), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
         memcpy(CMSG_DATA(&control.alignment), fds->fds, bytes);
     }
-    return TEMP_FAILURE_RETRY(sendmsg(channel, &packet, MSG_NOSIGNAL)) == (ssize_t)size;
+    return TEMP_FAILURE_RETRY(sendmsg(channel, &packet, MSG_NOSIGNAL | MSG_DONTWAIT)) ==
+           (ssize_t)size;
 }
 
 static bool wait_readable(int channel, double deadline_ms)
@@ -67,6 +68,19 @@ enum channel_result channel_receive(int channel, void *message, size_t size,
         return CHANNEL_OK;
     channel_close_fds(fds);
     return CHANNEL_CLOSED;
+}
+
+enum channel_result channel_await(int channel, void *message, size_t size, struct channel_fds *fds,
+                                  const struct patience *patience)
+{
+    for (;;) {
+        double until_ms = fmin(patience->deadline_ms, clock_now_ms() + PATIENCE_LOOK_MS);
+        enum channel_result result = channel_receive(channel, message, size, fds, until_ms);
+        if (result != CHANNEL_TIMEOUT || until_ms == patience->deadline_ms)
+            return result;
+        if (patience->abandoned(patience->context))
+            return CHANNEL_ABANDONED;
+    }
 }
 
 void channel_close_fds(struct channel_fds *fds)

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/patience.h"
 
 enum { CHANNEL_MAX_FDS = 4 };
 
@@ -16,16 +17,22 @@ enum channel_result {
     CHANNEL_OK,
     CHANNEL_CLOSED, /* The other end is gone, or sent something of another size. */
     CHANNEL_TIMEOUT,
+    CHANNEL_ABANDONED,
 };
 
 /* Makes the two connected ends. */
 bool channel_open(int ends[2], struct error *err);
 
-/* The sender keeps its descriptors; `fds` may be NULL. False when the other end is gone. */
+/* The sender keeps its descriptors; `fds` may be NULL. Never blocks: false when the other end is
+ * gone, or has stopped reading. */
 bool channel_send(int channel, const void *message, size_t size, const struct channel_fds *fds);
 
 /* Waits until `deadline_ms` on clock_now_ms's clock. The caller owns what arrives in `fds`. */
 enum channel_result channel_receive(int channel, void *message, size_t size,
                                     struct channel_fds *fds, double deadline_ms);
+
+/* The same, for a wait that may be given up early. */
+enum channel_result channel_await(int channel, void *message, size_t size, struct channel_fds *fds,
+                                  const struct patience *patience);
 
 void channel_close_fds(struct channel_fds *fds);

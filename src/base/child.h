@@ -10,6 +10,13 @@
 /* The child's end of the channel. Its only other descriptor of ours is standard error. */
 enum { CHILD_CHANNEL = 3 };
 
+/* Time enough for a sound child to exit by itself. A leak check takes longer. */
+#ifdef __SANITIZE_ADDRESS__
+#define CHILD_EXIT_MS 2000.0
+#else
+#define CHILD_EXIT_MS 200.0
+#endif
+
 struct child {
     pid_t pid;
     int channel;

@@ -71,6 +71,7 @@ static bool serve(struct settings *settings, struct error *err)
         sigwait(&stop_signals, &(int){0});
         http_server_drain(server, settings->grace_s * 1e3);
         pool_stop(service.pool);
+        importer_stop(service.importer);
     }
     if (server)
         http_server_destroy(server);

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,9 +21,36 @@
 struct importer {
     struct import_limits limits;
     sem_t free_places;
+    atomic_bool stopping;
     pthread_mutex_t lock; /* Guards the server. */
     struct child server;
 };
+
+/* One call of importer_run. */
+struct errand {
+    struct importer *importer;
+    const struct upload *upload;
+    double deadline_ms;
+};
+
+static bool is_unwanted(const void *context)
+{
+    const struct errand *errand = context;
+    const struct upload *upload = errand->upload;
+    return errand->importer->stopping || (upload->abandoned && upload->abandoned(upload->context));
+}
+
+static bool give_up(const struct importer *importer, struct error *err)
+{
+    return importer->stopping
+               ? fail(err, ERR_SHUTTING_DOWN, "the service is shutting down; send the model again")
+               : fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
+}
+
+void importer_stop(struct importer *importer)
+{
+    importer->stopping = true;
+}
 
 static bool start_server(struct importer *importer, struct error *err)
 {
@@ -40,7 +68,7 @@ void importer_destroy(struct importer *importer)
 {
     if (!importer)
         return;
-    child_finish(&importer->server, 1000);
+    child_finish(&importer->server, CHILD_EXIT_MS);
     pthread_mutex_destroy(&importer->lock);
     sem_destroy(&importer->free_places);
     free(importer);
@@ -72,6 +100,10 @@ static bool explain_end(const struct import_limits *limits, int status, struct e
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (signal == SIGXCPU)
         return refuse_slow(limits, err);
+    if (signal == SIGKILL)
+        return fail(err, ERR_WORKER_LOST,
+                    "the parser was killed, as happens when the machine runs out of memory; send "
+                    "the model again");
     if (signal == SIGXFSZ || (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY))
         return fail(err, ERR_LIMIT,
                     "reading the model takes more than %" PRId64
@@ -84,12 +116,17 @@ static bool explain_end(const struct import_limits *limits, int status, struct e
 }
 
 /* False with no error when the server died before it could answer. */
-static bool await_reply(const struct importer *importer, int channel, double deadline_ms,
-                        struct blob *flat, struct error *err)
+static bool await_reply(const struct errand *errand, int channel, struct blob *flat,
+                        struct error *err)
 {
+    const struct importer *importer = errand->importer;
     struct job_reply reply;
     struct channel_fds fds;
-    enum channel_result result = channel_receive(channel, &reply, sizeof reply, &fds, deadline_ms);
+    enum channel_result result =
+        channel_await(channel, &reply, sizeof reply, &fds,
+                      &(struct patience){errand->deadline_ms, is_unwanted, errand});
+    if (result == CHANNEL_ABANDONED)
+        return give_up(importer, err);
     if (result != CHANNEL_OK)
         return result == CHANNEL_TIMEOUT && refuse_slow(&importer->limits, err);
     if (reply.outcome == JOB_DONE && fds.count == 1)
@@ -99,32 +136,32 @@ static bool await_reply(const struct importer *importer, int channel, double dea
                                         : explain_end(&importer->limits, reply.wait_status, err);
 }
 
-static bool try_job(struct importer *importer, const struct upload *upload, int table,
-                    double deadline_ms, struct blob *flat, struct error *err)
+static bool try_job(const struct errand *errand, int table, struct blob *flat, struct error *err)
 {
+    const struct upload *upload = errand->upload;
     int ends[2];
     if (!channel_open(ends, err))
         return false;
     struct channel_fds fds = {
         JOB_FD_COUNT,
         {[JOB_CHANNEL] = ends[1], [JOB_BYTES] = upload->bytes->fd, [JOB_TABLE] = table}};
-    bool sent = send_job(importer, upload->to_keep, &fds, err);
+    bool sent = send_job(errand->importer, upload->to_keep, &fds, err);
     close(ends[1]);
-    bool ok = sent && await_reply(importer, ends[0], deadline_ms, flat, err);
+    bool ok = sent && await_reply(errand, ends[0], flat, err);
     close(ends[0]);
     return ok;
 }
 
-static bool run_job(struct importer *importer, const struct upload *upload, double deadline_ms,
-                    struct blob *flat, struct error *err)
+static bool run_job(const struct errand *errand, struct blob *flat, struct error *err)
 {
     enum { ATTEMPTS = 2 };
+    const struct upload *upload = errand->upload;
     struct blob table;
     if (!blob_init_copy(&table, upload->files, upload->file_count * sizeof *upload->files, err))
         return false;
     bool ok = false;
     for (int i = 0; i < ATTEMPTS && !ok && err->code == ERR_NONE; i++)
-        ok = try_job(importer, upload, table.fd, deadline_ms, flat, err);
+        ok = try_job(errand, table.fd, flat, err);
     blob_finish(&table);
     return ok || fail(err, ERR_WORKER_LOST, "the importer stopped; send the model again");
 }
@@ -137,8 +174,8 @@ static bool try_sandbox(struct importer *importer, struct error *err)
     struct error outcome = {0};
     if (!blob_init_copy(&nothing, "", 0, err))
         return false;
-    struct upload upload = {&nothing, &(struct upload_file){.size = 0}, 1, false};
-    run_job(importer, &upload, clock_now_ms() + PATIENCE_MS, &flat, &outcome);
+    struct upload upload = {&nothing, &(struct upload_file){.size = 0}, .file_count = 1};
+    run_job(&(struct errand){importer, &upload, clock_now_ms() + PATIENCE_MS}, &flat, &outcome);
     blob_finish(&flat);
     blob_finish(&nothing);
     return outcome.code == ERR_MODEL_EMPTY ||
@@ -171,12 +208,18 @@ static bool check_upload(const struct upload *upload, struct error *err)
     return true;
 }
 
-static bool take_place(struct importer *importer, double deadline_ms, struct error *err)
+static bool take_place(const struct errand *errand, struct error *err)
 {
-    struct timespec until = clock_timespec(deadline_ms);
-    return TEMP_FAILURE_RETRY(sem_clockwait(&importer->free_places, CLOCK_MONOTONIC, &until)) ==
-               0 ||
-           fail(err, ERR_DEADLINE,
+    struct importer *importer = errand->importer;
+    while (clock_now_ms() < errand->deadline_ms) {
+        struct timespec until =
+            clock_timespec(fmin(errand->deadline_ms, clock_now_ms() + PATIENCE_LOOK_MS));
+        if (sem_clockwait(&importer->free_places, CLOCK_MONOTONIC, &until) == 0)
+            return true;
+        if (is_unwanted(errand))
+            return give_up(importer, err);
+    }
+    return fail(err, ERR_DEADLINE,
                 "the model waited %g seconds behind other uploads; try again, or raise --imports",
                 importer->limits.timeout_s);
 }
@@ -184,11 +227,11 @@ static bool take_place(struct importer *importer, double deadline_ms, struct err
 bool importer_run(struct importer *importer, const struct upload *upload, struct blob *flat,
                   struct mesh *mesh, struct error *err)
 {
-    double deadline_ms = clock_now_ms() + importer->limits.timeout_s * 1e3;
+    struct errand errand = {importer, upload, clock_now_ms() + importer->limits.timeout_s * 1e3};
     *flat = (struct blob){0};
-    if (!check_upload(upload, err) || !take_place(importer, deadline_ms, err))
+    if (!check_upload(upload, err) || !take_place(&errand, err))
         return false;
-    bool ok = run_job(importer, upload, deadline_ms, flat, err) && mesh_open(mesh, flat, err);
+    bool ok = run_job(&errand, flat, err) && mesh_open(mesh, flat, err);
     sem_post(&importer->free_places);
     if (!ok)
         blob_finish(flat);

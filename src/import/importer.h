@@ -20,8 +20,12 @@ struct importer;
 struct importer *importer_create(const struct import_limits *limits, struct error *err);
 void importer_destroy(struct importer *importer);
 
+/* Any thread. Fails running and waiting imports, and those to come, with ERR_SHUTTING_DOWN. */
+void importer_stop(struct importer *importer);
+
 /* Any thread; blocks. On success the caller owns `flat`, and `mesh` is a checked view of it.
- * A parser that crashes, hangs or runs out of memory is an error with status 422. */
+ * A parser that crashes, hangs or runs out of memory is an error with status 422. One whose upload
+ * is abandoned is ended. */
 bool importer_run(struct importer *importer, const struct upload *upload, struct blob *flat,
                   struct mesh *mesh, struct error *err);
 

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 
-/* AddressSanitizer reserves terabytes of addresses, so its builds have no memory limit. */
-#if defined(__SANITIZE_ADDRESS__)
+/* A sanitizer reserves terabytes of addresses, so its builds have no memory limit. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define SANDBOX_SANITIZED 1
 #elif defined(__has_feature)
 #define SANDBOX_SANITIZED __has_feature(address_sanitizer)

@@ -16,4 +16,6 @@ struct upload {
     const struct upload_file *files;
     size_t file_count;
     bool to_keep; /* It will be drawn many times, so levels of detail are worth making. */
+    bool (*abandoned)(const void *context); /* Has its sender gone? May be NULL. */
+    const void *context;
 };

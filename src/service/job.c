@@ -8,14 +8,13 @@
 #include "base/memory.h"
 #include "image/reel.h"
 
-#define PATIENCE_MS 50.0 /* Between looks at whether the client is still there. */
-
 enum { MAX_AHEAD = 32 };
 
 struct job {
     struct service *service;
     bool (*abandoned)(const void *context);
     const void *context;
+    double looked_ms; /* When `abandoned` was last asked. */
     bool admitted;
 
     struct timeline timeline;
@@ -116,21 +115,32 @@ static struct encoding encoding_of(const struct timeline *timeline)
     };
 }
 
+/* By the clock and not by the frame, since a run of quick frames may send the client nothing. */
+static bool check_client(struct job *job, struct error *err)
+{
+    if (!job->abandoned || clock_now_ms() < job->looked_ms + PATIENCE_LOOK_MS)
+        return true;
+    job->looked_ms = clock_now_ms();
+    return !job->abandoned(job->context) ||
+           fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
+}
+
 /* A frame's time starts when it is the next one due, so a sequence never waits on itself. */
 static bool await(struct job *job, struct task *task, struct error *err)
 {
     double deadline_ms = clock_now_ms() + job->service->timeout_s * 1e3;
-    while (!pool_wait(job->service->pool, task, fmin(PATIENCE_MS, deadline_ms - clock_now_ms()))) {
+    while (check_client(job, err)) {
+        if (pool_wait(job->service->pool, task,
+                      fmin(PATIENCE_LOOK_MS, deadline_ms - clock_now_ms())))
+            return true;
         if (clock_now_ms() >= deadline_ms)
             return fail(
                 err, ERR_DEADLINE,
                 "a frame was not ready within %g s (--timeout); try again, or ask for fewer "
                 "pixels or pieces",
                 job->service->timeout_s);
-        if (job->abandoned && job->abandoned(job->context))
-            return fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
     }
-    return true;
+    return false;
 }
 
 static struct frame frame_of(const struct job *job)
@@ -197,6 +207,7 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     job->service = service;
     job->abandoned = desc->abandoned;
     job->context = desc->context;
+    job->looked_ms = clock_now_ms();
     job->admitted =
         request_parse(desc->fields, &service->catalog, &service->limits, &job->timeline, err) &&
         pool_admit(service->pool, err);

@@ -1,1 +1,1 @@
-sources += files('job.c', 'model.c', 'pool.c', 'service.c', 'store.c', 'worker.c')
+sources += files('backlog.c', 'job.c', 'model.c', 'pool.c', 'service.c', 'store.c', 'worker.c')

@@ -1,53 +1,45 @@
 #include "service/pool.h"
 
-#include <pthread.h>
-#include <sys/queue.h>
-
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "service/backlog.h"
 
-#define CHECKUP_MS 250.0 /* How often an idle worker is checked on, and a dead one restarted. */
+#define CHECKUP_MS 250.0 /* How often an idle worker is checked on. */
+#define START_MS 120e3
+#define FORGET_MS 5e3
+#define UNWANTED_MS 1e3 /* How long a cancelled draw may go on: about what a new worker costs. */
+#define FIRST_BACKOFF_MS 100.0
+#define MAX_BACKOFF_MS 5e3
 
-enum task_state { TASK_QUEUED, TASK_RUNNING, TASK_CANCELLED, TASK_ENDED };
-
-struct task {
-    TAILQ_ENTRY(task) link;
-    enum task_state state;
-    pthread_cond_t ended;
-    struct frame frame;
-    struct model *models[SCENE_MAX_MESHES];
-    double submitted_ms;
-
-    struct blob part;
-    struct task_times times;
-    struct error err;
-};
-
-TAILQ_HEAD(queue, task);
+enum { SPARE_SHARE = 8 }; /* The spare keeps one part in this many of the resident meshes. */
 
 /* A worker, and the thread that feeds it and replaces it. */
 struct lane {
     struct pool *pool;
     pthread_t thread;
     struct worker worker;
-    bool started, ready;
-    pid_t pid; /* The worker's, while it is ready. */
+    bool spare, started, ready;
+    pid_t pid;         /* The worker's, while it is ready. */
+    struct task *task; /* The one being drawn. */
+    double backoff_ms, next_start_ms;
     struct buffer forgotten; /* uint64_t */
 };
 
 struct pool {
     struct pool_desc desc;
-    struct lane *lanes;
+    struct lane *lanes, *lanes_end; /* The last is the spare. */
     char renderer[sizeof((struct worker *)0)->renderer];
 
-    pthread_mutex_t lock; /* Guards what follows, the lanes' flags and lists, and tasks' states. */
+    pthread_mutex_t
+        lock; /* Guards what follows, the lanes but for their workers, and tasks' states. */
     pthread_cond_t changed;
-    struct queue stills, sequences;
+    struct backlog backlog;
     int admitted;
+    int running_sequence_frames;
     uint64_t restarts;
     bool stopping;
     struct error start_error;
@@ -59,32 +51,29 @@ static void wait_until(struct pool *pool, pthread_cond_t *condition, double dead
     pthread_cond_clockwait(condition, &pool->lock, CLOCK_MONOTONIC, &deadline);
 }
 
-static struct queue *queue_of(struct pool *pool, const struct task *task)
+static void turn_away_all(struct pool *pool)
 {
-    return task->frame.encoding.sequence ? &pool->sequences : &pool->stills;
+    for (struct task *task; (task = backlog_take(&pool->backlog));) {
+        error_record(&task->err, ERR_SHUTTING_DOWN, "the service is shutting down; try again");
+        task->state = TASK_ENDED;
+        pthread_cond_signal(&task->ended);
+    }
 }
 
-/* Not under the lock, which releasing a model takes. */
-static void free_task(struct task *task)
+static bool is_unwanted(const void *context)
 {
-    for (size_t i = 0; i < task->frame.mesh_count; i++)
-        model_release(task->models[i]);
-    blob_finish(&task->part);
-    pthread_cond_destroy(&task->ended);
-    free(task);
+    const struct lane *lane = context;
+    const struct task *task = lane->task;
+    pthread_mutex_lock(&lane->pool->lock);
+    bool unwanted = lane->pool->stopping || (task && task->state == TASK_CANCELLED &&
+                                             clock_now_ms() > task->cancelled_ms + UNWANTED_MS);
+    pthread_mutex_unlock(&lane->pool->lock);
+    return unwanted;
 }
 
-static void turn_away(struct pool *pool, struct task *task)
+static struct patience patience_of(const struct lane *lane, double duration_ms)
 {
-    error_record(&task->err, ERR_SHUTTING_DOWN, "the service is shutting down; try again");
-    TAILQ_REMOVE(queue_of(pool, task), task, link);
-    task->state = TASK_ENDED;
-    pthread_cond_signal(&task->ended);
-}
-
-static struct task *first_waiting(struct pool *pool)
-{
-    return TAILQ_EMPTY(&pool->stills) ? TAILQ_FIRST(&pool->sequences) : TAILQ_FIRST(&pool->stills);
+    return (struct patience){clock_now_ms() + duration_ms, is_unwanted, lane};
 }
 
 /* The steps of a lane. Each is entered and left with the lock held. */
@@ -93,59 +82,77 @@ static void start_worker(struct lane *lane)
 {
     struct pool *pool = lane->pool;
     struct error err = {0};
-    if (lane->ready)
-        log_line("a render worker was lost; starting another");
-    pool->restarts += lane->ready;
-    lane->ready = false;
+    struct patience patience = patience_of(lane, START_MS);
+    struct worker_desc desc = pool->desc.worker;
+    uint64_t part = desc.limits.resident_bytes / SPARE_SHARE;
+    desc.limits.resident_bytes = part * (lane->spare ? pool->desc.workers : SPARE_SHARE - 1);
     pthread_mutex_unlock(&pool->lock);
-    bool ok = worker_init(&lane->worker, &pool->desc.worker, &err);
+    bool ok = worker_init(&lane->worker, &desc, &patience, &err);
     pthread_mutex_lock(&pool->lock);
 
     if (!lane->started && ok)
         text_copy(pool->renderer, sizeof pool->renderer, lane->worker.renderer);
     else if (!lane->started)
         error_record_copy(&pool->start_error, &err);
-    else if (!ok)
+    else if (!ok && !pool->stopping)
         log_line("%s", err.detail);
     lane->started = true;
     lane->ready = ok;
     lane->pid = lane->worker.child.pid;
+    lane->backoff_ms = CLAMP(2 * lane->backoff_ms, FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
+    lane->next_start_ms = clock_now_ms() + lane->backoff_ms;
     pthread_cond_broadcast(&pool->changed);
-    for (double retry_ms = clock_now_ms() + CHECKUP_MS;
-         !ok && !pool->stopping && clock_now_ms() < retry_ms;)
-        wait_until(pool, &pool->changed, retry_ms);
+}
+
+static void note_loss(struct lane *lane)
+{
+    lane->ready = false;
+    lane->forgotten.size = 0;
+    lane->pool->restarts++;
+    pthread_mutex_unlock(&lane->pool->lock);
+    log_line("a render worker was lost; starting another");
+    pthread_mutex_lock(&lane->pool->lock);
 }
 
 static void pass_on_forgotten(struct lane *lane)
 {
-    struct buffer ids = lane->forgotten;
-    lane->forgotten = (struct buffer){0};
+    lane->forgotten.size -= sizeof(uint64_t);
+    uint64_t id =
+        BUFFER_ITEMS(&lane->forgotten, uint64_t)[BUFFER_COUNT(&lane->forgotten, uint64_t)];
+    struct patience patience = patience_of(lane, fmin(FORGET_MS, lane->pool->desc.timeout_s * 1e3));
     pthread_mutex_unlock(&lane->pool->lock);
-    for (size_t i = 0; i < BUFFER_COUNT(&ids, uint64_t); i++)
-        worker_forget(&lane->worker, BUFFER_ITEMS(&ids, uint64_t)[i]);
-    buffer_finish(&ids);
+    worker_forget(&lane->worker, id, &patience);
     pthread_mutex_lock(&lane->pool->lock);
+}
+
+/* Without the lock. */
+static void draw(struct lane *lane, struct task *task)
+{
+    const struct blob *flats[SCENE_MAX_MESHES];
+    for (size_t i = 0; i < task->frame.mesh_count; i++)
+        flats[i] = &task->models[i]->flat;
+    struct patience patience = patience_of(lane, lane->pool->desc.timeout_s * 1e3);
+    task->times.queue_ms = clock_now_ms() - task->submitted_ms;
+    worker_run(&lane->worker, &task->frame, flats, &patience, &task->part, &task->times.frame,
+               &task->err);
 }
 
 static void run_task(struct lane *lane, struct task *task)
 {
     struct pool *pool = lane->pool;
-    TAILQ_REMOVE(queue_of(pool, task), task, link);
     task->state = TASK_RUNNING;
+    lane->task = task;
+    /* Only workers that never get to draw are started ever later, so no request can cause that. */
+    lane->backoff_ms = lane->next_start_ms = 0;
+    pool->running_sequence_frames += task->frame.encoding.sequence;
     pthread_mutex_unlock(&pool->lock);
-
-    const struct blob *flats[SCENE_MAX_MESHES];
-    for (size_t i = 0; i < task->frame.mesh_count; i++)
-        flats[i] = &task->models[i]->flat;
-    double now_ms = clock_now_ms();
-    task->times.queue_ms = now_ms - task->submitted_ms;
-    worker_run(&lane->worker, &task->frame, flats, now_ms + pool->desc.timeout_s * 1e3, &task->part,
-               &task->times.frame, &task->err);
-
+    draw(lane, task);
     pthread_mutex_lock(&pool->lock);
+    pool->running_sequence_frames -= task->frame.encoding.sequence;
+    lane->task = NULL;
     if (task->state == TASK_CANCELLED) {
         pthread_mutex_unlock(&pool->lock);
-        free_task(task);
+        task_destroy(task);
         pthread_mutex_lock(&pool->lock);
         return;
     }
@@ -153,21 +160,38 @@ static void run_task(struct lane *lane, struct task *task)
     pthread_cond_signal(&task->ended);
 }
 
+/* With no queue, a still is admitted only when it would have a worker anyway. */
+static bool is_on_duty(const struct lane *lane)
+{
+    const struct pool *pool = lane->pool;
+    return !lane->spare || (pool->desc.queue > 0 && (pool->running_sequence_frames > 0 ||
+                                                     !TAILQ_EMPTY(&pool->backlog.sequences)));
+}
+
+static struct task *take_task(struct lane *lane)
+{
+    struct backlog *backlog = &lane->pool->backlog;
+    if (!lane->ready || !is_on_duty(lane))
+        return NULL;
+    return lane->spare ? backlog_take_still(backlog) : backlog_take(backlog);
+}
+
 static void *run_lane(void *argument)
 {
     struct lane *lane = argument;
     struct pool *pool = lane->pool;
     pthread_mutex_lock(&pool->lock);
-    while (!pool->stopping) {
-        struct task *task = first_waiting(pool);
-        if (!worker_is_running(&lane->worker))
+    for (struct task *task; !pool->stopping;) {
+        if (lane->ready && !worker_is_running(&lane->worker))
+            note_loss(lane);
+        else if (!lane->ready && is_on_duty(lane) && clock_now_ms() >= lane->next_start_ms)
             start_worker(lane);
         else if (lane->forgotten.size > 0)
             pass_on_forgotten(lane);
-        else if (!task)
-            wait_until(pool, &pool->changed, clock_now_ms() + CHECKUP_MS);
-        else
+        else if ((task = take_task(lane)))
             run_task(lane, task);
+        else
+            wait_until(pool, &pool->changed, clock_now_ms() + CHECKUP_MS);
     }
     pthread_mutex_unlock(&pool->lock);
     worker_finish(&lane->worker);
@@ -177,15 +201,16 @@ static void *run_lane(void *argument)
 static bool start_lanes(struct pool *pool, struct error *err)
 {
     pthread_mutex_lock(&pool->lock);
-    for (struct lane *lane = pool->lanes; lane < pool->lanes + pool->desc.workers; lane++) {
+    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++) {
         lane->pool = pool;
+        lane->started = lane->spare = lane == pool->lanes_end - 1;
         if (pthread_create(&lane->thread, NULL, run_lane, lane) != 0) {
             *lane = (struct lane){.started = true};
             error_record(&pool->start_error, ERR_INTERNAL,
                          "cannot start a thread; lower --workers");
         }
     }
-    for (struct lane *lane = pool->lanes; lane < pool->lanes + pool->desc.workers; lane++)
+    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++)
         while (!lane->started)
             pthread_cond_wait(&pool->changed, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
@@ -196,11 +221,11 @@ struct pool *pool_create(const struct pool_desc *desc, struct error *err)
 {
     struct pool *pool = NEW(struct pool);
     *pool = (struct pool){.desc = *desc,
-                          .lanes = memory_alloc(desc->workers, sizeof(struct lane)),
+                          .lanes = memory_alloc(desc->workers + 1, sizeof(struct lane)),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER};
-    TAILQ_INIT(&pool->stills);
-    TAILQ_INIT(&pool->sequences);
+    pool->lanes_end = pool->lanes + desc->workers + 1;
+    backlog_init(&pool->backlog);
     if (start_lanes(pool, err))
         return pool;
     pool_destroy(pool);
@@ -212,8 +237,7 @@ void pool_stop(struct pool *pool)
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->changed);
-    for (struct task *task; (task = first_waiting(pool));)
-        turn_away(pool, task);
+    turn_away_all(pool);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -222,10 +246,10 @@ void pool_destroy(struct pool *pool)
     if (!pool)
         return;
     pool_stop(pool);
-    for (struct lane *lane = pool->lanes; lane < pool->lanes + pool->desc.workers; lane++)
+    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++)
         if (lane->pool)
             pthread_join(lane->thread, NULL);
-    for (struct lane *lane = pool->lanes; lane < pool->lanes + pool->desc.workers; lane++)
+    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++)
         buffer_finish(&lane->forgotten);
     free(pool->lanes);
     free(pool);
@@ -251,24 +275,16 @@ bool pool_is_ready(struct pool *pool)
     return ready;
 }
 
-static int length_of(const struct queue *queue)
-{
-    int length = 0;
-    for (const struct task *task = TAILQ_FIRST(queue); task; task = TAILQ_NEXT(task, link))
-        length++;
-    return length;
-}
-
 struct pool_stats pool_stats(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     struct pool_stats stats = {
         .waiting_requests = MAX(pool->admitted - pool->desc.workers, 0),
-        .queued_frames = length_of(&pool->stills) + length_of(&pool->sequences),
+        .queued_frames = pool->backlog.length,
         .restarts = pool->restarts,
     };
-    for (struct lane *lane = pool->lanes; lane < pool->lanes + pool->desc.workers; lane++) {
-        stats.ready_workers += lane->ready;
+    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++) {
+        stats.ready_workers += lane->ready && !lane->spare;
         stats.resident_bytes += lane->ready ? machine_resident_bytes(lane->pid) : 0;
     }
     pthread_mutex_unlock(&pool->lock);
@@ -295,17 +311,11 @@ void pool_leave(struct pool *pool)
 
 struct task *pool_submit(struct pool *pool, const struct frame *frame, struct model *const *models)
 {
-    struct task *task = NEW(struct task);
-    task->frame = *frame;
-    task->submitted_ms = clock_now_ms();
-    pthread_cond_init(&task->ended, NULL);
-    for (size_t i = 0; i < frame->mesh_count; i++)
-        task->models[i] = model_retain(models[i]);
-
+    struct task *task = task_create(frame, models);
     pthread_mutex_lock(&pool->lock);
-    TAILQ_INSERT_TAIL(queue_of(pool, task), task, link);
+    backlog_add(&pool->backlog, task);
     if (pool->stopping)
-        turn_away(pool, task);
+        turn_away_all(pool);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->changed);
     return task;
@@ -327,7 +337,7 @@ bool pool_collect(struct task *task, struct blob *part, struct task_times *times
     *times = task->times;
     *part = task->part;
     task->part = (struct blob){0};
-    free_task(task);
+    task_destroy(task);
     return ok;
 }
 
@@ -336,18 +346,20 @@ void pool_cancel(struct pool *pool, struct task *task)
     pthread_mutex_lock(&pool->lock);
     bool running = task->state == TASK_RUNNING;
     if (task->state == TASK_QUEUED)
-        TAILQ_REMOVE(queue_of(pool, task), task, link);
+        backlog_remove(&pool->backlog, task);
     task->state = TASK_CANCELLED;
+    task->cancelled_ms = clock_now_ms();
     pthread_mutex_unlock(&pool->lock);
     if (!running)
-        free_task(task);
+        task_destroy(task);
 }
 
 void pool_forget(struct pool *pool, uint64_t model_id)
 {
     pthread_mutex_lock(&pool->lock);
-    for (int i = 0; i < pool->desc.workers; i++)
-        *BUFFER_PUSH(&pool->lanes[i].forgotten, uint64_t) = model_id;
+    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++)
+        if (lane->ready)
+            *BUFFER_PUSH(&lane->forgotten, uint64_t) = model_id;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->changed);
 }

@@ -1,5 +1,6 @@
 /* The render workers, and the frames waiting for them. Every function is for any thread.
- * The unit of scheduling is a frame, and stills go first, so sequences cannot hold every worker. */
+ * The unit of scheduling is a frame, and stills go first. Since one frame can take seconds, the
+ * first sequence also starts a spare worker, which draws stills while sequences are being drawn. */
 #pragma once
 
 #include "service/model.h"
@@ -18,7 +19,7 @@ struct task;
 /* Returns once every worker can draw. */
 struct pool *pool_create(const struct pool_desc *desc, struct error *err);
 
-/* Fails every waiting frame, and those to come, with ERR_SHUTTING_DOWN. Running ones finish. */
+/* Fails every waiting or running frame, and those to come, with ERR_SHUTTING_DOWN. */
 void pool_stop(struct pool *pool);
 
 /* No task or model may be left. */
@@ -31,7 +32,7 @@ bool pool_is_ready(struct pool *pool);
 struct pool_stats {
     int waiting_requests; /* Admitted, beyond one for each worker: what --queue bounds. */
     int queued_frames;
-    int ready_workers;
+    int ready_workers;       /* Without the spare. */
     uint64_t restarts;       /* Workers lost or ended since the start. */
     uint64_t resident_bytes; /* The workers' resident sets, summed. */
 };
@@ -57,7 +58,7 @@ struct task_times {
 bool pool_collect(struct task *task, struct blob *part, struct task_times *times,
                   struct error *err);
 
-/* Frees a task in any state, without waiting. */
+/* Frees a task in any state, without waiting. A worker that does not finish it soon is replaced. */
 void pool_cancel(struct pool *pool, struct task *task);
 
 void pool_forget(struct pool *pool, uint64_t model_id);

@@ -12,11 +12,7 @@
 #include "base/text.h"
 #include "render/device.h"
 
-#define START_TIMEOUT_MS 120e3
-#define EXIT_GRACE_MS 2e3
-
-/* The daemon sends a worker_desc and gets a greeting; then orders, each frame getting an outcome.
- */
+/* The daemon sends a worker_desc and gets a greeting; then one order at a time, and its outcome. */
 
 struct greeting {
     struct error err;
@@ -29,7 +25,7 @@ struct order {
     struct frame frame;
 };
 
-/* Comes with the part's descriptor, unless it has an error. */
+/* A frame's comes with the part's descriptor, unless it has an error. */
 struct outcome {
     struct error err;
     struct frame_times times;
@@ -53,22 +49,24 @@ static bool spawn(struct child *child, int threads, struct error *err)
     return ok;
 }
 
-static bool greet(struct worker *worker, const struct worker_desc *desc, struct error *err)
+static bool greet(struct worker *worker, const struct worker_desc *desc,
+                  const struct patience *patience, struct error *err)
 {
     struct greeting greeting;
     struct channel_fds none;
     if (!channel_send(worker->child.channel, desc, sizeof *desc,
                       &(struct channel_fds){1, {desc->effects_fd}}) ||
-        channel_receive(worker->child.channel, &greeting, sizeof greeting, &none,
-                        clock_now_ms() + START_TIMEOUT_MS) != CHANNEL_OK)
+        channel_await(worker->child.channel, &greeting, sizeof greeting, &none, patience) !=
+            CHANNEL_OK)
         return fail(err, ERR_WORKER_LOST, "a render worker stopped while it was starting");
     text_copy(worker->renderer, sizeof worker->renderer, greeting.renderer);
     return greeting.err.code == ERR_NONE || fail_with(err, &greeting.err);
 }
 
-bool worker_init(struct worker *worker, const struct worker_desc *desc, struct error *err)
+bool worker_init(struct worker *worker, const struct worker_desc *desc,
+                 const struct patience *patience, struct error *err)
 {
-    if (spawn(&worker->child, desc->threads, err) && greet(worker, desc, err))
+    if (spawn(&worker->child, desc->threads, err) && greet(worker, desc, patience, err))
         return true;
     worker_finish(worker);
     return false;
@@ -76,7 +74,7 @@ bool worker_init(struct worker *worker, const struct worker_desc *desc, struct e
 
 void worker_finish(struct worker *worker)
 {
-    child_finish(&worker->child, EXIT_GRACE_MS);
+    child_finish(&worker->child, CHILD_EXIT_MS);
 }
 
 bool worker_is_running(struct worker *worker)
@@ -87,39 +85,45 @@ bool worker_is_running(struct worker *worker)
     return worker->child.pid;
 }
 
-static bool abandon(struct worker *worker, enum channel_result result, struct error *err)
+static bool command(struct worker *worker, const struct order *order, struct channel_fds *fds,
+                    const struct patience *patience, struct outcome *outcome, struct error *err)
 {
+    int channel = worker->child.channel;
+    enum channel_result result =
+        worker->child.pid && channel_send(channel, order, sizeof *order, fds)
+            ? channel_await(channel, outcome, sizeof *outcome, fds, patience)
+            : CHANNEL_CLOSED;
+    if (result == CHANNEL_OK)
+        return true;
     child_finish(&worker->child, 0);
     if (result == CHANNEL_TIMEOUT)
-        return fail(err, ERR_DEADLINE,
-                    "the frame was not drawn within --timeout; ask for fewer pixels or pieces");
-    return fail(err, ERR_WORKER_LOST, "the render worker was lost; try again");
+        error_record(err, ERR_DEADLINE,
+                     "the frame was not drawn within --timeout; ask for fewer pixels or pieces");
+    else if (result == CHANNEL_ABANDONED)
+        error_record(err, ERR_SHUTTING_DOWN, "the service is shutting down; try again");
+    else
+        error_record(err, ERR_WORKER_LOST, "the render worker was lost; try again");
+    return false;
 }
 
 bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *flats,
-                double deadline_ms, struct blob *part, struct frame_times *times, struct error *err)
+                const struct patience *patience, struct blob *part, struct frame_times *times,
+                struct error *err)
 {
-    struct order order = {.frame = *frame};
     struct channel_fds fds = {.count = frame->mesh_count};
     for (size_t i = 0; i < frame->mesh_count; i++)
         fds.fds[i] = flats[i]->fd;
-    if (!channel_send(worker->child.channel, &order, sizeof order, &fds))
-        return abandon(worker, CHANNEL_CLOSED, err);
-
     struct outcome outcome;
-    enum channel_result result =
-        channel_receive(worker->child.channel, &outcome, sizeof outcome, &fds, deadline_ms);
-    if (result != CHANNEL_OK)
-        return abandon(worker, result, err);
+    if (!command(worker, &(struct order){.frame = *frame}, &fds, patience, &outcome, err))
+        return false;
     *times = outcome.times;
     return fds.count == 1 ? blob_adopt_sealed(part, fds.fds[0], err) : fail_with(err, &outcome.err);
 }
 
-void worker_forget(struct worker *worker, uint64_t mesh_id)
+void worker_forget(struct worker *worker, uint64_t mesh_id, const struct patience *patience)
 {
-    struct order order = {.forget_id = mesh_id};
-    if (worker->child.pid)
-        channel_send(worker->child.channel, &order, sizeof order, NULL);
+    command(worker, &(struct order){.forget_id = mesh_id}, &(struct channel_fds){0}, patience,
+            &(struct outcome){0}, &(struct error){0});
 }
 
 /* The worker's end. */
@@ -141,13 +145,19 @@ static void answer(struct renderer *renderer, const struct frame *frame,
         blob_finish(&flats[i]);
 }
 
+static void forget(struct renderer *renderer, uint64_t mesh_id)
+{
+    renderer_forget(renderer, mesh_id);
+    channel_send(CHILD_CHANNEL, &(struct outcome){0}, sizeof(struct outcome), NULL);
+}
+
 static void serve(struct renderer *renderer)
 {
     struct order order;
     struct channel_fds fds;
     while (channel_receive(CHILD_CHANNEL, &order, sizeof order, &fds, NO_DEADLINE) == CHANNEL_OK) {
         if (order.forget_id)
-            renderer_forget(renderer, order.forget_id);
+            forget(renderer, order.forget_id);
         else
             answer(renderer, &order.frame, &fds);
     }
@@ -155,6 +165,8 @@ static void serve(struct renderer *renderer)
 
 int worker_main(void)
 {
+    /* Where SIGTERM goes to the whole service, the daemon needs its workers to drain. */
+    signal(SIGTERM, SIG_IGN);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "facetd-worker");
     struct worker_desc desc;

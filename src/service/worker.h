@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/child.h"
+#include "base/patience.h"
 #include "render/renderer.h"
 
 struct worker_desc {
@@ -16,19 +17,22 @@ struct worker {
     char renderer[128]; /* GL_RENDERER */
 };
 
+/* A draw cannot be cancelled, so a worker that outlasts its caller's patience is ended. */
+
 /* Starts it, and waits until it can draw. */
-bool worker_init(struct worker *worker, const struct worker_desc *desc, struct error *err);
+bool worker_init(struct worker *worker, const struct worker_desc *desc,
+                 const struct patience *patience, struct error *err);
 void worker_finish(struct worker *worker);
 
 bool worker_is_running(struct worker *worker);
 
-/* Has it make a frame's part from the flat meshes in `flats`. A draw cannot be cancelled, so when
- * the deadline passes the worker is ended. */
+/* Has it make a frame's part from the flat meshes in `flats`. */
 bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *flats,
-                double deadline_ms, struct blob *part, struct frame_times *times,
+                const struct patience *patience, struct blob *part, struct frame_times *times,
                 struct error *err);
 
-void worker_forget(struct worker *worker, uint64_t mesh_id);
+/* Has it free what it holds of a mesh. */
+void worker_forget(struct worker *worker, uint64_t mesh_id, const struct patience *patience);
 
 /* The main function of `facetd WORKER_COMMAND`. */
 #define WORKER_COMMAND "internal-worker"

@@ -7,19 +7,13 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from PIL import Image
 from support import daemon as daemons
 from support import textured
+from support.processes import parsers
 
 SQUARE = (textured.CORNERS + textured.FACE).encode()
-
-
-def parsers(daemon):
-    """The daemon's grandchildren."""
-    lists = (Path(f"/proc/{pid}/task/{pid}/children") for pid in daemon.children())
-    return {int(pid) for children in lists for pid in children.read_text().split()}
 
 
 def upload_and_signal(daemon, number):
@@ -38,6 +32,10 @@ def test_a_crash(start_daemon):
     daemon = start_daemon()
     upload_and_signal(daemon, signal.SIGTRAP).refused(422, "model_unreadable", mentions="signal")
     assert daemon.client.describe(SQUARE)["triangles"] == 2
+
+
+def test_a_kill_is_not_blamed_on_the_model(start_daemon):
+    upload_and_signal(start_daemon(), signal.SIGKILL).refused(503, "worker_lost")
 
 
 def test_a_hang(start_daemon):

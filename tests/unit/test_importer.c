@@ -70,7 +70,8 @@ static struct error import_strip(struct importer *importer, int triangles)
     struct mesh mesh;
     struct upload_file files[] = {{.size = text.size}, {.name = "a.mtl"}};
     assert_true(blob_init_copy(&bytes, text.data, text.size, &err));
-    if (importer_run(importer, &(struct upload){&bytes, files, 2, true}, &flat, &mesh, &err)) {
+    if (importer_run(importer, &(struct upload){&bytes, files, 2, .to_keep = true}, &flat, &mesh,
+                     &err)) {
         assert_int_equal(mesh.info->triangles, triangles);
         assert_int_equal(mesh.info->warning_count, 0);
     }
