@@ -211,14 +211,14 @@ static bool check_upload(const struct upload *upload, struct error *err)
 static bool take_place(const struct errand *errand, struct error *err)
 {
     struct importer *importer = errand->importer;
-    while (clock_now_ms() < errand->deadline_ms) {
+    do {
         struct timespec until =
             clock_timespec(fmin(errand->deadline_ms, clock_now_ms() + PATIENCE_LOOK_MS));
         if (sem_clockwait(&importer->free_places, CLOCK_MONOTONIC, &until) == 0)
             return true;
         if (is_unwanted(errand))
             return give_up(importer, err);
-    }
+    } while (clock_now_ms() < errand->deadline_ms);
     return fail(err, ERR_DEADLINE,
                 "the model waited %g seconds behind other uploads; try again, or raise --imports",
                 importer->limits.timeout_s);

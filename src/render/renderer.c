@@ -4,6 +4,7 @@
 
 #include "base/asset.h"
 #include "base/clock.h"
+#include "base/macros.h"
 #include "base/memory.h"
 #include "render/device.h"
 #include "render/export.h"
@@ -12,6 +13,8 @@
 #include "render/survey.h"
 
 #define HEAVY_MS 50
+#define LARGE_BYTES (32 * MIB) /* Of pixels. What a larger frame needs is not kept for the next. \
+                                */
 
 struct renderer {
     const struct catalog *catalog;
@@ -21,6 +24,15 @@ struct renderer {
     GLuint vertex_array;
     struct buffer pixels, encoded;
 };
+
+/* llvmpipe holds on to a framebuffer until it has drawn to another. */
+static void shrink_target(struct target *target)
+{
+    target_bind(target, 1, 1, false);
+    glClear(GL_COLOR_BUFFER_BIT);
+    glFinish();
+    malloc_trim(0);
+}
 
 static bool write_picture(struct renderer *renderer, const struct stage *stage,
                           const struct encoding *encoding, struct blob *part,
@@ -32,6 +44,8 @@ static bool write_picture(struct renderer *renderer, const struct stage *stage,
     if (!picture_take(stage, &renderer->target, &image, times, err))
         return false;
     double mark_ms = clock_now_ms();
+    if (size > LARGE_BYTES)
+        shrink_target(&renderer->target);
     renderer->encoded.size = 0;
     bool ok = image_encode(encoding, &image, &renderer->encoded, err) &&
               blob_write(part, renderer->encoded.data, renderer->encoded.size, err);
@@ -68,6 +82,10 @@ bool renderer_run(struct renderer *renderer, const struct frame *frame, const st
     if (!ok)
         blob_finish(part);
     stage_finish(&stage);
+    if (renderer->pixels.capacity > LARGE_BYTES) {
+        buffer_finish(&renderer->pixels);
+        buffer_finish(&renderer->encoded);
+    }
     residents_trim(&renderer->studio.residents);
     /* llvmpipe's bins for a heavy frame are freed in small pieces, which the heap would keep. */
     if (times->load_ms + times->draw_ms > HEAVY_MS)
