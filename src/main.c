@@ -14,6 +14,7 @@ static const struct command {
     void (*print_help)(FILE *out);
 } commands[] = {
     {"serve", "Run the daemon.", serve_run, serve_print_help},
+    {"sign", "Sign a render's URL, for use without the token.", sign_run, sign_print_help},
 };
 
 static int print_usage(FILE *out, int status)

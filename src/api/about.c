@@ -1,5 +1,6 @@
 /* What the service says of itself. */
 #include "api/handlers.h"
+#include "api/metrics.h"
 #include "api/reply.h"
 
 bool handle_effects(const struct call *call, struct error *err)
@@ -26,4 +27,14 @@ bool handle_ready(const struct call *call, struct error *err)
     return reply_json(call->reply, 200,
                       json_pack("{ss ss ss si}", "status", "ready", "version", FACETD_VERSION,
                                 "renderer", pool_renderer(pool), "workers", pool_size(pool)));
+}
+
+bool handle_metrics(const struct call *call, struct error *err)
+{
+    (void)err;
+    call->reply->status = 200;
+    http_reply_header(call->reply, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    http_reply_header(call->reply, "Cache-Control", "no-store");
+    metrics_write(call->api->metrics, call->api->service->pool, &call->reply->text);
+    return true;
 }

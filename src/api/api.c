@@ -2,43 +2,50 @@
 
 #include <string.h>
 
-#include "api/handlers.h"
+#include "api/caching.h"
+#include "api/cors.h"
+#include "api/metrics.h"
 #include "api/reply.h"
-#include "base/log.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "http/multipart.h"
 
 enum body { BODY_SMALL, BODY_MODEL, BODY_MODEL_IF_MULTIPART };
 
-/* A path that ends in a slash, the root aside, is followed by a name. GET also serves HEAD. */
+/* A path may end in {name}, which stands for all the rest. GET also serves HEAD. */
 static const struct route {
     const char *method, *path;
     handler *handle;
     enum body body;
-    bool open; /* Needs no token. */
+    enum guard guard;
 } routes[] = {
-    {"GET", "/v1/render", handle_render, BODY_SMALL, false},
-    {"POST", "/v1/render", handle_render, BODY_MODEL_IF_MULTIPART, false},
-    {"GET", "/v1/meshes", handle_mesh_list, BODY_SMALL, false},
-    {"POST", "/v1/meshes", handle_mesh_upload, BODY_MODEL, false},
-    {"GET", "/v1/meshes/", handle_mesh_describe, BODY_SMALL, false},
-    {"PUT", "/v1/meshes/", handle_mesh_upload, BODY_MODEL, false},
-    {"DELETE", "/v1/meshes/", handle_mesh_delete, BODY_SMALL, false},
-    {"GET", "/v1/effects", handle_effects, BODY_SMALL, false},
-    {"GET", "/healthz", handle_health, BODY_SMALL, true},
-    {"GET", "/readyz", handle_ready, BODY_SMALL, true},
+    {"GET", "/v1/render", handle_render, BODY_SMALL, GUARD_TOKEN_OR_SIGNATURE},
+    {"POST", "/v1/render", handle_render, BODY_MODEL_IF_MULTIPART, GUARD_TOKEN},
+    {"GET", "/v1/meshes", handle_mesh_list, BODY_SMALL, GUARD_TOKEN},
+    {"POST", "/v1/meshes", handle_mesh_upload, BODY_MODEL, GUARD_TOKEN},
+    {"GET", "/v1/meshes/{name}", handle_mesh_describe, BODY_SMALL, GUARD_TOKEN},
+    {"PUT", "/v1/meshes/{name}", handle_mesh_upload, BODY_MODEL, GUARD_TOKEN},
+    {"DELETE", "/v1/meshes/{name}", handle_mesh_delete, BODY_SMALL, GUARD_TOKEN},
+    {"GET", "/v1/effects", handle_effects, BODY_SMALL, GUARD_TOKEN},
+    {"GET", "/metrics", handle_metrics, BODY_SMALL, GUARD_TOKEN},
+    {"GET", "/healthz", handle_health, BODY_SMALL, GUARD_NONE},
+    {"GET", "/readyz", handle_ready, BODY_SMALL, GUARD_NONE},
 };
+
+static size_t fixed_size(const struct route *route)
+{
+    return strcspn(route->path, "{");
+}
 
 static bool takes_name(const struct route *route)
 {
-    size_t length = strlen(route->path);
-    return length > 1 && route->path[length - 1] == '/';
+    return route->path[fixed_size(route)];
 }
 
 static bool matches(const struct route *route, const char *path)
 {
-    return takes_name(route) ? text_starts_with(path, route->path) : strcmp(path, route->path) == 0;
+    return takes_name(route) ? strncmp(path, route->path, fixed_size(route)) == 0
+                             : strcmp(path, route->path) == 0;
 }
 
 static const struct route *find_route(const struct http_request *request)
@@ -75,30 +82,56 @@ static bool refuse_route(const struct http_request *request, struct error *err)
     return false;
 }
 
+static void begin(void *context, const struct http_request *request)
+{
+    (void)context;
+    record_identify(request->notes, request);
+}
+
+/* Spares a client the sending of a model that would find no place. None is kept for it, or slow
+ * uploads could fill the queue. */
+static bool check_room(struct pool *pool, struct error *err)
+{
+    if (!pool_admit(pool, err))
+        return false;
+    pool_leave(pool);
+    return true;
+}
+
 static bool admit(void *context, const struct http_request *request, struct http_body_limit *limit,
                   struct error *err)
 {
     const struct api *api = context;
     const struct route *route = find_route(request);
-    if (!(route && route->open) && !access_check(&api->access, request, err))
+    struct record *record = request->notes;
+    if (cors_is_preflight(request))
+        return cors_check_preflight(api->access.allow_origin, request, err);
+    if (!access_check(&api->access, route ? route->guard : GUARD_TOKEN, request, &record->pass,
+                      err))
         return false;
     if (!route)
         return refuse_route(request, err);
     bool multipart = multipart_is_announced(http_request_header(request, "Content-Type"));
-    if (route->body == BODY_MODEL || (route->body == BODY_MODEL_IF_MULTIPART && multipart))
+    bool is_model =
+        route->body == BODY_MODEL || (route->body == BODY_MODEL_IF_MULTIPART && multipart);
+    if (is_model)
         *limit = (struct http_body_limit){api->max_model_mb * MIB, "--max-model-mb"};
     else
         *limit = (struct http_body_limit){api->max_json_kb * 1024, "--max-json-kb"};
-    return true;
+    return !is_model || check_room(api->service->pool, err);
 }
 
 static bool handle(void *context, const struct http_request *request, struct http_reply *reply,
                    struct error *err)
 {
+    if (cors_is_preflight(request)) {
+        reply->status = 204;
+        return true;
+    }
     const struct route *route = find_route(request);
-    struct call call = {context, request, NULL, reply};
+    struct call call = {context, request, NULL, reply, request->notes};
     if (takes_name(route))
-        call.name = request->path + strlen(route->path);
+        call.name = request->path + fixed_size(route);
     return route->handle(&call, err);
 }
 
@@ -113,14 +146,48 @@ static void refuse(void *context, const struct http_request *request, const stru
         http_reply_header(reply, "Allow", "%s", (char *)methods.data);
         buffer_finish(&methods);
     }
-    if (reply->status >= 500)
-        log_line("%s %.200s: %s", request->method, request->path, err->detail);
+}
+
+static void amend(void *context, const struct http_request *request, struct http_reply *reply)
+{
+    const struct api *api = context;
+    record_add_headers(request->notes, request, reply);
+    cors_add_headers(api->access.allow_origin, request, reply);
+}
+
+static void end(void *context, const struct http_request *request,
+                const struct http_outcome *outcome)
+{
+    const struct api *api = context;
+    const struct route *route = find_route(request);
+    metrics_count(api->metrics, route ? route->method : "other", route ? route->path : "other",
+                  request->notes, outcome);
+    if (api->log_requests || record_is_failure(request->notes, outcome))
+        record_log(request->notes, request, outcome);
 }
 
 void api_connect(struct api *api, struct http_desc *listener)
 {
     listener->context = api;
+    listener->notes_size = sizeof(struct record);
+    listener->begin = begin;
     listener->admit = admit;
     listener->handle = handle;
     listener->refuse = refuse;
+    listener->amend = amend;
+    listener->end = end;
+}
+
+bool api_init(struct api *api, struct service *service, struct error *err)
+{
+    api->service = service;
+    api->metrics = metrics_create();
+    return caching_identify_build(pool_renderer(service->pool), api->build, err);
+}
+
+void api_finish(struct api *api)
+{
+    metrics_destroy(api->metrics);
+    api->metrics = NULL;
+    api->service = NULL;
 }

@@ -3,13 +3,17 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/signature.h"
 #include "base/text.h"
 #include "http/multipart.h"
 
-static bool read_query(struct form *form, const struct http_request *request, struct error *err)
+static bool read_query(struct form *form, const struct call *call, struct error *err)
 {
+    const struct http_request *request = call->request;
     for (size_t i = 0; i < request->query_count; i++) {
         const struct http_field *field = &request->query[i];
+        if (call->record->pass.is_signed && signature_owns(field->name))
+            continue;
         if ((field->name[0] || field->value[0]) &&
             !fields_add_text(&form->fields, field->name, field->value, strlen(field->value), err))
             return false;
@@ -119,7 +123,7 @@ static bool sender_left(const void *request)
 bool form_init(struct form *form, const struct call *call, enum form_body body, struct error *err)
 {
     *form = (struct form){0};
-    if (!read_query(form, call->request, err) || !read_body(form, call, body, err))
+    if (!read_query(form, call, err) || !read_body(form, call, body, err))
         return false;
     form->upload = (struct upload){&call->request->body,
                                    BUFFER_ITEMS(&form->files, struct upload_file),

@@ -11,9 +11,12 @@
     X(BAD_MULTIPART, "bad_multipart", 400)           \
     X(UNAUTHORIZED, "unauthorized", 401)             \
     X(FOREIGN_ORIGIN, "foreign_origin", 403)         \
+    X(BAD_SIGNATURE, "bad_signature", 403)           \
+    X(EXPIRED_SIGNATURE, "expired_signature", 403)   \
     X(ROUTE_NOT_FOUND, "route_not_found", 404)       \
     X(MESH_NOT_FOUND, "mesh_not_found", 404)         \
     X(METHOD_NOT_ALLOWED, "method_not_allowed", 405) \
+    X(TOO_SLOW, "too_slow", 408)                     \
     X(BODY_TOO_LARGE, "body_too_large", 413)         \
     X(UNKNOWN_FIELD, "unknown_field", 422)           \
     X(MISSING_FIELD, "missing_field", 422)           \
@@ -25,6 +28,7 @@
     X(MODEL_WARNING, "model_warning", 422)           \
     X(LIMIT, "limit_exceeded", 422)                  \
     X(QUEUE_FULL, "queue_full", 429)                 \
+    X(UPLOADS_FULL, "uploads_full", 429)             \
     X(CLIENT_LEFT, "client_left", 499)               \
     X(INTERNAL, "internal", 500)                     \
     X(DEADLINE, "deadline_passed", 503)              \

@@ -1,4 +1,19 @@
-/* One line on standard error, whole even when threads and processes write at once. */
+/* Lines on standard error, each whole even when threads and processes write at once. */
 #pragma once
 
+#include "base/buffer.h"
+
+/* From here on, messages are JSON entries too, unless standard error is a terminal. Call it before
+ * any thread starts. */
+void log_as_service(void);
+
+/* A failure, and something that deserves a look. */
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
+__attribute__((format(printf, 1, 2))) void log_warning(const char *format, ...);
+
+/* A JSON object on one line: begin in an empty buffer, add members, and end, which writes it and
+ * empties the buffer. Text that is empty is left out. */
+void log_begin(struct buffer *entry, const char *level, const char *message);
+void log_text(struct buffer *entry, const char *name, const char *text);
+void log_number(struct buffer *entry, const char *name, double number);
+void log_end(struct buffer *entry);

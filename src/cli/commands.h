@@ -8,3 +8,6 @@ enum { EXIT_USAGE = 2 };
 
 int serve_run(char *const *arguments);
 void serve_print_help(FILE *out);
+
+int sign_run(char *const *arguments);
+void sign_print_help(FILE *out);

@@ -1,1 +1,1 @@
-sources += files('serve.c', 'settings.c')
+sources += files('serve.c', 'settings.c', 'sign.c')

@@ -37,9 +37,7 @@ static void prepare_process(sigset_t *stop_signals)
 
 static struct http_server *bind_listener(struct settings *settings, struct error *err)
 {
-    struct http_desc listener = {.listen = settings->listen,
-                                 .max_connections = (unsigned)settings->max_connections,
-                                 .idle_timeout_s = (unsigned)settings->idle_timeout_s};
+    struct http_desc listener = {.listen = settings->listen, .limits = settings->http};
     api_connect(&settings->api, &listener);
     return http_server_create(&listener, err);
 }
@@ -61,11 +59,11 @@ static bool serve(struct settings *settings, struct error *err)
     sigset_t stop_signals;
     struct service service = {0};
     prepare_process(&stop_signals);
-    settings->api.service = &service;
 
     struct http_server *server = bind_listener(settings, err);
-    bool ok = server && access_check_listener(&settings->api.access, server, err) &&
-              service_init(&service, &settings->service, err) && http_server_start(server, err);
+    bool ok = server && access_prepare(&settings->api.access, server, err) &&
+              service_init(&service, &settings->service, err) &&
+              api_init(&settings->api, &service, err) && http_server_start(server, err);
     if (ok) {
         announce(server, &settings->api);
         sigwait(&stop_signals, &(int){0});
@@ -75,8 +73,8 @@ static bool serve(struct settings *settings, struct error *err)
     }
     if (server)
         http_server_destroy(server);
+    api_finish(&settings->api);
     service_finish(&service);
-    settings->api.service = NULL;
     return ok;
 }
 
@@ -84,6 +82,7 @@ int serve_run(char *const *arguments)
 {
     struct settings settings;
     struct error err = {0};
+    log_as_service();
     bool understood = settings_read(&settings, arguments, &err);
     if (understood && serve(&settings, &err))
         return EXIT_SUCCESS;

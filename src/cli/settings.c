@@ -3,11 +3,17 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "api/list.h"
+#include "base/log.h"
 #include "base/macros.h"
 #include "base/text.h"
 
 #define S struct settings
+#define VARIABLE_PREFIX "FACETD_"
+
+enum { NAME_SIZE = 64, NEAR_MISS = 4 /* Two edits. */ };
 
 static const char *const auths[] = {"auto", "none", NULL};
 
@@ -15,6 +21,14 @@ static const struct param rows[] = {
     {"config", TEXT(S, config), NULL, "A JSON file of settings, keyed by these names."},
     {"listen", TEXT(S, listen), "127.0.0.1:8080", "HOST:PORT. Port 0 takes a free one."},
     {"token", TEXT(S, api.access.token), NULL, "Required of clients, as a bearer token."},
+    {"token-file", TEXT(S, api.access.token), NULL, "A file that holds the token."},
+    {"signing-key", TEXT(S, api.access.signing_key), NULL,
+     "Keys for signed URLs, between commas. Any is accepted; the first signs."},
+    {"signing-key-file", TEXT(S, api.access.signing_key), NULL, "A file of such keys, one a line."},
+    {"allow-origin", TEXT(S, api.access.allow_origin), NULL,
+     "Origins whose pages may call, between commas, or *."},
+    {"log-requests", BOOLEAN(S, api.log_requests), "true",
+     "Log every request. With false, only those that the server fails."},
     {"auth", CHOICE(S, api.access.auth, auths), "auto",
      "With none, and no token, anyone on any address is served."},
     {"data-dir", TEXT(S, service.data_dir), NULL,
@@ -33,9 +47,18 @@ static const struct param rows[] = {
      "Seconds for each frame or import, waiting included."},
     {"grace", NUMBER(S, grace_s, 0, 86400), "30",
      "Seconds that running requests get after SIGTERM."},
-    {"idle-timeout", INTEGER(S, idle_timeout_s, 1, 86400), "60",
+    {"idle-timeout", INTEGER(S, http.idle_timeout_s, 1, 86400), "60",
      "Seconds that a connection may stay silent."},
-    {"max-connections", INTEGER(S, max_connections, 1, 100000), "1024", "Open at once."},
+    {"max-connections", INTEGER(S, http.max_connections, 1, 100000), "1024",
+     "Connections open at once."},
+    {"header-timeout", NUMBER(S, http.header_timeout_s, 0.1, 86400), "10",
+     "Seconds for a client to send a request's headers."},
+    {"min-rate-kb", INTEGER(S, http.min_rate_kb, 0, 1e9), "8",
+     "KiB a second that a client must average on a body or reply; 0 for any."},
+    {"slow-grace", NUMBER(S, http.slow_grace_s, 0.1, 86400), "20",
+     "Seconds that a client may fall behind that rate."},
+    {"max-inflight-mb", INTEGER(S, http.max_inflight_mb, 1, 1e7), "1024",
+     "Request bodies held at once; the next gets 429."},
     {"resident-mb", INTEGER(S, service.resident_mb, 1, 1e7), "2048",
      "Meshes kept ready to draw, in the daemon and all workers together."},
     {"store-mb", INTEGER(S, service.store_mb, 1, 1e9), "20480", "Uploaded files, in all."},
@@ -58,39 +81,153 @@ static const struct param rows[] = {
 
 static const struct param_table table = {rows, LENGTH(rows)};
 
+static bool is_secret(const struct param *param)
+{
+    return param->offset == offsetof(S, api.access.token) ||
+           param->offset == offsetof(S, api.access.signing_key);
+}
+
+static bool is_list(const struct param *param)
+{
+    return param->offset == offsetof(S, api.access.signing_key) ||
+           param->offset == offsetof(S, api.access.allow_origin);
+}
+
+static bool names_secret_file(const struct param *param)
+{
+    return is_secret(param) && text_ends_like(param->name, "-file");
+}
+
+/* Stores a secret or a list without the blanks around it. No refusal repeats the value. */
+static bool store_trimmed(const struct param *param, const char *label, const char *text,
+                          size_t size, char *to, struct error *err)
+{
+    const char *blanks = is_list(param) ? LIST_SEPARATORS : " \t\r\n";
+    if (size >= strlen(BYTE_ORDER_MARK) &&
+        memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK), size -= strlen(BYTE_ORDER_MARK);
+    if (memchr(text, '\0', size))
+        return fail(err, ERR_BAD_VALUE, "%s must be UTF-8 text; spell a binary key in hex", label);
+    while (size > 0 && strchr(blanks, text[size - 1]))
+        size--;
+    while (size > 0 && strchr(blanks, *text))
+        text++, size--;
+    if (size == 0)
+        return !is_secret(param) ||
+               fail(err, ERR_BAD_VALUE, "%s is empty; give it a secret, or leave it out", label);
+    if (!is_list(param) && memchr(text, '\n', size))
+        return fail(err, ERR_BAD_VALUE, "%s must be one line", label);
+    size_t used = strlen(to);
+    if ((double)(used + size) >= param->max)
+        return fail(err, ERR_OUT_OF_RANGE, "%s must be shorter than %g bytes", label, param->max);
+    sprintf(to + used, "%s%.*s", used ? "," : "", (int)size, text);
+    return true;
+}
+
+/* With `more`, a list grows instead of starting over. */
+static bool store_text(struct settings *settings, const struct param *param, const char *label,
+                       const char *text, bool more, struct error *err)
+{
+    if (!is_secret(param) && !is_list(param))
+        return param_store_text(param, label, text, settings, err);
+    char *to = (char *)settings + param->offset;
+    if (!more || !is_list(param))
+        *to = '\0';
+    if (!names_secret_file(param))
+        return store_trimmed(param, label, text, strlen(text), to, err);
+    struct blob file;
+    char file_label[PATH_MAX];
+    snprintf(file_label, sizeof file_label, "%.200s %.2000s", label, text);
+    bool ok = blob_init_file(&file, text, err) &&
+              store_trimmed(param, file_label, (const char *)file.data, file.size, to, err);
+    blob_finish(&file);
+    return ok;
+}
+
+/* Other processes can read this one's arguments and environment. */
+static void wipe_if_secret(const struct param *param, char *value)
+{
+    if (is_secret(param) && !names_secret_file(param))
+        memset(value, '*', strlen(value));
+}
+
+bool settings_take_flag(char *const **arguments, struct flag *flag, struct error *err)
+{
+    char *argument = *(*arguments)++, *equals = strchr(argument, '=');
+    text_copy(flag->name, MIN(sizeof flag->name, strcspn(argument, "=") + 1), argument);
+    if (!text_starts_with(argument, "--"))
+        return fail(err, ERR_BAD_VALUE, "expected a flag, not \"%s\"; see --help", flag->name);
+    flag->value = equals ? equals + 1 : *(*arguments)++;
+    return flag->value || fail(err, ERR_MISSING_FIELD, "%s needs a value; see --help", flag->name);
+}
+
 static bool read_flags(struct settings *settings, char *const *arguments, struct error *err)
 {
-    for (; *arguments; arguments++) {
-        char flag[64];
-        text_copy(flag, MIN(sizeof flag, strcspn(*arguments, "=") + 1), *arguments);
-        if (!text_starts_with(flag, "--"))
-            return fail(err, ERR_BAD_VALUE, "expected a flag, not \"%s\"; see --help", flag);
-        const struct param *param = param_find(table, flag + 2);
-        if (!param)
-            return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s; did you mean --%s?", flag,
-                        param_nearest(table, flag + 2));
-        const char *equals = strchr(*arguments, '=');
-        const char *value = equals ? equals + 1 : *++arguments;
-        if (!value)
-            return fail(err, ERR_MISSING_FIELD, "%s needs a value", flag);
-        if (!param_store_text(param, flag, value, settings, err))
+    bool given[LENGTH(rows)] = {0};
+    while (*arguments) {
+        struct flag flag;
+        if (!settings_take_flag(&arguments, &flag, err))
             return false;
+        const struct param *param = param_find(table, flag.name + 2);
+        if (!param)
+            return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s; did you mean --%s?", flag.name,
+                        param_nearest(table, flag.name + 2));
+        if (!store_text(settings, param, flag.name, flag.value, given[param - rows], err))
+            return false;
+        given[param - rows] = true;
+        wipe_if_secret(param, flag.value);
     }
     return true;
 }
 
+static void name_variable(const struct param *param, char name[NAME_SIZE])
+{
+    snprintf(name, NAME_SIZE, VARIABLE_PREFIX "%s", param->name);
+    for (char *c = name; *c; c++)
+        *c = (char)(*c == '-' ? '_' : toupper(*c));
+}
+
+/* An unknown variable is no error: Kubernetes sets FACETD_PORT and more for a service so named. */
+static void warn_of_near_misses(void)
+{
+    char known[LENGTH(rows)][NAME_SIZE], name[NAME_SIZE];
+    for (size_t i = 0; i < LENGTH(rows); i++)
+        name_variable(&rows[i], known[i]);
+    for (char **variable = environ; *variable; variable++) {
+        if (!text_starts_with(*variable, VARIABLE_PREFIX))
+            continue;
+        text_copy(name, MIN(sizeof name, strcspn(*variable, "=") + 1), *variable);
+        struct nearest nearest = {.word = name};
+        for (size_t i = 0; i < LENGTH(rows); i++)
+            nearest_offer(&nearest, known[i]);
+        if (nearest.distance <= NEAR_MISS && strcmp(name, nearest.best) != 0)
+            log_warning("%s is not a setting, and is ignored; did you mean %s?", name,
+                        nearest.best);
+    }
+}
+
 static bool read_variables(struct settings *settings, struct error *err)
 {
+    warn_of_near_misses();
     for (const struct param *param = rows; param < rows + LENGTH(rows); param++) {
-        char name[64];
-        snprintf(name, sizeof name, "FACETD_%s", param->name);
-        for (char *c = name; *c; c++)
-            *c = (char)(*c == '-' ? '_' : toupper(*c));
-        const char *value = getenv(name);
-        if (value && *value && !param_store_text(param, name, value, settings, err))
+        char name[NAME_SIZE];
+        name_variable(param, name);
+        char *value = getenv(name);
+        if (!value || !*value)
+            continue;
+        if (!store_text(settings, param, name, value, false, err))
             return false;
+        wipe_if_secret(param, value);
     }
     return true;
+}
+
+static bool read_string(struct settings *settings, const struct param *param, const char *label,
+                        const json_t *value, bool more, struct error *err)
+{
+    return json_is_string(value)
+               ? store_text(settings, param, label, json_string_value(value), more, err)
+               : fail(err, ERR_BAD_VALUE, "%s must be a string", label);
 }
 
 static bool read_key(struct settings *settings, const char *path, const char *key,
@@ -102,7 +239,14 @@ static bool read_key(struct settings *settings, const char *path, const char *ke
     if (!param)
         return fail(err, ERR_UNKNOWN_FIELD, "%s: unknown key \"%s\"; did you mean \"%s\"?", path,
                     key, param_nearest(table, key));
-    return param_store(param, label, value, settings, err);
+    if (!is_secret(param) && !is_list(param))
+        return param_store(param, label, value, settings, err);
+    if (!is_list(param) || !json_is_array(value))
+        return read_string(settings, param, label, value, false, err);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (!read_string(settings, param, label, json_array_get(value, i), i > 0, err))
+            return false;
+    return true;
 }
 
 static bool read_config(struct settings *settings, const char *path, struct error *err)
@@ -112,6 +256,10 @@ static bool read_config(struct settings *settings, const char *path, struct erro
         return false;
     json_t *config = param_parse_json(path, (const char *)file.data, file.size, err), *value;
     blob_finish(&file);
+    /* The parser quotes the text around a fault, which may be a secret. */
+    char *quote = strstr(err->detail, " near '");
+    if (quote)
+        *quote = '\0';
     bool ok =
         json_is_object(config) || fail(err, ERR_BAD_VALUE, "%s must hold a JSON object", path);
     const char *key;
@@ -121,25 +269,49 @@ static bool read_config(struct settings *settings, const char *path, struct erro
     return ok;
 }
 
+/* The file has the least say, so it is read first, although the others name it. */
+static const char *find_config(char *const *arguments)
+{
+    const char *path = getenv(VARIABLE_PREFIX "CONFIG");
+    struct flag flag;
+    while (*arguments && settings_take_flag(&arguments, &flag, &(struct error){0}))
+        if (strcmp(flag.name, "--config") == 0)
+            path = flag.value;
+    return path ? path : "";
+}
+
 bool settings_read(struct settings *settings, char *const *arguments, struct error *err)
 {
-    /* The file has the least say, but the others name it, so they are read before and after. */
-    char path[PATH_MAX];
+    const char *config = find_config(arguments);
     *settings = (struct settings){0};
     param_store_defaults(table, settings);
-    if (!read_variables(settings, err) || !read_flags(settings, arguments, err))
-        return false;
-    text_copy(path, sizeof path, settings->config);
-    return !path[0] || (read_config(settings, path, err) && read_variables(settings, err) &&
-                        read_flags(settings, arguments, err));
+    return (!config[0] || read_config(settings, config, err)) && read_variables(settings, err) &&
+           read_flags(settings, arguments, err);
+}
+
+/* What --help calls a setting's value: its unit, where it has one. */
+static const char *unit_of(const struct param *param)
+{
+    static const char *const by_ending[][2] = {
+        {"-mb", "MiB"},       {"rate-kb", "KiB/s"},   {"-kb", "KiB"},    {"timeout", "SECONDS"},
+        {"grace", "SECONDS"}, {"-side", "PIXELS"},    {"-file", "FILE"}, {"config", "FILE"},
+        {"-dir", "FOLDER"},   {"listen", "HOST:PORT"}};
+    for (size_t i = 0; i < LENGTH(by_ending); i++)
+        if (text_ends_like(param->name, by_ending[i][0]))
+            return by_ending[i][1];
+    if (param->type == PARAM_BOOLEAN)
+        return "true|false";
+    return is_list(param) ? "LIST" : param->type == PARAM_TEXT ? "TEXT" : "N";
 }
 
 void settings_print_help(FILE *out)
 {
     for (const struct param *param = rows; param < rows + LENGTH(rows); param++) {
-        fprintf(out, "  --%-18s %s", param->name, param->description);
+        fprintf(out, "  --%s %s", param->name, param->choices ? "" : unit_of(param));
+        for (size_t i = 0; param->choices && param->choices[i]; i++)
+            fprintf(out, "%s%s", i ? "|" : "", param->choices[i]);
         if (param->fallback)
-            fprintf(out, " [%s]", param->fallback);
-        fputc('\n', out);
+            fprintf(out, "  (default %s)", param->fallback);
+        fprintf(out, "\n        %s\n", param->description);
     }
 }

@@ -11,12 +11,21 @@ struct settings {
     char config[PATH_MAX];
     char listen[128];
     double grace_s;
-    int64_t max_connections, idle_timeout_s;
+    struct http_limits http;
     struct service_desc service;
     struct api api;
 };
 
-/* `arguments` holds only flags and their values, and ends with NULL. */
+/* `arguments` holds only flags and their values, and ends with NULL. Secrets are wiped from it
+ * and from the environment. */
 bool settings_read(struct settings *settings, char *const *arguments, struct error *err);
 
 void settings_print_help(FILE *out);
+
+struct flag {
+    char name[64]; /* With its dashes. */
+    char *value;
+};
+
+/* Reads `--name value` or `--name=value`, and moves past it. */
+bool settings_take_flag(char *const **arguments, struct flag *flag, struct error *err);

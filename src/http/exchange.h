@@ -2,8 +2,10 @@
 #pragma once
 
 #include <microhttpd.h>
+#include <stdatomic.h>
 
 #include "http/http.h"
+#include "http/watch.h"
 
 struct exchange {
     struct http_request request; /* First, so that a request leads back to its exchange. */
@@ -13,6 +15,11 @@ struct exchange {
     const struct http_desc *desc;
     struct MHD_Connection *connection;
     int socket;
+    struct watched *watched;
+    atomic_uint_least64_t *inflight; /* The server's sum of every `reserved`. */
+    uint64_t reserved;
+    struct http_outcome outcome;
+    struct buffer strings; /* Holds the method and the path. */
     bool is_http_1_0;
     bool begun, running; /* Its headers have arrived; the server counts it. */
 
@@ -28,13 +35,22 @@ struct exchange {
 
 /* `target` is the path and query as they were sent. */
 struct exchange *exchange_create(const struct http_desc *desc, struct MHD_Connection *connection,
-                                 const char *target);
+                                 atomic_uint_least64_t *inflight, const char *target);
 
 /* The steps of a request, in order. False closes the connection. */
 bool exchange_begin(struct exchange *exchange, const char *method, const char *path,
                     const char *version);
 bool exchange_receive(struct exchange *exchange, const void *data, size_t size);
 bool exchange_answer(struct exchange *exchange);
+
+/* Reports the end of a request that has begun. */
+void exchange_end(struct exchange *exchange, enum MHD_RequestTerminationCode reason);
+
+/* The time that the client gets for so many bytes of a body, at the least rate. */
+double exchange_allowance_ms(const struct exchange *exchange, uint64_t bytes);
+
+/* Starts the clock on a body, coming or going. */
+void exchange_start_transfer(struct exchange *exchange);
 
 /* May block for some seconds, while a refused client finishes sending. */
 void exchange_destroy(struct exchange *exchange);

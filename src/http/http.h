@@ -12,12 +12,17 @@ struct http_field {
 /* Lives until its reply, streamed or not, has ended. */
 struct http_request {
     const char *method;
-    const char *path; /* Percent-decoded. */
+    const char *path;   /* Percent-decoded. */
+    const char *target; /* The path and query as they were sent. */
     const struct http_field *query;
     size_t query_count;
     /* Sealed, and possibly of size 0, by the time of `handle`. A GET or HEAD that has no body has
      * no descriptor either. */
     struct blob body;
+    bool has_body;     /* Its headers announce one. */
+    char client[46];   /* The peer's IP address. */
+    double started_ms; /* When its first line arrived. */
+    void *notes;       /* `notes_size` bytes for the callbacks, zeroed at first. */
 };
 
 /* NULL when absent. */
@@ -53,9 +58,28 @@ struct http_body_limit {
     const char *setting; /* Named in the refusal, such as "--max-json-kb". */
 };
 
+/* How a request ended. */
+struct http_outcome {
+    unsigned status;              /* Of the reply, or of `err` when it came to no reply. */
+    const struct error *err;      /* Why it was refused or cut short; else ERR_NONE. */
+    uint64_t bytes_in, bytes_out; /* Of the bodies, as far as they were taken on. */
+    double duration_ms;
+};
+
+/* Each member is the setting of the same name. */
+struct http_limits {
+    int64_t max_connections, idle_timeout_s;
+    double header_timeout_s;
+    /* A body, coming or going, gets `slow_grace_s`, and a second for every `min_rate_kb` of it. */
+    double slow_grace_s;
+    int64_t min_rate_kb;     /* 0 for no least rate. */
+    int64_t max_inflight_mb; /* Request bodies together. Small ones, and one alone, always fit. */
+};
+
 struct http_desc {
     const char *listen; /* HOST:PORT or [IPV6]:PORT. Port 0 takes a free one. */
-    unsigned max_connections, idle_timeout_s;
+    struct http_limits limits;
+    size_t notes_size;
     void *context;
 
     /* Sees a request before its body is read: refuses it, or says how large the body may be. */
@@ -67,6 +91,12 @@ struct http_desc {
     /* Words any error as a reply. */
     void (*refuse)(void *context, const struct http_request *request, const struct error *err,
                    struct http_reply *reply);
+    /* Optional: sees every request first, adds headers to every reply, and hears of every end. By
+     * then the request's headers and query are gone. */
+    void (*begin)(void *context, const struct http_request *request);
+    void (*amend)(void *context, const struct http_request *request, struct http_reply *reply);
+    void (*end)(void *context, const struct http_request *request,
+                const struct http_outcome *outcome);
 };
 
 struct http_server;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "http/exchange.h"
@@ -54,13 +55,21 @@ static bool refill(struct exchange *exchange)
     const struct http_stream *stream = &exchange->reply.stream;
     exchange->pending.size = exchange->pending_sent = 0;
     /* The time that a stream takes is not the client's idleness. */
+    double left_ms = watched_allow(exchange->watched, NO_DEADLINE);
     MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
     bool ok = stream->read(stream->context, &exchange->pending);
     MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                              exchange->desc->idle_timeout_s);
+                              (unsigned)exchange->desc->limits.idle_timeout_s);
+    watched_allow(exchange->watched, left_ms);
     if (!ok && exchange->is_http_1_0)
         reset_connection(exchange->socket);
     return ok;
+}
+
+static void count_sent(struct exchange *exchange, size_t size)
+{
+    exchange->outcome.bytes_out += size;
+    watched_extend(exchange->watched, exchange_allowance_ms(exchange, size));
 }
 
 static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
@@ -74,6 +83,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     size_t size = MIN(room, exchange->pending.size - exchange->pending_sent);
     memcpy(out, exchange->pending.data + exchange->pending_sent, size);
     exchange->pending_sent += size;
+    count_sent(exchange, size);
     return (ssize_t)size;
 }
 
@@ -93,14 +103,22 @@ static struct MHD_Response *create_response(struct exchange *exchange)
 
 bool reply_send(struct exchange *exchange)
 {
+    const struct http_desc *desc = exchange->desc;
+    bool is_head = !strcmp(exchange->request.method, "HEAD");
+    if (desc->amend)
+        desc->amend(desc->context, &exchange->request, &exchange->reply);
+    exchange_start_transfer(exchange);
+    count_sent(exchange, is_head ? 0 : exchange->reply.blob.size + exchange->reply.text.size);
+
     struct MHD_Response *response = create_response(exchange);
     if (!response)
         return false;
     add_headers(response, &exchange->reply.headers);
     /* libmicrohttpd 0.9.75 would follow the headers with a last chunk. This closes instead. */
-    if (exchange->reply.stream.read && !strcmp(exchange->request.method, "HEAD"))
+    if (exchange->reply.stream.read && is_head)
         MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
     unsigned status = exchange->reply.status ? exchange->reply.status : MHD_HTTP_OK;
+    exchange->outcome.status = status;
     bool queued = MHD_queue_response(exchange->connection, status, response) == MHD_YES;
     MHD_destroy_response(response);
     return queued;

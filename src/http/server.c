@@ -13,6 +13,8 @@ struct http_server {
     struct http_desc desc;
     struct listener listener;
     struct MHD_Daemon *daemon;
+    struct watch *watch;
+    atomic_uint_least64_t inflight_bytes;
 
     pthread_mutex_t lock;
     pthread_cond_t idle;
@@ -39,10 +41,23 @@ static void count_out(struct http_server *server)
     pthread_mutex_unlock(&server->lock);
 }
 
+static void on_connection(void *context, struct MHD_Connection *connection, void **watched,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    struct http_server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        watch_remove(server->watch, *watched);
+        return;
+    }
+    int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    *watched = watch_add(server->watch, socket);
+    watched_allow(*watched, server->desc.limits.header_timeout_s * 1e3);
+}
+
 static void *on_target(void *context, const char *target, struct MHD_Connection *connection)
 {
     struct http_server *server = context;
-    return exchange_create(&server->desc, connection, target);
+    return exchange_create(&server->desc, connection, &server->inflight_bytes, target);
 }
 
 /* Called once for the headers, once for each piece of the body, and once at its end. */
@@ -70,11 +85,12 @@ static void on_end(void *server, struct MHD_Connection *connection, void **state
                    enum MHD_RequestTerminationCode reason)
 {
     (void)connection;
-    (void)reason;
     struct exchange *exchange = *state;
     if (!exchange)
         return;
     bool running = exchange->running;
+    if (exchange->begun)
+        exchange_end(exchange, reason);
     exchange_destroy(exchange);
     *state = NULL;
     if (running)
@@ -95,11 +111,15 @@ struct http_server *http_server_create(const struct http_desc *desc, struct erro
 
 bool http_server_start(struct http_server *server, struct error *err)
 {
+    server->watch = watch_create(err);
+    if (!server->watch)
+        return false;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, server->listener.fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, server->desc.max_connections, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, server->desc.idle_timeout_s, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, server->desc.limits.max_connections, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, server->desc.limits.idle_timeout_s, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, server},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_end, server},
         {MHD_OPTION_END, 0, NULL},
@@ -145,6 +165,7 @@ void http_server_destroy(struct http_server *server)
         MHD_quiesce_daemon(server->daemon);
         MHD_stop_daemon(server->daemon);
     }
+    watch_destroy(server->watch);
     listener_finish(&server->listener);
     pthread_cond_destroy(&server->idle);
     pthread_mutex_destroy(&server->lock);

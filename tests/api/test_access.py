@@ -1,5 +1,8 @@
 """Who may use the daemon."""
 
+import contextlib
+from pathlib import Path
+
 import pytest
 from support.daemon import Daemon, run
 
@@ -9,6 +12,7 @@ GUARDED = [
     ("GET", "/v1/meshes"),
     ("GET", "/v1/meshes/demo:cube"),
     ("GET", "/v1/render?mesh=demo:cube&width=16"),
+    ("GET", "/metrics"),
     ("POST", "/v1/render"),
     ("POST", "/v1/meshes"),
     ("PUT", "/v1/meshes/part"),
@@ -84,3 +88,99 @@ def test_its_own_host_and_origin_are_admitted(api, name):
 def test_auth_none_admits_any_host(start_daemon):
     api = start_daemon("--auth", "none").client
     api.with_headers({"Host": "render.example"}).get("/v1/meshes").ok()
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-Site": "same-site"},
+        {"Referer": "https://other.example/page"},
+    ],
+    ids=str,
+)
+def test_a_foreign_page_is_refused_without_its_origin(api, headers):
+    reply = api.with_headers(headers).get("/v1/render?mesh=demo:cube&width=16")
+    reply.refused(403, "foreign_origin", mentions="--allow-origin")
+
+
+def test_its_own_page_and_the_address_bar_are_admitted(api):
+    own = {"Sec-Fetch-Site": "same-origin", "Referer": f"http://127.0.0.1:{api.port}/"}
+    for headers in (own, {"Sec-Fetch-Site": "none"}):
+        api.with_headers(headers).get("/v1/meshes").ok()
+
+
+def preflight(api, origin):
+    headers = {
+        "Origin": origin,
+        "Access-Control-Request-Method": "PUT",
+        "Access-Control-Request-Headers": "authorization",
+    }
+    return api.send("OPTIONS", "/v1/meshes/part", headers=headers)
+
+
+def test_allow_origin_admits_those_origins_only(start_daemon):
+    api = start_daemon("--allow-origin", "https://a.example, http://b.example:3000").client
+    for origin in ("https://a.example", "http://b.example:3000"):
+        page = api.with_headers({"Origin": origin, "Sec-Fetch-Site": "cross-site"})
+        for reply in (page.get("/v1/meshes").ok(), page.get("/v1/meshes/absent").ok(404)):
+            assert reply.headers["Access-Control-Allow-Origin"] == origin
+            assert "ETag" in reply.headers["Access-Control-Expose-Headers"]
+        assert "PUT" in preflight(api, origin).ok(204).headers["Access-Control-Allow-Methods"]
+    for origin in ("https://a.example.net", "http://a.example", "http://b.example", "null"):
+        for reply in (preflight(api, origin), api.with_headers({"Origin": origin}).get("/metrics")):
+            reply.refused(403, "foreign_origin")
+            assert "Access-Control-Allow-Origin" not in reply.headers
+    assert api.get("/v1/meshes").headers["Vary"] == "Origin"
+
+
+def test_a_preflight_needs_no_token_but_the_request_does(start_daemon):
+    api = start_daemon("--token", TOKEN, "--allow-origin", "*").client
+    headers = preflight(api, "https://a.example").ok(204).headers
+    assert headers["Access-Control-Allow-Headers"] == "authorization"
+    reply = api.with_headers({"Origin": "https://a.example"}).get("/v1/meshes")
+    reply.refused(401)
+    assert reply.headers["Access-Control-Allow-Origin"] == "*"
+
+
+@pytest.mark.parametrize("origin", ["a.example", "https://a.example/", "https://*.example"])
+def test_an_origin_that_no_browser_sends_stops_the_start(tmp_path, origin):
+    result = run(tmp_path, "serve", "--listen", "127.0.0.1:0", "--allow-origin", origin)
+    assert result.returncode > 0 and origin in result.stderr
+
+
+def test_a_token_file_is_read_as_an_editor_saves_it(start_daemon, tmp_path):
+    (tmp_path / "token").write_bytes(f"\ufeff{TOKEN}\r\n".encode())
+    env = {"FACETD_TOKEN": "overridden"}
+    api = start_daemon("--token-file", tmp_path / "token", env=env).client
+    api.with_headers({"Authorization": f"Bearer {TOKEN}"}).get("/v1/meshes").ok()
+    api.with_headers({"Authorization": "Bearer overridden"}).get("/v1/meshes").refused(401)
+
+
+@pytest.mark.parametrize("flag", ["--token", "--signing-key"])
+@pytest.mark.parametrize("text", ["", "\n"])
+def test_an_empty_secret_stops_the_start(tmp_path, flag, text):
+    (tmp_path / "secret").write_text(text)
+    for flags in ([flag, text], [f"{flag}-file", "secret"]):
+        result = run(tmp_path, "serve", "--listen", "127.0.0.1:0", *flags)
+        assert result.returncode > 0
+        assert flag in result.stderr and "empty" in result.stderr
+
+
+def test_no_process_shows_a_secret(start_daemon):
+    flags = ["--token", "hush-1", "--signing-key=hush-2"]
+    daemon = start_daemon(*flags, env={"FACETD_SIGNING_KEY": "hush-3"})
+    assert daemon.children()
+    for pid in (daemon.process.pid, *daemon.children()):
+        for name in ("cmdline", "environ"):
+            # The sandbox hides an importer's environment altogether.
+            with contextlib.suppress(PermissionError):
+                assert b"hush-" not in Path(f"/proc/{pid}/{name}").read_bytes()
+
+
+@pytest.mark.parametrize("text", ['{"token" "hush"}', '{"token": ["hush"]}', '{"token": hush}'])
+def test_a_bad_config_file_does_not_quote_its_secret(tmp_path, text):
+    (tmp_path / "config.json").write_text(text)
+    result = run(tmp_path, "serve", "--config", "config.json")
+    assert result.returncode > 0
+    assert "config.json" in result.stderr and "hush" not in result.stderr

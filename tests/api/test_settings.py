@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import formats, shapes
-from support.daemon import Daemon, run
+from support.daemon import ROOT, Daemon, run
 
 SERVE = ["serve", "--listen", "127.0.0.1:0"]
 LIMITS = {
@@ -85,6 +85,40 @@ def test_a_bad_variable_stops_the_start(tmp_path):
 def test_a_bad_config_file_stops_the_start(tmp_path, text, mentions):
     (tmp_path / "config.json").write_text(text)
     assert_stopped(run(tmp_path, *SERVE, "--config", "config.json"), mentions)
+
+
+def test_unknown_variables_are_ignored_and_near_misses_named(start_daemon):
+    injected = {"FACETD_PORT": "tcp://127.0.0.1:80", "FACETD_SERVICE_HOST": "127.0.0.1"}
+    (warning,) = start_daemon(env=injected | {"FACETD_TOKN": "hush"}).entries()
+    assert warning["level"] == "warning"
+    assert "FACETD_TOKN " in warning["message"] and "FACETD_TOKEN" in warning["message"]
+    assert "hush" not in warning["message"]
+
+
+def test_the_example_config_starts(start_daemon):
+    path = ROOT / "config/facetd.json"
+    api = start_daemon("--config", path).client
+    frames = json.loads(path.read_text())["max-frames"]
+    api.render(CUBE, sequence={"frames": frames + 1}).refused(422, mentions=str(frames))
+
+
+def test_help_gives_units_and_defaults(tmp_path):
+    text = run(tmp_path, "serve", "--help").stdout
+    assert "--timeout SECONDS  (default 30)" in text
+    assert "--max-model-mb MiB  (default 512)" in text
+    assert "--auth auto|none" in text
+
+
+@pytest.mark.parametrize(
+    ("env", "mentions"),
+    [
+        ({"__EGL_VENDOR_LIBRARY_FILENAMES": "absent.json"}, "libegl-mesa0"),
+        ({"MESA_GLES_VERSION_OVERRIDE": "3.0"}, "libgl1-mesa-dri"),
+    ],
+    ids=["no EGL", "no geometry stage"],
+)
+def test_a_missing_driver_stops_the_start(tmp_path, env, mentions):
+    assert_stopped(run(tmp_path, *SERVE, "--workers", "1", env=env), mentions)
 
 
 def test_an_unknown_command_is_refused(tmp_path):

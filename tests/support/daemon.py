@@ -1,11 +1,13 @@
 """Runs the program under test."""
 
 import contextlib
+import json
 import os
 import re
 import select
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from support.client import PATIENCE_S, Client
@@ -61,7 +63,7 @@ class Daemon:
     def _await_port(self):
         output = self.process.stdout
         while select.select([output], [], [], PATIENCE_S)[0] and (line := output.readline()):
-            if address := re.search(rb"http://127\.0\.0\.1:(\d+)", line):
+            if address := re.search(rb"http://[\d.]+:(\d+)", line):
                 return int(address[1])
         self._reap()
         raise AssertionError(f"the daemon did not start:\n{self.log()}")
@@ -73,6 +75,19 @@ class Daemon:
 
     def log(self):
         return self.log_path.read_text(errors="replace")
+
+    def entries(self):
+        """The log's finished lines, each of which must be JSON."""
+        return [json.loads(line) for line in self.log().split("\n")[:-1]]
+
+    def entry(self, request_id):
+        """Waits for a request's line, which is written once its reply has ended."""
+        deadline = time.monotonic() + PATIENCE_S
+        while not (found := [e for e in self.entries() if e.get("request_id") == request_id]):
+            assert time.monotonic() < deadline, self.log()
+            time.sleep(0.01)
+        (only,) = found
+        return only
 
     def children(self):
         """The process ids of the daemon's workers and importers."""

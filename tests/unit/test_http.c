@@ -75,8 +75,15 @@ static int start(void **state)
     (void)state;
     struct error err = {0};
     reads = closes = 0;
-    server = http_server_create(
-        &(struct http_desc){"127.0.0.1:0", 16, 1, NULL, admit, handle, refuse}, &err);
+    server = http_server_create(&(struct http_desc){.listen = "127.0.0.1:0",
+                                                    .limits = {.max_connections = 16,
+                                                               .idle_timeout_s = 1,
+                                                               .header_timeout_s = 60,
+                                                               .max_inflight_mb = 1024},
+                                                    .admit = admit,
+                                                    .handle = handle,
+                                                    .refuse = refuse},
+                                &err);
     return server && http_server_start(server, &err) ? 0 : -1;
 }
 

@@ -1,0 +1,72 @@
+#include "api/caching.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "api/list.h"
+#include "base/macros.h"
+#include "base/text.h"
+
+enum { TAG_DIGITS = 32, TAG_SIZE = TAG_DIGITS + 3, YEAR_S = 365 * 24 * 3600 };
+
+bool caching_identify_build(const char *renderer, char build[DIGEST_SIZE], struct error *err)
+{
+    struct blob binary;
+    struct buffer both = {0};
+    int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(err, "read /proc/self/exe");
+    if (!blob_adopt(&binary, fd, err))
+        return false;
+    digest_hex(binary.data, binary.size, build);
+    buffer_printf(&both, "%s %s", build, renderer);
+    digest_hex(both.data, both.size, build);
+    buffer_finish(&both);
+    blob_finish(&binary);
+    return true;
+}
+
+static void make_tag(const struct call *call, const struct job_identity *identity,
+                     char tag[TAG_SIZE])
+{
+    char digest[DIGEST_SIZE];
+    digest_keyed_hex(call->api->build, DIGEST_SIZE, identity->digest, DIGEST_SIZE, digest);
+    snprintf(tag, TAG_SIZE, "\"%.*s\"", TAG_DIGITS, digest);
+}
+
+bool caching_is_conditional(const struct http_request *request)
+{
+    return strcmp(request->method, "POST") != 0 && http_request_header(request, "If-None-Match");
+}
+
+bool caching_client_has(const struct call *call, const struct job_identity *identity)
+{
+    char tag[TAG_SIZE];
+    make_tag(call, identity, tag);
+    const char *header = http_request_header(call->request, "If-None-Match");
+    for (struct list_item item = {header, 0}; list_next(&item);) {
+        size_t weak = text_starts_with(item.text, "W/") ? 2 : 0;
+        if (item.size - weak == strlen(tag) && text_starts_with(item.text + weak, tag))
+            return true;
+    }
+    return strcmp(header, "*") == 0;
+}
+
+void caching_add_headers(const struct call *call, const struct job_identity *identity)
+{
+    const struct pass *pass = &call->record->pass;
+    char tag[TAG_SIZE];
+    make_tag(call, identity, tag);
+    http_reply_header(call->reply, "ETag", "%s", tag);
+    if (!identity->is_pinned) {
+        http_reply_header(call->reply, "Cache-Control", "no-cache");
+        return;
+    }
+    /* A second less, for the part of this one that has passed. */
+    int64_t age_s = pass->expires ? pass->expires - time(NULL) - 1 : YEAR_S;
+    http_reply_header(call->reply, "Cache-Control", "%s, max-age=%" PRId64 ", immutable%s",
+                      pass->is_private ? "private" : "public", CLAMP(age_s, 0, YEAR_S),
+                      pass->expires ? ", must-revalidate" : "");
+}

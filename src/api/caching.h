@@ -1,0 +1,17 @@
+/* What lets browsers and CDNs keep a render. */
+#pragma once
+
+#include "api/handlers.h"
+#include "service/job.h"
+
+/* A digest of this binary and of the renderer, which every ETag covers. */
+bool caching_identify_build(const char *renderer, char build[DIGEST_SIZE], struct error *err);
+
+/* Whether the request is a GET or HEAD with If-None-Match. */
+bool caching_is_conditional(const struct http_request *request);
+
+/* Whether that header names this render. */
+bool caching_client_has(const struct call *call, const struct job_identity *identity);
+
+/* ETag and Cache-Control. */
+void caching_add_headers(const struct call *call, const struct job_identity *identity);

@@ -1,0 +1,17 @@
+/* Counts requests, and words the counts for Prometheus. Every function is for any thread. */
+#pragma once
+
+#include "api/record.h"
+#include "service/pool.h"
+
+struct metrics;
+
+struct metrics *metrics_create(void);
+void metrics_destroy(struct metrics *metrics);
+
+/* The labels are borrowed for good, and must come from a fixed set that needs no escapes. */
+void metrics_count(struct metrics *metrics, const char *method, const char *route,
+                   const struct record *record, const struct http_outcome *outcome);
+
+/* Appends the text format, version 0.0.4. */
+void metrics_write(struct metrics *metrics, struct pool *pool, struct buffer *out);

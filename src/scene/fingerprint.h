@@ -1,0 +1,10 @@
+/* What tells one request's reply from another's. */
+#pragma once
+
+#include "base/buffer.h"
+#include "scene/timeline.h"
+
+/* Appends bytes that are the same for equal requests, however they were spelt, and differ for any
+ * others. They cover the effect's source, but leave out `mesh` and `version`, for the caller to
+ * put the mesh's content in their place. */
+void fingerprint_append(struct buffer *out, const struct timeline *timeline);
