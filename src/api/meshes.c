@@ -14,22 +14,12 @@ static const struct param page_fields[] = {
     {"after", TEXT(struct page, after), NULL, "The `next` of the page before."},
 };
 
-static json_t *point(struct vec v)
+static json_t *describe_item(const struct store_item *item)
 {
-    return json_pack("[fff]", v.x, v.y, v.z);
-}
-
-static json_t *describe(const struct store_entry *entry)
-{
-    const struct mesh_info *info = &entry->info;
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < info->warning_count; i++)
-        json_array_append_new(warnings, json_string(info->warnings[i]));
-    return json_pack("{ss ss ss sI sI sI s{so so} ss so}", "name", entry->name, "hash", entry->hash,
-                     "format", info->format, "triangles", (json_int_t)info->triangles, "lines",
-                     (json_int_t)info->lines, "points", (json_int_t)info->points, "bounds", "min",
-                     point(info->min), "max", point(info->max), "up",
-                     param_find(scene_fields, "up")->choices[info->up + 1], "warnings", warnings);
+    if (item->error.code == ERR_NONE)
+        return record_describe(&item->entry);
+    return json_pack("{ss s{ss ss}}", "name", item->entry.name, "error", "code",
+                     error_wire_code(item->error.code), "detail", item->error.detail);
 }
 
 static bool read_page(const struct call *call, struct page *page, struct error *err)
@@ -47,20 +37,16 @@ bool handle_mesh_list(const struct call *call, struct error *err)
     struct page page = {0};
     if (!read_page(call, &page, err))
         return false;
-    struct buffer list = {0};
-    size_t limit = (size_t)page.limit;
-    store_list(call->api->service->store, page.after, limit + 1, &list);
-    const struct store_entry *entries = BUFFER_ITEMS(&list, struct store_entry);
-    size_t count = BUFFER_COUNT(&list, struct store_entry);
-
+    struct buffer items = {0};
+    char next[MESH_NAME_SIZE];
+    if (!store_list(call->api->service->store, page.after, (size_t)page.limit, &items, next, err))
+        return false;
     json_t *meshes = json_array();
-    for (size_t i = 0; i < MIN(count, limit); i++)
-        json_array_append_new(meshes, describe(&entries[i]));
-    reply_json(call->reply, 200,
-               json_pack("{so ss?}", "meshes", meshes, "next",
-                         count > limit ? entries[limit - 1].name : NULL));
-    buffer_finish(&list);
-    return true;
+    for (size_t i = 0; i < BUFFER_COUNT(&items, struct store_item); i++)
+        json_array_append_new(meshes, describe_item(&BUFFER_ITEMS(&items, struct store_item)[i]));
+    buffer_finish(&items);
+    return reply_json(call->reply, 200,
+                      json_pack("{so ss?}", "meshes", meshes, "next", next[0] ? next : NULL));
 }
 
 static bool check_name(const char *name, struct error *err)
@@ -86,7 +72,7 @@ static bool put(const struct call *call, const struct upload *upload, struct err
     pool_leave(service->pool);
     if (ok && created)
         http_reply_header(call->reply, "Location", "/v1/meshes/%s", entry.name);
-    return ok && reply_json(call->reply, created ? 201 : 200, describe(&entry));
+    return ok && reply_json(call->reply, created ? 201 : 200, record_describe(&entry));
 }
 
 bool handle_mesh_upload(const struct call *call, struct error *err)
@@ -105,7 +91,7 @@ bool handle_mesh_describe(const struct call *call, struct error *err)
 {
     struct store_entry entry;
     return store_describe(call->api->service->store, call->name, &entry, err) &&
-           reply_json(call->reply, 200, describe(&entry));
+           reply_json(call->reply, 200, record_describe(&entry));
 }
 
 bool handle_mesh_delete(const struct call *call, struct error *err)

@@ -31,6 +31,7 @@
     X(UPLOADS_FULL, "uploads_full", 429)             \
     X(CLIENT_LEFT, "client_left", 499)               \
     X(INTERNAL, "internal", 500)                     \
+    X(MESH_DAMAGED, "mesh_damaged", 500)             \
     X(DEADLINE, "deadline_passed", 503)              \
     X(WORKER_LOST, "worker_lost", 503)               \
     X(SHUTTING_DOWN, "shutting_down", 503)           \

@@ -59,6 +59,7 @@ static bool serve(struct settings *settings, struct error *err)
     sigset_t stop_signals;
     struct service service = {0};
     prepare_process(&stop_signals);
+    settings->service.max_model_mb = settings->api.max_model_mb;
 
     struct http_server *server = bind_listener(settings, err);
     bool ok = server && access_prepare(&settings->api.access, server, err) &&

@@ -1,1 +1,2 @@
 sources += files('backlog.c', 'job.c', 'model.c', 'pool.c', 'service.c', 'store.c', 'worker.c')
+subdir('store')

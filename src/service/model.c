@@ -28,6 +28,20 @@ struct model *model_import(struct importer *importer, const struct upload *uploa
     return NULL;
 }
 
+struct model *model_import_kept(struct importer *importer, const struct upload *upload,
+                                const char *hash, struct pool *pool, struct error *err)
+{
+    struct upload kept = *upload;
+    struct upload_file nameless = {.offset = upload->files->offset, .size = upload->files->size};
+    kept.to_keep = true;
+    if (kept.file_count == 1)
+        kept.files = &nameless;
+    struct model *model = model_import(importer, &kept, pool, err);
+    if (model)
+        text_copy(model->hash, sizeof model->hash, hash);
+    return model;
+}
+
 struct model *model_demo(size_t index, struct pool *pool, struct error *err)
 {
     struct model *model = create(pool);

@@ -30,6 +30,11 @@ struct model *model_import(struct importer *importer, const struct upload *uploa
 struct model *model_demo(size_t index, struct pool *pool, struct error *err);
 struct model *model_retain(struct model *model);
 
+/* The same for one that is kept under `hash`, from model_hash_upload. It gets levels of detail, and
+ * depends on nothing that the hash leaves out. */
+struct model *model_import_kept(struct importer *importer, const struct upload *upload,
+                                const char *hash, struct pool *pool, struct error *err);
+
 /* Any thread; accepts NULL. */
 void model_release(struct model *model);
 

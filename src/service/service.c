@@ -14,6 +14,12 @@ static int default_workers(void)
     return CLAMP(fitting, 1, cores);
 }
 
+/* The daemon keeps flat meshes in one half, and the workers what they draw from in the other. */
+static uint64_t resident_share(const struct service_desc *desc)
+{
+    return desc->resident_mb * MIB / 2;
+}
+
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err)
 {
     *service = (struct service){.limits = desc->request, .timeout_s = desc->import.timeout_s};
@@ -26,7 +32,7 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
         .workers = workers,
         .queue = (int)desc->queue,
         .timeout_s = import.timeout_s,
-        .worker = {.limits = {desc->resident_mb * MIB / workers, desc->max_emitted},
+        .worker = {.limits = {resident_share(desc) / workers, desc->max_emitted},
                    .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
     };
     if (!catalog_pack(desc->effects_dir, &service->effect_pack, err) ||
@@ -36,7 +42,17 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
     pool.worker.effects_fd = service->effect_pack.fd;
     service->importer = importer_create(&import, err);
     service->pool = service->importer ? pool_create(&pool, err) : NULL;
-    struct store_desc store = {service->importer, service->pool, desc->store_mb * MIB};
+    struct store_desc store = {
+        .importer = service->importer,
+        .pool = service->pool,
+        .data_dir = desc->no_data_dir ? NULL : desc->data_dir,
+        .mesh_dir = desc->mesh_dir,
+        .max_bytes = desc->store_mb * MIB,
+        .resident_bytes = resident_share(desc),
+        .max_model_bytes = desc->max_model_mb * MIB,
+        .max_loads = (int)import.parallel,
+        .timeout_s = import.timeout_s,
+    };
     service->store = service->pool ? store_create(&store, err) : NULL;
     return service->store;
 }

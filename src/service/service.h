@@ -9,7 +9,9 @@
 
 /* Each member is the setting of the same name. */
 struct service_desc {
-    char data_dir[PATH_MAX]; /* Empty to store nothing. */
+    char data_dir[PATH_MAX]; /* Empty for the default. */
+    bool no_data_dir;        /* For a command that keeps nothing, and so needs no folder. */
+    int64_t max_model_mb;    /* For the models of mesh_dir. */
     char mesh_dir[PATH_MAX], effects_dir[PATH_MAX];
     int64_t workers; /* 0 to suit the machine. */
     int64_t queue, resident_mb, store_mb, max_emitted;

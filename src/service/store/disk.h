@@ -1,0 +1,35 @@
+/* Small steps on files. Each fails with errno set, and leaves the wording to its caller. */
+#pragma once
+
+#include <dirent.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/blob.h"
+
+/* Accepts -1, and leaves errno alone. */
+void disk_close(int fd);
+
+bool disk_write(int fd, const void *data, size_t size);
+
+/* Reads up to `size - 1` bytes of a file, and terminates them. */
+bool disk_read_text(int at, const char *path, char *text, size_t size);
+
+/* Puts `text` at `path` in one step, by way of `draft`. The caller syncs the folder. */
+bool disk_replace(int at, const char *draft, const char *path, const char *text);
+
+/* Makes changes to a folder's entries outlast a power cut. */
+bool disk_sync(int at, const char *folder);
+
+/* Makes a private folder, with those above it, unless it is there. */
+bool disk_make_folders(const char *path);
+
+/* Adds up to `size` bytes of a file to a blob that has been begun. Mapping the file instead would
+ * let whoever shortens it crash this process. */
+bool disk_copy(int fd, uint64_t size, struct blob *blob);
+
+DIR *disk_list(int at, const char *folder);
+
+/* The next entry that is not hidden, or NULL. Accepts NULL. */
+const char *disk_next(DIR *listing);
+void disk_close_list(DIR *listing);

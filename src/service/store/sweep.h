@@ -1,0 +1,16 @@
+/* Clears away what a killed daemon left in the data folder `root`. These need its lock. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* What each name counts as against --store-mb, besides its content. */
+enum { SWEEP_BYTES_PER_NAME = 4096 };
+
+/* Removes the drafts that no live process holds. */
+void sweep_drafts(int root);
+
+/* Makes the claims agree with the records, removes unclaimed content, and counts what is left.
+ * A name whose record cannot be read keeps whatever it claims. */
+bool sweep_all(int root, uint64_t *used_bytes, struct error *err);
