@@ -6,3 +6,4 @@ executable(
   link_with: importer,
   link_args: '-fsanitize=fuzzer',
 )
+executable('requests', 'requests.c', dependencies: core, link_args: '-fsanitize=fuzzer')
