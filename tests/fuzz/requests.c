@@ -147,8 +147,12 @@ static void start_server(void)
 {
     struct error err = {0};
     struct http_desc desc = {.listen = "127.0.0.1:0",
-                             .max_connections = 64,
-                             .idle_timeout_s = 1,
+                             .limits = {.max_connections = 64,
+                                        .idle_timeout_s = 1,
+                                        .header_timeout_s = 1,
+                                        .slow_grace_s = 1,
+                                        .min_rate_kb = 8,
+                                        .max_inflight_mb = 1},
                              .admit = admit,
                              .handle = handle,
                              .refuse = refuse};
