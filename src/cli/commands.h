@@ -11,3 +11,9 @@ void serve_print_help(FILE *out);
 
 int sign_run(char *const *arguments);
 void sign_print_help(FILE *out);
+
+int compare_run(char *const *arguments);
+void compare_print_help(FILE *out);
+
+int health_run(char *const *arguments);
+void health_print_help(FILE *out);

@@ -1,1 +1,1 @@
-sources += files('serve.c', 'settings.c', 'sign.c')
+sources += files('compare.c', 'health.c', 'options.c', 'output.c', 'serve.c', 'settings.c', 'sign.c')

@@ -161,17 +161,25 @@ bool settings_take_flag(char *const **arguments, struct flag *flag, struct error
     return flag->value || fail(err, ERR_MISSING_FIELD, "%s needs a value; see --help", flag->name);
 }
 
+bool settings_check_flag(const char *name, struct param_table own, struct error *err)
+{
+    if (param_find(table, name + 2))
+        return true;
+    struct nearest nearest = {.word = name + 2};
+    for (size_t i = 0; i < own.count + table.count; i++)
+        nearest_offer(&nearest, i < own.count ? own.rows[i].name : rows[i - own.count].name);
+    return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s; did you mean --%s?", name, nearest.best);
+}
+
 static bool read_flags(struct settings *settings, char *const *arguments, struct error *err)
 {
     bool given[LENGTH(rows)] = {0};
     while (*arguments) {
         struct flag flag;
-        if (!settings_take_flag(&arguments, &flag, err))
+        if (!settings_take_flag(&arguments, &flag, err) ||
+            !settings_check_flag(flag.name, (struct param_table){0}, err))
             return false;
         const struct param *param = param_find(table, flag.name + 2);
-        if (!param)
-            return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s; did you mean --%s?", flag.name,
-                        param_nearest(table, flag.name + 2));
         if (!store_text(settings, param, flag.name, flag.value, given[param - rows], err))
             return false;
         given[param - rows] = true;

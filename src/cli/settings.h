@@ -29,3 +29,6 @@ struct flag {
 
 /* Reads `--name value` or `--name=value`, and moves past it. */
 bool settings_take_flag(char *const **arguments, struct flag *flag, struct error *err);
+
+/* Refuses a flag that is no setting, and suggests one of those or of a command's `own`. */
+bool settings_check_flag(const char *name, struct param_table own, struct error *err);

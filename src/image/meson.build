@@ -1,5 +1,5 @@
 sources += files(
-  'composite.c', 'field.c', 'glow.c',
+  'composite.c', 'field.c', 'glow.c', 'compare.c', 'png_read.c',
   'chunk.c', 'format.c', 'png.c', 'reel.c', 'scanlines.c', 'sheet.c', 'zip.c',
   'gif.c', 'jpeg.c', 'palette.c', 'runs.c', 'spool.c', 'webp.c',
 )

@@ -1,0 +1,17 @@
+/* A command's arguments, sorted into its own flags, operands and settings. */
+#pragma once
+
+#include "cli/settings.h"
+
+struct options_desc {
+    struct param_table flags;  /* A boolean takes no value, and -o stands for --output. */
+    void *owner;               /* Where the flags are stored. */
+    struct settings *settings; /* Takes the other flags; NULL for a command without settings. */
+};
+
+/* Appends the operands to `operands`, each a borrowed char *. All that follows "--" is one. */
+bool options_read(const struct options_desc *desc, char *const *arguments, struct buffer *operands,
+                  struct error *err);
+
+/* What --json prints. Takes the reference. */
+void options_print_json(json_t *value);

@@ -1,0 +1,26 @@
+/* A file that a command writes, which appears whole or not at all: it has a temporary name until
+ * output_commit, and a signal that ends the program removes it. "-" is standard output, and a pipe
+ * or a device is written as it is. One at a time. A zeroed output is closed. */
+#pragma once
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct output {
+    FILE *file;
+    const char *name;      /* Borrowed: as the user gave it. */
+    char target[PATH_MAX]; /* What the temporary file replaces; empty when there is none. */
+};
+
+/* Refuses a terminal. Needs output_finish even after a failure. */
+bool output_init(struct output *output, const char *path, struct error *err);
+bool output_write(struct output *output, const void *data, size_t size, struct error *err);
+bool output_commit(struct output *output, struct error *err);
+
+/* Discards what was not committed. */
+void output_finish(struct output *output);
+
+/* Fails when writing `path` would replace the file `input`, by whatever name. Either may be "-". */
+bool output_spares(const char *path, const char *input, struct error *err);
