@@ -11,7 +11,7 @@ uint scramble(uint x) {
 
 // In [0, 1). Each stream is independent of the others.
 float random(uint i, uint stream) {
-    return float(scramble(i + scramble(u_seed + stream * 0x632be5abu)) >> 8) / 16777216.0;
+    return float(scramble(i + scramble(u_seed + (stream + 1u) * 0x632be5abu)) >> 8) / 16777216.0;
 }
 
 vec3 direction_from(float height, float turn) {

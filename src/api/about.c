@@ -26,7 +26,8 @@ bool handle_ready(const struct call *call, struct error *err)
         return fail(err, ERR_WORKER_LOST, "no render worker is running; they are being restarted");
     return reply_json(call->reply, 200,
                       json_pack("{ss ss ss si}", "status", "ready", "version", FACETD_VERSION,
-                                "renderer", pool_renderer(pool), "workers", pool_size(pool)));
+                                "renderer", pool_device(pool)->renderer, "workers",
+                                pool_size(pool)));
 }
 
 bool handle_metrics(const struct call *call, struct error *err)

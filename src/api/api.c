@@ -182,7 +182,7 @@ bool api_init(struct api *api, struct service *service, struct error *err)
 {
     api->service = service;
     api->metrics = metrics_create();
-    return caching_identify_build(pool_renderer(service->pool), api->build, err);
+    return caching_identify_build(pool_device(service->pool), api->build, err);
 }
 
 void api_finish(struct api *api)

@@ -11,7 +11,8 @@
 
 enum { TAG_DIGITS = 32, TAG_SIZE = TAG_DIGITS + 3, YEAR_S = 365 * 24 * 3600 };
 
-bool caching_identify_build(const char *renderer, char build[DIGEST_SIZE], struct error *err)
+bool caching_identify_build(const struct device_name *device, char build[DIGEST_SIZE],
+                            struct error *err)
 {
     struct blob binary;
     struct buffer both = {0};
@@ -21,7 +22,7 @@ bool caching_identify_build(const char *renderer, char build[DIGEST_SIZE], struc
     if (!blob_adopt(&binary, fd, err))
         return false;
     digest_hex(binary.data, binary.size, build);
-    buffer_printf(&both, "%s %s", build, renderer);
+    buffer_printf(&both, "%s %s %s", build, device->renderer, device->version);
     digest_hex(both.data, both.size, build);
     buffer_finish(&both);
     blob_finish(&binary);

@@ -5,7 +5,8 @@
 #include "service/job.h"
 
 /* A digest of this binary and of the renderer, which every ETag covers. */
-bool caching_identify_build(const char *renderer, char build[DIGEST_SIZE], struct error *err);
+bool caching_identify_build(const struct device_name *device, char build[DIGEST_SIZE],
+                            struct error *err);
 
 /* Whether the request is a GET or HEAD with If-None-Match. */
 bool caching_is_conditional(const struct http_request *request);

@@ -49,7 +49,7 @@ static void announce(const struct http_server *server, const struct api *api)
     printf("facetd " FACETD_VERSION " is ready at http://%s with %d workers on %s. Try:\n\n"
            "  curl %s%s/v1/render -d '{\"mesh\":\"demo:knot\",\"effect\":\"crystals\"}' -o "
            "knot.png\n\n",
-           address, pool_size(pool), pool_renderer(pool),
+           address, pool_size(pool), pool_device(pool)->renderer,
            api->access.token[0] ? "-H \"Authorization: Bearer $FACETD_TOKEN\" " : "", address);
     fflush(stdout);
 }

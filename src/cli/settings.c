@@ -37,6 +37,8 @@ static const struct param rows[] = {
      "A read-only folder of models, served by file name."},
     {"effects-dir", TEXT(S, service.effects_dir), NULL,
      "A folder of your own effects, read at the start."},
+    {"device", TEXT(S, service.device), "auto",
+     "What draws: software, gpu, or a number in EGL's list. auto prefers a GPU."},
     {"workers", INTEGER(S, service.workers, 1, 256), NULL,
      "Render processes. By default one a core, as memory allows."},
     {"imports", INTEGER(S, service.import.parallel, 1, 256), NULL,

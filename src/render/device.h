@@ -1,19 +1,25 @@
-/* A surfaceless EGL display with a current OpenGL ES 3.2 context. One for each process. */
+/* An EGL display with no window, and a current OpenGL ES 3.2 context. One for each process. */
 #pragma once
 
 #include "base/error.h"
+
+enum { DEVICE_CHOICE_SIZE = 16 };
 
 struct device {
     void *display, *context;
 };
 
-/* Needs device_finish even after a failure. */
-bool device_init(struct device *device, struct error *err);
+/* `choice` is --device: auto, which prefers a GPU; software; gpu; or an index into EGL's list.
+ * Needs device_finish even after a failure. */
+bool device_init(struct device *device, const char *choice, struct error *err);
 void device_finish(struct device *device);
 
-/* GL_RENDERER and GL_VERSION. */
-const char *device_renderer(void);
-const char *device_version(void);
+struct device_name {
+    char renderer[128], version[128]; /* GL_RENDERER and GL_VERSION. */
+};
+
+/* Of the current context. */
+struct device_name device_name(void);
 
 /* Fails if any GL call has, since the last check. */
 bool device_check(struct error *err);

@@ -69,7 +69,7 @@ static json_t *accessor(const struct glb *glb, size_t offset, const char *type, 
 
 static json_t *describe_content(const struct glb *glb, struct vec origin)
 {
-    json_int_t size = (json_int_t)(glb->vertex_count * sizeof(struct vertex));
+    json_int_t size = (json_int_t)glb->vertex_count * (json_int_t)sizeof(struct vertex);
     return json_pack(
         "{s[{s[i]}] s[{si so}] s[{s[{s{si si si} si}]}] s[{s{si sf} sb ss}] s[ooo] s[{si sI si "
         "si}] s[{sI}]}",

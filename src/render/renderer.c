@@ -13,8 +13,9 @@
 #include "render/survey.h"
 
 #define HEAVY_MS 50
-#define LARGE_BYTES (32 * MIB) /* Of pixels. What a larger frame needs is not kept for the next. \
-                                */
+#define LARGE_BYTES                                                              \
+    (32 * MIB) /* Of pixels. What a larger frame needs is not kept for the next. \
+                */
 
 struct renderer {
     const struct catalog *catalog;
@@ -122,19 +123,19 @@ static bool set_up(struct renderer *renderer, struct error *err)
     return effect_init(&renderer->studio.cut, cut->path, cut->text, err);
 }
 
-struct renderer *renderer_create(const struct catalog *catalog,
-                                 const struct renderer_limits *limits, struct error *err)
+struct renderer *renderer_create(const struct catalog *catalog, const struct renderer_desc *desc,
+                                 struct error *err)
 {
     struct renderer *renderer = NEW(struct renderer);
     renderer->catalog = catalog;
-    renderer->studio.residents.budget_bytes = limits->resident_bytes;
+    renderer->studio.residents.budget_bytes = desc->resident_bytes;
     renderer->studio.max_emitted = INT64_MAX;
-    if (!device_init(&renderer->device, err) || !set_up(renderer, err) ||
+    if (!device_init(&renderer->device, desc->device, err) || !set_up(renderer, err) ||
         !compile_passes(renderer, err) || !rehearsal_run(renderer, catalog, err)) {
         renderer_destroy(renderer);
         return NULL;
     }
-    renderer->studio.max_emitted = limits->max_emitted;
+    renderer->studio.max_emitted = desc->max_emitted;
     return renderer;
 }
 

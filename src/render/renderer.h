@@ -2,9 +2,11 @@
 #pragma once
 
 #include "effect/catalog.h"
+#include "render/device.h"
 #include "render/frame.h"
 
-struct renderer_limits {
+struct renderer_desc {
+    char device[DEVICE_CHOICE_SIZE];
     uint64_t resident_bytes; /* This renderer's share of --resident-mb. */
     int64_t max_emitted;     /* --max-emitted */
 };
@@ -12,8 +14,8 @@ struct renderer_limits {
 struct renderer;
 
 /* Borrows the catalog. Compiles and runs every effect once, so that no frame waits for that. */
-struct renderer *renderer_create(const struct catalog *catalog,
-                                 const struct renderer_limits *limits, struct error *err);
+struct renderer *renderer_create(const struct catalog *catalog, const struct renderer_desc *desc,
+                                 struct error *err);
 void renderer_destroy(struct renderer *renderer);
 
 /* Makes a frame's sealed part, which the caller finishes; see image.h. `meshes` has

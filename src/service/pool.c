@@ -32,7 +32,7 @@ struct lane {
 struct pool {
     struct pool_desc desc;
     struct lane *lanes, *lanes_end; /* The last is the spare. */
-    char renderer[sizeof((struct worker *)0)->renderer];
+    struct device_name device;
 
     pthread_mutex_t
         lock; /* Guards what follows, the lanes but for their workers, and tasks' states. */
@@ -84,14 +84,14 @@ static void start_worker(struct lane *lane)
     struct error err = {0};
     struct patience patience = patience_of(lane, START_MS);
     struct worker_desc desc = pool->desc.worker;
-    uint64_t part = desc.limits.resident_bytes / SPARE_SHARE;
-    desc.limits.resident_bytes = part * (lane->spare ? pool->desc.workers : SPARE_SHARE - 1);
+    uint64_t part = desc.renderer.resident_bytes / SPARE_SHARE;
+    desc.renderer.resident_bytes = part * (lane->spare ? pool->desc.workers : SPARE_SHARE - 1);
     pthread_mutex_unlock(&pool->lock);
     bool ok = worker_init(&lane->worker, &desc, &patience, &err);
     pthread_mutex_lock(&pool->lock);
 
     if (!lane->started && ok)
-        text_copy(pool->renderer, sizeof pool->renderer, lane->worker.renderer);
+        pool->device = lane->worker.name;
     else if (!lane->started)
         error_record_copy(&pool->start_error, &err);
     else if (!ok && !pool->stopping)
@@ -260,9 +260,9 @@ int pool_size(const struct pool *pool)
     return pool->desc.workers;
 }
 
-const char *pool_renderer(const struct pool *pool)
+const struct device_name *pool_device(const struct pool *pool)
 {
-    return pool->renderer;
+    return &pool->device;
 }
 
 bool pool_is_ready(struct pool *pool)

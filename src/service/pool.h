@@ -26,7 +26,7 @@ void pool_stop(struct pool *pool);
 void pool_destroy(struct pool *pool);
 
 int pool_size(const struct pool *pool);
-const char *pool_renderer(const struct pool *pool);
+const struct device_name *pool_device(const struct pool *pool);
 bool pool_is_ready(struct pool *pool);
 
 struct pool_stats {

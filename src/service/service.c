@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "base/macros.h"
+#include "base/text.h"
 
 #define BYTES_PER_WORKER (512 * MIB)
 
@@ -32,13 +33,15 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
         .workers = workers,
         .queue = (int)desc->queue,
         .timeout_s = import.timeout_s,
-        .worker = {.limits = {resident_share(desc) / workers, desc->max_emitted},
+        .worker = {.renderer = {.resident_bytes = resident_share(desc) / workers,
+                                .max_emitted = desc->max_emitted},
                    .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
     };
     if (!catalog_pack(desc->effects_dir, &service->effect_pack, err) ||
         !catalog_init(&service->catalog, &service->effect_pack, err) ||
         !request_check_showcases(&service->catalog, err))
         return false;
+    text_copy(pool.worker.renderer.device, DEVICE_CHOICE_SIZE, desc->device);
     pool.worker.effects_fd = service->effect_pack.fd;
     service->importer = importer_create(&import, err);
     service->pool = service->importer ? pool_create(&pool, err) : NULL;

@@ -9,6 +9,7 @@
 
 /* Each member is the setting of the same name. */
 struct service_desc {
+    char device[DEVICE_CHOICE_SIZE];
     char data_dir[PATH_MAX]; /* Empty for the default. */
     bool no_data_dir;        /* For a command that keeps nothing, and so needs no folder. */
     int64_t max_model_mb;    /* For the models of mesh_dir. */

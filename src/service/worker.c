@@ -16,7 +16,7 @@
 
 struct greeting {
     struct error err;
-    char renderer[128];
+    struct device_name name;
 };
 
 /* A frame comes with a descriptor for each of its meshes. */
@@ -59,7 +59,7 @@ static bool greet(struct worker *worker, const struct worker_desc *desc,
         channel_await(worker->child.channel, &greeting, sizeof greeting, &none, patience) !=
             CHANNEL_OK)
         return fail(err, ERR_WORKER_LOST, "a render worker stopped while it was starting");
-    text_copy(worker->renderer, sizeof worker->renderer, greeting.renderer);
+    worker->name = greeting.name;
     return greeting.err.code == ERR_NONE || fail_with(err, &greeting.err);
 }
 
@@ -181,9 +181,9 @@ int worker_main(void)
                   catalog_init(&catalog, &pack, &greeting.err);
     blob_finish(&pack);
     struct renderer *renderer =
-        listed ? renderer_create(&catalog, &desc.limits, &greeting.err) : NULL;
+        listed ? renderer_create(&catalog, &desc.renderer, &greeting.err) : NULL;
     if (renderer)
-        text_copy(greeting.renderer, sizeof greeting.renderer, device_renderer());
+        greeting.name = device_name();
     if (channel_send(CHILD_CHANNEL, &greeting, sizeof greeting, NULL) && renderer)
         serve(renderer);
     renderer_destroy(renderer);

@@ -6,7 +6,7 @@
 #include "render/renderer.h"
 
 struct worker_desc {
-    struct renderer_limits limits;
+    struct renderer_desc renderer;
     int effects_fd; /* Of the catalog's pack. */
     int threads;    /* For llvmpipe, unless LP_NUM_THREADS is set. */
 };
@@ -14,7 +14,7 @@ struct worker_desc {
 /* A zeroed worker is not running. Only one thread may use it, and it dies with that thread. */
 struct worker {
     struct child child;
-    char renderer[128]; /* GL_RENDERER */
+    struct device_name name;
 };
 
 /* A draw cannot be cancelled, so a worker that outlasts its caller's patience is ended. */
