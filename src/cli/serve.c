@@ -46,6 +46,12 @@ static void announce(const struct http_server *server, const struct api *api)
 {
     const char *address = http_server_address(server);
     const struct pool *pool = api->service->pool;
+    struct buffer entry = {0};
+    log_begin(&entry, "info", "ready");
+    log_text(&entry, "version", FACETD_VERSION);
+    log_text(&entry, "renderer", pool_device(pool)->renderer);
+    log_text(&entry, "driver", pool_device(pool)->version);
+    log_end(&entry);
     printf("facetd " FACETD_VERSION " is ready at http://%s with %d workers on %s. Try:\n\n"
            "  curl %s%s/v1/render -d '{\"mesh\":\"demo:knot\",\"effect\":\"crystals\"}' -o "
            "knot.png\n\n",
