@@ -18,7 +18,7 @@ subdir('cli')
 
 sources += custom_target(
   output: 'assets.c',
-  input: shaders,
+  input: files('api/openapi.json') + shaders,
   command: [find_program('python3'), files('base/embed.py'), meson.project_source_root(), '@OUTPUT@', '@INPUT@'],
 )
 

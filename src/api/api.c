@@ -10,15 +10,8 @@
 #include "base/text.h"
 #include "http/multipart.h"
 
-enum body { BODY_SMALL, BODY_MODEL, BODY_MODEL_IF_MULTIPART };
-
-/* A path may end in {name}, which stands for all the rest. GET also serves HEAD. */
-static const struct route {
-    const char *method, *path;
-    handler *handle;
-    enum body body;
-    enum guard guard;
-} routes[] = {
+/* openapi.json has the prose for each. */
+static const struct route routes[] = {
     {"GET", "/v1/render", handle_render, BODY_SMALL, GUARD_TOKEN_OR_SIGNATURE},
     {"POST", "/v1/render", handle_render, BODY_MODEL_IF_MULTIPART, GUARD_TOKEN},
     {"GET", "/v1/meshes", handle_mesh_list, BODY_SMALL, GUARD_TOKEN},
@@ -27,10 +20,16 @@ static const struct route {
     {"PUT", "/v1/meshes/{name}", handle_mesh_upload, BODY_MODEL, GUARD_TOKEN},
     {"DELETE", "/v1/meshes/{name}", handle_mesh_delete, BODY_SMALL, GUARD_TOKEN},
     {"GET", "/v1/effects", handle_effects, BODY_SMALL, GUARD_TOKEN},
+    {"GET", "/openapi.json", handle_openapi, BODY_SMALL, GUARD_TOKEN},
     {"GET", "/metrics", handle_metrics, BODY_SMALL, GUARD_TOKEN},
     {"GET", "/healthz", handle_health, BODY_SMALL, GUARD_NONE},
     {"GET", "/readyz", handle_ready, BODY_SMALL, GUARD_NONE},
 };
+
+const struct route *api_route(size_t index)
+{
+    return index < LENGTH(routes) ? &routes[index] : NULL;
+}
 
 static size_t fixed_size(const struct route *route)
 {

@@ -14,11 +14,28 @@ struct call {
 
 typedef bool handler(const struct call *call, struct error *err);
 
+enum body { BODY_SMALL, BODY_MODEL, BODY_MODEL_IF_MULTIPART };
+
+/* A path may end in {name}, which stands for all the rest. GET also serves HEAD. */
+struct route {
+    const char *method, *path;
+    handler *handle;
+    enum body body;
+    enum guard guard;
+};
+
+/* NULL past the last. */
+const struct route *api_route(size_t index);
+
 /* render.c */
 handler handle_render;
 
 /* meshes.c */
 handler handle_mesh_list, handle_mesh_upload, handle_mesh_describe, handle_mesh_delete;
+extern const struct param_table mesh_page_fields;
+
+/* openapi.c */
+handler handle_openapi;
 
 /* about.c */
 handler handle_effects, handle_health, handle_ready, handle_metrics;

@@ -14,6 +14,8 @@ static const struct param page_fields[] = {
     {"after", TEXT(struct page, after), NULL, "The `next` of the page before."},
 };
 
+const struct param_table mesh_page_fields = {page_fields, LENGTH(page_fields)};
+
 static json_t *describe_item(const struct store_item *item)
 {
     if (item->error.code == ERR_NONE)
@@ -26,8 +28,7 @@ static bool read_page(const struct call *call, struct page *page, struct error *
 {
     struct form form;
     bool ok = form_init(&form, call, FORM_BODY_IS_JSON, err) &&
-              fields_store_all(&form.fields, (struct param_table){page_fields, LENGTH(page_fields)},
-                               page, err);
+              fields_store_all(&form.fields, mesh_page_fields, page, err);
     form_finish(&form);
     return ok;
 }

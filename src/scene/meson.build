@@ -1,1 +1,1 @@
-sources += files('fields.c', 'fingerprint.c', 'framing.c', 'request.c', 'scene.c', 'timeline.c', 'view.c')
+sources += files('fields.c', 'fingerprint.c', 'framing.c', 'request.c', 'request_schema.c', 'scene.c', 'timeline.c', 'view.c')

@@ -8,10 +8,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define PARAMS_PREFIX "params."
-
-enum { MAX_KEYS = 1000, GIF_MAX_FPS = 50 };
-
 /* Fields that shape the file, and so cannot change within it. */
 static const char *const fixed_prefixes[] = {"width", "height", "quality", "sequence."};
 
@@ -89,12 +85,17 @@ static bool read_fields(const struct fields *fields, json_t *names, struct timel
     return true;
 }
 
-static bool check_animatable(const struct param *param, const char *name, struct error *err)
+bool request_can_animate(const struct param *param, const char *name)
 {
     bool fixed = false;
     for (size_t i = 0; i < LENGTH(fixed_prefixes); i++)
         fixed |= text_starts_with(name, fixed_prefixes[i]);
-    return (!fixed && param_can_blend(param)) ||
+    return !fixed && param_can_blend(param);
+}
+
+static bool check_animatable(const struct param *param, const char *name, struct error *err)
+{
+    return request_can_animate(param, name) ||
            fail(err, ERR_BAD_VALUE,
                 "%s cannot be animated; choose a number, vector or colour of the scene", name);
 }
@@ -107,9 +108,9 @@ static struct track *add_track(struct timeline *timeline, const char *name, cons
     if (!find_field(timeline->effect, name, &track.param, err) ||
         !check_animatable(&track.param, name, err))
         return NULL;
-    if (track.key_count == 0 || track.key_count > MAX_KEYS) {
+    if (track.key_count == 0 || track.key_count > REQUEST_MAX_KEYS) {
         error_record(err, ERR_BAD_VALUE, "the keys of %s must be a list of 1 to %d values", name,
-                     MAX_KEYS);
+                     REQUEST_MAX_KEYS);
         return NULL;
     }
     track.keys = memory_alloc(track.key_count, sizeof *track.keys);
@@ -227,11 +228,11 @@ static bool check_format(const struct timeline *timeline, struct error *err)
                     "this format holds one frame; leave out sequence, or choose png, webp, gif, "
                     "zip or sheet") ||
                fields_blame(err, "format");
-    if (scene->format == FORMAT_GIF && scene->sequence.fps > GIF_MAX_FPS)
+    if (scene->format == FORMAT_GIF && scene->sequence.fps > REQUEST_GIF_MAX_FPS)
         return fail(err, ERR_CONFLICT,
                     "browsers slow down a gif of more than %d frames a second; lower "
                     "sequence.fps, or choose webp or png",
-                    GIF_MAX_FPS) ||
+                    REQUEST_GIF_MAX_FPS) ||
                fields_blame(err, "sequence.fps");
     return true;
 }

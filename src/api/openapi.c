@@ -1,0 +1,139 @@
+/* The route /openapi.json. The prose is in openapi.json, beside this file; whatever a table of the
+ * daemon knows is filled in from that table. */
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "api/handlers.h"
+#include "api/reply.h"
+#include "base/asset.h"
+#include "base/text.h"
+#include "param/schema.h"
+#include "scene/request_schema.h"
+
+/* The object under `name`, which is made if there is none. Borrowed. */
+static json_t *member(json_t *object, const char *name)
+{
+    if (!json_object_get(object, name))
+        json_object_set_new(object, name, json_object());
+    return json_object_get(object, name);
+}
+
+static json_t *reference(const char *section, const char *name)
+{
+    return json_pack("{so}", "$ref", json_sprintf("#/components/%s/%s", section, name));
+}
+
+static json_t *query_parameter(const char *name, json_t *schema)
+{
+    json_t *parameter = json_pack("{ss ss sO}", "name", name, "in", "query", "description",
+                                  json_object_get(schema, "description"));
+    if (strcmp(name, "mesh") == 0)
+        json_object_set_new(parameter, "required", json_true());
+    if (strcmp(name, ANIMATE_FIELD) == 0)
+        json_object_update_new(
+            parameter, json_pack("{s{s{sO}}}", "content", "application/json", "schema", schema));
+    else
+        json_object_update_new(parameter, json_pack("{sb sO}", "explode", false, "schema", schema));
+    return parameter;
+}
+
+/* The fields go before the skeleton's parameters, since `sig` must come last. */
+static void add_query(json_t *document, const char *path, json_t *fields)
+{
+    json_t *operation = member(member(member(document, "paths"), path), "get");
+    json_t *list = json_array(), *schema;
+    const char *name;
+    json_object_foreach (fields, name, schema)
+        json_array_append_new(list, query_parameter(name, schema));
+    json_array_extend(list, json_object_get(operation, "parameters"));
+    json_object_set_new(operation, "parameters", list);
+    json_decref(fields);
+}
+
+static json_t *page_schemas(void)
+{
+    json_t *fields = json_object();
+    for (size_t i = 0; i < mesh_page_fields.count; i++)
+        json_object_set_new(fields, mesh_page_fields.rows[i].name,
+                            schema_from_param(&mesh_page_fields.rows[i]));
+    return fields;
+}
+
+static json_t *codes_of(unsigned status)
+{
+    json_t *codes = json_array();
+    for (enum error_code code = ERR_NONE + 1; code < ERR_COUNT; code++)
+        if (error_status(code) == status)
+            json_array_append_new(codes, json_string(error_wire_code(code)));
+    return codes;
+}
+
+/* The skeleton names each error reply after its status. */
+static void add_problems(json_t *responses)
+{
+    const char *name;
+    json_t *response;
+    json_object_foreach (responses, name, response) {
+        unsigned status = (unsigned)strtoul(name, NULL, 10);
+        if (status >= 400)
+            json_object_set_new(response, "content",
+                                json_pack("{s{s{ss s{s{si} s{so}}}}}", "application/problem+json",
+                                          "schema", "$ref", SCHEMAS_POINTER "Problem", "properties",
+                                          "status", "const", status, "code", "enum",
+                                          codes_of(status)));
+    }
+}
+
+static json_t *security_of(enum guard guard, const struct access *access)
+{
+    json_t *ways = json_array();
+    if (guard == GUARD_NONE)
+        return ways;
+    json_array_append_new(ways, json_pack("{s[]}", "token"));
+    if (guard == GUARD_TOKEN_OR_SIGNATURE)
+        json_array_append_new(ways, json_pack("{s[]}", "signature"));
+    if (!access->token[0])
+        json_array_append_new(ways, json_object());
+    return ways;
+}
+
+/* In the skeleton, a null reply stands for the shared one of that status. */
+static void add_route(json_t *paths, const struct route *route, const struct access *access)
+{
+    char method[16];
+    text_copy(method, sizeof method, route->method);
+    for (char *c = method; *c; c++)
+        *c = (char)tolower(*c);
+    json_t *operation = member(member(paths, route->path), method);
+    json_t *responses = member(operation, "responses"), *response;
+    json_object_set_new(operation, "security", security_of(route->guard, access));
+    if (route->guard != GUARD_NONE)
+        json_object_update_new(responses, json_pack("{sn sn}", "401", "403"));
+    json_object_set_new(responses, "default", json_null());
+    const char *status;
+    json_object_foreach (responses, status, response)
+        if (json_is_null(response))
+            json_object_set_new(responses, status, reference("responses", status));
+}
+
+bool handle_openapi(const struct call *call, struct error *err)
+{
+    const struct asset *skeleton = asset_find("src/api/openapi.json");
+    const struct catalog *catalog = &call->api->service->catalog;
+    json_error_t problem;
+    json_t *document = json_loadb(skeleton->text, skeleton->size, 0, &problem);
+    if (!document)
+        return fail(err, ERR_INTERNAL, "%s:%d: %s", skeleton->path, problem.line, problem.text);
+
+    json_t *components = member(document, "components"), *schemas = member(components, "schemas");
+    json_object_set_new(member(document, "info"), "version", json_string(FACETD_VERSION));
+    json_object_set_new(member(schemas, "Name"), "pattern", json_string("^" MESH_NAME_PATTERN "$"));
+    request_schema_add(catalog, schemas);
+    add_problems(member(components, "responses"));
+    add_query(document, "/v1/render", request_schema_dotted(catalog));
+    add_query(document, "/v1/meshes", page_schemas());
+    for (size_t i = 0; api_route(i); i++)
+        add_route(member(document, "paths"), api_route(i), &call->api->access);
+    return reply_json(call->reply, 200, document);
+}
