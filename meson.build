@@ -23,4 +23,5 @@ add_project_arguments('-fstack-protector-strong', '-fno-sanitize=vptr', language
 subdir('shaders')
 subdir('src')
 executable('facetd', 'src/main.c', dependencies: core, install: true)
+install_man('docs/facetd.1')
 subdir('tests')

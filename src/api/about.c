@@ -6,11 +6,7 @@
 bool handle_effects(const struct call *call, struct error *err)
 {
     (void)err;
-    const struct catalog *catalog = &call->api->service->catalog;
-    json_t *effects = json_array();
-    for (size_t i = 0; i < catalog->count; i++)
-        json_array_append_new(effects, effect_describe(&catalog->effects[i]));
-    return reply_json(call->reply, 200, json_pack("{so}", "effects", effects));
+    return reply_json(call->reply, 200, catalog_describe(&call->api->service->catalog));
 }
 
 bool handle_health(const struct call *call, struct error *err)

@@ -17,3 +17,12 @@ void compare_print_help(FILE *out);
 
 int health_run(char *const *arguments);
 void health_print_help(FILE *out);
+
+int render_run(char *const *arguments);
+void render_print_help(FILE *out);
+
+int info_run(char *const *arguments);
+void info_print_help(FILE *out);
+
+int effects_run(char *const *arguments);
+void effects_print_help(FILE *out);

@@ -1,1 +1,4 @@
-sources += files('compare.c', 'health.c', 'options.c', 'output.c', 'serve.c', 'settings.c', 'sign.c')
+sources += files(
+  'compare.c', 'effects.c', 'health.c', 'info.c', 'render.c', 'serve.c', 'sign.c',
+  'options.c', 'output.c', 'plan.c', 'progress.c', 'settings.c', 'source.c', 'wish.c',
+)

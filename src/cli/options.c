@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+enum { HELP_WIDTH = 80 }; /* After the indent. */
+
 static bool refuse_unknown(const struct options_desc *desc, const char *name, struct error *err)
 {
     return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s; did you mean --%s?", name,
@@ -67,4 +69,32 @@ void options_print_json(json_t *value)
     json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     putchar('\n');
     json_decref(value);
+}
+
+static void print_wrapped(FILE *out, const char *text)
+{
+    while (text && *text) {
+        const char *space = strlen(text) > HELP_WIDTH ? memrchr(text, ' ', HELP_WIDTH + 1) : NULL;
+        int length = space ? (int)(space - text) : (int)strlen(text);
+        fprintf(out, "        %.*s\n", length, text);
+        text += length + (space != NULL);
+    }
+}
+
+void options_print_field(FILE *out, const char *prefix, const struct param *field)
+{
+    static const char *const kinds[] = {
+        [PARAM_BOOLEAN] = "true|false", [PARAM_VECTOR] = "X,Y,Z", [PARAM_DIRECTION] = "X,Y,Z",
+        [PARAM_COLOR] = "a colour",     [PARAM_MESH] = "a model", [PARAM_TEXT] = "text"};
+    fprintf(out, "  %s%s%s%s  (", prefix, field->name, field->fallback ? "=" : "",
+            field->fallback ? field->fallback : "");
+    if (field->choices)
+        for (size_t i = 0; field->choices[i]; i++)
+            fprintf(out, "%s%s", i ? "|" : "", field->choices[i]);
+    else if (kinds[field->type])
+        fputs(kinds[field->type], out);
+    else
+        fprintf(out, "%g to %g", field->min, field->max);
+    fputs(")\n", out);
+    print_wrapped(out, field->description);
 }

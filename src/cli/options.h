@@ -15,3 +15,6 @@ bool options_read(const struct options_desc *desc, char *const *arguments, struc
 
 /* What --json prints. Takes the reference. */
 void options_print_json(json_t *value);
+
+/* Help on a request's field: its name, default, values and description. */
+void options_print_field(FILE *out, const char *prefix, const struct param *field);

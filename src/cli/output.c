@@ -21,11 +21,16 @@ static void discard(void)
         unlink(temporary);
 }
 
+/* A container's first process survives a signal that it raises, and so has to exit. */
 static void discard_and_end(int number)
 {
+    sigset_t none;
     discard();
     signal(number, SIG_DFL);
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
     raise(number);
+    _exit(128 + number);
 }
 
 /* A signal that the caller had us ignore, as nohup does, stays ignored. */
@@ -102,17 +107,30 @@ void output_finish(struct output *output)
     discard();
 }
 
-static bool find_file(const char *path, int standard_fd, struct stat *status)
+void output_make_folders(const char *path)
 {
-    return (strcmp(path, "-") == 0 ? fstat(standard_fd, status) : stat(path, status)) == 0 &&
-           S_ISREG(status->st_mode);
+    char folder[PATH_MAX];
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        mkdir(folder, ACCESSPERMS);
+    }
+}
+
+bool output_identify(const char *path, FILE *standard, char identity[OUTPUT_IDENTITY_SIZE])
+{
+    struct stat status;
+    if ((strcmp(path, "-") == 0 ? fstat(fileno(standard), &status) : stat(path, &status)) != 0)
+        return false;
+    snprintf(identity, OUTPUT_IDENTITY_SIZE, "%llx:%llx", (unsigned long long)status.st_dev,
+             (unsigned long long)status.st_ino);
+    return S_ISREG(status.st_mode);
 }
 
 bool output_spares(const char *path, const char *input, struct error *err)
 {
-    struct stat to, from;
-    bool same = find_file(path, STDOUT_FILENO, &to) && find_file(input, STDIN_FILENO, &from) &&
-                to.st_dev == from.st_dev && to.st_ino == from.st_ino;
+    char to[OUTPUT_IDENTITY_SIZE], from[OUTPUT_IDENTITY_SIZE];
+    bool same = output_identify(path, stdout, to) && output_identify(input, stdin, from) &&
+                strcmp(to, from) == 0;
     return !same || fail(err, ERR_CONFLICT,
                          "writing %s would replace the input %s; choose another name", path, input);
 }

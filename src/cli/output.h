@@ -22,5 +22,14 @@ bool output_commit(struct output *output, struct error *err);
 /* Discards what was not committed. */
 void output_finish(struct output *output);
 
+/* Makes the missing folders of a file's path. A failure shows when the file is opened. */
+void output_make_folders(const char *path);
+
+enum { OUTPUT_IDENTITY_SIZE = 40 };
+
+/* Text that is the same for every name of one plain file, "-" being `standard`. False for anything
+ * but a plain file. */
+bool output_identify(const char *path, FILE *standard, char identity[OUTPUT_IDENTITY_SIZE]);
+
 /* Fails when writing `path` would replace the file `input`, by whatever name. Either may be "-". */
 bool output_spares(const char *path, const char *input, struct error *err);

@@ -314,14 +314,30 @@ static const char *unit_of(const struct param *param)
     return is_list(param) ? "LIST" : param->type == PARAM_TEXT ? "TEXT" : "N";
 }
 
+static void print_setting(FILE *out, const struct param *param)
+{
+    fprintf(out, "  --%s %s", param->name, param->choices ? "" : unit_of(param));
+    for (size_t i = 0; param->choices && param->choices[i]; i++)
+        fprintf(out, "%s%s", i ? "|" : "", param->choices[i]);
+    if (param->fallback)
+        fprintf(out, "  (default %s)", param->fallback);
+    fprintf(out, "\n        %s\n", param->description);
+}
+
 void settings_print_help(FILE *out)
 {
-    for (const struct param *param = rows; param < rows + LENGTH(rows); param++) {
-        fprintf(out, "  --%s %s", param->name, param->choices ? "" : unit_of(param));
-        for (size_t i = 0; param->choices && param->choices[i]; i++)
-            fprintf(out, "%s%s", i ? "|" : "", param->choices[i]);
-        if (param->fallback)
-            fprintf(out, "  (default %s)", param->fallback);
-        fprintf(out, "\n        %s\n", param->description);
+    for (size_t i = 0; i < LENGTH(rows); i++)
+        print_setting(out, &rows[i]);
+}
+
+void settings_print_some(FILE *out, const char *names)
+{
+    for (char name[NAME_SIZE]; *names; names += strspn(names, " ")) {
+        size_t length = strcspn(names, " ");
+        text_copy(name, MIN(sizeof name, length + 1), names);
+        const struct param *param = param_find(table, name);
+        if (param)
+            print_setting(out, param);
+        names += length;
     }
 }

@@ -22,6 +22,11 @@ bool settings_read(struct settings *settings, char *const *arguments, struct err
 
 void settings_print_help(FILE *out);
 
+/* The same for some of them, named between spaces. */
+void settings_print_some(FILE *out, const char *names);
+#define SETTINGS_OF_IMPORT \
+    "max-model-mb max-triangles max-unpacked-mb max-texture-side import-memory-mb"
+
 struct flag {
     char name[64]; /* With its dashes. */
     char *value;

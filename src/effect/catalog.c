@@ -86,3 +86,11 @@ void catalog_finish(struct catalog *catalog)
     free(catalog->effects);
     *catalog = (struct catalog){0};
 }
+
+json_t *catalog_describe(const struct catalog *catalog)
+{
+    json_t *effects = json_array();
+    for (size_t i = 0; i < catalog->count; i++)
+        json_array_append_new(effects, effect_describe(&catalog->effects[i]));
+    return json_pack("{so}", "effects", effects);
+}

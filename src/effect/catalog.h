@@ -20,3 +20,6 @@ bool catalog_pack(const char *folder, struct blob *pack, struct error *err);
  * failure. */
 bool catalog_init(struct catalog *catalog, const struct blob *pack, struct error *err);
 void catalog_finish(struct catalog *catalog);
+
+/* {"effects": [...]}, as /v1/effects sends it. New reference. */
+json_t *catalog_describe(const struct catalog *catalog);

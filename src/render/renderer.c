@@ -131,7 +131,8 @@ struct renderer *renderer_create(const struct catalog *catalog, const struct ren
     renderer->studio.residents.budget_bytes = desc->resident_bytes;
     renderer->studio.max_emitted = INT64_MAX;
     if (!device_init(&renderer->device, desc->device, err) || !set_up(renderer, err) ||
-        !compile_passes(renderer, err) || !rehearsal_run(renderer, catalog, err)) {
+        (!desc->unrehearsed &&
+         (!compile_passes(renderer, err) || !rehearsal_run(renderer, catalog, err)))) {
         renderer_destroy(renderer);
         return NULL;
     }

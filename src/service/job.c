@@ -15,6 +15,7 @@ enum { MAX_AHEAD = 32 };
 struct job {
     struct service *service;
     bool (*abandoned)(const void *context);
+    void (*progress)(const void *context, int done, int total);
     const void *context;
     double looked_ms; /* When `abandoned` was last asked. */
     bool admitted;
@@ -122,18 +123,21 @@ bool job_foresee(struct service *service, const struct job_desc *desc,
     return ok;
 }
 
-static bool find_second(struct job *job, struct error *err)
+static bool find_second(struct job *job, struct model *given, struct error *err)
 {
     const char *name = second_name(&job->timeline);
     char field[64];
     if (!name[0])
         return true;
     snprintf(field, sizeof field, "params.%s", effect_second_mesh(job->timeline.effect)->name);
-    return add_model(job, store_acquire(job->service->store, name, err), field, err);
+    struct model *model =
+        given ? model_retain(given) : store_acquire(job->service->store, name, err);
+    return add_model(job, model, field, err);
 }
 
-static bool find_models(struct job *job, const struct upload *upload, struct error *err)
+static bool find_models(struct job *job, const struct job_desc *desc, struct error *err)
 {
+    const struct upload *upload = desc->upload;
     const struct scene *scene = &job->timeline.scene;
     if (!upload && !scene->mesh[0])
         return fail(err, ERR_MISSING_FIELD,
@@ -148,7 +152,7 @@ static bool find_models(struct job *job, const struct upload *upload, struct err
         return fail(err, ERR_MESH_NOT_FOUND, "the mesh is not that version; its hash is %s",
                     model->hash) ||
                fields_blame(err, "version");
-    return find_second(job, err);
+    return find_second(job, desc->second, err);
 }
 
 static bool is_opaque(const struct timeline *timeline)
@@ -275,12 +279,13 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     struct job *job = NEW(struct job);
     job->service = service;
     job->abandoned = desc->abandoned;
+    job->progress = desc->progress;
     job->context = desc->context;
     job->looked_ms = clock_now_ms();
     job->admitted =
         request_parse(desc->fields, &service->catalog, &service->limits, &job->timeline, err) &&
         pool_admit(service->pool, err);
-    if (!job->admitted || !find_models(job, desc->upload, err) || !fit(job, err)) {
+    if (!job->admitted || !find_models(job, desc, err) || !fit(job, err)) {
         job_destroy(job);
         return NULL;
     }
@@ -328,6 +333,12 @@ static void keep_ahead(struct job *job)
     }
 }
 
+static void tell_progress(const struct job *job)
+{
+    if (job->progress && job->timeline.is_sequence)
+        job->progress(job->context, job->collected, job->encoding.frames);
+}
+
 static bool next_part(void *context, struct blob *part, struct error *err)
 {
     struct job *job = context;
@@ -336,6 +347,7 @@ static bool next_part(void *context, struct blob *part, struct error *err)
     if (!await(job, task, err))
         return false;
     job->collected++;
+    tell_progress(job);
     return pool_collect(task, part, &job->times, err);
 }
 
@@ -346,7 +358,9 @@ bool job_take_still(struct job *job, struct blob *file, struct error *err)
 
 bool job_read_sequence(struct job *job, struct buffer *out, struct error *err)
 {
-    if (!job->reel)
+    if (!job->reel) {
         job->reel = reel_create(&job->encoding, next_part, job);
+        tell_progress(job);
+    }
     return reel_read(job->reel, out, err);
 }

@@ -7,6 +7,8 @@
 struct job_desc {
     const struct fields *fields;
     const struct upload *upload; /* The model, when it came with the request; else NULL. */
+    struct model *second;        /* Stands in for the mesh that the effect names; or NULL. */
+    void (*progress)(const void *context, int done, int total); /* In a sequence; or NULL. */
     bool (*abandoned)(const void *context); /* Asked while waiting: has the client gone? */
     const void *context;
 };

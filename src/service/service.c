@@ -25,6 +25,8 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
 {
     *service = (struct service){.limits = desc->request, .timeout_s = desc->import.timeout_s};
     int workers = desc->workers ? (int)desc->workers : default_workers(), cores = machine_cores();
+    if (desc->max_workers)
+        workers = MIN(workers, desc->max_workers);
     struct import_limits import = desc->import;
     import.parallel = import.parallel ? import.parallel : workers;
 
@@ -34,7 +36,8 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
         .queue = (int)desc->queue,
         .timeout_s = import.timeout_s,
         .worker = {.renderer = {.resident_bytes = resident_share(desc) / workers,
-                                .max_emitted = desc->max_emitted},
+                                .max_emitted = desc->max_emitted,
+                                .unrehearsed = desc->unrehearsed},
                    .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
     };
     if (!catalog_pack(desc->effects_dir, &service->effect_pack, err) ||

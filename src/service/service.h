@@ -14,7 +14,9 @@ struct service_desc {
     bool no_data_dir;        /* For a command that keeps nothing, and so needs no folder. */
     int64_t max_model_mb;    /* For the models of mesh_dir. */
     char mesh_dir[PATH_MAX], effects_dir[PATH_MAX];
-    int64_t workers; /* 0 to suit the machine. */
+    int64_t workers;  /* 0 to suit the machine. */
+    int max_workers;  /* For a command that knows how many it can use; else 0. */
+    bool unrehearsed; /* For one that would rather start soon; see renderer.h. */
     int64_t queue, resident_mb, store_mb, max_emitted;
     struct request_limits request;
     struct import_limits import; /* Its timeout is each frame's too. `parallel` may be 0. */

@@ -1,0 +1,93 @@
+/* facetd effects */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/macros.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+
+struct order {
+    bool json;
+};
+
+static const struct param flags[] = {{"json", BOOLEAN(struct order, json), NULL, NULL}};
+
+void effects_print_help(FILE *out)
+{
+    fputs("Usage: facetd effects [NAME] [--json] [--effects-dir FOLDER]\n\n"
+          "Lists the effects, or the parameters of one. It needs no OpenGL.\n\n"
+          "  --json\n"
+          "        Print what GET /v1/effects would, or one entry of it.\n",
+          out);
+    settings_print_some(out, "effects-dir");
+    fputs("\nExamples:\n"
+          "  facetd effects\n"
+          "  facetd effects crystals\n",
+          out);
+}
+
+static void print_all(const struct catalog *catalog, bool as_json)
+{
+    if (as_json) {
+        options_print_json(catalog_describe(catalog));
+        return;
+    }
+    for (size_t i = 0; i < catalog->count; i++)
+        printf("%-12s %s\n", catalog->effects[i].name, catalog->effects[i].summary);
+}
+
+static void print_one(const struct effect *effect, bool as_json)
+{
+    if (as_json) {
+        options_print_json(effect_describe(effect));
+        return;
+    }
+    printf("%s: %s\n\n", effect->name, effect->summary);
+    for (size_t i = 0; i < effect->param_count; i++)
+        options_print_field(stdout, "params.", &effect->params[i]);
+    printf("%sTry: facetd render demo:knot -o knot.png effect=%s\n",
+           effect->param_count ? "\n" : "", effect->name);
+}
+
+static bool print_named(const struct catalog *catalog, const char *name, bool as_json,
+                        struct error *err)
+{
+    struct nearest nearest = {.word = name};
+    for (size_t i = 0; i < catalog->count; i++) {
+        if (strcmp(catalog->names[i], name) == 0) {
+            print_one(&catalog->effects[i], as_json);
+            return true;
+        }
+        nearest_offer(&nearest, catalog->names[i]);
+    }
+    return fail(err, ERR_BAD_VALUE, "unknown effect \"%s\"; did you mean \"%s\"?", name,
+                nearest.best);
+}
+
+int effects_run(char *const *arguments)
+{
+    struct order order = {0};
+    struct settings settings;
+    struct buffer names = {0};
+    struct blob pack = {0};
+    struct catalog catalog = {0};
+    struct error err = {0};
+    bool ok =
+        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &order, &settings}, arguments,
+                     &names, &err) &&
+        (BUFFER_COUNT(&names, char *) <= 1 ||
+         fail(&err, ERR_BAD_VALUE, "name at most one effect")) &&
+        catalog_pack(settings.service.effects_dir, &pack, &err) &&
+        catalog_init(&catalog, &pack, &err) &&
+        (!names.size || print_named(&catalog, *BUFFER_ITEMS(&names, char *), order.json, &err));
+    if (!ok)
+        log_line("%s", err.detail);
+    else if (!names.size)
+        print_all(&catalog, order.json);
+    catalog_finish(&catalog);
+    blob_finish(&pack);
+    buffer_finish(&names);
+    return ok ? EXIT_SUCCESS : EXIT_USAGE;
+}

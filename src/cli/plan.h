@@ -1,0 +1,31 @@
+/* Which file each model is rendered to, checked before any is written. */
+#pragma once
+
+#include <jansson.h>
+
+#include "cli/source.h"
+
+#define PLAN_PLACEHOLDER "{name}"
+
+struct plan_step {
+    const char *model; /* Borrowed. */
+    char *output;
+};
+
+/* A zeroed plan is empty. */
+struct plan {
+    struct plan_step *steps;
+    size_t count;
+    json_t *replaced; /* The outputs that exist already, by device and inode. */
+};
+
+/* Refuses two models with one output. Needs plan_finish even after a failure. */
+bool plan_init(struct plan *plan, char *const *models, size_t count, const char *pattern,
+               struct error *err);
+void plan_finish(struct plan *plan);
+
+/* These fail when an output would replace, by whatever name: a file; any file of a source; any file
+ * of any model, which takes reading them all. */
+bool plan_spares_file(const struct plan *plan, const char *path, struct error *err);
+bool plan_spares_source(const struct plan *plan, const struct source *source, struct error *err);
+bool plan_spares_models(const struct plan *plan, int64_t max_model_mb, struct error *err);

@@ -1,0 +1,249 @@
+/* facetd render */
+#include <string.h>
+
+#include "base/log.h"
+#include "base/macros.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/plan.h"
+#include "cli/progress.h"
+#include "cli/wish.h"
+#include "service/job.h"
+
+struct order {
+    char output[PATH_MAX], request[PATH_MAX];
+};
+
+struct run {
+    struct order order;
+    struct settings settings;
+    struct wish wish;
+    struct plan plan;
+    struct service service;
+    struct model *second;
+};
+
+static const struct param flags[] = {
+    {"output", TEXT(struct order, output), NULL, NULL},
+    {"request", TEXT(struct order, request), NULL, NULL},
+};
+
+void render_print_help(FILE *out)
+{
+    fputs(
+        "Usage: facetd render MODEL... -o OUT [FIELD=VALUE]... [--FLAG VALUE]...\n\n"
+        "Renders models with no daemon. MODEL is a file, whose side files come from its folder;\n"
+        "demo:cube, demo:knot, demo:sphere or demo:torus; or - for standard input.\n\n"
+        "  -o, --output OUT\n"
+        "        The file to write, or - for standard output. {name} stands for each model's\n"
+        "        name. The extension gives the format: png, apng, jpg, webp, gif, zip, stl, glb.\n"
+        "  --request FILE\n"
+        "        A request in JSON, as the API takes it. Each FIELD=VALUE wins over it.\n\n"
+        "Examples:\n"
+        "  facetd render fox.glb -o fox.png width=1024 background=ffffff shadow=0.5\n"
+        "  facetd render demo:knot -o spin.webp effect=crystals sequence.turns=1\n"
+        "  facetd render a.stl -o ab.gif effect=voxelize params.into=b.stl sequence.frames=60\n"
+        "  facetd render parts/*.stl -o 'out/{name}.png' width=256\n\n"
+        "Fields, with their defaults. Any sequence.* makes an animation.\n"
+        "  effect, params.NAME\n"
+        "        See facetd effects.\n"
+        "  " ANIMATE_FIELD "\n"
+        "        Fields and their keys, in JSON: {\"camera.zoom\": [1, 2]}.\n",
+        out);
+    for (const struct param *field = scene_fields.rows;
+         field < scene_fields.rows + scene_fields.count; field++)
+        if (field->type != PARAM_MESH)
+            options_print_field(out, "", field);
+    fputs("\nSettings, each also a FACETD_ variable:\n", out);
+    settings_print_some(out, "config device effects-dir workers timeout resident-mb max-emitted "
+                             "max-frames max-megapixels " SETTINGS_OF_IMPORT);
+}
+
+static bool check_order(const struct run *run, const struct buffer *models, struct error *err)
+{
+    int readers = (strcmp(run->order.request, "-") == 0);
+    for (size_t i = 0; i < BUFFER_COUNT(models, char *); i++)
+        readers += strcmp(BUFFER_ITEMS(models, char *)[i], "-") == 0;
+    if (models->size == 0)
+        return fail(err, ERR_MISSING_FIELD, "name a model, such as demo:knot; see --help");
+    if (!run->order.output[0])
+        return fail(err, ERR_MISSING_FIELD, "name the output with -o, such as -o picture.png");
+    return readers <= 1 || fail(err, ERR_CONFLICT, "only one input can be -, standard input");
+}
+
+static bool understand(struct run *run, char *const *arguments, struct error *err)
+{
+    struct buffer operands = {0}, models = {0};
+    const struct order *order = &run->order;
+    bool ok =
+        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &run->order, &run->settings},
+                     arguments, &operands, err);
+    struct wish_desc wish = {BUFFER_ITEMS(&operands, char *), BUFFER_COUNT(&operands, char *),
+                             order->request, order->output, &run->settings.service};
+    for (size_t i = 0; i < wish.operand_count; i++)
+        if (!wish_is_field(wish.operands[i]))
+            *BUFFER_PUSH(&models, char *) = wish.operands[i];
+    ok = ok && check_order(run, &models, err) && wish_init(&run->wish, &wish, err) &&
+         plan_init(&run->plan, BUFFER_ITEMS(&models, char *), BUFFER_COUNT(&models, char *),
+                   order->output, err);
+    buffer_finish(&operands);
+    buffer_finish(&models);
+    return ok;
+}
+
+/* A lone model is checked when it is read for drawing, so that it is read only once. */
+static bool spare_inputs(const struct run *run, struct error *err)
+{
+    const struct plan *plan = &run->plan;
+    return plan_spares_file(plan, run->order.request, err) &&
+           plan_spares_file(plan, run->settings.config, err) &&
+           (plan->count == 1 || plan_spares_models(plan, run->settings.api.max_model_mb, err));
+}
+
+static bool start_service(struct run *run, struct error *err)
+{
+    struct service_desc *desc = &run->settings.service;
+    desc->no_data_dir = true;
+    desc->mesh_dir[0] = '\0';
+    desc->queue = 0; /* Nothing waits, so no spare worker starts. */
+    desc->max_workers = run->wish.frames;
+    desc->unrehearsed = true;
+    return service_init(&run->service, desc, err);
+}
+
+static void report(const char *path, const struct error *err)
+{
+    if (strstr(err->detail, path) && strlen(path) > 1)
+        log_line("%s", err->detail);
+    else
+        log_line("%s: %s", path, err->detail);
+}
+
+static void warn(const char *path, const struct mesh_info *info)
+{
+    for (size_t i = 0; i < info->warning_count; i++)
+        log_warning("%s: %s", path, info->warnings[i]);
+}
+
+static bool read_source(const struct run *run, struct source *source, const char *path,
+                        struct error *err)
+{
+    return source_init(source, path, run->settings.api.max_model_mb, err) &&
+           plan_spares_source(&run->plan, source, err);
+}
+
+/* As the daemon would keep it, since there a second mesh is always a stored one. */
+static bool import_second(struct run *run)
+{
+    const char *path = run->wish.second;
+    struct source source;
+    struct error err = {0};
+    if (read_source(run, &source, path, &err))
+        run->second =
+            model_import_kept(run->service.importer, source.upload, "", run->service.pool, &err);
+    source_finish(&source);
+    if (run->second)
+        warn(path, run->second->mesh.info);
+    else
+        report(path, &err);
+    return run->second;
+}
+
+static bool write_still(struct job *job, struct output *output, struct error *err)
+{
+    struct blob file = {0};
+    bool ok = job_take_still(job, &file, err) && output_write(output, file.data, file.size, err);
+    blob_finish(&file);
+    return ok;
+}
+
+static bool write_sequence(struct job *job, struct output *output, struct error *err)
+{
+    struct buffer stretch = {0};
+    bool ok;
+    do {
+        stretch.size = 0;
+        ok = job_read_sequence(job, &stretch, err) &&
+             output_write(output, stretch.data, stretch.size, err);
+    } while (ok && stretch.size > 0);
+    progress_clear();
+    buffer_finish(&stretch);
+    return ok;
+}
+
+static void show_progress(const void *step, int done, int total)
+{
+    char name[NAME_MAX + 1];
+    source_name(((const struct plan_step *)step)->model, name);
+    progress_show(name, done, total);
+}
+
+static bool draw(struct run *run, const struct plan_step *step, const struct source *source,
+                 struct output *output, struct error *err)
+{
+    if (!source->upload)
+        wish_set_mesh(&run->wish, step->model);
+    struct job_desc desc = {.fields = &run->wish.fields,
+                            .upload = source->upload,
+                            .second = run->second,
+                            .progress = show_progress,
+                            .context = step};
+    struct job *job = job_create(&run->service, &desc, err);
+    if (!job)
+        return false;
+    warn(step->model, job_facts(job)->infos[0]);
+    bool ok = job_facts(job)->is_sequence ? write_sequence(job, output, err)
+                                          : write_still(job, output, err);
+    job_destroy(job);
+    return ok;
+}
+
+static bool take_step(struct run *run, const struct plan_step *step)
+{
+    struct source source;
+    struct output output = {0};
+    struct error err = {0};
+    bool ok = read_source(run, &source, step->model, &err);
+    if (ok && strstr(run->order.output, PLAN_PLACEHOLDER))
+        output_make_folders(step->output);
+    ok = ok && output_init(&output, step->output, &err) &&
+         draw(run, step, &source, &output, &err) && output_commit(&output, &err);
+    output_finish(&output);
+    source_finish(&source);
+    if (!ok)
+        report(step->model, &err);
+    return ok;
+}
+
+static int carry_out(struct run *run)
+{
+    size_t failures = 0;
+    if (run->wish.second[0] && !import_second(run))
+        return EXIT_FAILURE;
+    for (size_t i = 0; i < run->plan.count; i++)
+        failures += !take_step(run, &run->plan.steps[i]);
+    if (failures > 0 && run->plan.count > 1)
+        log_line("%zu of %zu models failed", failures, run->plan.count);
+    return failures > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int render_run(char *const *arguments)
+{
+    struct run *run = NEW(struct run);
+    struct error err = {0};
+    bool understood = understand(run, arguments, &err) && spare_inputs(run, &err);
+    int status = understood ? EXIT_FAILURE : EXIT_USAGE;
+    if (understood && start_service(run, &err))
+        status = carry_out(run);
+    else
+        log_line("%s", err.detail);
+    model_release(run->second);
+    service_finish(&run->service);
+    plan_finish(&run->plan);
+    wish_finish(&run->wish);
+    free(run);
+    return status;
+}
