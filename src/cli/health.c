@@ -116,7 +116,7 @@ static bool ask(const struct target *target, struct error *err)
 static void give_up(int number)
 {
     (void)number;
-    TEMP_FAILURE_RETRY(write(STDERR_FILENO, timeout_message, strlen(timeout_message)));
+    (void)!write(STDERR_FILENO, timeout_message, strlen(timeout_message));
     _exit(EXIT_FAILURE);
 }
 
