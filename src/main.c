@@ -20,6 +20,8 @@ static const struct command {
     {"compare", "Say whether two pictures are alike.", compare_run, compare_print_help},
     {"health", "Ask a daemon whether it is ready.", health_run, health_print_help},
     {"sign", "Sign a render's URL, for use without the token.", sign_run, sign_print_help},
+    {"settings", "Describe the daemon's settings as JSON.", describe_settings_run,
+     describe_settings_print_help},
 };
 
 static int print_usage(FILE *out, int status)

@@ -26,3 +26,6 @@ void info_print_help(FILE *out);
 
 int effects_run(char *const *arguments);
 void effects_print_help(FILE *out);
+
+int describe_settings_run(char *const *arguments);
+void describe_settings_print_help(FILE *out);

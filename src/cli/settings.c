@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "param/schema.h"
 
 #define S struct settings
 #define VARIABLE_PREFIX "FACETD_"
@@ -297,6 +298,14 @@ bool settings_read(struct settings *settings, char *const *arguments, struct err
     param_store_defaults(table, settings);
     return (!config[0] || read_config(settings, config, err)) && read_variables(settings, err) &&
            read_flags(settings, arguments, err);
+}
+
+json_t *settings_describe(void)
+{
+    json_t *schemas = json_object();
+    for (size_t i = 0; i < LENGTH(rows); i++)
+        json_object_set_new(schemas, rows[i].name, schema_from_param(&rows[i]));
+    return schemas;
 }
 
 /* What --help calls a setting's value: its unit, where it has one. */

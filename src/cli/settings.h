@@ -27,6 +27,9 @@ void settings_print_some(FILE *out, const char *names);
 #define SETTINGS_OF_IMPORT \
     "max-model-mb max-triangles max-unpacked-mb max-texture-side import-memory-mb"
 
+/* A JSON Schema for each setting, by its name. New reference. */
+json_t *settings_describe(void);
+
 struct flag {
     char name[64]; /* With its dashes. */
     char *value;
