@@ -32,6 +32,6 @@ bool handle_metrics(const struct call *call, struct error *err)
     call->reply->status = 200;
     http_reply_header(call->reply, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
     http_reply_header(call->reply, "Cache-Control", "no-store");
-    metrics_write(call->api->metrics, call->api->service->pool, &call->reply->text);
+    metrics_write(call->api->metrics, call->api->service, &call->reply->text);
     return true;
 }

@@ -159,11 +159,13 @@ static void write_pool(struct buffer *out, struct pool *pool)
                  "Memory that the workers hold, summed.");
 }
 
-void metrics_write(struct metrics *metrics, struct pool *pool, struct buffer *out)
+void metrics_write(struct metrics *metrics, struct service *service, struct buffer *out)
 {
     write_heading(out, "build_info", "gauge", "The version that is running.");
     buffer_printf(out, "facetd_build_info{version=\"" FACETD_VERSION "\"} 1\n");
-    write_pool(out, pool);
+    write_pool(out, service->pool);
+    write_single(out, "loaded_mesh_bytes", "gauge", store_resident_bytes(service->store),
+                 "Meshes that the daemon holds in memory.");
 
     pthread_mutex_lock(&metrics->lock);
     write_routes(out, BUFFER_ITEMS(&metrics->routes, struct route_counts),

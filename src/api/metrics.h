@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/record.h"
-#include "service/pool.h"
+#include "service/service.h"
 
 struct metrics;
 
@@ -14,4 +14,4 @@ void metrics_count(struct metrics *metrics, const char *method, const char *rout
                    const struct record *record, const struct http_outcome *outcome);
 
 /* Appends the text format, version 0.0.4. */
-void metrics_write(struct metrics *metrics, struct pool *pool, struct buffer *out);
+void metrics_write(struct metrics *metrics, struct service *service, struct buffer *out);

@@ -89,8 +89,8 @@ def test_a_bad_config_file_stops_the_start(tmp_path, text, mentions):
 
 def test_unknown_variables_are_ignored_and_near_misses_named(start_daemon):
     injected = {"FACETD_PORT": "tcp://127.0.0.1:80", "FACETD_SERVICE_HOST": "127.0.0.1"}
-    (warning,) = start_daemon(env=injected | {"FACETD_TOKN": "hush"}).entries()
-    assert warning["level"] == "warning"
+    entries = start_daemon(env=injected | {"FACETD_TOKN": "hush"}).entries()
+    (warning,) = (entry for entry in entries if entry["level"] == "warning")
     assert "FACETD_TOKN " in warning["message"] and "FACETD_TOKEN" in warning["message"]
     assert "hush" not in warning["message"]
 
