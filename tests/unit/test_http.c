@@ -132,7 +132,7 @@ static void expect(int fd, const char *text)
 {
     assert_true(receive(fd));
     if (!got(text))
-        assert_string_equal(received.data, text);
+        assert_string_equal((char *)received.data, text);
 }
 
 static void answers_each_request(void **state)

@@ -54,7 +54,7 @@ static void splits_what_clients_send(void **state)
         struct error err = {0};
         assert_true(multipart_is_announced(cases[i][0]));
         assert_true(split(cases[i][0], cases[i][1], strlen(cases[i][1]), &text, &err));
-        assert_string_equal(text.data, cases[i][2]);
+        assert_string_equal((char *)text.data, cases[i][2]);
         buffer_finish(&text);
     }
     assert_false(multipart_is_announced(NULL));

@@ -7,6 +7,9 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
+/* Expat 2.9 deprecates the two calls that give a position, and 2.5 lacks their successors. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 enum { MAX_DEPTH = 64, CHUNK_SIZE = 1 << 16, MAX_TAG_SIZE = 1 << 26 };
 
 bool xml_fail(struct xml *xml, const char *format, ...)
