@@ -11,6 +11,7 @@ import gzip
 import os
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -59,7 +60,7 @@ def furnish(folder):
     for name, data in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(data)
-    (folder / "deploy").symlink_to(daemon.ROOT / "deploy")
+    shutil.copytree(daemon.ROOT / "deploy", folder / "deploy")
 
 
 def run_shell(script, folder, port):
