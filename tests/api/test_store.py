@@ -189,6 +189,27 @@ def test_format_1_is_read_and_leftovers_are_collected(tmp_path, start_daemon):
     assert listed == sorted(names)
 
 
+def test_a_start_reads_records_without_the_lock_and_mends_claims(tmp_path, start_daemon):
+    folder = tmp_path / "data"
+    with Daemon(tmp_path, "--workers", "1", "--data-dir", folder) as daemon:
+        for name in ("kept", "twin"):
+            daemon.client.put(name, BOX).ok(201)
+    content = stored.content_path(folder, stored.sha256(BOX))
+    content.with_name(stored.sha256(b"kept")).unlink()
+    # A pipe in a record's place holds the daemon in the middle of its reading.
+    record = stored.record_path(folder, "kept")
+    aside = record.rename(tmp_path / "record")
+    os.mkfifo(record)
+
+    api = start_daemon("--data-dir", folder).client
+    with record.open("wb") as pipe, (folder / "lock").open() as lock:
+        pipe.write(aside.read_bytes())
+        aside.rename(record)
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    delete(api, "twin").ok(204)
+    assert content.exists()
+
+
 @pytest.mark.parametrize(("text", "word"), [("2\n", "newer"), ("one\n", "format number")])
 def test_another_format_is_refused_untouched(tmp_path, text, word):
     folder = tmp_path / "data"
@@ -264,6 +285,18 @@ def test_residency_is_bounded_and_least_recently_used(start_daemon):
     assert len(flat_meshes(daemon)) - len(always) < 13
     with ThreadPoolExecutor(6) as threads:
         assert set(threads.map(lambda _: len(api.triangles(mesh="m0")), range(6))) == {2304}
+
+
+def test_the_latest_mesh_past_the_budget_stays_ready(tmp_path, start_daemon):
+    api = start_daemon("--resident-mb", "1", "--data-dir", tmp_path).client
+    large = shapes.torus(240, 120)
+    for name, shape in {"small": shapes.box(), "earlier": large, "latest": large + 1}.items():
+        digest = api.put(name, formats.binary_stl(shape)).ok(201).json()["hash"]
+        # Without its files, only a mesh that is ready can be drawn.
+        stored.content_path(tmp_path, digest).unlink()
+    api.render(mesh="latest", width=16).ok()
+    api.render(mesh="small", width=16).ok()
+    api.render(mesh="earlier", width=16).refused(500, "mesh_damaged")
 
 
 def test_more_meshes_than_descriptors(start_daemon):

@@ -38,6 +38,7 @@ struct cache {
     pthread_cond_t changed;
     struct flight *flights;
     uint64_t bytes, uses;
+    struct model *giant; /* The one in `slots` that alone is past the budget, or NULL. */
     size_t count;
     struct slot slots[MAX_MODELS];
 };
@@ -55,6 +56,8 @@ struct cache *cache_create(const struct cache_desc *desc)
 static void drop(struct cache *cache, struct slot *slot)
 {
     cache->bytes -= slot->model->flat.size;
+    if (slot->model == cache->giant)
+        cache->giant = NULL;
     model_release(slot->model);
     *slot = cache->slots[--cache->count];
 }
@@ -106,16 +109,28 @@ static size_t max_count(void)
     return CLAMP(files.rlim_cur / 4, 1, MAX_MODELS);
 }
 
+static uint64_t free_bytes(const struct cache *cache)
+{
+    return cache->desc.max_bytes - (cache->bytes - (cache->giant ? cache->giant->flat.size : 0));
+}
+
+static void make_room(struct cache *cache, struct model *model)
+{
+    bool is_giant = model->flat.size > cache->desc.max_bytes;
+    if (is_giant && cache->giant)
+        drop(cache, locate(cache, cache->giant->hash));
+    while (cache->count >= max_count() || (!is_giant && model->flat.size > free_bytes(cache)))
+        drop(cache, oldest(cache));
+    if (is_giant)
+        cache->giant = model;
+}
+
 void cache_add(struct cache *cache, struct model *model, const char *name)
 {
-    if (model->flat.size > cache->desc.max_bytes)
-        return;
     pthread_mutex_lock(&cache->lock);
     struct slot *slot = locate(cache, model->hash);
     if (!slot) {
-        while (cache->count >= max_count() ||
-               cache->bytes + model->flat.size > cache->desc.max_bytes)
-            drop(cache, oldest(cache));
+        make_room(cache, model);
         slot = &cache->slots[cache->count++];
         slot->model = model_retain(model);
         memcpy(slot->hash, model->hash, DIGEST_SIZE);

@@ -18,7 +18,7 @@ void cache_destroy(struct cache *cache);
 /* `name` is what the model goes by at the moment, for cache_review. */
 struct model *cache_find(struct cache *cache, const char *hash, const char *name);
 
-/* Retains the model, unless it alone is past the budget. */
+/* Retains the model. Of those that alone are past the budget, the latest is kept, outside it. */
 void cache_add(struct cache *cache, struct model *model, const char *name);
 
 /* Calls `load`, which must not call this, and adds its model. Those who come with the same `key`

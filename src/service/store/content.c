@@ -77,6 +77,11 @@ bool content_claim(int root, const char *hash, const char *name)
     return fd >= 0;
 }
 
+bool content_has_claim(int root, const char *hash, const char *name)
+{
+    return faccessat(root, claim_of(hash, name).text, F_OK, AT_EACCESS) == 0;
+}
+
 void content_unclaim(int root, const char *hash, const char *name)
 {
     unlinkat(root, claim_of(hash, name).text, 0);

@@ -22,6 +22,7 @@ bool content_install(int root, const char *draft, const char *hash, const char *
 /* False with errno set. */
 bool content_claim(int root, const char *hash, const char *name);
 void content_unclaim(int root, const char *hash, const char *name);
+bool content_has_claim(int root, const char *hash, const char *name);
 
 /* Whether a name other than `except`, which may be NULL, claims it. True when in doubt. */
 bool content_is_claimed(int root, const char *hash, const char *except);

@@ -30,7 +30,8 @@ struct data_dir {
     pthread_mutex_t mutex; /* Taken before the file lock, and guards what follows. */
     int ledger;            /* The locked file: the bytes in use, or dashes during a change. */
     uint64_t used_bytes;
-    bool counted; /* Whether used_bytes is right. Never at first: the ledger is not synced. */
+    bool audited;
+    bool counted; /* Whether the ledger's digits can be trusted. */
 };
 
 /* A file under incoming/, locked for as long as its writer lives. */
@@ -94,8 +95,7 @@ static bool lock(struct data_dir *dir, double patience_ms, struct error *err)
 /* Follows lock, even one that failed. */
 static void unlock(struct data_dir *dir)
 {
-    /* A child that is being spawned shares the descriptor for a moment, so closing is not enough.
-     */
+    /* Closing is not enough: a child that is being spawned shares the descriptor for a moment. */
     if (dir->ledger >= 0)
         flock(dir->ledger, LOCK_UN);
     disk_close(dir->ledger);
@@ -111,12 +111,43 @@ static bool write_ledger(const struct data_dir *dir, bool settled)
     return pwrite(dir->ledger, text, LEDGER_SIZE, 0) == LEDGER_SIZE;
 }
 
-static bool read_ledger(struct data_dir *dir)
+static bool read_ledger(int ledger, uint64_t *used_bytes)
 {
     char text[LEDGER_SIZE + 1] = "";
-    bool whole = pread(dir->ledger, text, LEDGER_SIZE, 0) == LEDGER_SIZE;
-    dir->used_bytes = strtoull(text, NULL, 10);
+    bool whole = pread(ledger, text, LEDGER_SIZE, 0) == LEDGER_SIZE;
+    *used_bytes = strtoull(text, NULL, 10);
     return whole && strspn(text, "0123456789") == LEDGER_SIZE;
+}
+
+static bool was_written_since(int ledger, const struct stat *before)
+{
+    struct stat now;
+    return fstat(ledger, &now) == 0 && (now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+                                        now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+}
+
+/* A power cut or a restored backup may have left the ledger and the claims wrong. A replica that
+ * writes the ledger meanwhile vouches for them, since it has been through this itself. */
+static bool is_in_order(int root)
+{
+    struct stat before;
+    uint64_t used_bytes;
+    int ledger = openat(root, "lock", O_RDONLY | O_CLOEXEC);
+    bool ok = ledger >= 0 && fstat(ledger, &before) == 0 &&
+              ((read_ledger(ledger, &used_bytes) && sweep_is_needless(root, used_bytes)) ||
+               was_written_since(ledger, &before));
+    disk_close(ledger);
+    return ok;
+}
+
+/* Reading every record is slow, so it holds up this daemon's changes and no replica's. */
+static void audit_once(struct data_dir *dir)
+{
+    pthread_mutex_lock(&dir->mutex);
+    if (!dir->audited)
+        dir->counted = is_in_order(dir->root);
+    dir->audited = true;
+    pthread_mutex_unlock(&dir->mutex);
 }
 
 static bool recount(struct data_dir *dir, struct error *err)
@@ -129,8 +160,11 @@ static bool recount(struct data_dir *dir, struct error *err)
 /* Locks, and repairs any change that was cut short. Needs unlock even after a failure. */
 static bool enter(struct data_dir *dir, double patience_ms, struct error *err)
 {
-    return lock(dir, patience_ms, err) && check_format(dir, err) &&
-           ((dir->counted && read_ledger(dir)) || recount(dir, err));
+    audit_once(dir);
+    if (!lock(dir, patience_ms, err) || !check_format(dir, err))
+        return false;
+    sweep_drafts(dir->root);
+    return (dir->counted && read_ledger(dir->ledger, &dir->used_bytes)) || recount(dir, err);
 }
 
 /* Ends a change. One whose outcome is in doubt is repaired like one that was cut short. */
@@ -259,8 +293,7 @@ bool data_dir_delete(struct data_dir *dir, const char *name, struct error *err)
 void data_dir_tidy(struct data_dir *dir)
 {
     enum { PATIENCE_MS = 500 };
-    if (enter(dir, PATIENCE_MS, &(struct error){0}))
-        sweep_drafts(dir->root);
+    enter(dir, PATIENCE_MS, &(struct error){0});
     unlock(dir);
 }
 

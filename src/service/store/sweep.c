@@ -17,6 +17,14 @@ struct referral {
     char hash[DIGEST_SIZE]; /* Empty when the record cannot be read. */
 };
 
+struct sweep {
+    int root;
+    bool mends;  /* Else it only looks. */
+    bool flawed; /* It has seen something to mend. */
+    struct buffer referrals;
+    uint64_t used_bytes;
+};
+
 void sweep_drafts(int root)
 {
     DIR *drafts = disk_list(root, "incoming");
@@ -37,75 +45,100 @@ static int compare(const void *a, const void *b)
     return strcmp(a, b);
 }
 
+static bool read_referral(struct sweep *sweep, const char *name)
+{
+    struct store_entry entry;
+    struct referral *referral = BUFFER_PUSH(&sweep->referrals, struct referral);
+    *referral = (struct referral){0};
+    digest_hex(name, strlen(name), referral->claim);
+    if (!record_read(sweep->root, name, &entry, &(struct error){0}))
+        return true;
+    memcpy(referral->hash, entry.hash, DIGEST_SIZE);
+    if (sweep->mends)
+        return content_claim(sweep->root, entry.hash, name) || errno == ENOENT;
+    sweep->flawed |= !content_has_claim(sweep->root, entry.hash, name);
+    return true;
+}
+
 /* A listing that broke off must not pass for a whole one, or named content would go. */
-static bool read_referrals(int root, struct buffer *referrals)
+static bool read_referrals(struct sweep *sweep)
 {
     char name[MESH_NAME_SIZE];
-    DIR *names = disk_list(root, "names");
+    DIR *names = disk_list(sweep->root, "names");
     bool ok = names;
     while (ok) {
         errno = 0;
         const char *file = disk_next(names);
         if (!file)
             break;
-        if (!record_name_of(file, name))
-            continue;
-        struct store_entry entry;
-        struct referral *referral = BUFFER_PUSH(referrals, struct referral);
-        *referral = (struct referral){0};
-        digest_hex(name, strlen(name), referral->claim);
-        if (!record_read(root, name, &entry, &(struct error){0}))
-            continue;
-        memcpy(referral->hash, entry.hash, DIGEST_SIZE);
-        ok = content_claim(root, entry.hash, name) || errno == ENOENT;
+        ok = !record_name_of(file, name) || read_referral(sweep, name);
     }
     ok = ok && errno == 0;
     disk_close_list(names);
     return ok;
 }
 
-static void drop_stale_claims(int contents, const char *hash, const struct buffer *referrals)
+static bool is_stale(const struct buffer *referrals, const char *hash, const char *claim)
+{
+    const struct referral *referral =
+        bsearch(claim, referrals->data, BUFFER_COUNT(referrals, struct referral), sizeof *referral,
+                compare);
+    return !referral || (referral->hash[0] && strcmp(referral->hash, hash) != 0);
+}
+
+static void sweep_content(struct sweep *sweep, int contents, const char *hash)
 {
     DIR *claims = disk_list(contents, hash);
-    if (!claims)
-        return;
-    for (const char *claim; (claim = disk_next(claims));) {
-        const struct referral *referral =
-            bsearch(claim, referrals->data, BUFFER_COUNT(referrals, struct referral),
-                    sizeof *referral, compare);
-        bool holds = referral && (!referral->hash[0] || strcmp(referral->hash, hash) == 0);
-        if (content_is_hash(claim) && !holds)
+    for (const char *claim; claims && (claim = disk_next(claims));) {
+        if (!content_is_hash(claim) || !is_stale(&sweep->referrals, hash, claim))
+            continue;
+        sweep->flawed = true;
+        if (sweep->mends)
             unlinkat(dirfd(claims), claim, 0);
     }
     disk_close_list(claims);
+    if (sweep->mends)
+        content_collect(sweep->root, hash);
+    else
+        sweep->flawed |= !content_is_claimed(sweep->root, hash, NULL);
+    sweep->used_bytes += content_size(sweep->root, hash);
 }
 
-static bool sweep_contents(int root, struct buffer *referrals, uint64_t *used_bytes)
+static bool sweep_contents(struct sweep *sweep)
 {
-    DIR *contents = disk_list(root, "content");
+    DIR *contents = disk_list(sweep->root, "content");
     if (!contents)
         return false;
-    size_t count = BUFFER_COUNT(referrals, struct referral);
-    qsort(referrals->data, count, sizeof(struct referral), compare);
-    *used_bytes = count * SWEEP_BYTES_PER_NAME;
-    for (const char *hash; (hash = disk_next(contents));) {
-        if (!content_is_hash(hash))
-            continue;
-        drop_stale_claims(dirfd(contents), hash, referrals);
-        content_collect(root, hash);
-        *used_bytes += content_size(root, hash);
-    }
+    size_t count = BUFFER_COUNT(&sweep->referrals, struct referral);
+    qsort(sweep->referrals.data, count, sizeof(struct referral), compare);
+    sweep->used_bytes = count * SWEEP_BYTES_PER_NAME;
+    for (const char *hash; (hash = disk_next(contents));)
+        if (content_is_hash(hash))
+            sweep_content(sweep, dirfd(contents), hash);
     disk_close_list(contents);
     return true;
 }
 
+static bool go_through(struct sweep *sweep, struct error *err)
+{
+    buffer_reserve(&sweep->referrals, sizeof(struct referral));
+    bool ok = (read_referrals(sweep) && sweep_contents(sweep)) ||
+              fail_errno(err, "go through --data-dir");
+    buffer_finish(&sweep->referrals);
+    return ok;
+}
+
 bool sweep_all(int root, uint64_t *used_bytes, struct error *err)
 {
-    struct buffer referrals = {0};
-    buffer_reserve(&referrals, sizeof(struct referral));
-    sweep_drafts(root);
-    bool ok = (read_referrals(root, &referrals) && sweep_contents(root, &referrals, used_bytes)) ||
-              fail_errno(err, "go through --data-dir");
-    buffer_finish(&referrals);
+    struct sweep sweep = {.root = root, .mends = true};
+    bool ok = go_through(&sweep, err);
+    *used_bytes = sweep.used_bytes;
     return ok;
+}
+
+bool sweep_is_needless(int root, uint64_t used_bytes)
+{
+    struct sweep sweep = {.root = root};
+    return go_through(&sweep, &(struct error){0}) && !sweep.flawed &&
+           sweep.used_bytes == used_bytes;
 }

@@ -1,4 +1,4 @@
-/* Clears away what a killed daemon left in the data folder `root`. These need its lock. */
+/* Clears away what a killed daemon left in the data folder `root`. Changes need its lock. */
 #pragma once
 
 #include <stdint.h>
@@ -14,3 +14,7 @@ void sweep_drafts(int root);
 /* Makes the claims agree with the records, removes unclaimed content, and counts what is left.
  * A name whose record cannot be read keeps whatever it claims. */
 bool sweep_all(int root, uint64_t *used_bytes, struct error *err);
+
+/* Whether sweep_all would change nothing, and would count `used_bytes`. It only reads, so it needs
+ * no lock, but a change made meanwhile may look like a flaw. */
+bool sweep_is_needless(int root, uint64_t used_bytes);
