@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/macros.h"
@@ -50,8 +52,18 @@ static int run(const struct command *command, char *const *arguments)
     return command->run(arguments);
 }
 
+/* Otherwise a file or channel takes a closed stream's number, and gets what is printed. Writing to
+ * the stand-in fails, as it would have. */
+static void fill_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     if (argc < 2)
         return print_usage(stderr, EXIT_USAGE);
     if (strcmp(argv[1], WORKER_COMMAND) == 0)
