@@ -57,7 +57,7 @@ static bool refill(struct exchange *exchange)
     /* The time that a stream takes is not the client's idleness. */
     double left_ms = watched_allow(exchange->watched, NO_DEADLINE);
     MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    bool ok = stream->read(stream->context, &exchange->pending);
+    bool ok = !stream->read || stream->read(stream->context, &exchange->pending);
     MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
                               (unsigned)exchange->desc->limits.idle_timeout_s);
     watched_allow(exchange->watched, left_ms);
@@ -87,10 +87,16 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     return (ssize_t)size;
 }
 
+/* A 304 may state no length but that of the body it stands for. */
+static bool has_unknown_length(const struct http_reply *reply)
+{
+    return reply->stream.read || reply->status == MHD_HTTP_NOT_MODIFIED;
+}
+
 static struct MHD_Response *create_response(struct exchange *exchange)
 {
     const struct http_reply *reply = &exchange->reply;
-    if (reply->stream.read)
+    if (has_unknown_length(reply))
         return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
                                                  exchange, NULL);
     /* From memory, the headers and the body leave in one system call. */
@@ -115,7 +121,7 @@ bool reply_send(struct exchange *exchange)
         return false;
     add_headers(response, &exchange->reply.headers);
     /* libmicrohttpd 0.9.75 would follow the headers with a last chunk. This closes instead. */
-    if (exchange->reply.stream.read && is_head)
+    if (has_unknown_length(&exchange->reply) && (is_head || !exchange->reply.stream.read))
         MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
     unsigned status = exchange->reply.status ? exchange->reply.status : MHD_HTTP_OK;
     exchange->outcome.status = status;
