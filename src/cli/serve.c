@@ -78,8 +78,7 @@ static bool serve(struct settings *settings, struct error *err)
         pool_stop(service.pool);
         importer_stop(service.importer);
     }
-    if (server)
-        http_server_destroy(server);
+    http_server_destroy(server);
     api_finish(&settings->api);
     service_finish(&service);
     return ok;

@@ -1,6 +1,5 @@
 #include "cli/source.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
@@ -12,6 +11,7 @@
 #include "base/text.h"
 #include "mesh/demo.h"
 #include "param/param.h"
+#include "service/store/disk.h"
 
 static bool find_demo(struct source *source, const char *name, struct error *err)
 {
@@ -26,17 +26,10 @@ static bool find_demo(struct source *source, const char *name, struct error *err
 
 static bool drain(int fd, struct blob *bytes, int64_t max_mb, struct error *err)
 {
-    char chunk[65536];
-    for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk))) != 0;) {
-        if (size < 0)
-            return fail_errno(err, "read the model");
-        if (bytes->size + (size_t)size > max_mb * MIB)
-            return fail(err, ERR_LIMIT, "the model is past %" PRId64 " MiB; raise --max-model-mb",
-                        max_mb);
-        if (!blob_write(bytes, chunk, (size_t)size, err))
-            return false;
-    }
-    return true;
+    if (!disk_copy(fd, max_mb * MIB + 1, bytes))
+        return fail_errno(err, "read the model");
+    return bytes->size <= max_mb * MIB ||
+           fail(err, ERR_LIMIT, "the model is past %" PRId64 " MiB; raise --max-model-mb", max_mb);
 }
 
 static bool read_stream(struct gather *gather, const char *path, int64_t max_mb, struct error *err)
