@@ -29,20 +29,24 @@ bool caching_identify_build(const struct device_name *device, char build[DIGEST_
     return true;
 }
 
-static void make_tag(const struct call *call, const struct job_identity *identity,
-                     char tag[TAG_SIZE])
+static void make_tag(const struct call *call, const struct identity *identity, char tag[TAG_SIZE])
 {
     char digest[DIGEST_SIZE];
     digest_keyed_hex(call->api->build, DIGEST_SIZE, identity->digest, DIGEST_SIZE, digest);
     snprintf(tag, TAG_SIZE, "\"%.*s\"", TAG_DIGITS, digest);
 }
 
-bool caching_is_conditional(const struct http_request *request)
+static bool is_get_or_head(const struct http_request *request)
 {
-    return strcmp(request->method, "POST") != 0 && http_request_header(request, "If-None-Match");
+    return strcmp(request->method, "POST") != 0;
 }
 
-bool caching_client_has(const struct call *call, const struct job_identity *identity)
+bool caching_is_conditional(const struct http_request *request)
+{
+    return is_get_or_head(request) && http_request_header(request, "If-None-Match");
+}
+
+bool caching_client_has(const struct call *call, const struct identity *identity)
 {
     char tag[TAG_SIZE];
     make_tag(call, identity, tag);
@@ -55,12 +59,17 @@ bool caching_client_has(const struct call *call, const struct job_identity *iden
     return strcmp(header, "*") == 0;
 }
 
-void caching_add_headers(const struct call *call, const struct job_identity *identity)
+void caching_add_headers(const struct call *call, const struct identity *identity)
 {
     const struct pass *pass = &call->record->pass;
     char tag[TAG_SIZE];
     make_tag(call, identity, tag);
     http_reply_header(call->reply, "ETag", "%s", tag);
+    /* A cache would file the reply under the URL alone, though the body has had its say. */
+    if (is_get_or_head(call->request) && call->request->has_body) {
+        http_reply_header(call->reply, "Cache-Control", "no-store");
+        return;
+    }
     if (!identity->is_pinned) {
         http_reply_header(call->reply, "Cache-Control", "no-cache");
         return;

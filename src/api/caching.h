@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/handlers.h"
-#include "service/job.h"
+#include "service/identity.h"
 
 /* A digest of this binary and of the renderer, which every ETag covers. */
 bool caching_identify_build(const struct device_name *device, char build[DIGEST_SIZE],
@@ -12,7 +12,7 @@ bool caching_identify_build(const struct device_name *device, char build[DIGEST_
 bool caching_is_conditional(const struct http_request *request);
 
 /* Whether that header names this render. */
-bool caching_client_has(const struct call *call, const struct job_identity *identity);
+bool caching_client_has(const struct call *call, const struct identity *identity);
 
 /* ETag and Cache-Control. */
-void caching_add_headers(const struct call *call, const struct job_identity *identity);
+void caching_add_headers(const struct call *call, const struct identity *identity);

@@ -94,9 +94,10 @@ static bool client_left(const void *request)
 
 static bool send_not_modified(const struct call *call, const struct job_desc *desc)
 {
-    struct job_identity identity;
-    if (!caching_is_conditional(call->request) ||
-        !job_foresee(call->api->service, desc, &identity) || !caching_client_has(call, &identity))
+    struct identity identity;
+    if (desc->upload || !caching_is_conditional(call->request) ||
+        !identity_foresee(call->api->service, desc->fields, &identity) ||
+        !caching_client_has(call, &identity))
         return false;
     call->reply->status = 304;
     caching_add_headers(call, &identity);

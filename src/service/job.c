@@ -6,9 +6,8 @@
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "image/reel.h"
-#include "scene/fingerprint.h"
+#include "service/format.h"
 
 enum { MAX_AHEAD = 32 };
 
@@ -47,85 +46,18 @@ static bool add_model(struct job *job, struct model *model, const char *field, s
                 info->warnings[0]);
 }
 
-struct hashing {
-    const struct upload *upload;
-    char hash[DIGEST_SIZE];
-};
-
-static void *hash_upload(void *context)
-{
-    struct hashing *hashing = context;
-    model_hash_upload(hashing->upload, hashing->hash);
-    return NULL;
-}
-
-/* The hash is made while the importer runs, so that it adds nothing to the wait. */
 static struct model *import(struct job *job, const struct upload *upload, struct error *err)
 {
     double mark_ms = clock_now_ms();
-    struct hashing hashing = {.upload = upload};
-    pthread_t thread;
-    bool aside = pthread_create(&thread, NULL, hash_upload, &hashing) == 0;
-    struct model *model = model_import(job->service->importer, upload, job->service->pool, err);
-    if (aside)
-        pthread_join(thread, NULL);
-    else
-        hash_upload(&hashing);
-    if (model)
-        text_copy(model->hash, sizeof model->hash, hashing.hash);
+    struct model *model =
+        model_import_once(job->service->importer, upload, job->service->pool, err);
     job->facts.import_ms = clock_lap_ms(&mark_ms);
     return model;
 }
 
-/* Empty when there is none. */
-static const char *second_name(const struct timeline *timeline)
-{
-    const struct param *param = effect_second_mesh(timeline->effect);
-    return param ? (const char *)&timeline->scene.params + param->offset : "";
-}
-
-/* An upload is drawn without levels of detail, so it differs from the same mesh once stored. */
-static void identify(const struct timeline *timeline, bool is_upload, const char *hash,
-                     const char *second_hash, struct job_identity *identity)
-{
-    const char *second = second_name(timeline);
-    struct buffer all = {0};
-    buffer_printf(&all, "%d %s %s\n", is_upload, hash, second_hash);
-    fingerprint_append(&all, timeline);
-    digest_hex(all.data, all.size, identity->digest);
-    buffer_finish(&all);
-    identity->is_pinned =
-        timeline->scene.version[0] && (!second[0] || text_starts_with(second, DEMO_PREFIX));
-}
-
-static bool foresee_mesh(struct service *service, const struct scene *scene, const char *name,
-                         struct store_entry *entry)
-{
-    return name[0] && store_describe(service->store, name, entry, &(struct error){0}) &&
-           !(scene->strict && entry->info.warning_count > 0);
-}
-
-bool job_foresee(struct service *service, const struct job_desc *desc,
-                 struct job_identity *identity)
-{
-    struct timeline timeline;
-    const struct scene *scene = &timeline.scene;
-    struct store_entry first, second = {0};
-    bool ok = request_parse(desc->fields, &service->catalog, &service->limits, &timeline,
-                            &(struct error){0}) &&
-              !desc->upload && foresee_mesh(service, scene, scene->mesh, &first) &&
-              (!scene->version[0] || strcmp(scene->version, first.hash) == 0) &&
-              (!second_name(&timeline)[0] ||
-               foresee_mesh(service, scene, second_name(&timeline), &second));
-    if (ok)
-        identify(&timeline, false, first.hash, second.hash, identity);
-    timeline_finish(&timeline);
-    return ok;
-}
-
 static bool find_second(struct job *job, struct model *given, struct error *err)
 {
-    const char *name = second_name(&job->timeline);
+    const char *name = identity_second_mesh(&job->timeline);
     char field[64];
     if (!name[0])
         return true;
@@ -153,37 +85,6 @@ static bool find_models(struct job *job, const struct job_desc *desc, struct err
                     model->hash) ||
                fields_blame(err, "version");
     return find_second(job, desc->second, err);
-}
-
-static bool is_opaque(const struct timeline *timeline)
-{
-    bool opaque = timeline->scene.background.a == 1;
-    for (const struct track *track = timeline->tracks;
-         track && track < timeline->tracks + timeline->track_count; track++)
-        if (track->param.offset == offsetof(struct scene, background))
-            for (size_t i = 0; i < track->key_count; i++)
-                opaque = opaque && track->keys[i].color.a == 1;
-    return opaque;
-}
-
-static struct encoding encoding_of(const struct timeline *timeline)
-{
-    static const enum image_format formats[] = {
-        [FORMAT_PNG] = IMAGE_PNG,   [FORMAT_ZIP] = IMAGE_ZIP,   [FORMAT_SHEET] = IMAGE_SHEET,
-        [FORMAT_JPEG] = IMAGE_JPEG, [FORMAT_WEBP] = IMAGE_WEBP, [FORMAT_GIF] = IMAGE_GIF};
-    const struct scene *scene = &timeline->scene;
-    return (struct encoding){
-        .format = scene_exports_geometry(scene) ? IMAGE_PNG : formats[scene->format],
-        .width = (int)scene->width,
-        .height = (int)scene->height,
-        .opaque = is_opaque(timeline),
-        .sequence = timeline->is_sequence,
-        .frames = (int)scene->sequence.count,
-        .first_frame = (int)scene->sequence.start,
-        .columns = (int)scene->sequence.columns,
-        .fps = scene->sequence.fps,
-        .quality = (int)scene->quality,
-    };
 }
 
 /* By the clock and not by the frame, since a run of quick frames may send the client nothing. */
@@ -261,7 +162,7 @@ static bool fit(struct job *job, struct error *err)
 
 static void plan(struct job *job)
 {
-    job->encoding = encoding_of(&job->timeline);
+    job->encoding = format_encoding(&job->timeline);
 
     struct scene first;
     framing_scene(&job->framing, &job->timeline, 0, job->facts.infos[0], &first);
@@ -269,9 +170,7 @@ static void plan(struct job *job)
     job->facts.effect = job->timeline.effect->name;
     job->facts.camera = first.camera;
     job->facts.is_sequence = job->timeline.is_sequence;
-    job->facts.media_type = first.format == FORMAT_STL   ? "model/stl"
-                            : first.format == FORMAT_GLB ? "model/gltf-binary"
-                                                         : image_media_type(job->encoding.format);
+    job->facts.media_type = format_media_type(&job->timeline);
 }
 
 struct job *job_create(struct service *service, const struct job_desc *desc, struct error *err)
@@ -290,8 +189,8 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
         return NULL;
     }
     plan(job);
-    identify(&job->timeline, desc->upload, job->models[0]->hash,
-             job->models[1] ? job->models[1]->hash : "", &job->facts.identity);
+    job->facts.identity = identity_of(&job->timeline, desc->upload, job->models[0]->hash,
+                                      job->models[1] ? job->models[1]->hash : "");
     return job;
 }
 

@@ -2,7 +2,7 @@
  * A sequence keeps a few frames ahead of its reader, spread over the workers. */
 #pragma once
 
-#include "service/service.h"
+#include "service/identity.h"
 
 struct job_desc {
     const struct fields *fields;
@@ -13,16 +13,10 @@ struct job_desc {
     const void *context;
 };
 
-/* On one build and renderer, equal digests mean equal bytes. */
-struct job_identity {
-    char digest[DIGEST_SIZE]; /* Over the request, and the effect and the meshes that it uses. */
-    bool is_pinned;           /* No upload can change what the request gives. */
-};
-
 /* What is known before any frame is drawn. */
 struct job_facts {
-    struct job_identity identity; /* By the meshes that the job holds, whatever their names do. */
-    const char *mesh, *effect;    /* Their names. */
+    struct identity identity;  /* By the meshes that the job holds, whatever their names do. */
+    const char *mesh, *effect; /* Their names. */
     const char *media_type;
     bool is_sequence;
     struct camera camera; /* At the first frame of the whole sequence. */
@@ -36,11 +30,6 @@ struct job;
 /* Checks the request, finds or imports its meshes, and frames them. Of `desc`, only the context
  * must outlive the call. */
 struct job *job_create(struct service *service, const struct job_desc *desc, struct error *err);
-
-/* The identity that the job would have now, found without loading a mesh or taking a place in the
- * queue. False for an upload, and for a request that job_create would refuse. */
-bool job_foresee(struct service *service, const struct job_desc *desc,
-                 struct job_identity *identity);
 
 /* Drops whatever has not been drawn. */
 void job_destroy(struct job *job);

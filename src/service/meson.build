@@ -1,2 +1,5 @@
-sources += files('backlog.c', 'job.c', 'model.c', 'pool.c', 'service.c', 'store.c', 'worker.c')
+sources += files(
+  'backlog.c', 'format.c', 'identity.c', 'job.c', 'model.c', 'pool.c', 'service.c', 'store.c',
+  'worker.c',
+)
 subdir('store')

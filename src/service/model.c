@@ -18,14 +18,42 @@ static struct model *create(struct pool *pool)
     return model;
 }
 
-struct model *model_import(struct importer *importer, const struct upload *upload,
-                           struct pool *pool, struct error *err)
+static struct model *import(struct importer *importer, const struct upload *upload,
+                            struct pool *pool, struct error *err)
 {
     struct model *model = create(pool);
     if (importer_run(importer, upload, &model->flat, &model->mesh, err))
         return model;
     free(model);
     return NULL;
+}
+
+struct hashing {
+    const struct upload *upload;
+    char hash[DIGEST_SIZE];
+};
+
+static void *hash_upload(void *context)
+{
+    struct hashing *hashing = context;
+    model_hash_upload(hashing->upload, hashing->hash);
+    return NULL;
+}
+
+struct model *model_import_once(struct importer *importer, const struct upload *upload,
+                                struct pool *pool, struct error *err)
+{
+    struct hashing hashing = {.upload = upload};
+    pthread_t thread;
+    bool aside = pthread_create(&thread, NULL, hash_upload, &hashing) == 0;
+    struct model *model = import(importer, upload, pool, err);
+    if (aside)
+        pthread_join(thread, NULL);
+    else
+        hash_upload(&hashing);
+    if (model)
+        text_copy(model->hash, sizeof model->hash, hashing.hash);
+    return model;
 }
 
 struct model *model_import_kept(struct importer *importer, const struct upload *upload,
@@ -36,7 +64,7 @@ struct model *model_import_kept(struct importer *importer, const struct upload *
     kept.to_keep = true;
     if (kept.file_count == 1)
         kept.files = &nameless;
-    struct model *model = model_import(importer, &kept, pool, err);
+    struct model *model = import(importer, &kept, pool, err);
     if (model)
         text_copy(model->hash, sizeof model->hash, hash);
     return model;

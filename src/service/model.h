@@ -25,10 +25,12 @@ struct model {
 };
 
 /* These return one reference. */
-struct model *model_import(struct importer *importer, const struct upload *upload,
-                           struct pool *pool, struct error *err);
 struct model *model_demo(size_t index, struct pool *pool, struct error *err);
 struct model *model_retain(struct model *model);
+
+/* The same for an upload that is drawn once. Its hash is made while the importer runs. */
+struct model *model_import_once(struct importer *importer, const struct upload *upload,
+                                struct pool *pool, struct error *err);
 
 /* The same for one that is kept under `hash`, from model_hash_upload. It gets levels of detail, and
  * depends on nothing that the hash leaves out. */

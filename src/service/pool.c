@@ -34,8 +34,8 @@ struct pool {
     struct lane *lanes, *lanes_end; /* The last is the spare. */
     struct device_name device;
 
-    pthread_mutex_t
-        lock; /* Guards what follows, the lanes but for their workers, and tasks' states. */
+    /* Guards what follows, the lanes but for their workers, and tasks' states. */
+    pthread_mutex_t lock;
     pthread_cond_t changed;
     struct backlog backlog;
     int admitted;

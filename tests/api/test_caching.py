@@ -62,6 +62,14 @@ def test_a_known_tag_gives_304(api, form, method):
     known = tag(api.render(CUBE))
     reply = ask(api, CUBE, form.format(known), method).ok(304)
     assert (reply.headers["ETag"], reply.headers["Cache-Control"]) == (known, "no-cache")
+    assert "Content-Length" not in reply.headers and "Transfer-Encoding" not in reply.headers
+
+
+def test_a_get_with_a_body_is_not_kept_under_its_url(api):
+    version = api.get("/v1/meshes/demo:cube").json()["hash"]
+    url = f"/v1/render?mesh=demo:cube&width=16&version={version}"
+    assert "immutable" in api.get(url).ok().headers["Cache-Control"]
+    assert api.send("GET", url, '{"height": 16}').ok().headers["Cache-Control"] == "no-store"
 
 
 def test_only_a_sound_get_with_the_whole_tag_gives_304(api):

@@ -1,0 +1,58 @@
+#include "service/identity.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "scene/fingerprint.h"
+
+const char *identity_second_mesh(const struct timeline *timeline)
+{
+    const struct param *param = effect_second_mesh(timeline->effect);
+    return param ? (const char *)&timeline->scene.params + param->offset : "";
+}
+
+/* An upload is drawn without levels of detail, so it differs from the same mesh once stored. */
+struct identity identity_of(const struct timeline *timeline, bool is_upload, const char *hash,
+                            const char *second_hash)
+{
+    const char *second = identity_second_mesh(timeline);
+    struct identity identity = {.is_pinned = timeline->scene.version[0] &&
+                                             (!second[0] || text_starts_with(second, DEMO_PREFIX))};
+    struct buffer all = {0};
+    buffer_printf(&all, "%d %s %s\n", is_upload, hash, second_hash);
+    fingerprint_append(&all, timeline);
+    digest_hex(all.data, all.size, identity.digest);
+    buffer_finish(&all);
+    return identity;
+}
+
+static bool foresee_mesh(struct store *store, const struct scene *scene, const char *name,
+                         struct store_entry *entry)
+{
+    return name[0] && store_describe(store, name, entry, &(struct error){0}) &&
+           !(scene->strict && entry->info.warning_count > 0);
+}
+
+static bool foresee(struct store *store, const struct timeline *timeline, struct identity *identity)
+{
+    const struct scene *scene = &timeline->scene;
+    const char *second_name = identity_second_mesh(timeline);
+    struct store_entry first, second = {0};
+    bool ok = foresee_mesh(store, scene, scene->mesh, &first) &&
+              (!scene->version[0] || strcmp(scene->version, first.hash) == 0) &&
+              (!second_name[0] || foresee_mesh(store, scene, second_name, &second));
+    if (ok)
+        *identity = identity_of(timeline, false, first.hash, second.hash);
+    return ok;
+}
+
+bool identity_foresee(struct service *service, const struct fields *fields,
+                      struct identity *identity)
+{
+    struct timeline timeline;
+    bool ok =
+        request_parse(fields, &service->catalog, &service->limits, &timeline, &(struct error){0}) &&
+        foresee(service->store, &timeline, identity);
+    timeline_finish(&timeline);
+    return ok;
+}

@@ -1,0 +1,22 @@
+/* Tells whether two render requests give the same file, without drawing either. */
+#pragma once
+
+#include "service/service.h"
+
+/* On one build and renderer, equal digests mean equal bytes. */
+struct identity {
+    char digest[DIGEST_SIZE]; /* Over the request, and the effect and the meshes that it uses. */
+    bool is_pinned;           /* No upload can change what the request gives. */
+};
+
+/* The name of the mesh that the effect takes besides the first; empty when there is none. */
+const char *identity_second_mesh(const struct timeline *timeline);
+
+/* `second_hash` is empty when there is no second mesh. */
+struct identity identity_of(const struct timeline *timeline, bool is_upload, const char *hash,
+                            const char *second_hash);
+
+/* What a job on stored meshes would have now, found without loading a mesh or taking a place in
+ * the queue. False for a request that job_create would refuse. */
+bool identity_foresee(struct service *service, const struct fields *fields,
+                      struct identity *identity);
