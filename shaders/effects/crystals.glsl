@@ -14,7 +14,7 @@
     "edge_weight": {"type": "number", "minimum": 0.34, "maximum": 0.5, "default": 0.4,
                     "description": "At 0.5 the foot touches the middles of its edges."},
     "density": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.24,
-                "description": "The share of triangles that grow one."},
+                "description": "The share of triangles that grow one, on average over seeds."},
     "clustering": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.7,
                    "description": "0 scatters them evenly; 1 gathers them in patches."},
     "variation": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.6,

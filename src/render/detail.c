@@ -10,6 +10,9 @@
 #define COLOR_STEP 0.07
 #define OUTLINE_SHARE 0.0014
 
+/* From nearer, one patch fills the picture, and errors over the whole surface say little of it. */
+#define CLOSE_UP 0.25
+
 /* From 0 for a matte surface to 1 for a mirror. A map could hide either. */
 static double polish_of(const struct scene *scene, const struct mesh_material *material)
 {
@@ -22,9 +25,11 @@ static double polish_of(const struct scene *scene, const struct mesh_material *m
     return fmin(fmax(1.3 - roughness / (0.3 + 0.35 * metallic), 0), 1);
 }
 
-size_t detail_level(const struct scene *scene, const struct view *view, const struct mesh *mesh)
+size_t detail_level(const struct scene *scene, const struct view *view, const struct mesh *mesh,
+                    struct vec extent)
 {
-    if (scene->detail == DETAIL_FULL || scene_exports_geometry(scene))
+    if (scene->detail == DETAIL_FULL || scene_exports_geometry(scene) ||
+        (!view->orthographic && view_distance_to(view, extent) < CLOSE_UP))
         return 0;
     double depth = view->orthographic ? 1 : fmax(vec_length(view->eye) - 0.7, 0);
     double pixel = 2 * view->half_height * depth / (double)scene->height, polish = 0;

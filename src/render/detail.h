@@ -3,5 +3,6 @@
 
 #include "scene/view.h"
 
-/* The level of the mesh to draw; see levels_choose. */
-size_t detail_level(const struct scene *scene, const struct view *view, const struct mesh *mesh);
+/* The level of the mesh to draw; see levels_choose. `extent` is half its box in effect space. */
+size_t detail_level(const struct scene *scene, const struct view *view, const struct mesh *mesh,
+                    struct vec extent);

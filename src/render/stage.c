@@ -10,8 +10,9 @@ static struct actor actor_of(const struct stage *stage, const struct mesh *mesh,
     const struct scene *scene = stage->scene;
     const struct mesh_info *info = mesh->info;
     struct basis upright = view_upright(scene, info);
-    return (struct actor){mesh, id, detail_level(scene, &stage->view, mesh), upright,
-                          vec_abs(basis_enter(&upright, mesh_extent(info)))};
+    struct vec extent = vec_abs(basis_enter(&upright, mesh_extent(info)));
+    return (struct actor){mesh, id, detail_level(scene, &stage->view, mesh, extent), upright,
+                          extent};
 }
 
 static void recolor(struct mesh_material *material, struct color color)

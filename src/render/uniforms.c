@@ -4,6 +4,9 @@
 
 /* Depth covers this far from the model's centre, which leaves room for flying pieces. */
 #define DEPTH_RADIUS 12.0
+/* The nearest that an eye sees: a hand's width in a street, yet 24 bits still order the far side.
+ */
+#define MIN_NEAR 0.0005
 
 static GLint at(GLuint program, const char *name)
 {
@@ -127,7 +130,7 @@ static void store_depth(float out[4], const struct view *view, struct row w)
         return;
     }
     double clearance = vec_length(view->eye) - 1;
-    double near = fmax(fmax(0.002, 0.05 * clearance), 0.5 * (w.offset - DEPTH_RADIUS));
+    double near = fmax(fmax(MIN_NEAR, 0.05 * clearance), 0.5 * (w.offset - DEPTH_RADIUS));
     double far = vec_length(view->eye) + DEPTH_RADIUS;
     store_sum(out, w, (far + near) / (far - near), one, -2 * far * near / (far - near));
 }

@@ -55,11 +55,16 @@ struct view view_of(const struct scene *scene, const struct mesh_info *info)
     };
 }
 
+double view_distance_to(const struct view *view, struct vec extent)
+{
+    return vec_length(vec_max(vec_sub(vec_abs(view->eye), extent), (struct vec){0}));
+}
+
 bool view_is_outside(const struct view *view, struct vec extent)
 {
     if (view->orthographic)
         return vec_dot(view->axes.z, view->eye) > vec_dot(vec_abs(view->axes.z), extent);
-    return vec_length(vec_max(vec_sub(vec_abs(view->eye), extent), (struct vec){0})) > 0.02;
+    return view_distance_to(view, extent) > 0.02;
 }
 
 struct ray view_ray(const struct view *view, double x, double y)

@@ -28,6 +28,9 @@ struct view {
 /* The scene's camera, whose eye and target must be set. */
 struct view view_of(const struct scene *scene, const struct mesh_info *info);
 
+/* From the eye to the box from -extent to extent; 0 inside it. */
+double view_distance_to(const struct view *view, struct vec extent);
+
 /* Whether all of the box from -extent to extent is beyond the near plane, or beside it. */
 bool view_is_outside(const struct view *view, struct vec extent);
 

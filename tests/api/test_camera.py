@@ -156,6 +156,12 @@ def test_eye_and_target_are_a_pinhole_camera_in_file_coordinates(api, up, fov, w
     )
 
 
+def test_an_eye_at_a_person_s_height_sees_the_ground_of_a_large_site(api):
+    site = api.store(formats.obj(shapes.box((2000, 0.1, 2000), (0, -0.05, 0))))
+    picture = api.picture(mesh=site, width=32, camera={"eye": [0, 1.7, 0], "target": [0, 0, 0]})
+    assert pictures.covered(picture).all()
+
+
 def test_an_eye_inside_a_closed_model_sees_its_walls(api):
     camera = {"eye": [0, 0, 0.1], "target": [0, 0, -1]}
     picture = api.picture(mesh=api.store(formats.obj(shapes.box())), camera=camera, width=64)

@@ -76,6 +76,16 @@ def test_under_one_percent_of_covered_pixels_change(api, meshes, kind, look, vie
     assert changed < 0.01 * (full[..., 3] > 0).sum()
 
 
+@pytest.mark.parametrize(("gap", "fov"), [(0.2, 100), (0.5, 60)])
+def test_an_eye_at_the_end_of_a_long_model_sees_its_detail(api, gap, fov):
+    rod = shapes.pebble(80_000) * (1, 1, 12)
+    camera = {"eye": [0.3, 0.2, float(rod[..., 2].max()) + gap], "fov": fov}
+    request = {"mesh": api.store(formats.binary_stl(rod)), "up": "y", "camera": camera}
+    auto, full = (api.picture(request, detail=d, width=256) for d in ("auto", "full"))
+    changed = (np.abs(auto - full).max(axis=2) > 24).sum()
+    assert changed < 0.005 * (full[..., 3] > 0).sum()
+
+
 def test_auto_does_leave_something_out(api, meshes):
     auto, full = (api.picture(mesh=meshes["plain"], detail=d, width=128) for d in ("auto", "full"))
     pictures.assert_alike(auto, full, share=0.01)
