@@ -30,8 +30,8 @@ struct data_dir {
     pthread_mutex_t mutex; /* Taken before the file lock, and guards what follows. */
     int ledger;            /* The locked file: the bytes in use, or dashes during a change. */
     uint64_t used_bytes;
-    bool audited;
-    bool counted; /* Whether the ledger's digits can be trusted. */
+    bool audited, entered; /* Since the start. */
+    bool counted;          /* Whether the ledger's digits can be trusted. */
 };
 
 /* A file under incoming/, locked for as long as its writer lives. */
@@ -163,7 +163,9 @@ static bool enter(struct data_dir *dir, double patience_ms, struct error *err)
     audit_once(dir);
     if (!lock(dir, patience_ms, err) || !check_format(dir, err))
         return false;
-    sweep_drafts(dir->root);
+    if (!dir->entered)
+        sweep_drafts(dir->root);
+    dir->entered = true;
     return (dir->counted && read_ledger(dir->ledger, &dir->used_bytes)) || recount(dir, err);
 }
 
@@ -293,7 +295,8 @@ bool data_dir_delete(struct data_dir *dir, const char *name, struct error *err)
 void data_dir_tidy(struct data_dir *dir)
 {
     enum { PATIENCE_MS = 500 };
-    enter(dir, PATIENCE_MS, &(struct error){0});
+    if (enter(dir, PATIENCE_MS, &(struct error){0}))
+        sweep_drafts(dir->root);
     unlock(dir);
 }
 

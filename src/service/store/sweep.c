@@ -131,6 +131,7 @@ static bool go_through(struct sweep *sweep, struct error *err)
 bool sweep_all(int root, uint64_t *used_bytes, struct error *err)
 {
     struct sweep sweep = {.root = root, .mends = true};
+    sweep_drafts(root);
     bool ok = go_through(&sweep, err);
     *used_bytes = sweep.used_bytes;
     return ok;
