@@ -1,6 +1,7 @@
 sources += files(
-  'casting.c', 'detail.c', 'occlusion.c', 'relief.c', 'shadow.c', 'rehearsal.c', 'survey.c', 'swatches.c', 'textures.c',
-  'capture.c', 'device.c', 'draw.c', 'export_glb.c', 'export_stl.c', 'geometry.c', 'picture.c', 'programs.c',
-  'renderer.c', 'residents.c', 'stage.c', 'target.c', 'uniforms.c',
+  'capture.c', 'casting.c', 'casting_pieces.c', 'casting_surface.c', 'detail.c', 'device.c',
+  'draw.c', 'export_glb.c', 'export_stl.c', 'geometry.c', 'occlusion.c', 'picture.c', 'programs.c',
+  'rehearsal.c', 'relief.c', 'renderer.c', 'residents.c', 'selection.c', 'shadow.c', 'stage.c',
+  'survey.c', 'swatches.c', 'target.c', 'textures.c', 'uniforms.c',
 )
 libraries += [dependency('egl'), dependency('glesv2')]
