@@ -260,9 +260,6 @@ void effect_finish(struct effect *effect)
 
 json_t *effect_describe(const struct effect *effect)
 {
-    json_t *params = json_object();
-    for (size_t i = 0; i < effect->param_count; i++)
-        json_object_set_new(params, effect->params[i].name, schema_from_param(&effect->params[i]));
     return json_pack("{ss ss so}", "name", effect->name, "summary", effect->summary, "params",
-                     params);
+                     schema_from_table(effect_params(effect)));
 }

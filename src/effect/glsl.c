@@ -29,10 +29,15 @@ static const char *const uniform_types[] = {
     [PARAM_COLOR] = "vec3",   [PARAM_MESH] = "bool",
 };
 
+const struct effect_pass *glsl_pass(const struct glsl_recipe *recipe)
+{
+    return recipe->role == ROLE_PASS ? &recipe->effect->passes[recipe->pass] : NULL;
+}
+
 bool glsl_is_shaded(const struct glsl_recipe *recipe)
 {
-    return recipe->role == ROLE_PASS ? recipe->effect->passes[recipe->pass].shaded
-                                     : recipe->role == ROLE_SURFACE && recipe->effect;
+    const struct effect_pass *pass = glsl_pass(recipe);
+    return pass ? pass->shaded : recipe->role == ROLE_SURFACE && recipe->effect;
 }
 
 static void write_file(struct buffer *out, size_t number, const char *text)
@@ -51,16 +56,15 @@ static void write_definitions(const struct glsl_recipe *recipe, enum glsl_stage 
         buffer_printf(out, "#define MAPS\n");
 
     const struct effect *effect = recipe->effect;
-    if (recipe->role == ROLE_PASS) {
-        const struct effect_pass *pass = &effect->passes[recipe->pass];
+    const struct effect_pass *pass = glsl_pass(recipe);
+    if (pass) {
         buffer_printf(out, "#define PASS_COPIES %d\n", pass->copies);
         buffer_printf(out, "#define PASS_EMIT %s_emit\n", pass->name);
         buffer_printf(out, "#define PASS_VERTICES %d\n%s", pass->vertices,
                       pass->faceted ? "#define FACETED\n" : "");
     }
     if (glsl_is_shaded(recipe))
-        buffer_printf(out, "#define SHADE %s_shade\n",
-                      recipe->role == ROLE_PASS ? effect->passes[recipe->pass].name : "surface");
+        buffer_printf(out, "#define SHADE %s_shade\n", pass ? pass->name : "surface");
     if (recipe->role == ROLE_CHOOSE) {
         for (size_t i = 0; i < effect->pass_count; i++)
             buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);

@@ -36,6 +36,9 @@ struct glsl_recipe {
     unsigned features;
 };
 
+/* NULL unless its role is ROLE_PASS. */
+const struct effect_pass *glsl_pass(const struct glsl_recipe *recipe);
+
 /* Whether the effect has a say in how the recipe's surface looks. */
 bool glsl_is_shaded(const struct glsl_recipe *recipe);
 

@@ -80,6 +80,14 @@ json_t *schema_from_param(const struct param *param)
     return schema;
 }
 
+json_t *schema_from_table(struct param_table table)
+{
+    json_t *schemas = json_object();
+    for (size_t i = 0; i < table.count; i++)
+        json_object_set_new(schemas, table.rows[i].name, schema_from_param(&table.rows[i]));
+    return schemas;
+}
+
 /* A JSON value as a query would spell it. */
 static char *spell(const json_t *value)
 {

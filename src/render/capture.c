@@ -46,8 +46,8 @@ static bool convert(const struct capture *capture, const struct draw *draw,
                     const struct emitted corners[3], struct captured *out)
 {
     const struct actor *actor = &capture->stage->actors[0];
-    const struct glsl_recipe *recipe = &draw->recipe;
-    bool faceted = recipe->role == ROLE_PASS && recipe->effect->passes[recipe->pass].faceted;
+    const struct effect_pass *pass = glsl_pass(&draw->recipe);
+    bool faceted = pass && pass->faceted;
     for (int i = 0; i < 3; i++) {
         struct vec place = view_to_file(capture->stage->scene, actor->mesh->info,
                                         vec_from_floats(corners[i].position));
@@ -88,9 +88,7 @@ static bool capture_chunk(struct capture *capture, const struct draw *draw, size
 
 static bool capture_draw(struct capture *capture, struct draw draw, struct error *err)
 {
-    const struct glsl_recipe *recipe = &draw.recipe;
-    const struct effect_pass *pass =
-        recipe->role == ROLE_PASS ? &recipe->effect->passes[recipe->pass] : NULL;
+    const struct effect_pass *pass = glsl_pass(&draw.recipe);
     size_t most = pass ? (size_t)(pass->vertices - 2) * (size_t)pass->copies : 1;
     size_t chunk = CHUNK_TRIANGLES / most * 3;
     draw.recipe.features &=

@@ -41,9 +41,8 @@ static void submit_culled(const struct draw *draw, bool cull, GLenum side)
     enable(GL_CULL_FACE, cull);
     glCullFace(side);
     /* llvmpipe rasterises what has been flushed while this thread sets up what follows. */
-    const struct glsl_recipe *recipe = &draw->recipe;
-    size_t each =
-        recipe->role == ROLE_PASS ? (size_t)recipe->effect->passes[recipe->pass].triangles : 1;
+    const struct effect_pass *pass = glsl_pass(&draw->recipe);
+    size_t each = pass ? (size_t)pass->triangles : 1;
     size_t total = draw->index_count / draw->primitive,
            step = MAX(MAX(CHUNK_TRIANGLES / each, total / MAX_CHUNKS), 1);
     for (size_t done = 0; done < total; done += step) {
@@ -57,10 +56,8 @@ static void submit_culled(const struct draw *draw, bool cull, GLenum side)
 /* Points are as large as the gaps between them would be on a surface, within what reads well. */
 static void size_loose(GLuint program, const struct draw *draw, const struct tile *tile)
 {
-    const struct view *view = tile->view;
     double side = MIN(tile->image_width, tile->image_height);
-    double distance = view->orthographic ? 1 : fmax(vec_length(view->eye), 1);
-    double pixels_per_unit = tile->image_height / (2 * view->half_height * distance);
+    double pixels_per_unit = tile->image_height / view_height_at_model(tile->view);
     double gap = pixels_per_unit * sqrt(6.0 / MAX(draw->actor->mesh->info->points, 1));
     double diameter = fmax(fmin(gap, side / 60), fmax(1.5, side / 400));
     glUniform1f(glGetUniformLocation(program, "u_point_size"),

@@ -64,8 +64,7 @@ static float hollowness(const struct relief *relief, int x, int y, const struct 
 static void measure(const struct relief *relief, const struct view *view, struct field *field)
 {
     struct pair pairs[PATTERNS][PAIRS];
-    double distance = view->orthographic ? 1 : fmax(vec_length(view->eye), 1);
-    scatter(pairs, (float)(2 * view->half_height * distance / relief->height));
+    scatter(pairs, (float)(view_height_at_model(view) / relief->height));
     field_init(field, relief->width, relief->height);
     for (int y = 0; y < relief->height; y++)
         for (int x = 0; x < relief->width; x++)

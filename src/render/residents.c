@@ -87,14 +87,13 @@ static void drop(struct resident **link)
 
 void residents_trim(struct residents *residents)
 {
-    size_t count = 0;
-    residents->bytes = 0;
+    size_t count = 0, kept_bytes = 0;
     for (struct resident **link = &residents->newest; *link;) {
         size_t bytes = (*link)->geometry.bytes + (*link)->textures.bytes;
-        if (residents->bytes + bytes > residents->budget_bytes || ++count > MAX_RESIDENTS) {
+        if (kept_bytes + bytes > residents->budget_bytes || ++count > MAX_RESIDENTS) {
             drop(link);
         } else {
-            residents->bytes += bytes;
+            kept_bytes += bytes;
             link = &(*link)->older;
         }
     }
@@ -108,7 +107,6 @@ void residents_forget(struct residents *residents, uint64_t id)
         else
             link = &(*link)->older;
     }
-    residents_trim(residents);
 }
 
 void residents_finish(struct residents *residents)

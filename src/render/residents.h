@@ -6,7 +6,7 @@
 
 /* Starts zeroed, but for the budget. */
 struct residents {
-    size_t budget_bytes, bytes;
+    size_t budget_bytes;
     struct resident *newest;
 };
 

@@ -76,10 +76,10 @@ struct draw stage_plain_draw(const struct stage *stage, const struct actor *acto
  * eye at each vertex, which holds across a large triangle only if the eye is well away. */
 static bool suits_swatch(const struct stage *stage, const struct draw *draw)
 {
-    const struct glsl_recipe *recipe = &draw->recipe;
+    const struct effect_pass *pass = glsl_pass(&draw->recipe);
     return draw->material.roughness >= 0.3 + 0.2 * draw->material.metallic &&
            (stage->view.orthographic || vec_length(stage->view.eye) > 1.9) &&
-           !(recipe->role == ROLE_PASS && recipe->effect->passes[recipe->pass].faceted);
+           !(pass && pass->faceted);
 }
 
 /* Every swatch of a frame must fit at once, and painting many would cost more than it saves. */

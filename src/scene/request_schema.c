@@ -56,10 +56,7 @@ static json_t *effect_tracks(const struct effect *effect)
 
 static json_t *add_effect(const struct effect *effect, bool is_default, json_t *schemas)
 {
-    json_t *params = json_object();
-    for (size_t i = 0; i < effect->param_count; i++)
-        json_object_set_new(params, effect->params[i].name, schema_from_param(&effect->params[i]));
-    json_t *schema = closed_object(params);
+    json_t *schema = closed_object(schema_from_table(effect_params(effect)));
     json_object_set_new(schema, "description", json_string(effect->summary));
     char pointer[NAME_SIZE];
     snprintf(pointer, sizeof pointer, SCHEMAS_POINTER "Params.%s", effect->name);
@@ -78,10 +75,7 @@ static json_t *dotted_scene(const struct catalog *catalog)
                            .choices = catalog->names,
                            .fallback = catalog->names[0],
                            .description = "What is done to the model's geometry."};
-    json_t *fields = json_object();
-    for (size_t i = 0; i < scene_fields.count; i++)
-        json_object_set_new(fields, scene_fields.rows[i].name,
-                            schema_from_param(&scene_fields.rows[i]));
+    json_t *fields = schema_from_table(scene_fields);
     json_object_set_new(fields, ANIMATE_FIELD, animate_schema());
     json_object_set_new(fields, "effect", schema_from_param(&effect));
     return fields;

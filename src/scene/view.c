@@ -60,6 +60,11 @@ double view_distance_to(const struct view *view, struct vec extent)
     return vec_length(vec_max(vec_sub(vec_abs(view->eye), extent), (struct vec){0}));
 }
 
+double view_height_at_model(const struct view *view)
+{
+    return 2 * view->half_height * (view->orthographic ? 1 : fmax(vec_length(view->eye), 1));
+}
+
 bool view_is_outside(const struct view *view, struct vec extent)
 {
     if (view->orthographic)

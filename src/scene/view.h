@@ -31,6 +31,9 @@ struct view view_of(const struct scene *scene, const struct mesh_info *info);
 /* From the eye to the box from -extent to extent; 0 inside it. */
 double view_distance_to(const struct view *view, struct vec extent);
 
+/* The picture's height in effect space at the model's centre, or 1 from an eye that is nearer. */
+double view_height_at_model(const struct view *view);
+
 /* Whether all of the box from -extent to extent is beyond the near plane, or beside it. */
 bool view_is_outside(const struct view *view, struct vec extent);
 
