@@ -98,7 +98,8 @@ void crystal_emit(Triangle t) {
     vec4 field = patches(t);
     float rare = rarity(t, field.w), grown = growth(t, rare);
     float middle = 1.0 - rare / p_density, stunted = smoothstep(0.15, 0.8, random(t.i, 2u));
-    float size = mix(1.0, min(1.3 * middle, 1.0), p_clustering) * (1.0 - p_variation * stunted * 0.9);
+    float size = mix(1.0, min(1.3 * middle, 1.0), p_clustering) *
+                 (1.0 - p_variation * stunted * 0.9);
     float girth = mix(1.0, size, 0.6) * (1.0 + p_variation * (random(t.i, 3u) - 0.3) * 0.8);
 
     // Crystals lean at random, and away from the middle of their patch.

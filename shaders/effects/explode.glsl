@@ -65,7 +65,8 @@ void shard_emit(Triangle t) {
 
     float depth = 0.5 * min(distance(t.a, t.m), min(distance(t.b, t.m), distance(t.c, t.m)));
     vec3 a = centre + pose * (t.a - t.m), b = centre + pose * (t.b - t.m);
-    vec3 c = centre + pose * (t.c - t.m), point = centre - pose * t.n * depth * smoothstep(0.0, 0.05, q);
+    vec3 c = centre + pose * (t.c - t.m);
+    vec3 point = centre - pose * t.n * depth * smoothstep(0.0, 0.05, q);
     piece.x = smoothstep(0.0, 0.03, q) * (1.0 - smoothstep(0.03, 0.2 + 0.5 * random(t.i, 5u), q));
     emit(a, turn * t.na, AT_A, vec4(0.0));
     emit(b, turn * t.nb, AT_B, vec4(0.0));

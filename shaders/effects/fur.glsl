@@ -51,7 +51,8 @@ void emit_blade(Triangle t, uint id, vec3 drift) {
     place = place.x + place.y > 1.0 ? 1.0 - place : place;
     vec3 weights = vec3(place, 1.0 - place.x - place.y), up = unit(normal_at(t, weights));
     vec3 root = point_at(t, weights) - up * (0.08 * u_cell), lean = random_direction(id, 3u);
-    vec3 start = unit(up + lean * 0.4 * p_tousle), finish = unit(start + drift + lean * 0.4 * p_tousle);
+    vec3 start = unit(up + lean * 0.4 * p_tousle);
+    vec3 finish = unit(start + drift + lean * 0.4 * p_tousle);
     float size = p_length * (1.0 - 0.6 * p_tousle * random(id, 5u));
     vec3 side = unit(cross(start + finish, toward_eye(root))) * (0.5 * p_width);
     piece.x = random(id, 6u);

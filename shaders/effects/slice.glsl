@@ -34,8 +34,8 @@
                "loop": true}
 }*/
 
-// The slabs that one run of a pass can cut. A triangle that crosses more goes to "stack", whose copies
-// reach across the whole model at the least thickness.
+// The slabs that one run of a pass can cut. A triangle that crosses more goes to "stack", whose
+// copies reach across the whole model at the least thickness.
 const int MAX_CUTS = 4;
 
 // In slabs, from where the plane starts. The offset keeps the model's first face inside a slab.
@@ -123,7 +123,7 @@ void emit_slab(Triangle t, Ladder ladder, Slab slab) {
     end_strip();
 }
 
-// Cells are trimmed to the loose slabs. The file's own triangles also supply the part that is at rest.
+// Cells are trimmed to the loose slabs. The file's own triangles also supply the part at rest.
 void slab_emit(Triangle t) {
     Ladder ladder = ladder_of(t);
     float index = floor(ladder.levels.x) + float(copy_index() * MAX_CUTS);
@@ -139,7 +139,8 @@ void slab_emit(Triangle t) {
 
 void slab_shade(inout Surface s) {
     float cut = min(pixels_from_zero(s.data.x), pixels_from_zero(s.data.y));
-    float parted = smoothstep(0.0, 0.15, s.piece.x), glow = (1.0 - smoothstep(0.3, 1.3, cut)) * parted;
+    float parted = smoothstep(0.0, 0.15, s.piece.x);
+    float glow = (1.0 - smoothstep(0.3, 1.3, cut)) * parted;
     s.emission += p_edge_color * glow * (1.0 - 0.6 * s.piece.x);
     // The inside starts in the light that it had as part of the surface.
     s.occlusion *= s.front ? 1.0 : mix(1.0, 0.4 / u_back_light, parted);

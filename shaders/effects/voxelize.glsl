@@ -74,7 +74,8 @@ vec3 from_hsv(vec3 c) {
 }
 
 vec3 emitted(vec3 face, float edge, float e) {
-    return (face + p_line_color * edge) * saturate(e) + p_transition_color * face * saturate(e - 1.0);
+    return (face + p_line_color * edge) * saturate(e) +
+           p_transition_color * face * saturate(e - 1.0);
 }
 
 // Shards: triangles that flash and shrink away.

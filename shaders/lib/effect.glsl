@@ -76,8 +76,8 @@ int copy_index() {
 }
 #endif
 
-// A strip that faces the eye and is the same number of pixels wide all along. It is lifted toward the
-// eye, so that the surface it lies on does not cut into it. data.x runs from 0 to 1.
+// A strip that faces the eye and is the same number of pixels wide all along. It is lifted toward
+// the eye, so that the surface it lies on does not cut into it. data.x runs from 0 to 1.
 void emit_line(vec3 from, vec3 to, float pixels, float lift) {
     for (int end = 0; end < 2; end++) {
         vec3 position = end == 0 ? from : to, view = toward_eye(position);

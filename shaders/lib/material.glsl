@@ -65,8 +65,8 @@ Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_col
 #ifdef COLORS
     base *= vertex_color;
 #endif
-    Surface s = Surface(position, unit(normal), front, base.rgb, base.a, u_finish.x, u_finish.y, 1.0,
-                        u_emissive, u_unlit, vec4(0.0), vec4(0.0));
+    Surface s = Surface(position, unit(normal), front, base.rgb, base.a, u_finish.x, u_finish.y,
+                        1.0, u_emissive, u_unlit, vec4(0.0), vec4(0.0));
 #ifdef COLOR_MAP
     vec4 texel = texture(u_color_map, map_point(0, uv));
     s.color *= texel.rgb;

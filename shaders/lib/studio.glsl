@@ -16,8 +16,8 @@ vec3 studio_diffuse(vec3 n) {
     return dome + LIGHT_COLORS * (lit * (0.45 * lit + 0.55));
 }
 
-// The light that arrives from around a direction, as a surface of this roughness gathers it. A light
-// is hard-edged in a mirror and long-tailed on a rough surface, with about the same energy in both.
+// The light that arrives from around a direction, as a surface of this roughness gathers it.
+// A light is hard-edged in a mirror and long-tailed on a rough surface, with about the same energy.
 vec3 studio_reflection(vec3 r, float roughness) {
     // Sizes are in units of 1 - cos(angle).
     float alpha = roughness * roughness, blur = 2.0 * alpha * alpha, inverse = 1.0 / (0.07 + blur);

@@ -1,5 +1,5 @@
 // Lights a surface and develops it into an sRGB sample with premultiplied alpha. Doing that here
-// keeps the framebuffer at 8 bits a channel, which llvmpipe draws and reads much faster than floats.
+// keeps the framebuffer at 8 bits a channel, which llvmpipe draws and reads far faster than floats.
 
 in vec3 v_position;
 #ifdef FACETED
@@ -28,7 +28,8 @@ uniform float u_alpha_cutoff;
 uniform vec3 u_relief_axis;
 uniform vec4 u_sight;  // Scale and offset from a sample's place to its line of sight.
 
-// Points and lines have no sides, and often no normal: then a line faces the eye and a point is a bead.
+// Points and lines have no sides, and often no normal: then a line faces the eye, and a point is
+// a bead.
 vec3 loose_normal() {
     vec3 facing = toward_eye(v_position), made_up = facing;
 #ifdef POINTS
@@ -51,7 +52,8 @@ vec3 lit(Surface s, vec3 emission) {
     float gain = u_exposure * s.occlusion / (1.0 + 16.0 * peak(emission));
     float falloff = studio_falloff(u_camera * s.position);
     vec3 sight = normalize(vec3(gl_FragCoord.xy * u_sight.xy + u_sight.zw, 1.0));
-    vec3 light = studio_reflected(studio_turn(u_camera * s.normal, sight), s.color, s.metallic, s.roughness);
+    vec3 normal = studio_turn(u_camera * s.normal, sight);
+    vec3 light = studio_reflected(normal, s.color, s.metallic, s.roughness);
     return min(tone_curve(light * gain) * (falloff * falloff), 1.0);
 }
 

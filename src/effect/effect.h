@@ -52,8 +52,7 @@ struct effect {
     bool folds;         /* Its triangles need the angles of their edges. */
     double glow;
     const char *reach; /* A formula: how far from the surface attached pieces go. */
-    /* When set, framing measures the pieces, with these parameter values, instead of using `reach`.
-     */
+    /* When set, framing measures the pieces at these parameter values, and ignores `reach`. */
     const json_t *fullest;
     const json_t *showcase; /* Fields of `sequence`; keys of `animate` may be formulas. */
 };

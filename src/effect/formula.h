@@ -1,6 +1,5 @@
-/* The arithmetic that effect headers are written in, worked out in double precision:
- * numbers, names, + - * /, parentheses, abs(x), min(x, y), max(x, y), and less(x, y), which is 1 or
- * 0. */
+/* The arithmetic that effect headers are written in, worked out in double precision: numbers,
+ * names, + - * /, parentheses, abs(x), min(x, y), max(x, y), and less(x, y), which is 1 or 0. */
 #pragma once
 
 #include <stddef.h>

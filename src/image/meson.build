@@ -1,8 +1,11 @@
 sources += files(
-  'composite.c', 'field.c', 'glow.c', 'compare.c', 'png_read.c',
-  'chunk.c', 'format.c', 'png.c', 'reel.c', 'scanlines.c', 'sheet.c', 'zip.c',
-  'gif.c', 'jpeg.c', 'palette.c', 'runs.c', 'spool.c', 'webp.c',
+  'chunk.c', 'compare.c', 'composite.c', 'field.c', 'format.c', 'gif.c', 'glow.c', 'jpeg.c',
+  'palette.c', 'png.c', 'png_read.c', 'reel.c', 'runs.c', 'scanlines.c', 'sheet.c', 'spool.c',
+  'webp.c', 'zip.c',
 )
-libraries += [dependency('libpng'), dependency('zlib'), dependency('libisal'), dependency('libarchive')]
-libraries += [dependency('libturbojpeg'), dependency('libwebp')]
-libraries += [dependency('cgif'), dependency('imagequant'), cc.find_library('gomp')]
+foreach name : [
+  'libpng', 'zlib', 'libisal', 'libarchive', 'libturbojpeg', 'libwebp', 'cgif', 'imagequant',
+]
+  libraries += dependency(name)
+endforeach
+libraries += cc.find_library('gomp')

@@ -163,8 +163,7 @@ static void *deflate_half(void *argument)
     return NULL;
 }
 
-/* The halves are deflated apart whether or not a second thread does one, so the bytes are the same.
- */
+/* The halves are deflated apart with or without a second thread, so the bytes are the same. */
 static void write_halves(struct scanlines *upper, const struct image *image, bool opaque,
                          struct buffer *out)
 {

@@ -56,8 +56,7 @@ uint32_t builder_color(struct builder *builder, const float rgba[4]);
 /* u and v of the first set, then of the second. v = 0 is a texture's first row. */
 uint32_t builder_uv(struct builder *builder, const float uv[4]);
 
-/* Copies RGBA8 texels, 1 to MESH_MAX_TEXTURE_SIDE a side. Returns the value for mesh_map.texture.
- */
+/* Copies RGBA8 texels, 1 to MESH_MAX_TEXTURE_SIDE a side. Returns a mesh_map.texture. */
 uint32_t builder_texture(struct builder *builder, uint32_t width, uint32_t height,
                          const uint8_t *texels);
 

@@ -36,8 +36,7 @@ enum mesh_primitive { MESH_POINTS = 1, MESH_LINES = 2, MESH_TRIANGLES = 3 };
 struct mesh_batch {
     uint32_t primitive; /* enum mesh_primitive */
     uint32_t material;
-    uint32_t
-        closed; /* 1 when it lies on closed shells wound outward: no back shows from outside. */
+    uint32_t closed; /* 1 on closed shells wound outward: no back shows from outside. */
     uint32_t first_index, index_count;
 };
 
@@ -110,8 +109,7 @@ struct mesh {
 
     size_t index_count;
     const uint32_t *indices;
-    const uint32_t
-        *ranks; /* Each triangle's place in the file. NULL when that is its place here. */
+    const uint32_t *ranks; /* Each triangle's place in the file; NULL if the same as here. */
 
     size_t batch_count, material_count, texture_count;
     const struct mesh_batch *batches;
@@ -121,8 +119,7 @@ struct mesh {
     size_t texel_count;
     const uint8_t (*texels)[4];
 
-    /* Some thousand of the positions at most, whose convex hull is nearly the mesh's: for framing.
-     */
+    /* For framing: a few thousand positions at most, whose convex hull is nearly the mesh's. */
     size_t outline_count;
     const float (*outline)[3];
 

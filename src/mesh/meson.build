@@ -1,6 +1,6 @@
 sources += files(
-  'depth_sort.c', 'cells.c', 'deviation.c', 'dress.c', 'levels.c', 'pieces.c', 'seeds.c',
-  'batches.c', 'builder.c', 'check.c', 'copies.c', 'demo.c', 'flatten.c', 'mesh.c', 'normals.c', 'outline.c',
-  'polygon.c', 'seams.c', 'set.c', 'shells.c', 'vertices.c',
+  'batches.c', 'builder.c', 'cells.c', 'check.c', 'copies.c', 'demo.c', 'depth_sort.c',
+  'deviation.c', 'dress.c', 'flatten.c', 'levels.c', 'mesh.c', 'normals.c', 'outline.c', 'pieces.c',
+  'polygon.c', 'seams.c', 'seeds.c', 'set.c', 'shells.c', 'vertices.c',
 )
 libraries += cc.find_library('meshoptimizer')

@@ -49,8 +49,7 @@ static float uv_distance(const struct dress *a, const struct dress *b)
 }
 
 /* A corner takes the look of its own spot, unless that lies across a seam of texture or material
- * from the cell's middle. Then it takes the look of the middle's triangle, where that is nearest.
- */
+ * from the cell's middle. Then it takes that of the nearest point of the middle's triangle. */
 static struct dress dress_corner(const struct mesh *mesh, const struct cell *cell, int corner,
                                  const struct mesh_batch *batch)
 {

@@ -13,9 +13,9 @@
 #include "render/survey.h"
 
 #define HEAVY_MS 50
-#define LARGE_BYTES                                                              \
-    (32 * MIB) /* Of pixels. What a larger frame needs is not kept for the next. \
-                */
+
+/* Of pixels. What a larger frame needs is not kept for the next. */
+#define LARGE_BYTES (32 * MIB)
 
 struct renderer {
     const struct catalog *catalog;

@@ -3,9 +3,8 @@
 #include "base/memory.h"
 #include "mesh/levels.h"
 
-enum {
-    MAX_RESIDENTS = 1024
-}; /* They are searched in order, and tiny ones cost more than they count. */
+/* They are searched in order, and tiny ones cost more than they count. */
+enum { MAX_RESIDENTS = 1024 };
 
 enum kind { KIND_MESH, KIND_PIECES, KIND_FOLDED_PIECES, KIND_TEXTURES };
 

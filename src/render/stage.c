@@ -99,8 +99,7 @@ static bool find_swatch(struct stage *stage, struct draw *draw, struct error *er
     return draw->swatch;
 }
 
-/* Opaque draws, then blended pieces, which hide each other, then blended surface from far to near.
- */
+/* Opaque draws, then blended pieces, which hide each other, then blended surface, far to near. */
 static int compare_draws(const void *first, const void *second)
 {
     const struct draw *a = first, *b = second;

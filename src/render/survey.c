@@ -4,8 +4,7 @@
 #include "base/memory.h"
 #include "render/capture.h"
 
-/* Directions from the centre are binned on the faces of a cube, and each keeps its farthest point.
- */
+/* Directions from the centre are binned on a cube's faces, and each keeps its farthest point. */
 enum { SIDE = 20, BINS = 6 * SIDE * SIDE };
 
 struct survey {

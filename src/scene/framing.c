@@ -233,8 +233,7 @@ struct framing framing_fit(const struct timeline *timeline, const struct mesh *c
 
     struct framing framing = fit(&subject, &timeline->scene);
     if (timeline->scene.camera.projection == PROJECTION_ORTHOGRAPHIC) {
-        /* Only the distance from eye to target sets the scale, so both can back out of the model.
-         */
+        /* Only their distance sets the scale, so eye and target can back out of the model. */
         double retreat = fmax(radius_of(&subject) + CLEARANCE - framing.eye.z, 0);
         framing.eye.z += retreat;
         framing.target_z += retreat;

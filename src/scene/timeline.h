@@ -20,8 +20,7 @@ struct timeline {
 
 void timeline_finish(struct timeline *timeline);
 
-/* The scene at frame `index` of the whole sequence. `turns` is not in it: the camera applies that.
- */
+/* The scene at frame `index` of the whole sequence. The camera applies `turns` later. */
 void timeline_scene(const struct timeline *timeline, int64_t index, struct scene *scene);
 
 /* How far `turns` has taken the camera by that frame, in degrees. */

@@ -21,8 +21,7 @@ struct view {
     struct basis axes;
     struct vec eye;
     bool orthographic;
-    double
-        half_height; /* Of the picture: at distance 1 from the eye, or anywhere if orthographic. */
+    double half_height; /* Of the picture: 1 from the eye, or anywhere if orthographic. */
 };
 
 /* The scene's camera, whose eye and target must be set. */
