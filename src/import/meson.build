@@ -1,11 +1,12 @@
 sources += files(
-  'archive.c', 'assimp.c', 'assimp_material.c', 'assimp_scene.c', 'bitmap.c', 'bundle.c',
-  'collada_survey.c', 'fbx_survey.c', 'find.c', 'foreign.c', 'graph.c', 'importer.c', 'job.c',
-  'mtl.c', 'mtl_material.c', 'obj.c', 'off.c', 'ply.c', 'ply_file.c', 'reader.c', 'sandbox.c',
-  'scanner.c', 'server.c', 'stl.c', 'tally.c', 'texture.c', 'transform.c',
+  'archive.c', 'bitmap.c', 'bundle.c', 'find.c', 'foreign.c', 'importer.c', 'job.c', 'off.c',
+  'reader.c', 'sandbox.c', 'scanner.c', 'server.c', 'stl.c', 'tally.c', 'texture.c', 'transform.c',
 )
 foreach name : ['assimp', 'expat', 'libseccomp', 'libturbojpeg', 'libwebp', 'stb']
   libraries += dependency(name)
 endforeach
+subdir('assimp')
 subdir('gltf')
+subdir('obj')
+subdir('ply')
 subdir('threemf')

@@ -8,8 +8,8 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "import/collada_survey.h"
-#include "import/fbx_survey.h"
+#include "import/assimp/collada_survey.h"
+#include "import/assimp/fbx_survey.h"
 #include "import/reader.h"
 #include "package.h"
 

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/color.h"
 #include "base/memory.h"
-#include "import/assimp.h"
+#include "import/assimp/assimp.h"
 #include "import/transform.h"
 
 struct placed {

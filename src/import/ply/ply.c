@@ -1,7 +1,7 @@
 /* PLY: polygons, strips, edges and point clouds, with colours or textures. */
 #include "base/color.h"
 #include "base/macros.h"
-#include "import/ply_file.h"
+#include "import/ply/ply_file.h"
 #include "import/texture.h"
 
 /* The values that stand for 1 in an element's colours; 0 for what it does not have. */

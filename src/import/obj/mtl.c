@@ -1,10 +1,10 @@
-#include "import/mtl.h"
+#include "import/obj/mtl.h"
 
 #include <isa-l/crc64.h>
 #include <strings.h>
 
 #include "base/macros.h"
-#include "import/mtl_material.h"
+#include "import/obj/mtl_material.h"
 
 static const struct {
     const char *keyword;

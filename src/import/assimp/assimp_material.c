@@ -5,7 +5,7 @@
 
 #include "base/color.h"
 #include "base/macros.h"
-#include "import/assimp.h"
+#include "import/assimp/assimp.h"
 #include "import/texture.h"
 
 static float get_number(const struct aiMaterial *from, const char *key, unsigned type,

@@ -1,11 +1,11 @@
-#include "import/collada_survey.h"
+#include "import/assimp/collada_survey.h"
 
 #include <expat.h>
 #include <stdlib.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "import/graph.h"
+#include "import/assimp/graph.h"
 #include "import/scanner.h"
 
 enum { CHUNK_SIZE = 1 << 20 };

@@ -1,11 +1,11 @@
-#include "import/fbx_survey.h"
+#include "import/assimp/fbx_survey.h"
 
 #include <inttypes.h>
 #include <isa-l/igzip_lib.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "import/graph.h"
+#include "import/assimp/graph.h"
 #include "import/scanner.h"
 
 enum { FIRST_RECORD_AT = 27, WIDE_VERSION = 7500 };

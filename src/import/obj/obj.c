@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/color.h"
 #include "base/macros.h"
-#include "import/mtl.h"
+#include "import/obj/mtl.h"
 #include "import/tally.h"
 
 struct obj_color {

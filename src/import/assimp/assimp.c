@@ -1,5 +1,5 @@
 /* FBX and Collada: recognises them, and has Assimp parse the model's bytes and nothing else. */
-#include "import/assimp.h"
+#include "import/assimp/assimp.h"
 
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>
@@ -7,8 +7,8 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "import/collada_survey.h"
-#include "import/fbx_survey.h"
+#include "import/assimp/collada_survey.h"
+#include "import/assimp/fbx_survey.h"
 #include "import/scanner.h"
 
 enum { HEAD_SIZE = 8192, FBX_VERSION_AT = 23, FBX_OLDEST = 7100 };

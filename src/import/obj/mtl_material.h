@@ -1,7 +1,7 @@
 /* One material as an MTL file states it, and what exporters mean by that. For mtl.c alone. */
 #pragma once
 
-#include "import/mtl.h"
+#include "import/obj/mtl.h"
 
 enum mtl_slot {
     SLOT_COLOR,

@@ -1,4 +1,4 @@
-#include "import/graph.h"
+#include "import/assimp/graph.h"
 
 #include "base/macros.h"
 

@@ -1,4 +1,4 @@
-#include "import/mtl_material.h"
+#include "import/obj/mtl_material.h"
 
 #include "base/color.h"
 #include "base/macros.h"

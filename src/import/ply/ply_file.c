@@ -1,4 +1,4 @@
-#include "import/ply_file.h"
+#include "import/ply/ply_file.h"
 
 #include <endian.h>
 

@@ -1,0 +1,1 @@
+sources += files('mtl.c', 'mtl_material.c', 'obj.c')

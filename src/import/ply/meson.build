@@ -1,0 +1,1 @@
+sources += files('ply.c', 'ply_file.c')
