@@ -66,8 +66,8 @@ static bool info_is_sound(const struct mesh_info *info)
     struct vec size = vec_sub(info->max, info->min);
     return info->up < AXIS_COUNT && size.x >= 0 && size.y >= 0 && size.z >= 0 &&
            isfinite(vec_length(size) + vec_length(info->centre) + info->radius) &&
-           info->radius > 0 && info->piece_radius >= 0 && info->piece_radius <= 2 &&
-           info->area >= 0;
+           info->radius >= MESH_MIN_RADIUS && info->piece_radius >= 0 && info->piece_radius <= 2 &&
+           info->area >= 0 && info->area <= 2.0 * info->triangles;
 }
 
 VECTORISED static uint32_t highest_of(const uint32_t *indices, size_t count)
@@ -113,14 +113,18 @@ static bool levels_are_sound(const struct mesh *mesh)
         (mesh->level_count > 0 && (mesh->info->lines || mesh->info->points)))
         return false;
     size_t next = 0;
-    for (size_t i = 0; i < mesh->level_size_count; i++) {
-        bool starts = i % mesh->batch_count == 0;
-        if (mesh->level_sizes[i] % 3 ||
-            (starts && mesh->levels[i / mesh->batch_count].first_index != next))
+    for (size_t level = 0; level < mesh->level_count; level++) {
+        const uint32_t *sizes = mesh->level_sizes + level * mesh->batch_count;
+        size_t first = next;
+        for (size_t i = 0; i < mesh->batch_count; i++) {
+            if (sizes[i] % 3)
+                return false;
+            next += sizes[i];
+        }
+        if (mesh->levels[level].first_index != first || next == first)
             return false;
-        next += mesh->level_sizes[i];
     }
-    return next == mesh->level_index_count && (next > 0 || mesh->level_count == 0) &&
+    return next == mesh->level_index_count &&
            highest_of(mesh->level_indices, next) < mesh->vertex_count;
 }
 
@@ -141,11 +145,19 @@ static bool material_is_sound(const struct mesh *mesh, const struct mesh_materia
            material->flags <= (MATERIAL_ONE_SIDED | MATERIAL_UNLIT);
 }
 
-static bool texture_is_sound(const struct mesh *mesh, const struct mesh_texture *texture)
+/* They tile the texels, so that together they take no more memory in GL than the blob suggests. */
+static bool textures_are_sound(const struct mesh *mesh)
 {
-    return texture->width >= 1 && texture->width <= MESH_MAX_TEXTURE_SIDE && texture->height >= 1 &&
-           texture->height <= MESH_MAX_TEXTURE_SIDE && texture->first_texel <= mesh->texel_count &&
-           texture->width * texture->height <= mesh->texel_count - texture->first_texel;
+    size_t next = 0;
+    for (size_t i = 0; i < mesh->texture_count; i++) {
+        const struct mesh_texture *texture = &mesh->textures[i];
+        if (MIN(texture->width, texture->height) < 1 ||
+            MAX(texture->width, texture->height) > MESH_MAX_TEXTURE_SIDE ||
+            texture->first_texel != next)
+            return false;
+        next += (size_t)texture->width * texture->height;
+    }
+    return next == mesh->texel_count;
 }
 
 static bool looks_are_sound(const struct mesh *mesh)
@@ -153,10 +165,7 @@ static bool looks_are_sound(const struct mesh *mesh)
     for (size_t i = 0; i < mesh->material_count; i++)
         if (!material_is_sound(mesh, &mesh->materials[i]))
             return false;
-    for (size_t i = 0; i < mesh->texture_count; i++)
-        if (!texture_is_sound(mesh, &mesh->textures[i]))
-            return false;
-    return true;
+    return textures_are_sound(mesh);
 }
 
 bool mesh_open(struct mesh *mesh, const struct blob *flat, struct error *err)

@@ -65,7 +65,7 @@ static void measure(struct builder *draft)
     info->centre = vec_scale(vec_add(min, max), 0.5);
     /* From the rounded centre, so that unit space holds even a box a few roundings wide. */
     double radius = vec_length(vec_max(vec_sub(max, info->centre), vec_sub(info->centre, min)));
-    info->radius = radius > 1e-100 ? radius : 1;
+    info->radius = radius > MESH_MIN_RADIUS ? radius : 1;
     info->piece_radius = sqrt(farthest) / info->radius;
     info->area = fmin(area / info->radius / info->radius, 2.0 * info->triangles);
 }

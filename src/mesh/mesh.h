@@ -13,6 +13,9 @@
 
 enum { MESH_MAX_WARNINGS = 8, MESH_WARNING_SIZE = 200, MESH_MAX_TEXTURE_SIDE = 4096 };
 
+/* Keeps every point that a request can name finite in unit space. */
+#define MESH_MIN_RADIUS 1e-100
+
 enum mesh_axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_MINUS_X, AXIS_MINUS_Y, AXIS_MINUS_Z, AXIS_COUNT };
 
 struct mesh_info {
@@ -22,7 +25,7 @@ struct mesh_info {
     uint32_t lines, points; /* Segments and lone points, likewise. */
     struct vec min, max;    /* In the file's coordinates. */
     struct vec centre;      /* file = centre + radius * unit */
-    double radius;          /* Above 0, even for a lone point. */
+    double radius;          /* At least MESH_MIN_RADIUS, even for a lone point. */
     double piece_radius;    /* The farthest any corner is from its triangle's centre; unit space. */
     double area;            /* Of all triangles, in unit space. */
     uint32_t warning_count;

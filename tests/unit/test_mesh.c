@@ -441,6 +441,54 @@ static void damaged_blobs_are_refused(void **state)
     }
 }
 
+static bool reopens(struct mesh mesh)
+{
+    struct blob flat;
+    struct error err = {0};
+    assert_true(blob_begin(&flat, BLOB_IN_MEMORY, &err) && mesh_write(&mesh, &flat, &err));
+    bool opened = mesh_open(&mesh, &flat, &err);
+    blob_finish(&flat);
+    return opened;
+}
+
+static void impossible_measures_are_refused(void **state)
+{
+    struct mesh mesh = *build_with_every_section(*state);
+    struct mesh_info tiny = *mesh.info, vast = *mesh.info;
+    tiny.radius = 1e-310;
+    vast.area = INFINITY;
+    assert_true(reopens(mesh));
+    mesh.info = &tiny;
+    assert_false(reopens(mesh));
+    mesh.info = &vast;
+    assert_false(reopens(mesh));
+}
+
+static void textures_may_not_share_texels(void **state)
+{
+    struct mesh mesh = *build_with_every_section(*state);
+    struct mesh_texture textures[] = {{1, 1, 0}, {1, 1, 1}};
+    mesh.textures = textures;
+    mesh.texture_count = LENGTH(textures);
+    assert_true(reopens(mesh));
+    textures[1].first_texel = 0;
+    assert_false(reopens(mesh));
+}
+
+static void an_empty_level_is_refused(void **state)
+{
+    add_cube(*state, 0, 0, 1, 0);
+    struct mesh mesh = *build(*state);
+    mesh.levels = (struct mesh_level[]){{.first_index = 0}, {.first_index = 3}};
+    mesh.level_sizes = (uint32_t[]){3, 0};
+    mesh.level_indices = mesh.indices;
+    mesh.level_index_count = 3;
+    mesh.level_count = mesh.level_size_count = 1;
+    assert_true(reopens(mesh));
+    mesh.level_count = mesh.level_size_count = 2;
+    assert_false(reopens(mesh));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -466,6 +514,9 @@ int main(void)
         TEST(demos_are_closed_and_outlined),
         TEST(colors_and_textures_arrive),
         TEST(damaged_blobs_are_refused),
+        TEST(impossible_measures_are_refused),
+        TEST(textures_may_not_share_texels),
+        TEST(an_empty_level_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
