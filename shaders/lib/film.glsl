@@ -14,7 +14,8 @@ vec3 tone_curve(vec3 light) {
 vec3 add_emission(vec3 shown, vec3 emission) {
     vec3 sum = shown + emission + 0.012 * max(peak(emission) - 2.0, 0.0);
     vec3 knee = max(shown, 0.7), room = 1.0 - knee, plain = min(sum, knee), over = sum - plain;
-    return plain + over * room / (room + 0.8 * over + 1e-9);
+    // A compiler may fold a tiny addend into the 1.0 above, so the divisor is bounded instead.
+    return plain + over * room / max(room + 0.8 * over, 1e-9);
 }
 
 // A fit within a tenth of one step in 255, at a third of the cost of pow().

@@ -48,6 +48,12 @@ def test_transforms_and_wrapping(api, transform, wrap, expected):
     assert_colors(api, unlit(file, baseColorTexture=info), expected)
 
 
+def test_emission_leaves_a_full_channel_full(api):
+    pbr = {"baseColorFactor": [1, 1, 1, 1]}
+    model = square(Gltf(), pbrMetallicRoughness=pbr, emissiveFactor=[1, 0, 0])
+    np.testing.assert_allclose(quarters(api, model, lighting="unlit"), 255, atol=1)
+
+
 def test_a_map_may_use_any_set_of_coordinates(api):
     file = Gltf()
     flipped = {"TEXCOORD_3": file.accessor((1 - UVS) * 255, "u1", normalized=True)}
