@@ -12,20 +12,16 @@ static void upload(struct textures *textures, const struct mesh *mesh,
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, width, height, GL_RGBA, GL_UNSIGNED_BYTE,
                     mesh->texels + texture->first_texel);
     glGenerateMipmap(GL_TEXTURE_2D);
-    /* Four samples a pixel hide the step between levels, at half the cost of blending two. */
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_NEAREST);
     textures->bytes += (size_t)width * (size_t)height * 16 / 3;
 }
 
 static void bind(struct textures *textures, const struct mesh *mesh, const struct mesh_map *map,
                  bool color)
 {
-    static const GLint wraps[] = {[WRAP_REPEAT] = GL_REPEAT,
-                                  [WRAP_CLAMP] = GL_CLAMP_TO_EDGE,
-                                  [WRAP_MIRROR] = GL_MIRRORED_REPEAT};
     if (!textures->names) {
         textures->count = 2 * mesh->texture_count;
         textures->names = memory_alloc(textures->count, sizeof *textures->names);
+        glGenSamplers(MAP_COUNT, textures->samplers);
     }
     GLuint *name = &textures->names[2 * (map->texture - 1) + color];
     bool fresh = !*name;
@@ -34,9 +30,18 @@ static void bind(struct textures *textures, const struct mesh *mesh, const struc
     glBindTexture(GL_TEXTURE_2D, *name);
     if (fresh)
         upload(textures, mesh, &mesh->textures[map->texture - 1], color);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, wraps[map->wrap[0]]);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, wraps[map->wrap[1]]);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, map->nearest ? GL_NEAREST : GL_LINEAR);
+}
+
+static void set_sampler(GLuint sampler, const struct mesh_map *map)
+{
+    static const GLint wraps[] = {[WRAP_REPEAT] = GL_REPEAT,
+                                  [WRAP_CLAMP] = GL_CLAMP_TO_EDGE,
+                                  [WRAP_MIRROR] = GL_MIRRORED_REPEAT};
+    glSamplerParameteri(sampler, GL_TEXTURE_WRAP_S, wraps[map->wrap[0]]);
+    glSamplerParameteri(sampler, GL_TEXTURE_WRAP_T, wraps[map->wrap[1]]);
+    glSamplerParameteri(sampler, GL_TEXTURE_MAG_FILTER, map->nearest ? GL_NEAREST : GL_LINEAR);
+    /* Four samples a pixel hide the step between levels, at half the cost of blending two. */
+    glSamplerParameteri(sampler, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_NEAREST);
 }
 
 void textures_bind(struct textures *textures, const struct mesh *mesh,
@@ -47,6 +52,8 @@ void textures_bind(struct textures *textures, const struct mesh *mesh,
             glActiveTexture(GL_TEXTURE0 + kind);
             bind(textures, mesh, &material->maps[kind],
                  kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE);
+            set_sampler(textures->samplers[kind], &material->maps[kind]);
+            glBindSampler(kind, textures->samplers[kind]);
         }
     }
 }
@@ -54,6 +61,7 @@ void textures_bind(struct textures *textures, const struct mesh *mesh,
 void textures_finish(struct textures *textures)
 {
     glDeleteTextures((GLsizei)textures->count, textures->names);
+    glDeleteSamplers(MAP_COUNT, textures->samplers);
     free(textures->names);
     *textures = (struct textures){0};
 }

@@ -6,7 +6,8 @@
 #include "mesh/mesh.h"
 
 struct textures {
-    GLuint *names; /* Two for each of the mesh's: as data, and as colour. */
+    GLuint *names;              /* Two for each of the mesh's: as data, and as colour. */
+    GLuint samplers[MAP_COUNT]; /* Maps that share a texture may each wrap it their own way. */
     size_t count, bytes;
 };
 

@@ -48,6 +48,19 @@ def test_transforms_and_wrapping(api, transform, wrap, expected):
     assert_colors(api, unlit(file, baseColorTexture=info), expected)
 
 
+def test_maps_that_share_an_image_wrap_it_each_their_own_way(api):
+    file = Gltf()
+    shifted = {"extensions": {"KHR_texture_transform": {"offset": [1, 0]}}}
+    clamped = file.texture(QUARTERS, wrapS=33071) | shifted
+    repeated = {"index": file.add("textures", source=0)}
+    pbr = {"baseColorTexture": clamped}
+    model = square(
+        file, pbrMetallicRoughness=pbr, emissiveTexture=repeated, emissiveFactor=[1e-6] * 3
+    )
+    seen = quarters(api, model, lighting="unlit")[..., :3]
+    np.testing.assert_allclose(seen, [[GREEN, GREEN], [WHITE, WHITE]], atol=2)
+
+
 def test_emission_leaves_a_full_channel_full(api):
     pbr = {"baseColorFactor": [1, 1, 1, 1]}
     model = square(Gltf(), pbrMetallicRoughness=pbr, emissiveFactor=[1, 0, 0])
