@@ -129,6 +129,9 @@ struct device_name device_name(void)
 bool device_check(struct error *err)
 {
     GLenum code = glGetError();
+    /* A driver may hold a flag for each kind, and one that stayed would fail the next frame. */
+    for (GLenum more = code; more != GL_NO_ERROR && more != GL_CONTEXT_LOST;)
+        more = glGetError();
     if (code == GL_OUT_OF_MEMORY)
         return fail(err, ERR_WORKER_LOST, "the renderer ran out of memory; lower --resident-mb");
     return code == GL_NO_ERROR || fail(err, ERR_INTERNAL, "the renderer gave GL error 0x%x", code);

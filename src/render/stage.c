@@ -129,9 +129,10 @@ bool stage_init(struct stage *stage, struct studio *studio, const struct effect 
 
     struct draw *draws = BUFFER_ITEMS(&stage->draws, struct draw);
     size_t count = BUFFER_COUNT(&stage->draws, struct draw);
+    bool pictured = !frame->survey && !scene_exports_geometry(stage->scene);
     for (size_t i = 0; i < count; i++) {
         draws[i].number = (int)i;
-        if (!scene_exports_geometry(stage->scene) && !find_swatch(stage, &draws[i], err))
+        if (pictured && !find_swatch(stage, &draws[i], err))
             return false;
     }
     if (count > 1)
