@@ -222,7 +222,7 @@ bool exchange_answer(struct exchange *exchange)
 {
     const struct http_desc *desc = exchange->desc;
     struct http_request *request = &exchange->request;
-    watched_allow(exchange->watched, NO_DEADLINE);
+    watched_pause(exchange->watched);
     bool handled = exchange->err.code == ERR_NONE &&
                    (request->body.data || blob_seal(&request->body, &exchange->err)) &&
                    desc->handle(desc->context, request, &exchange->reply, &exchange->err);
@@ -232,9 +232,9 @@ bool exchange_answer(struct exchange *exchange)
 static void explain_break(struct exchange *exchange, enum MHD_RequestTerminationCode reason)
 {
     struct error *err = &exchange->err;
-    if (watched_was_cut(exchange->watched))
+    if (watched_cut(exchange->watched) == CUT_LATE)
         error_record(err, ERR_TOO_SLOW, "the client was slower than --min-rate-kb");
-    else if (reason == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED)
+    else if (watched_cut(exchange->watched) == CUT_SILENT)
         error_record(err, ERR_TOO_SLOW, "the client stalled for longer than --idle-timeout");
     else if (reason == MHD_REQUEST_TERMINATED_DAEMON_SHUTDOWN)
         error_record(err, ERR_SHUTTING_DOWN, "the request outlasted --grace");

@@ -55,11 +55,8 @@ static bool refill(struct exchange *exchange)
     const struct http_stream *stream = &exchange->reply.stream;
     exchange->pending.size = exchange->pending_sent = 0;
     /* The time that a stream takes is not the client's idleness. */
-    double left_ms = watched_allow(exchange->watched, NO_DEADLINE);
-    MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+    double left_ms = watched_pause(exchange->watched);
     bool ok = !stream->read || stream->read(stream->context, &exchange->pending);
-    MHD_set_connection_option(exchange->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                              (unsigned)exchange->desc->limits.idle_timeout_s);
     watched_allow(exchange->watched, left_ms);
     if (!ok && exchange->is_http_1_0)
         reset_connection(exchange->socket);

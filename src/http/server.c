@@ -50,7 +50,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         return;
     }
     int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    *watched = watch_add(server->watch, socket);
+    *watched = watch_add(server->watch, socket, server->desc.limits.idle_timeout_s * 1e3);
     watched_allow(*watched, server->desc.limits.header_timeout_s * 1e3);
 }
 
@@ -117,7 +117,6 @@ bool http_server_start(struct http_server *server, struct error *err)
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, server->listener.fd, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, server->desc.limits.max_connections, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, server->desc.limits.idle_timeout_s, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, server},

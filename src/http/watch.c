@@ -1,11 +1,14 @@
 #include "http/watch.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 #include "base/memory.h"
 
 #define ROUND_MS 250.0
@@ -13,8 +16,9 @@
 struct watched {
     LIST_ENTRY(watched) link;
     int socket;
-    _Atomic double deadline_ms;
-    atomic_bool cut;
+    _Atomic double deadline_ms, idle_deadline_ms;
+    double idle_ms;
+    _Atomic enum watch_cut cut;
 };
 
 struct watch {
@@ -25,16 +29,27 @@ struct watch {
     LIST_HEAD(, watched) connections;
 };
 
+static bool is_silent(const struct watched *watched, double now_ms)
+{
+    struct tcp_info info;
+    socklen_t size = sizeof info;
+    return now_ms >= watched->idle_deadline_ms &&
+           getsockopt(watched->socket, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+           MIN(info.tcpi_last_data_recv, info.tcpi_last_data_sent) >= watched->idle_ms;
+}
+
 static void cut_overdue(struct watch *watch)
 {
     double now_ms = clock_now_ms();
     for (struct watched *at = LIST_FIRST(&watch->connections); at; at = LIST_NEXT(at, link)) {
-        if (at->cut || now_ms < at->deadline_ms)
+        bool late = now_ms >= at->deadline_ms;
+        if (at->cut != CUT_NONE || !(late || is_silent(at, now_ms)))
             continue;
-        at->cut = true;
+        at->cut = late ? CUT_LATE : CUT_SILENT;
         /* Closing then resets the connection, and drops what the client has not read. */
-        setsockopt(at->socket, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
-                   sizeof(struct linger));
+        if (late)
+            setsockopt(at->socket, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
+                       sizeof(struct linger));
         shutdown(at->socket, SHUT_RDWR);
     }
 }
@@ -78,11 +93,12 @@ void watch_destroy(struct watch *watch)
     free(watch);
 }
 
-struct watched *watch_add(struct watch *watch, int socket)
+struct watched *watch_add(struct watch *watch, int socket, double idle_ms)
 {
     struct watched *watched = NEW(struct watched);
     watched->socket = socket;
-    watched->deadline_ms = NO_DEADLINE;
+    watched->idle_ms = idle_ms;
+    watched->deadline_ms = watched->idle_deadline_ms = NO_DEADLINE;
     pthread_mutex_lock(&watch->lock);
     LIST_INSERT_HEAD(&watch->connections, watched, link);
     pthread_mutex_unlock(&watch->lock);
@@ -97,10 +113,17 @@ void watch_remove(struct watch *watch, struct watched *watched)
     free(watched);
 }
 
-double watched_allow(struct watched *watched, double ms)
+void watched_allow(struct watched *watched, double ms)
 {
-    double now_ms = clock_now_ms(), left_ms = watched->deadline_ms - now_ms;
+    double now_ms = clock_now_ms();
     watched->deadline_ms = now_ms + ms;
+    watched->idle_deadline_ms = now_ms + watched->idle_ms;
+}
+
+double watched_pause(struct watched *watched)
+{
+    double left_ms = watched->deadline_ms - clock_now_ms();
+    watched->deadline_ms = watched->idle_deadline_ms = NO_DEADLINE;
     return left_ms;
 }
 
@@ -109,7 +132,7 @@ void watched_extend(struct watched *watched, double ms)
     watched->deadline_ms = watched->deadline_ms + ms;
 }
 
-bool watched_was_cut(const struct watched *watched)
+enum watch_cut watched_cut(const struct watched *watched)
 {
     return watched->cut;
 }

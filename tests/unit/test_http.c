@@ -11,7 +11,8 @@
 #include "base/macros.h"
 #include "http/http.h"
 
-#define LAST " HTTP/1.1\r\nConnection: close\r\n"
+#define KEPT " HTTP/1.1\r\nHost: localhost\r\n"
+#define LAST KEPT "Connection: close\r\n"
 
 static struct http_server *server;
 static atomic_int reads, closes;
@@ -143,7 +144,7 @@ static void answers_each_request(void **state)
         {"GET /a%0D%0Ab:%C3%A9" LAST "\r\n", "Path: /a%0D%0Ab:%C3%A9\r\n"},
         {"GET /a%00b" LAST "\r\n", "bad_request"},
         {"GET /?a=%00" LAST "\r\n", "bad_request"},
-        {"GET /locked HTTP/1.1\r\n\r\nGET /next" LAST "\r\n", "Path: /next"},
+        {"GET /locked" KEPT "\r\nGET /next" LAST "\r\n", "Path: /next"},
         {"PUT /" LAST "\r\n", "0 memory <>"},
         {"PUT /" LAST "Content-Length: 10\r\n\r\n0123456789", "10 memory <0123456789>"},
         {"PUT /" LAST "Content-Length: 11\r\n\r\n", "10 bytes; send less, or raise --max"},
@@ -191,7 +192,7 @@ static void only_a_whole_stream_looks_whole(void **state)
 
 static void an_unsent_stream_is_closed_unread(void **state)
 {
-    expect(ask("HEAD /stream HTTP/1.1\r\n\r\n"), "HTTP/1.1 200");
+    expect(ask("HEAD /stream" KEPT "\r\n"), "HTTP/1.1 200");
     assert_string_equal(strstr((char *)received.data, "\r\n\r\n"), "\r\n\r\n");
     expect(ask("GET /refused-stream" LAST "\r\n"), "limit_exceeded");
     assert_false(got("Path:"));
@@ -203,7 +204,7 @@ static void an_unsent_stream_is_closed_unread(void **state)
 static void a_slow_stream_outlasts_the_idle_timeout_and_a_drain(void **state)
 {
     (void)state;
-    int fd = ask("GET /slow-stream HTTP/1.1\r\n\r\nGET /next" LAST "\r\n");
+    int fd = ask("GET /slow-stream" KEPT "\r\nGET /next" LAST "\r\n");
     while (reads == 0)
         usleep(1000);
     http_server_drain(server, 60000);
