@@ -83,6 +83,9 @@ static bool write_start(struct gif *gif, const struct encoding *encoding, struct
         .pGlobalPalette = (uint8_t *)colors->rgb,
         .numGlobalPaletteEntries = (uint16_t)colors->count,
         .attrFlags = attributes(encoding, colors->first_is_clear),
+#ifdef CGIF_GEN_KEEP_IDENT_FRAMES /* Versions without it never merge frames. */
+        .genFlags = CGIF_GEN_KEEP_IDENT_FRAMES,
+#endif
         .width = (uint16_t)encoding->width,
         .height = (uint16_t)encoding->height,
         .numLoops = CGIF_INFINITE_LOOP,

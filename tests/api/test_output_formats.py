@@ -30,7 +30,8 @@ def examine(tmp_path):
         path = tmp_path / "reply"
         path.write_bytes(reply.ok().body)
         result = subprocess.run([*command, path], capture_output=True, text=True, check=True)
-        assert not result.stderr
+        # Debian 13's pngcheck remarks on the zlib that it was built with.
+        assert all("zlib warning" in line for line in result.stderr.splitlines() if line)
         return result.stdout
 
     return run
