@@ -15,10 +15,11 @@ subdir('render')
 subdir('service')
 subdir('api')
 subdir('cli')
+subdir('web')
 
 sources += custom_target(
   output: 'assets.c',
-  input: files('api/openapi.json') + shaders,
+  input: files('api/openapi.json') + shaders + web,
   command: [find_program('python3'), files('base/embed.py'), meson.project_source_root(), '@OUTPUT@', '@INPUT@'],
 )
 

@@ -24,6 +24,8 @@ static const struct route routes[] = {
     {"GET", "/metrics", handle_metrics, BODY_SMALL, GUARD_TOKEN},
     {"GET", "/healthz", handle_health, BODY_SMALL, GUARD_NONE},
     {"GET", "/readyz", handle_ready, BODY_SMALL, GUARD_NONE},
+    {"GET", "/", handle_playground, BODY_SMALL, GUARD_NONE},
+    {"GET", "/web/{name}", handle_playground, BODY_SMALL, GUARD_NONE},
 };
 
 const struct route *api_route(size_t index)

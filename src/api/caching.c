@@ -46,17 +46,31 @@ bool caching_is_conditional(const struct http_request *request)
     return is_get_or_head(request) && http_request_header(request, "If-None-Match");
 }
 
-bool caching_client_has(const struct call *call, const struct identity *identity)
+static bool names_tag(const struct http_request *request, const char *tag)
 {
-    char tag[TAG_SIZE];
-    make_tag(call, identity, tag);
-    const char *header = http_request_header(call->request, "If-None-Match");
+    const char *header = http_request_header(request, "If-None-Match");
     for (struct list_item item = {header, 0}; list_next(&item);) {
         size_t weak = text_starts_with(item.text, "W/") ? 2 : 0;
         if (item.size - weak == strlen(tag) && text_starts_with(item.text + weak, tag))
             return true;
     }
     return strcmp(header, "*") == 0;
+}
+
+bool caching_client_has(const struct call *call, const struct identity *identity)
+{
+    char tag[TAG_SIZE];
+    make_tag(call, identity, tag);
+    return names_tag(call->request, tag);
+}
+
+bool caching_revalidate_built_in(const struct call *call)
+{
+    char tag[TAG_SIZE];
+    snprintf(tag, sizeof tag, "\"%.*s\"", TAG_DIGITS, call->api->build);
+    http_reply_header(call->reply, "ETag", "%s", tag);
+    http_reply_header(call->reply, "Cache-Control", "no-cache");
+    return caching_is_conditional(call->request) && names_tag(call->request, tag);
 }
 
 void caching_add_headers(const struct call *call, const struct identity *identity)

@@ -14,5 +14,8 @@ bool caching_is_conditional(const struct http_request *request);
 /* Whether that header names this render. */
 bool caching_client_has(const struct call *call, const struct identity *identity);
 
+/* For a file inside the binary: adds ETag and Cache-Control, and says whether the client has it. */
+bool caching_revalidate_built_in(const struct call *call);
+
 /* ETag and Cache-Control. */
 void caching_add_headers(const struct call *call, const struct identity *identity);

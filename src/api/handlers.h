@@ -37,5 +37,8 @@ extern const struct param_table mesh_page_fields;
 /* openapi.c */
 handler handle_openapi;
 
+/* playground.c */
+handler handle_playground;
+
 /* about.c */
 handler handle_effects, handle_health, handle_ready, handle_metrics;

@@ -1,4 +1,4 @@
 sources += files(
   'about.c', 'access.c', 'api.c', 'caching.c', 'cors.c', 'form.c', 'meshes.c', 'metrics.c',
-  'openapi.c', 'record.c', 'render.c', 'reply.c', 'signature.c',
+  'openapi.c', 'playground.c', 'record.c', 'render.c', 'reply.c', 'signature.c',
 )

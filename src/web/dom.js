@@ -1,0 +1,46 @@
+/** Finds and makes elements. Strings only ever become text nodes. */
+
+/**
+ * @template {Element} T
+ * @param {string} selector
+ * @param {new () => T} kind
+ * @returns {T}
+ */
+export function find(selector, kind) {
+  const found = document.querySelector(selector);
+  if (!(found instanceof kind)) throw new Error(`the page lacks ${selector}`);
+  return found;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {Partial<HTMLElementTagNameMap[K]>} properties
+ * @param {...(Node | string)} children
+ */
+export function make(tag, properties = {}, ...children) {
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * "params.tip_color" becomes "Tip color".
+ * @param {string} name
+ */
+export function caption(name) {
+  const words = name.slice(name.lastIndexOf(".") + 1).replace(/_|(?=\d$)/g, " ");
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/**
+ * Moves a slider, and the fill of its track.
+ * @param {HTMLInputElement} slider
+ * @param {string} value
+ */
+export function slide(slider, value) {
+  slider.value = value;
+  const share = (slider.valueAsNumber - +slider.min) / (+slider.max - +slider.min || 1);
+  slider.style.setProperty("--share", `${100 * share}%`);
+}

@@ -1,0 +1,39 @@
+/** The useful part of a number's range, for its slider. The box beside it takes any value. */
+
+/** @type {Map<string, [number, number]>} Fields whose default says little of their use. */
+const SPANS = new Map([
+  ["camera.yaw", [-180, 180]],
+  ["camera.pitch", [-90, 90]],
+  ["camera.roll", [-180, 180]],
+  ["glow", [0, 3]],
+  ["seed", [0, 100]],
+  ["sequence.columns", [1, 16]],
+  ["sequence.count", [1, 200]],
+  ["sequence.start", [0, 200]],
+  ["sequence.turns", [-2, 2]],
+  ["time", [0, 10]],
+]);
+
+/**
+ * Reaches about four times the default, on both sides of 0 if it may. A share keeps all of 0 to 1.
+ * @param {import("./schema.js").Schema} schema
+ * @returns {[number, number]}
+ */
+function spanAround({ minimum = -Infinity, maximum = Infinity, default: usual = 0 }) {
+  const size = Math.abs(Number(usual));
+  if (maximum === 1 && size >= 0.1) return [Math.max(minimum, -1), 1];
+  const reach = size ? Number((4 * size).toPrecision(1)) : Math.max(minimum, 0) + 10;
+  return [Math.max(minimum, -reach), Math.min(maximum, reach)];
+}
+
+/**
+ * @param {string} name
+ * @param {import("./schema.js").Schema} schema
+ * @returns {{min: string, max: string, step: string}} The attributes of a range input.
+ */
+export function sliderScale(name, schema) {
+  const [min, max] = SPANS.get(name) ?? spanAround(schema);
+  const power = Math.floor(Math.log10((max - min || 1) / 100));
+  const step = schema.type === "integer" ? "1" : `1e${power}`;
+  return { min: String(min), max: String(max), step };
+}
