@@ -9,7 +9,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-enum { MAX_DEVICES = 32 };
+enum { MAX_DEVICES = 32, KEPT_FENCES = 256 };
 
 struct listing {
     EGLDeviceEXT devices[MAX_DEVICES];
@@ -124,6 +124,18 @@ struct device_name device_name(void)
     text_copy(name.renderer, sizeof name.renderer, (const char *)glGetString(GL_RENDERER));
     text_copy(name.version, sizeof name.version, (const char *)glGetString(GL_VERSION));
     return name;
+}
+
+/* llvmpipe frees a scene's fence as soon as it looks signalled, while a rasteriser thread may still
+ * be unlocking it, which corrupts the heap. A sync object keeps the fence until long after that. */
+void device_flush(void)
+{
+    static GLsync recent[KEPT_FENCES];
+    static size_t next;
+    glDeleteSync(recent[next]);
+    recent[next] = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    next = (next + 1) % KEPT_FENCES;
+    glFlush();
 }
 
 bool device_check(struct error *err)

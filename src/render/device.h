@@ -21,5 +21,9 @@ struct device_name {
 /* Of the current context. */
 struct device_name device_name(void);
 
+/* Starts drawing what has been submitted. Call it instead of glFlush, and before any call that
+ * would flush by itself. */
+void device_flush(void);
+
 /* Fails if any GL call has, since the last check. */
 bool device_check(struct error *err);

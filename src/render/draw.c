@@ -1,6 +1,7 @@
 #include "render/draw.h"
 
 #include "base/macros.h"
+#include "render/device.h"
 
 enum { CHUNK_TRIANGLES = 4000, MAX_CHUNKS = 24 };
 
@@ -49,7 +50,7 @@ static void submit_culled(const struct draw *draw, bool cull, GLenum side)
         size_t count = MIN(step, total - done);
         draw_submit(draw, done * draw->primitive, count * draw->primitive);
         if (2 * count * each >= CHUNK_TRIANGLES)
-            glFlush();
+            device_flush();
     }
 }
 

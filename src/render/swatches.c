@@ -1,5 +1,7 @@
 #include "render/swatches.h"
 
+#include "render/device.h"
+
 enum { SIDE = 512 }; /* As plain.frag has it. */
 
 static GLuint create_texture(void)
@@ -30,6 +32,7 @@ static void paint(GLuint program, GLuint texture, const struct swatch_look *look
     glUniform4f(glGetUniformLocation(program, "u_finish"), look->metallic, look->roughness, 0, 0);
     glUniform1f(glGetUniformLocation(program, "u_exposure"), look->exposure);
     glDrawArrays(GL_TRIANGLES, 0, 3);
+    device_flush();
     glBindFramebuffer(GL_FRAMEBUFFER, (GLuint)before);
     glDeleteFramebuffers(1, &framebuffer);
 }

@@ -1,5 +1,7 @@
 #include "render/target.h"
 
+#include "render/device.h"
+
 static void allocate(struct target *target, enum target_layer layer)
 {
     bool depth = layer == LAYER_DEPTH;
@@ -36,6 +38,7 @@ struct image target_read(struct target *target, enum target_layer layer)
     size_t size = (size_t)target->width * (size_t)target->height * 4;
     struct image samples = {target->width, target->height, buffer_reserve(&target->samples, size)};
     glReadBuffer(GL_COLOR_ATTACHMENT0 + layer);
+    device_flush();
     glReadPixels(0, 0, samples.width, samples.height, GL_RGBA, GL_UNSIGNED_BYTE, samples.pixels);
     return samples;
 }

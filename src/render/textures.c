@@ -2,16 +2,25 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "render/device.h"
 
 static void upload(struct textures *textures, const struct mesh *mesh,
                    const struct mesh_texture *texture, bool color)
 {
     GLsizei width = (GLsizei)texture->width, height = (GLsizei)texture->height;
-    glTexStorage2D(GL_TEXTURE_2D, ilogb(MAX(width, height)) + 1, color ? GL_SRGB8_ALPHA8 : GL_RGBA8,
-                   width, height);
+    GLint levels = ilogb(MAX(width, height)) + 1;
+    device_flush();
+    glTexStorage2D(GL_TEXTURE_2D, levels, color ? GL_SRGB8_ALPHA8 : GL_RGBA8, width, height);
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, width, height, GL_RGBA, GL_UNSIGNED_BYTE,
                     mesh->texels + texture->first_texel);
-    glGenerateMipmap(GL_TEXTURE_2D);
+    /* A level at a time, since each is a scene of its own. */
+    for (GLint level = 0; level + 1 < levels; level++) {
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, level);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, level + 1);
+        glGenerateMipmap(GL_TEXTURE_2D);
+        device_flush();
+    }
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, 0);
     textures->bytes += (size_t)width * (size_t)height * 16 / 3;
 }
 
