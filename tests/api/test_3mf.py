@@ -294,3 +294,10 @@ def test_properties_colour_a_square(api, name):
         spots = picture[int(top + y * height), (left + np.arange(1, 8, 2) / 8 * width).astype(int)]
         assert (spots[:, 3] == 255).all()
         assert "".join("." if want == "." else hue(s) for want, s in zip(row, spots)) == row
+
+
+@pytest.mark.parametrize("u", ["q", "nan", "1e999"])
+def test_a_texture_coordinate_that_is_no_number_still_draws(api, u):
+    resources = texture(5, "four.png").replace('u="0"', f'u="{u}"', 1)
+    square = model(resources + solid(1, SQUARE, 'pid="5" pindex="0"', by_corner(5)))
+    assert api.render_file(package(square, IMAGES), width=32).picture()[..., 3].any()

@@ -169,7 +169,7 @@ static void stack_coats(struct painter *painter, const struct coats *coats, cons
     stack->layers[stack->count++] = (struct layer){.color = {ground[0], ground[1], ground[2], 1}};
     for (size_t i = 0; i < coats->count; i++) {
         const struct coat *coat = &coats->items[i];
-        if (coat->image && !share_uvs(coat, top))
+        if (coat->image && coat != top && !share_uvs(coat, top))
             painter->any_simplified = true;
         else if (coat->image || coat->group->kind != GROUP_TEXTURE)
             push_layer(stack, coat, i == 0);
