@@ -1,8 +1,12 @@
 """Shadow, occlusion, translucency, points and lines."""
 
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 from support import formats, pictures, shapes
+from support.client import multipart
 
 CUBE = {"mesh": "demo:cube", "width": 96}
 
@@ -74,3 +78,16 @@ def test_points_and_lines_keep_a_readable_share_of_the_frame(api, size):
 def test_an_effect_leaves_a_point_cloud_visible(api, effect):
     cloud = b"v 0 0 0\nv 1 0 0\nv 0 1 1\n"
     assert api.render_file(cloud, effect=effect, width=64).picture()[..., 3].any()
+
+
+def test_a_texture_finer_than_the_pixels_averages_in_linear_light(api):
+    noise = np.random.default_rng(1).integers(0, 2, (1024, 1024), "u1") * 255
+    image = io.BytesIO()
+    Image.fromarray(noise).save(image, "png")
+    square = "mtllib m.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
+    square += "vt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
+    files = {"mesh": ("m.obj", square.encode()), "image": ("m.png", image.getvalue())}
+    files["materials"] = ("m.mtl", b"newmtl m\nmap_Kd m.png\n")
+    form = multipart({"width": "32", "lighting": "unlit"}, files)
+    colors = pictures.opaque_colors(api.send("POST", "/v1/render", *form).picture())
+    assert np.abs(colors - 188).max() <= 6
