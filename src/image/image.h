@@ -24,8 +24,8 @@ struct encoding {
     int frames;      /* How many this file holds; 1 for a still. */
     int first_frame; /* The number of the first, for names in a ZIP. */
     int columns;     /* Of a sheet; at least 1. */
+    int quality;     /* 1 to 100, for JPEG and WebP. */
     double fps;
-    int quality; /* 1 to 100, for JPEG and WebP. */
 };
 
 const char *image_media_type(enum image_format format);
