@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from urllib.parse import urlencode
 
+import limits
 import numpy as np
 import peers
 from PIL import Image
@@ -208,6 +209,18 @@ class Bench:
                 row(f"added by the 1M mesh, `detail={detail}`", f"{pss_mb(daemon) - before:.0f} MB")
             row("storing it, with its levels of detail", f"{stored / 1e3:.2f} s")
 
+    def scale(self):
+        table("binary STL, triangles", "one call, s", "parser's CPU to store it, s", "its peak MB")
+        with self.daemon() as daemon, daemon.client.connect() as connection:
+            importer = limits.find_importer(daemon)
+            for count in (100_000, 1_000_000, 10_000_000):
+                model = formats.binary_stl(shapes.pebble(count))
+                form = client.multipart(files={"mesh": ("new.stl", model)})
+                once = Timer(connection).send("POST", "/v1/render", *form)
+                reply, seconds, peak = limits.measure(daemon.client, importer, model)
+                reply.ok(201)
+                row(f"{count:,}", f"{once / 1e3:.2f}", f"{seconds:.2f}", f"{peak:.0f}")
+
 
 def libpng_size(png):
     """Through netpbm's pamtopng, which leaves libpng's settings alone."""
@@ -219,7 +232,14 @@ def libpng_size(png):
 def main(*sections):
     with tempfile.TemporaryDirectory() as folder, peers.display() as display:
         bench = Bench(Path(folder), display)
-        for section in sections or ("resident", "upload", "effects", "service", "footprint"):
+        for section in sections or (
+            "resident",
+            "upload",
+            "effects",
+            "service",
+            "footprint",
+            "scale",
+        ):
             getattr(bench, section)()
 
 
