@@ -31,6 +31,7 @@ static void shrink_target(struct target *target)
 {
     target_bind(target, 1, 1, false);
     glClear(GL_COLOR_BUFFER_BIT);
+    device_flush();
     glFinish();
     malloc_trim(0);
 }
@@ -88,10 +89,14 @@ bool renderer_run(struct renderer *renderer, const struct frame *frame, const st
         buffer_finish(&renderer->encoded);
     }
     residents_trim(&renderer->studio.residents);
+    return ok;
+}
+
+void renderer_tidy(const struct frame_times *times)
+{
     /* llvmpipe's bins for a heavy frame are freed in small pieces, which the heap would keep. */
     if (times->load_ms + times->draw_ms > HEAVY_MS)
         malloc_trim(0);
-    return ok;
 }
 
 void renderer_forget(struct renderer *renderer, uint64_t mesh_id)

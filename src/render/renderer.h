@@ -24,5 +24,8 @@ void renderer_destroy(struct renderer *renderer);
 bool renderer_run(struct renderer *renderer, const struct frame *frame, const struct mesh *meshes,
                   struct blob *part, struct frame_times *times, struct error *err);
 
+/* Gives back what a frame that took this long has left behind. For after its part has gone out. */
+void renderer_tidy(const struct frame_times *times);
+
 /* Frees what is resident of a mesh that will not be drawn again. */
 void renderer_forget(struct renderer *renderer, uint64_t mesh_id);

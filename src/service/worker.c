@@ -143,6 +143,7 @@ static void answer(struct renderer *renderer, const struct frame *frame,
     blob_finish(&part);
     for (size_t i = 0; i < fds->count; i++)
         blob_finish(&flats[i]);
+    renderer_tidy(&outcome.times);
 }
 
 static void forget(struct renderer *renderer, uint64_t mesh_id)

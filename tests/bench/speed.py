@@ -57,7 +57,9 @@ class Timer:
 
     def breakdown(self):
         stages = {stage: median(times) for stage, times in self.stages.items()}
-        return ", ".join(f"{stage} {ms:.1f}" for stage, ms in stages.items() if ms >= 0.15)
+        return ", ".join(
+            f"{stage} {ms:.1f}" for stage, ms in stages.items() if stage != "total" and ms >= 0.15
+        )
 
 
 def row(*cells):
