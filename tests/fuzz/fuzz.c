@@ -86,6 +86,12 @@ static void check(const struct source *source)
     blob_finish(&flat);
 }
 
+/* Any target can stumble on these signatures. Assimp's own crashes are the sandbox's to contain. */
+static bool is_for_assimp(struct bytes bytes)
+{
+    return fbx_reader.match(bytes) != MATCH_NONE || collada_reader.match(bytes) != MATCH_NONE;
+}
+
 /* What runs before Assimp, without Assimp. */
 static void survey(const struct source *source)
 {
@@ -112,7 +118,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     if (strcmp(target->name, "survey") == 0)
         survey(&source);
-    else
+    else if (!is_for_assimp(source.model.bytes))
         check(&source);
     free((void *)source.model.bytes.data);
     free((void *)sides[0].bytes.data);
