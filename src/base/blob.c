@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 enum { SEALS = F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW };
 
 static int open_temporary(void)
@@ -33,12 +35,8 @@ bool blob_begin(struct blob *blob, enum blob_backing backing, struct error *err)
 
 bool blob_write(struct blob *blob, const void *data, size_t size, struct error *err)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(blob->fd, (const char *)data + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return fail_errno(err, "write a temporary file");
-        done += written < 0 ? 0 : (size_t)written;
-    }
+    if (!file_write(blob->fd, data, size))
+        return fail_errno(err, "write a temporary file");
     blob->size += size;
     return true;
 }

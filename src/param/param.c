@@ -235,7 +235,7 @@ static bool parse_numbers(const char *text, size_t count, double *numbers)
     return true;
 }
 
-static json_t *json_from_number(double number)
+json_t *param_json_number(double number)
 {
     bool whole = number == floor(number) && fabs(number) < 1e18;
     return whole ? json_integer((json_int_t)number) : json_real(number);
@@ -246,11 +246,11 @@ json_t *param_parse_text(const struct param *param, const char *text)
     enum param_type type = param->type;
     double n[3];
     if ((type == PARAM_NUMBER || type == PARAM_INTEGER) && parse_numbers(text, 1, n))
-        return json_from_number(n[0]);
+        return param_json_number(n[0]);
     if ((type == PARAM_VECTOR || type == PARAM_DIRECTION || type == PARAM_COLOR) &&
         parse_numbers(text, 3, n))
-        return json_pack("[ooo]", json_from_number(n[0]), json_from_number(n[1]),
-                         json_from_number(n[2]));
+        return json_pack("[ooo]", param_json_number(n[0]), param_json_number(n[1]),
+                         param_json_number(n[2]));
     if (type == PARAM_BOOLEAN && (strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0))
         return json_true();
     if (type == PARAM_BOOLEAN && (strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0))

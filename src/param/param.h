@@ -80,6 +80,9 @@ bool param_store_text(const struct param *param, const char *label, const char *
 /* JSON as a user wrote it. A refusal calls it `what`, and gives line and column. New reference. */
 json_t *param_parse_json(const char *what, const char *json, size_t size, struct error *err);
 
+/* A whole number is written without a fraction. New reference. */
+json_t *param_json_number(double number);
+
 /* What `text` means as a value of this parameter; a string when it means nothing. New reference. */
 json_t *param_parse_text(const struct param *param, const char *text);
 

@@ -14,15 +14,10 @@ static const char *const type_names[] = {
     [PARAM_COLOR] = "color",   [PARAM_MESH] = "mesh",
 };
 
-static json_t *bound(double number)
-{
-    return number == floor(number) ? json_integer((json_int_t)number) : json_real(number);
-}
-
 static json_t *bounded(const char *type, const struct param *param)
 {
-    return json_pack("{ss so so}", "type", type, "minimum", bound(param->min), "maximum",
-                     bound(param->max));
+    return json_pack("{ss so so}", "type", type, "minimum", param_json_number(param->min),
+                     "maximum", param_json_number(param->max));
 }
 
 static json_t *triple(const struct param *param)
@@ -67,7 +62,7 @@ static json_t *constraints(const struct param *param)
         return json_pack("{ss ss ss}", "type", "string", "format", "mesh", "pattern",
                          "^(" DEMO_PREFIX ")?" MESH_NAME_PATTERN "$");
     default:
-        return json_pack("{ss so}", "type", "string", "maxLength", bound(param->max));
+        return json_pack("{ss so}", "type", "string", "maxLength", param_json_number(param->max));
     }
 }
 

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "service/model.h"
 #include "service/store/disk.h"
@@ -64,8 +65,8 @@ bool content_write(int fd, const struct upload *upload, struct error *err)
     bool ok = true;
     for (size_t i = 0; ok && i < upload->file_count; i++) {
         struct heading heading = heading_of(upload, i);
-        ok = disk_write(fd, heading.text, strlen(heading.text) + 1) &&
-             disk_write(fd, upload->bytes->data + upload->files[i].offset, upload->files[i].size);
+        ok = file_write(fd, heading.text, strlen(heading.text) + 1) &&
+             file_write(fd, upload->bytes->data + upload->files[i].offset, upload->files[i].size);
     }
     return (ok && fsync(fd) == 0) || fail_errno(err, "write the model to --data-dir");
 }

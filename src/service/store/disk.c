@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/macros.h"
 
 void disk_close(int fd)
@@ -16,17 +17,6 @@ void disk_close(int fd)
     if (fd >= 0)
         close(fd);
     errno = before;
-}
-
-bool disk_write(int fd, const void *data, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
-        if (written < 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
 }
 
 bool disk_read_text(int at, const char *path, char *text, size_t size)
@@ -41,7 +31,7 @@ bool disk_read_text(int at, const char *path, char *text, size_t size)
 bool disk_replace(int at, const char *draft, const char *path, const char *text)
 {
     int fd = openat(at, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool written = fd >= 0 && disk_write(fd, text, strlen(text)) && fsync(fd) == 0;
+    bool written = fd >= 0 && file_write(fd, text, strlen(text)) && fsync(fd) == 0;
     disk_close(fd);
     return written && renameat(at, draft, at, path) == 0;
 }

@@ -10,8 +10,6 @@
 /* Accepts -1, and leaves errno alone. */
 void disk_close(int fd);
 
-bool disk_write(int fd, const void *data, size_t size);
-
 /* Reads up to `size - 1` bytes of a file, and terminates them. */
 bool disk_read_text(int at, const char *path, char *text, size_t size);
 
