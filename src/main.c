@@ -7,7 +7,7 @@
 #include "base/macros.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "import/importer.h"
+#include "import/sandbox/importer.h"
 #include "service/worker.h"
 
 static const struct command {

@@ -12,13 +12,14 @@ subdir('param')
 subdir('effect')
 subdir('scene')
 subdir('render')
+subdir('store')
 subdir('service')
 subdir('api')
 subdir('cli')
 subdir('web')
 
 sources += custom_target(
-  output: 'assets.c',
+  output: 'embedded_files.c',
   input: files('api/openapi.json') + shaders + web,
   command: [find_program('python3'), files('base/embed.py'), meson.project_source_root(), '@OUTPUT@', '@INPUT@'],
 )

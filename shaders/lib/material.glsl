@@ -26,15 +26,15 @@ const bool u_unlit = true;
 const bool u_unlit = false;
 #endif
 uniform bool u_blended;
-uniform vec4 u_finish;  // Metallic, roughness, normal scale, occlusion strength.
+uniform vec4 u_factors;  // Metallic, roughness, normal scale, occlusion strength.
 
 #ifdef MAPS
 // In the order of enum mesh_map_kind. Each picks and transforms one of the two sets of coordinates.
 uniform mat4x2 u_map_matrices[5];
 uniform vec2 u_map_offsets[5];
-uniform vec2 u_finish_mapped;  // 0 for a metallic or roughness that the request has set.
+uniform vec2 u_factors_mapped;  // 0 for a metallic or roughness that the request has set.
 layout(binding = 0) uniform highp sampler2D u_color_map;
-layout(binding = 1) uniform highp sampler2D u_finish_map;
+layout(binding = 1) uniform highp sampler2D u_metallic_roughness_map;
 layout(binding = 2) uniform highp sampler2D u_normal_map;
 layout(binding = 3) uniform highp sampler2D u_occlusion_map;
 layout(binding = 4) uniform highp sampler2D u_emissive_map;
@@ -55,7 +55,7 @@ vec3 bumped(vec3 position, vec3 normal, vec2 point) {
     vec3 tangent = along[0] - normal * dot(normal, along[0]);
     vec3 bitangent = normal * dot(normal, along[1]) - along[1];
     vec3 bump = texture(u_normal_map, point).xyz * 2.0 - 1.0;
-    bump.xy *= determinant(texels) == 0.0 ? 0.0 : u_finish.z;
+    bump.xy *= determinant(texels) == 0.0 ? 0.0 : u_factors.z;
     return unit(mat3(unit(tangent), unit(bitangent), normal) * bump);
 }
 #endif
@@ -65,23 +65,23 @@ Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_col
 #ifdef COLORS
     base *= vertex_color;
 #endif
-    Surface s = Surface(position, unit(normal), front, base.rgb, base.a, u_finish.x, u_finish.y,
+    Surface s = Surface(position, unit(normal), front, base.rgb, base.a, u_factors.x, u_factors.y,
                         1.0, u_emissive, u_unlit, vec4(0.0), vec4(0.0));
 #ifdef COLOR_MAP
     vec4 texel = texture(u_color_map, map_point(0, uv));
     s.color *= texel.rgb;
     s.alpha *= texel.a;
 #endif
-#ifdef FINISH_MAP
-    vec4 finish = texture(u_finish_map, map_point(1, uv));
-    s.metallic *= mix(1.0, finish.b, u_finish_mapped.x);
-    s.roughness *= mix(1.0, finish.g, u_finish_mapped.y);
+#ifdef METALLIC_ROUGHNESS_MAP
+    vec4 finish = texture(u_metallic_roughness_map, map_point(1, uv));
+    s.metallic *= mix(1.0, finish.b, u_factors_mapped.x);
+    s.roughness *= mix(1.0, finish.g, u_factors_mapped.y);
 #endif
 #if defined(NORMAL_MAP) && defined(FRAGMENT_STAGE)
     s.normal = bumped(position, s.normal, map_point(2, uv));
 #endif
 #ifdef OCCLUSION_MAP
-    s.occlusion = mix(1.0, texture(u_occlusion_map, map_point(3, uv)).r, u_finish.w);
+    s.occlusion = mix(1.0, texture(u_occlusion_map, map_point(3, uv)).r, u_factors.w);
 #endif
 #ifdef EMISSIVE_MAP
     s.emission *= texture(u_emissive_map, map_point(4, uv)).rgb;

@@ -29,7 +29,7 @@ out vec4 v_uv;
 out vec4 v_shown;
 #endif
 
-#if defined(SWATCH) && !defined(PASS_EMIT)
+#if defined(MATCAP) && !defined(PASS_EMIT)
 out vec4 v_studio;
 #endif
 
@@ -52,7 +52,7 @@ void main() {
     g_mark = a_mark;
 #else
     gl_Position = u_projection * vec4(v_position, 1.0);
-#ifdef SWATCH
+#ifdef MATCAP
     v_studio = studio_vertex(v_position, v_normal);
 #endif
 #ifdef CAPTURE

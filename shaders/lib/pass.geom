@@ -15,7 +15,7 @@ flat
 out vec3 v_normal;
 #ifdef CAPTURE
 out vec4 v_shown;
-#elif defined(SWATCH)
+#elif defined(MATCAP)
 out vec4 v_studio;
 #else
 out vec4 v_data;
@@ -53,7 +53,7 @@ void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
     SHADE(s);
 #endif
     v_shown = exported_color(s);
-#elif defined(SWATCH)
+#elif defined(MATCAP)
     v_studio = studio_vertex(position, normal);
 #else
     v_data = data;

@@ -43,7 +43,7 @@ vec3 studio_turn(vec3 n, vec3 sight) {
     return vec3(n.xy - sight.xy * ((n.z + facing) / (1.0 + sight.z)), facing);
 }
 
-// All that a swatch needs of a vertex.
+// All that a matcap needs of a vertex.
 vec4 studio_vertex(vec3 position, vec3 normal) {
     return vec4(studio_turn(u_camera * normal, u_camera * toward_eye(position)),
                 studio_falloff(u_camera * position));

@@ -25,7 +25,7 @@ layout(location = 0) out vec4 o_color;
 layout(location = 1) out vec4 o_glow;
 
 uniform float u_alpha_cutoff;
-uniform vec3 u_relief_axis;
+uniform vec3 u_depth_axis;
 uniform vec4 u_sight;  // Scale and offset from a sample's place to its line of sight.
 
 // Points and lines have no sides, and often no normal: then a line faces the eye, and a point is
@@ -42,8 +42,8 @@ vec3 loose_normal() {
 }
 
 // 24 bits, from -8 to 8.
-vec4 pack_relief(vec3 position) {
-    uint bits = uint(saturate(dot(position, u_relief_axis) / 16.0 + 0.5) * 16777215.0);
+vec4 pack_depth(vec3 position) {
+    uint bits = uint(saturate(dot(position, u_depth_axis) / 16.0 + 0.5) * 16777215.0);
     return vec4(vec3(uvec3(bits, bits >> 8, bits >> 16) & 255u) / 255.0, 1.0);
 }
 
@@ -82,7 +82,7 @@ void main() {
     float alpha = u_blended ? s.alpha : 1.0;
     o_color = vec4(encode_srgb(shown), 1.0) * alpha;
     o_glow = vec4(emission / (4.0 + peak(emission)), 1.0) * alpha;
-#ifdef RELIEF
-    o_color = pack_relief(v_position);
+#ifdef DEPTH_MAP
+    o_color = pack_depth(v_position);
 #endif
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/handlers.h"
-#include "scene/fields.h"
+#include "param/fields.h"
 
 enum form_body { FORM_BODY_IS_JSON, FORM_BODY_IS_MODEL }; /* When it is not multipart. */
 

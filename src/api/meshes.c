@@ -4,14 +4,14 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-struct page {
+struct page_request {
     int64_t limit;
     char after[MESH_NAME_SIZE];
 };
 
 static const struct param page_fields[] = {
-    {"limit", INTEGER(struct page, limit, 1, 1000), "100", "The most meshes to list."},
-    {"after", TEXT(struct page, after), NULL, "The `next` of the page before."},
+    {"limit", INTEGER(struct page_request, limit, 1, 1000), "100", "The most meshes to list."},
+    {"after", TEXT(struct page_request, after), NULL, "The `next` of the page before."},
 };
 
 const struct param_table mesh_page_fields = {page_fields, LENGTH(page_fields)};
@@ -24,7 +24,7 @@ static json_t *describe_item(const struct store_item *item)
                      error_wire_code(item->error.code), "detail", item->error.detail);
 }
 
-static bool read_page(const struct call *call, struct page *page, struct error *err)
+static bool read_page(const struct call *call, struct page_request *page, struct error *err)
 {
     struct form form;
     bool ok = form_init(&form, call, FORM_BODY_IS_JSON, err) &&
@@ -35,7 +35,7 @@ static bool read_page(const struct call *call, struct page *page, struct error *
 
 bool handle_mesh_list(const struct call *call, struct error *err)
 {
-    struct page page = {0};
+    struct page_request page = {0};
     if (!read_page(call, &page, err))
         return false;
     struct buffer items = {0};

@@ -6,7 +6,7 @@
 
 #include "api/handlers.h"
 #include "api/reply.h"
-#include "base/asset.h"
+#include "base/embedded.h"
 #include "base/text.h"
 #include "param/schema.h"
 #include "scene/request_schema.h"
@@ -119,7 +119,7 @@ static void add_route(json_t *paths, const struct route *route, const struct acc
 
 bool handle_openapi(const struct call *call, struct error *err)
 {
-    const struct asset *skeleton = asset_find("src/api/openapi.json");
+    const struct embedded_file *skeleton = embedded_find("src/api/openapi.json");
     const struct catalog *catalog = &call->api->service->catalog;
     json_error_t problem;
     json_t *document = json_loadb(skeleton->text, skeleton->size, 0, &problem);

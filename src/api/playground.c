@@ -4,7 +4,7 @@
 
 #include "api/caching.h"
 #include "api/handlers.h"
-#include "base/asset.h"
+#include "base/embedded.h"
 #include "base/macros.h"
 
 /* Pictures are blobs, since an <img> cannot send the token. */
@@ -33,7 +33,7 @@ bool handle_playground(const struct call *call, struct error *err)
 {
     char path[128];
     snprintf(path, sizeof path, "src/web/%s", call->name ? call->name : "index.html");
-    const struct asset *asset = asset_find(path);
+    const struct embedded_file *asset = embedded_find(path);
     if (!asset)
         return fail(err, ERR_ROUTE_NOT_FOUND, "the playground has no file \"%.200s\"; open \"/\"",
                     call->request->path);

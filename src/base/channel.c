@@ -71,14 +71,14 @@ enum channel_result channel_receive(int channel, void *message, size_t size,
 }
 
 enum channel_result channel_await(int channel, void *message, size_t size, struct channel_fds *fds,
-                                  const struct patience *patience)
+                                  const struct deadline *deadline)
 {
     for (;;) {
-        double until_ms = fmin(patience->deadline_ms, clock_now_ms() + PATIENCE_LOOK_MS);
+        double until_ms = fmin(deadline->at_ms, clock_now_ms() + DEADLINE_POLL_MS);
         enum channel_result result = channel_receive(channel, message, size, fds, until_ms);
-        if (result != CHANNEL_TIMEOUT || until_ms == patience->deadline_ms)
+        if (result != CHANNEL_TIMEOUT || until_ms == deadline->at_ms)
             return result;
-        if (patience->abandoned(patience->context))
+        if (deadline->abandoned(deadline->context))
             return CHANNEL_ABANDONED;
     }
 }

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
+#include "base/deadline.h"
 #include "base/error.h"
-#include "base/patience.h"
 
 enum { CHANNEL_MAX_FDS = 4 };
 
@@ -33,6 +33,6 @@ enum channel_result channel_receive(int channel, void *message, size_t size,
 
 /* The same, for a wait that may be given up early. */
 enum channel_result channel_await(int channel, void *message, size_t size, struct channel_fds *fds,
-                                  const struct patience *patience);
+                                  const struct deadline *deadline);
 
 void channel_close_fds(struct channel_fds *fds);

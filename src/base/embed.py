@@ -12,8 +12,8 @@ def row(root: Path, file: Path) -> str:
 
 def main(root: str, output: str, *files: str) -> None:
     rows = "".join(row(Path(root), Path(file)) for file in files)
-    table = f"const struct asset assets[] = {{\n{rows}    {{0}},\n}};\n"
-    Path(output).write_text(f'#include "base/asset.h"\n\n{table}')
+    table = f"const struct embedded_file embedded_files[] = {{\n{rows}    {{0}},\n}};\n"
+    Path(output).write_text(f'#include "base/embedded.h"\n\n{table}')
 
 
 if __name__ == "__main__":

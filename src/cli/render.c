@@ -10,7 +10,7 @@
 #include "cli/output.h"
 #include "cli/plan.h"
 #include "cli/progress.h"
-#include "cli/wish.h"
+#include "cli/render_arguments.h"
 #include "service/job.h"
 
 struct order {
@@ -110,7 +110,7 @@ static bool start_service(struct run *run, struct error *err)
     desc->mesh_dir[0] = '\0';
     desc->queue = 0; /* Nothing waits, so no spare worker starts. */
     desc->max_workers = run->wish.frames;
-    desc->unrehearsed = true;
+    desc->skip_warm_up = true;
     return service_init(&run->service, desc, err);
 }
 
@@ -142,8 +142,8 @@ static bool import_second(struct run *run)
     struct source source;
     struct error err = {0};
     if (read_source(run, &source, path, &err))
-        run->second =
-            model_import_kept(run->service.importer, source.upload, "", run->service.pool, &err);
+        run->second = model_import_kept(run->service.importer, source.upload, "",
+                                        &run->service.observer, &err);
     source_finish(&source);
     if (run->second)
         warn(path, run->second->mesh.info);

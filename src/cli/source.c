@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "mesh/demo.h"
 #include "param/param.h"
-#include "service/store/disk.h"
+#include "store/disk.h"
 
 static bool find_demo(struct source *source, const char *name, struct error *err)
 {

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-#include "service/store/gather.h"
+#include "store/gather.h"
 
 /* It must stay where it is, and needs source_finish even after a failure. */
 struct source {

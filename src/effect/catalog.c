@@ -5,8 +5,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/asset.h"
 #include "base/buffer.h"
+#include "base/embedded.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -66,9 +66,9 @@ static bool add(struct catalog *catalog, const char *path, const char *source, s
 bool catalog_init(struct catalog *catalog, const struct blob *pack, struct error *err)
 {
     *catalog = (struct catalog){0};
-    for (const struct asset *asset = assets; asset->path; asset++)
-        if (text_starts_with(asset->path, "shaders/effects/") &&
-            !add(catalog, asset->path, asset->text, err))
+    for (const struct embedded_file *file = embedded_files; file->path; file++)
+        if (text_starts_with(file->path, "shaders/effects/") &&
+            !add(catalog, file->path, file->text, err))
             return false;
     for (size_t at = 0; pack && at < pack->size;) {
         const char *path = (const char *)pack->data + at, *source = path + strlen(path) + 1;

@@ -101,7 +101,7 @@ struct http_desc {
 
 struct http_server;
 
-/* Binds the address. Clients wait in the backlog until http_server_start. */
+/* Binds the address. Clients wait in the queue until http_server_start. */
 struct http_server *http_server_create(const struct http_desc *desc, struct error *err);
 bool http_server_start(struct http_server *server, struct error *err);
 

@@ -19,12 +19,12 @@ static const struct {
 void glow_init(struct glow *glow, int width, int height)
 {
     glow->step = MAX(1, (MIN(width, height) + CELLS_ACROSS / 2) / CELLS_ACROSS);
-    field_init(&glow->emission, howmany(width, glow->step), howmany(height, glow->step));
+    float_image_init(&glow->emission, howmany(width, glow->step), howmany(height, glow->step));
 }
 
 void glow_finish(struct glow *glow)
 {
-    field_finish(&glow->emission);
+    float_image_finish(&glow->emission);
 }
 
 VECTORISED static void add_row(uint16_t *restrict sums, const uint8_t *restrict row, size_t size)
@@ -56,18 +56,18 @@ void glow_gather(struct glow *glow, const struct image *samples, int factor, int
 }
 
 /* Each halo blurs the one before it. */
-static void spread(struct field *emission, struct field *total)
+static void spread(struct float_image *emission, struct float_image *total)
 {
-    field_init(total, emission->columns, emission->rows);
+    float_image_init(total, emission->columns, emission->rows);
     for (size_t i = 0; i < LENGTH(halos); i++) {
-        field_blur(emission, halos[i].radius * (float)MIN(total->columns, total->rows));
+        float_image_blur(emission, halos[i].radius * (float)MIN(total->columns, total->rows));
         for (int k = 0; k < total->columns * total->rows; k++)
             total->cells[k] += emission->cells[k] * halos[i].weight;
     }
 }
 
 /* Turns light into what it adds to the picture, from 0 to 1: red, green, blue and alpha. */
-static void develop(struct field *field, float strength)
+static void develop(struct float_image *field, float strength)
 {
     quad *cells = field->cells;
     for (int row = 0; row < field->rows; row++) {
@@ -75,7 +75,7 @@ static void develop(struct field *field, float strength)
             quad value = *cells * strength;
             float top = MAX(MAX(value[0], value[1]), MAX(value[2], 1e-9f));
             float shown = MAX(top / (top + 0.55f) - FLOOR, 0) *
-                          field_border_fade(field->columns, field->rows, column, row);
+                          float_image_border_fade(field->columns, field->rows, column, row);
             for (int c = 0; c < 3; c++) {
                 float hue = MAX(value[c], 0) / top;
                 value[c] = shown * sqrtf(hue);
@@ -113,7 +113,7 @@ static struct between locate(int pixel, int step, int cells)
 
 VECTORISED void glow_apply(struct glow *glow, double strength, struct image *image)
 {
-    struct field halo;
+    struct float_image halo;
     spread(&glow->emission, &halo);
     quad *line = memory_alloc(halo.columns, sizeof *line);
     struct between *across = memory_alloc(image->width, sizeof *across);
@@ -136,5 +136,5 @@ VECTORISED void glow_apply(struct glow *glow, double strength, struct image *ima
     }
     free(across);
     free(line);
-    field_finish(&halo);
+    float_image_finish(&halo);
 }

@@ -2,12 +2,12 @@
  * image. Its width is a share of the image, so it looks the same at any size. */
 #pragma once
 
-#include "image/field.h"
+#include "image/float_image.h"
 #include "image/image.h"
 
 struct glow {
     int step; /* Pixels to a cell's side. */
-    struct field emission;
+    struct float_image emission;
 };
 
 void glow_init(struct glow *glow, int width, int height);

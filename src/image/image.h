@@ -1,7 +1,7 @@
 /* Pixels, and the files made of them.
  *
  * A worker turns each frame into a part with image_encode. The part of a still is the whole file.
- * The parts of a sequence are joined by a reel (reel.h), in the daemon. */
+ * The parts of a sequence are joined by a muxer (muxer.h), in the daemon. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,6 +1,6 @@
 sources += files(
-  'chunk.c', 'compare.c', 'composite.c', 'field.c', 'format.c', 'gif.c', 'glow.c', 'jpeg.c',
-  'palette.c', 'png.c', 'png_read.c', 'reel.c', 'runs.c', 'scanlines.c', 'sheet.c', 'spool.c',
+  'chunk.c', 'compare.c', 'composite.c', 'float_image.c', 'format.c', 'gif.c', 'glow.c', 'jpeg.c',
+  'muxer.c', 'palette.c', 'png.c', 'png_read.c', 'runs.c', 'scanlines.c', 'sheet.c', 'spool.c',
   'webp.c', 'zip.c',
 )
 foreach name : [

@@ -4,9 +4,9 @@
 
 #include "base/buffer.h"
 #include "base/macros.h"
-#include "import/bundle.h"
-#include "import/foreign.h"
-#include "import/texture.h"
+#include "import/archive/bundle.h"
+#include "import/sniff.h"
+#include "import/texture/texture.h"
 
 static const struct reader *const readers[] = {
     &gltf_reader, &threemf_reader, &stl_reader, &obj_reader,
@@ -25,7 +25,7 @@ static const struct reader *choose_reader(struct bytes bytes)
         }
     }
     /* Binary STL has no signature, so a guess at it yields to any other format's. */
-    return best == MATCH_POSSIBLE && foreign_signature(bytes) ? NULL : chosen;
+    return best == MATCH_POSSIBLE && sniff_signature(bytes) ? NULL : chosen;
 }
 
 enum match reader_match(struct bytes bytes)
@@ -40,7 +40,7 @@ static bool refuse(struct bytes bytes, struct error *err)
     for (size_t i = 0; i < LENGTH(readers); i++)
         buffer_printf(&titles, "%s%s", i ? ", " : "", readers[i]->title);
     error_record(err, bytes.size ? ERR_MODEL_UNREADABLE : ERR_MODEL_EMPTY,
-                 "the file %s. Send a model in one of these formats: %s", foreign_describe(bytes),
+                 "the file %s. Send a model in one of these formats: %s", sniff_describe(bytes),
                  (const char *)titles.data);
     buffer_finish(&titles);
     return false;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "import/importer.h"
+#include "import/sandbox/importer.h"
 #include "mesh/builder.h"
 
 struct bytes {

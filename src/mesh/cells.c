@@ -13,7 +13,7 @@
 #define TRACE_STEP 0.3 /* and when looking for where regions meet. */
 
 struct patch {
-    struct spot corners[3];
+    struct surface_point corners[3];
 };
 
 struct search {
@@ -75,17 +75,18 @@ static void collect_patches(struct search *search)
             continue;
         struct patch *patch = BUFFER_PUSH(&search->patches, struct patch);
         for (int k = 0; k < 3; k++)
-            patch->corners[k] = (struct spot){
+            patch->corners[k] = (struct surface_point){
                 vec_from_floats(mesh->positions[ids[k]]), {k == 0, k == 1, k == 2}, triangle};
     }
     set_finish(&seen);
     free(snapped);
 }
 
-static struct spot between(const struct spot *a, const struct spot *b, double share)
+static struct surface_point between(const struct surface_point *a, const struct surface_point *b,
+                                    double share)
 {
-    return (struct spot){vec_mix(a->position, b->position, share),
-                         vec_mix(a->weights, b->weights, share), a->triangle};
+    return (struct surface_point){vec_mix(a->position, b->position, share),
+                                  vec_mix(a->weights, b->weights, share), a->triangle};
 }
 
 static double edge_length(const struct patch *patch, int edge)
@@ -94,7 +95,7 @@ static double edge_length(const struct patch *patch, int edge)
         vec_sub(patch->corners[edge].position, patch->corners[(edge + 1) % 3].position));
 }
 
-static struct vec area_of(const struct spot corners[3])
+static struct vec area_of(const struct surface_point corners[3])
 {
     return vec_cross(vec_sub(corners[1].position, corners[0].position),
                      vec_sub(corners[2].position, corners[0].position));
@@ -130,9 +131,9 @@ static void sow_edges(struct search *search, const struct patch *patch)
     for (int edge = 0; edge < 3; edge++) {
         int steps = (int)(edge_length(patch, edge) / (0.9 * search->size));
         for (int i = 1; i < steps; i++) {
-            struct spot spot =
+            struct surface_point point =
                 between(&patch->corners[edge], &patch->corners[(edge + 1) % 3], (double)i / steps);
-            seeds_offer(&search->seeds, &spot);
+            seeds_offer(&search->seeds, &point);
         }
     }
 }
@@ -160,12 +161,12 @@ static struct basis plane_of(const struct mesh *mesh, uint32_t triangle)
 
 static void add_cell(struct search *search, const struct patch *patch, const uint32_t nearest[3])
 {
-    struct spot side = between(&patch->corners[0], &patch->corners[1], 0.5);
+    struct surface_point side = between(&patch->corners[0], &patch->corners[1], 0.5);
     struct cell cell = {.middle = between(&side, &patch->corners[2], 1.0 / 3)};
     for (int k = 0; k < 3; k++) {
         if (nearest[k] == NO_SEED || nearest[k] == nearest[(k + 1) % 3])
             return;
-        cell.corners[k] = BUFFER_ITEMS(&search->seeds.spots, struct spot)[nearest[k]];
+        cell.corners[k] = BUFFER_ITEMS(&search->seeds.points, struct surface_point)[nearest[k]];
     }
     /* Sampling can find a meeting the wrong way round; such a cell would face inward. */
     struct vec facing = plane_of(search->mesh, cell.middle.triangle).z;
@@ -209,7 +210,7 @@ static void trace(struct search *search, const struct patch *patch)
 
 /* A part thinner than a cell, such as a wire, has seeds but no meetings. Each such seed gets two
  * cells of its own, back to back. */
-static void add_stand_ins(struct search *search, const struct spot *seed)
+static void add_stand_ins(struct search *search, const struct surface_point *seed)
 {
     struct basis plane = plane_of(search->mesh, seed->triangle);
     for (int side = -1; side <= 1; side += 2) {
@@ -250,12 +251,12 @@ void cells_find(const struct mesh *mesh, double size, struct buffer *cells)
     for_each_patch(&search, sow_edges);
     for_each_patch(&search, sow_face);
 
-    size_t seed_count = BUFFER_COUNT(&search.seeds.spots, struct spot);
+    size_t seed_count = BUFFER_COUNT(&search.seeds.points, struct surface_point);
     search.joined = memory_alloc(seed_count, sizeof *search.joined);
     for_each_patch(&search, trace);
     for (size_t i = 0; i < seed_count; i++)
         if (!search.joined[i])
-            add_stand_ins(&search, &BUFFER_ITEMS(&search.seeds.spots, struct spot)[i]);
+            add_stand_ins(&search, &BUFFER_ITEMS(&search.seeds.points, struct surface_point)[i]);
     if (cells->size > 0)
         qsort(cells->data, BUFFER_COUNT(cells, struct cell), sizeof(struct cell), compare_cells);
 

@@ -9,8 +9,8 @@
 #include "mesh/seeds.h"
 
 struct cell {
-    struct spot corners[3];
-    struct spot middle; /* Where the regions met. */
+    struct surface_point corners[3];
+    struct surface_point middle; /* Where the regions met. */
 };
 
 /* Appends struct cell in the order of their middles' triangles. `size` is in unit space. */

@@ -6,8 +6,8 @@
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "mesh/hull.h"
 #include "mesh/layout.h"
-#include "mesh/outline.h"
 
 /* Unit space and unit vectors, with room for rounding. */
 static const float UNIT = 1.001f;
@@ -34,8 +34,8 @@ static bool counts_agree(const struct mesh *mesh, const struct layout *layout)
         return false;
     LAYOUT_SECTIONS(X)
 #undef X
-    return mesh->positions && mesh->normals && mesh->batches && mesh->outline &&
-           mesh->outline_count <= OUTLINE_MAX_POINTS;
+    return mesh->positions && mesh->normals && mesh->batches && mesh->hull &&
+           mesh->hull_count <= HULL_MAX_POINTS;
 }
 
 VECTORISED static bool all_within(const void *floats, size_t size, float limit)
@@ -85,7 +85,7 @@ static bool vertices_are_sound(const struct mesh *mesh)
            all_within(mesh->positions, count * sizeof *mesh->positions, UNIT) &&
            all_within(mesh->normals, count * sizeof *mesh->normals, UNIT) &&
            all_within(mesh->uvs, count * sizeof *mesh->uvs, FLT_MAX) &&
-           all_within(mesh->outline, mesh->outline_count * sizeof *mesh->outline, UNIT);
+           all_within(mesh->hull, mesh->hull_count * sizeof *mesh->hull, UNIT);
 }
 
 static bool batches_are_sound(const struct mesh *mesh)

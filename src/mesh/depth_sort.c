@@ -5,7 +5,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-void depth_sort_by(const float *nearness, enum mesh_primitive primitive, uint32_t *indices,
+void depth_sort_by(const float *view_depths, enum mesh_primitive primitive, uint32_t *indices,
                    size_t count)
 {
     size_t primitives = count / primitive, size = primitive * sizeof *indices;
@@ -13,7 +13,7 @@ void depth_sort_by(const float *nearness, enum mesh_primitive primitive, uint32_
     uint16_t *keys = memory_alloc(primitives, sizeof *keys);
     uint32_t *places = memory_alloc(slots + 1, sizeof *places);
     for (size_t i = 0; i < primitives; i++) {
-        keys[i] = (uint16_t)(CLAMP((nearness[i] + 1) / 2, 0, 1) * (float)(slots - 1));
+        keys[i] = (uint16_t)(CLAMP((view_depths[i] + 1) / 2, 0, 1) * (float)(slots - 1));
         places[keys[i] + 1]++;
     }
     for (size_t key = 1; key < slots; key++)
@@ -31,15 +31,15 @@ double depth_sort(const struct mesh *mesh, enum mesh_primitive primitive, struct
                   uint32_t *indices, size_t count)
 {
     size_t primitives = count / primitive;
-    float *nearness = memory_alloc(primitives, sizeof *nearness);
+    float *view_depths = memory_alloc(primitives, sizeof *view_depths);
     double total = 0;
     for (size_t i = 0; i < count; i++) {
         double share =
             vec_dot(vec_from_floats(mesh->positions[indices[i]]), toward_eye) / primitive;
-        nearness[i / primitive] += (float)share;
+        view_depths[i / primitive] += (float)share;
         total += share;
     }
-    depth_sort_by(nearness, primitive, indices, count);
-    free(nearness);
+    depth_sort_by(view_depths, primitive, indices, count);
+    free(view_depths);
     return total / (double)primitives;
 }

@@ -9,5 +9,5 @@ double depth_sort(const struct mesh *mesh, enum mesh_primitive primitive, struct
                   uint32_t *indices, size_t count);
 
 /* The same, by a number from -1 to 1 for each primitive. */
-void depth_sort_by(const float *nearness, enum mesh_primitive primitive, uint32_t *indices,
+void depth_sort_by(const float *view_depths, enum mesh_primitive primitive, uint32_t *indices,
                    size_t count);

@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "mesh/dress.h"
+#include "mesh/interpolate.h"
 
 #define MARGIN 0.004 /* How far from a triangle a probe may be and still be sure to find it. */
 #define RARE 0.004   /* The share of the surface that may be worse than a level's stated errors. */
@@ -11,7 +11,7 @@ enum { COUNT = 6000, GRID = 64, VISITS_PER_TRIANGLE = 64 };
 
 struct probe {
     struct vec position;
-    struct dress dress;
+    struct attributes attributes;
     double uv_density;
     struct probe *next; /* In its cell of the grid. */
 
@@ -60,7 +60,7 @@ static void add_probe(struct probes *probes, const uint32_t *indices, const stru
         u + v > 1 ? (struct vec){1 - u, 1 - v, u + v - 1} : (struct vec){u, v, 1 - u - v};
     struct probe *probe = &probes->items[probes->count++];
     probe->position = basis_leave(&(struct basis){p[0], p[1], p[2]}, weights);
-    probe->dress = dress_at(probes->mesh, indices, weights);
+    probe->attributes = interpolate_attributes(probes->mesh, indices, weights);
     probe->uv_density = uv_density(probes->mesh, indices, p);
     struct probe **cell = &probes->grid[cell_of(probe->position.z)][cell_of(probe->position.y)]
                                        [cell_of(probe->position.x)];
@@ -90,7 +90,7 @@ void probes_destroy(struct probes *probes)
 
 static void approach(struct probe *probe, const uint32_t *indices, const struct vec p[3])
 {
-    struct vec weights = dress_clamp(dress_weights(p, probe->position));
+    struct vec weights = barycentric_clamp(barycentric_weights(p, probe->position));
     struct vec point = basis_leave(&(struct basis){p[0], p[1], p[2]}, weights);
     double distance = vec_length(vec_sub(point, probe->position));
     if (distance < probe->distance) {
@@ -134,17 +134,18 @@ static struct mesh_errors errors_at(const struct mesh *mesh, const struct probe 
 {
     if (!probe->nearest)
         return (struct mesh_errors){1, 1, 1, 1, 0};
-    struct dress seen = dress_at(mesh, probe->nearest, probe->weights);
+    struct attributes seen = interpolate_attributes(mesh, probe->nearest, probe->weights);
     struct mesh_errors errors = {
         .distance = (float)probe->distance,
-        .normal = (float)vec_length(vec_sub(vec_unit(seen.normal), vec_unit(probe->dress.normal))),
+        .normal =
+            (float)vec_length(vec_sub(vec_unit(seen.normal), vec_unit(probe->attributes.normal))),
         .outline = (float)fmin(probe->distance * curvature(mesh, probe->nearest), 1),
     };
     for (int c = 0; c < 4; c++) {
-        double slip = fabsf(seen.uv[c] - probe->dress.uv[c]) / fmax(probe->uv_density, 1e-3);
+        double slip = fabsf(seen.uv[c] - probe->attributes.uv[c]) / fmax(probe->uv_density, 1e-3);
         errors.texture = fmaxf(errors.texture, (float)fmin(slip, 1));
-        errors.color =
-            fmaxf(errors.color, fabsf(sqrtf(seen.color[c]) - sqrtf(probe->dress.color[c])) / 256);
+        errors.color = fmaxf(errors.color,
+                             fabsf(sqrtf(seen.color[c]) - sqrtf(probe->attributes.color[c])) / 256);
     }
     return errors;
 }
@@ -163,15 +164,15 @@ static float nearly_worst(float *values, size_t count)
 bool probes_measure(struct probes *probes, const uint32_t *indices, size_t count,
                     struct mesh_level *level)
 {
-    size_t visits = 0, patience = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info->triangles +
+    size_t visits = 0, deadline = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info->triangles +
                                   8 * sizeof probes->grid;
     for (size_t i = 0; i < probes->count; i++) {
         probes->items[i].distance = INFINITY;
         probes->items[i].nearest = NULL;
     }
-    for (size_t i = 0; i < count && visits <= patience; i += 3)
+    for (size_t i = 0; i < count && visits <= deadline; i += 3)
         visits += offer(probes, indices + i);
-    if (visits > patience || probes->count == 0)
+    if (visits > deadline || probes->count == 0)
         return false;
 
     float(*columns)[COUNT] = memory_alloc(4, sizeof *columns);

@@ -5,8 +5,8 @@
 
 #include "base/macros.h"
 #include "mesh/batches.h"
+#include "mesh/hull.h"
 #include "mesh/levels.h"
-#include "mesh/outline.h"
 #include "mesh/shells.h"
 #include "mesh/vertices.h"
 
@@ -71,7 +71,7 @@ static void measure(struct builder *draft)
 }
 
 static struct mesh describe(const struct builder *draft, const struct vertices *vertices,
-                            const struct batches *batches, const struct set *outline)
+                            const struct batches *batches, const struct set *hull)
 {
     const struct mesh_info *info = &draft->info;
     return (struct mesh){
@@ -92,8 +92,8 @@ static struct mesh describe(const struct builder *draft, const struct vertices *
         .textures = BUFFER_ITEMS(&draft->textures, struct mesh_texture),
         .texel_count = draft->texels.size / 4,
         .texels = (const void *)draft->texels.data,
-        .outline_count = outline->count,
-        .outline = (const void *)outline->items.data,
+        .hull_count = hull->count,
+        .hull = (const void *)hull->items.data,
     };
 }
 
@@ -115,22 +115,22 @@ bool builder_write(struct builder *draft, struct blob *flat, struct error *err)
     struct shells shells;
     struct vertices vertices;
     struct batches batches;
-    struct set outline = {0};
+    struct set hull = {0};
     shells_init(&shells, draft);
     vertices_init(&vertices, draft, shells.twins);
     shells.twins = NULL;
     set_finish(&draft->positions);
     buffer_finish(&draft->corners);
     batches_init(&batches, draft, shells.closed, vertices.indices);
-    outline_pick(&outline, (const void *)vertices.positions, vertices.count);
+    hull_pick(&hull, (const void *)vertices.positions, vertices.count);
 
-    struct mesh mesh = describe(draft, &vertices, &batches, &outline);
+    struct mesh mesh = describe(draft, &vertices, &batches, &hull);
     struct levels levels = {0};
     if (draft->with_levels)
         levels_init(&levels, &mesh);
     bool ok = mesh_write(&mesh, flat, err);
     levels_finish(&levels);
-    set_finish(&outline);
+    set_finish(&hull);
     batches_finish(&batches);
     vertices_finish(&vertices);
     shells_finish(&shells);

@@ -15,7 +15,7 @@
     X(materials, material_count)        \
     X(textures, texture_count)          \
     X(texels, texel_count)              \
-    X(outline, outline_count)           \
+    X(hull, hull_count)                 \
     X(levels, level_count)              \
     X(level_indices, level_index_count) \
     X(level_sizes, level_size_count)

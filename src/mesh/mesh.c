@@ -42,7 +42,7 @@ void mesh_view(struct mesh *mesh, const struct blob *flat)
         .material_count = layout->materials,
         .texture_count = layout->textures,
         .texel_count = layout->texels,
-        .outline_count = layout->outline,
+        .hull_count = layout->hull,
         .level_count = layout->levels,
         .level_index_count = layout->level_indices,
         .level_size_count = layout->level_sizes,

@@ -123,8 +123,8 @@ struct mesh {
     const uint8_t (*texels)[4];
 
     /* For framing: a few thousand positions at most, whose convex hull is nearly the mesh's. */
-    size_t outline_count;
-    const float (*outline)[3];
+    size_t hull_count;
+    const float (*hull)[3];
 
     /* From fine to coarse. Sizes are the index counts of each level's batches. */
     size_t level_count, level_index_count, level_size_count;

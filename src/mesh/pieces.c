@@ -5,7 +5,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "mesh/cells.h"
-#include "mesh/dress.h"
+#include "mesh/interpolate.h"
 #include "mesh/set.h"
 
 static void allocate(struct pieces *pieces, const struct mesh *mesh, size_t count)
@@ -38,35 +38,36 @@ static void take_own(struct pieces *pieces, const struct mesh *mesh)
     }
 }
 
-static struct dress dress_of(const struct mesh *mesh, const struct spot *spot)
+static struct attributes attributes_at(const struct mesh *mesh, const struct surface_point *point)
 {
-    return dress_at(mesh, mesh->indices + 3 * (size_t)spot->triangle, spot->weights);
+    return interpolate_attributes(mesh, mesh->indices + 3 * (size_t)point->triangle,
+                                  point->weights);
 }
 
-static float uv_distance(const struct dress *a, const struct dress *b)
+static float uv_distance(const struct attributes *a, const struct attributes *b)
 {
     return hypotf(a->uv[0] - b->uv[0], a->uv[1] - b->uv[1]);
 }
 
-/* A corner takes the look of its own spot, unless that lies across a seam of texture or material
+/* A corner takes the look of its own point, unless that lies across a seam of texture or material
  * from the cell's middle. Then it takes that of the nearest point of the middle's triangle. */
-static struct dress dress_corner(const struct mesh *mesh, const struct cell *cell, int corner,
-                                 const struct mesh_batch *batch)
+static struct attributes corner_attributes(const struct mesh *mesh, const struct cell *cell,
+                                           int corner, const struct mesh_batch *batch)
 {
-    const struct spot *spot = &cell->corners[corner];
-    struct spot flat = cell->middle;
+    const struct surface_point *point = &cell->corners[corner];
+    struct surface_point flat = cell->middle;
     struct vec plane[3];
     mesh_corners(mesh, mesh->indices + 3 * (size_t)flat.triangle, plane);
-    flat.weights = dress_weights(plane, spot->position);
-    struct dress own = dress_of(mesh, spot), middle = dress_of(mesh, &cell->middle);
-    struct dress expected = dress_of(mesh, &flat);
-    bool same_batch = 3 * spot->triangle - batch->first_index < batch->index_count;
+    flat.weights = barycentric_weights(plane, point->position);
+    struct attributes own = attributes_at(mesh, point), middle = attributes_at(mesh, &cell->middle);
+    struct attributes expected = attributes_at(mesh, &flat);
+    bool same_batch = 3 * point->triangle - batch->first_index < batch->index_count;
     bool within = MIN(flat.weights.x, MIN(flat.weights.y, flat.weights.z)) > -1e-4;
     if (!within && same_batch &&
         uv_distance(&own, &expected) <= 0.7f * uv_distance(&middle, &expected))
         return own;
-    flat.weights = dress_clamp(flat.weights);
-    struct dress near = dress_of(mesh, &flat);
+    flat.weights = barycentric_clamp(flat.weights);
+    struct attributes near = attributes_at(mesh, &flat);
     near.normal = within ? near.normal : own.normal;
     return near;
 }
@@ -74,19 +75,19 @@ static struct dress dress_corner(const struct mesh *mesh, const struct cell *cel
 static void put_cell(struct pieces *pieces, const struct mesh *mesh, const struct cell *cell,
                      size_t index, const struct mesh_batch *batch)
 {
-    const struct spot *corners = cell->corners;
+    const struct surface_point *corners = cell->corners;
     struct vec facing = vec_unit(vec_cross(vec_sub(corners[1].position, corners[0].position),
                                            vec_sub(corners[2].position, corners[0].position)));
     for (int k = 0; k < 3; k++) {
         size_t i = 3 * index + k;
-        struct dress dress = dress_corner(mesh, cell, k, batch);
-        struct vec normal = vec_unit(dress.normal);
+        struct attributes attributes = corner_attributes(mesh, cell, k, batch);
+        struct vec normal = vec_unit(attributes.normal);
         vec_to_floats(corners[k].position, pieces->positions[i]);
         vec_to_floats(vec_dot(normal, facing) > 0.8 ? normal : facing, pieces->normals[i]);
         for (int c = 0; c < 4 && mesh->colors; c++)
-            pieces->colors[i][c] = (uint16_t)CLAMP(dress.color[c] + 0.5f, 0, 65535);
+            pieces->colors[i][c] = (uint16_t)CLAMP(attributes.color[c] + 0.5f, 0, 65535);
         if (mesh->uvs)
-            memcpy(pieces->uvs[i], dress.uv, sizeof dress.uv);
+            memcpy(pieces->uvs[i], attributes.uv, sizeof attributes.uv);
         pieces->ranks[i] = (uint32_t)index;
     }
 }

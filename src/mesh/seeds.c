@@ -20,7 +20,7 @@ void seeds_init(struct seeds *seeds, struct vec extent, double spacing)
 
 void seeds_finish(struct seeds *seeds)
 {
-    buffer_finish(&seeds->spots);
+    buffer_finish(&seeds->points);
     buffer_finish(&seeds->next);
     free(seeds->grid);
 }
@@ -43,7 +43,7 @@ static uint32_t *cell_at(const struct seeds *seeds, int x, int y, int z)
 /* The nearest seed within the square root of `best`, looking `reach` of a cell around. */
 static uint32_t search(const struct seeds *seeds, struct vec position, double reach, double best)
 {
-    const struct spot *spots = BUFFER_ITEMS(&seeds->spots, struct spot);
+    const struct surface_point *points = BUFFER_ITEMS(&seeds->points, struct surface_point);
     const uint32_t *next = BUFFER_ITEMS(&seeds->next, uint32_t);
     uint32_t nearest = NO_SEED;
     int low[3], high[3];
@@ -53,7 +53,7 @@ static uint32_t search(const struct seeds *seeds, struct vec position, double re
         for (int y = low[1]; y <= high[1]; y++) {
             for (int x = low[0]; x <= high[0]; x++) {
                 for (uint32_t i = *cell_at(seeds, x, y, z); i != NO_SEED; i = next[i]) {
-                    struct vec gap = vec_sub(spots[i].position, position);
+                    struct vec gap = vec_sub(points[i].position, position);
                     double square = vec_dot(gap, gap);
                     nearest = square < best ? i : nearest;
                     best = MIN(best, square);
@@ -69,14 +69,14 @@ uint32_t seeds_nearest(const struct seeds *seeds, struct vec position)
     return search(seeds, position, 0.5, INFINITY);
 }
 
-void seeds_offer(struct seeds *seeds, const struct spot *spot)
+void seeds_offer(struct seeds *seeds, const struct surface_point *point)
 {
-    if (search(seeds, spot->position, 1.0 / 3, seeds->spacing * seeds->spacing) != NO_SEED)
+    if (search(seeds, point->position, 1.0 / 3, seeds->spacing * seeds->spacing) != NO_SEED)
         return;
     int cell[3];
-    locate(seeds, spot->position, 0, cell);
+    locate(seeds, point->position, 0, cell);
     uint32_t *last = cell_at(seeds, cell[0], cell[1], cell[2]);
     *BUFFER_PUSH(&seeds->next, uint32_t) = *last;
-    *last = (uint32_t)BUFFER_COUNT(&seeds->spots, struct spot);
-    *BUFFER_PUSH(&seeds->spots, struct spot) = *spot;
+    *last = (uint32_t)BUFFER_COUNT(&seeds->points, struct surface_point);
+    *BUFFER_PUSH(&seeds->points, struct surface_point) = *point;
 }

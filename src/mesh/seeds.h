@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
-struct spot {
+struct surface_point {
     struct vec position; /* In unit space. */
     struct vec weights;  /* On the corners of its triangle. */
     uint32_t triangle;
@@ -13,7 +13,7 @@ struct spot {
 #define NO_SEED UINT32_MAX
 
 struct seeds {
-    struct buffer spots;
+    struct buffer points;
     struct buffer next; /* uint32_t: the seed before each in its grid cell. */
     uint32_t *grid;     /* The last seed in each cell. */
     int sides[3];
@@ -25,8 +25,8 @@ struct seeds {
 void seeds_init(struct seeds *seeds, struct vec extent, double spacing);
 void seeds_finish(struct seeds *seeds);
 
-/* Keeps the spot unless a seed is within the spacing of it. */
-void seeds_offer(struct seeds *seeds, const struct spot *spot);
+/* Keeps the point unless a seed is within the spacing of it. */
+void seeds_offer(struct seeds *seeds, const struct surface_point *point);
 
 /* Exact within one and a half spacings; past that it may give NO_SEED. */
 uint32_t seeds_nearest(const struct seeds *seeds, struct vec position);

@@ -8,14 +8,14 @@
 enum side { NEITHER, AS_SEED, AGAINST_SEED };
 
 struct shell {
-    uint32_t first, count; /* In the survey's order. */
+    uint32_t first, count; /* In the finder's order. */
     struct vec min, max;
     double volume; /* When wound as the seed is, then as it ends up. */
     bool mixed, twisted, one_sided, see_through, watertight;
     enum side wrong; /* The triangles to turn over; NEITHER for none. */
 };
 
-struct survey {
+struct shell_finder {
     struct builder *draft;
     const uint32_t *twins;
     uint8_t *sides;       /* enum side, by triangle */
@@ -105,16 +105,16 @@ static uint32_t find_seed(uint32_t *parents, uint8_t *sides, uint32_t triangle)
 
 /* Joins triangles in the order that they lie in memory, which a flood fill would not. Leaves each
  * one's seed in `parents`. */
-static void join_shells(struct survey *survey, uint32_t *parents)
+static void join_shells(struct shell_finder *finder, uint32_t *parents)
 {
-    const uint32_t *corners = draft_corners(survey->draft);
-    uint32_t count = survey->draft->info.triangles;
-    uint8_t *sides = survey->sides;
+    const uint32_t *corners = draft_corners(finder->draft);
+    uint32_t count = finder->draft->info.triangles;
+    uint8_t *sides = finder->sides;
     for (uint32_t triangle = 0; triangle < count; triangle++) {
         parents[triangle] = triangle;
         sides[triangle] = AS_SEED;
         for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
-            uint32_t twin = survey->twins[edge];
+            uint32_t twin = finder->twins[edge];
             if (twin > edge)
                 continue;
             uint32_t ours = find_seed(parents, sides, triangle),
@@ -131,9 +131,9 @@ static void join_shells(struct survey *survey, uint32_t *parents)
 }
 
 /* Fills in the order. Returns, for each seed, where its shell ends there. */
-static uint32_t *order_shells(struct survey *survey, const uint32_t *seeds)
+static uint32_t *order_shells(struct shell_finder *finder, const uint32_t *seeds)
 {
-    uint32_t count = survey->draft->info.triangles, *places = memory_alloc(count, sizeof *places);
+    uint32_t count = finder->draft->info.triangles, *places = memory_alloc(count, sizeof *places);
     for (uint32_t triangle = 0; triangle < count; triangle++)
         places[seeds[triangle]]++;
     for (uint32_t triangle = 0, next = 0; triangle < count; triangle++) {
@@ -141,41 +141,42 @@ static uint32_t *order_shells(struct survey *survey, const uint32_t *seeds)
             next += places[triangle];
             places[triangle] = next - places[triangle];
         }
-        survey->order[places[seeds[triangle]]++] = triangle;
+        finder->order[places[seeds[triangle]]++] = triangle;
     }
     return places;
 }
 
 /* Returns a sum over the triangle's edges without a twin, in which opposite edges cancel: solids
  * that touch along an edge are still closed. */
-static uint64_t check_edges(const struct survey *survey, struct shell *shell, uint32_t triangle)
+static uint64_t check_edges(const struct shell_finder *finder, struct shell *shell,
+                            uint32_t triangle)
 {
-    const uint32_t *corners = draft_corners(survey->draft);
-    uint8_t side = survey->sides[triangle];
+    const uint32_t *corners = draft_corners(finder->draft);
+    uint8_t side = finder->sides[triangle];
     uint64_t rim = 0;
     for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
-        uint32_t twin = survey->twins[edge];
+        uint32_t twin = finder->twins[edge];
         if (twin == NO_INDEX) {
             uint64_t hash = edge_signature(corners[edge], corners[corner_next(edge)]);
             rim += side == AS_SEED ? hash : -hash;
         } else if (twin < edge) {
-            shell->twisted |= (corners[twin] == corners[edge]) != (survey->sides[twin / 3] != side);
+            shell->twisted |= (corners[twin] == corners[edge]) != (finder->sides[twin / 3] != side);
         }
     }
     shell->mixed |= side == AGAINST_SEED;
     return rim;
 }
 
-static void measure(const struct survey *survey, struct shell *shell, uint32_t triangle,
+static void measure(const struct shell_finder *finder, struct shell *shell, uint32_t triangle,
                     struct vec origin)
 {
-    const struct builder *draft = survey->draft;
+    const struct builder *draft = finder->draft;
     struct vec a = draft_position(draft, 3 * triangle), b = draft_position(draft, 3 * triangle + 1),
                c = draft_position(draft, 3 * triangle + 2);
     shell->min = vec_min(shell->min, vec_min(a, vec_min(b, c)));
     shell->max = vec_max(shell->max, vec_max(a, vec_max(b, c)));
     double volume = vec_dot(vec_sub(a, origin), vec_cross(vec_sub(b, a), vec_sub(c, a))) / 6;
-    shell->volume += survey->sides[triangle] == AS_SEED ? volume : -volume;
+    shell->volume += finder->sides[triangle] == AS_SEED ? volume : -volume;
 
     const struct mesh_material *material =
         draft_material(draft, column_get(&draft->face_materials, triangle));
@@ -189,35 +190,35 @@ static void turn_shell(struct shell *shell)
     shell->volume = -shell->volume;
 }
 
-static void side_with_majority(const struct survey *survey, struct shell *shell)
+static void side_with_majority(const struct shell_finder *finder, struct shell *shell)
 {
     double lead = 0;
     for (uint32_t i = shell->first; i < shell->first + shell->count; i++) {
-        double area = vec_length(draft_cross(survey->draft, survey->order[i]));
-        lead += survey->sides[survey->order[i]] == AS_SEED ? area : -area;
+        double area = vec_length(draft_cross(finder->draft, finder->order[i]));
+        lead += finder->sides[finder->order[i]] == AS_SEED ? area : -area;
     }
     shell->wrong = AGAINST_SEED;
     if (lead < 0)
         turn_shell(shell);
 }
 
-static void survey_shell(struct survey *survey, uint32_t first, uint32_t end)
+static void examine_shell(struct shell_finder *finder, uint32_t first, uint32_t end)
 {
-    struct vec origin = draft_position(survey->draft, 3 * survey->order[first]);
+    struct vec origin = draft_position(finder->draft, 3 * finder->order[first]);
     struct shell shell = {.first = first, .count = end - first, .min = origin, .max = origin};
     uint64_t rim = 0;
     for (uint32_t i = first; i < end; i++) {
-        rim += check_edges(survey, &shell, survey->order[i]);
-        measure(survey, &shell, survey->order[i], origin);
+        rim += check_edges(finder, &shell, finder->order[i]);
+        measure(finder, &shell, finder->order[i], origin);
     }
     if (shell.twisted || (shell.mixed && shell.one_sided))
         return;
     double size = vec_length(vec_sub(shell.max, shell.min));
     shell.watertight = rim == 0 && fabs(shell.volume) > 1e-12 * size * size * size;
     if (shell.mixed)
-        side_with_majority(survey, &shell);
+        side_with_majority(finder, &shell);
     if (shell.mixed || shell.watertight)
-        *BUFFER_PUSH(&survey->shells, struct shell) = shell;
+        *BUFFER_PUSH(&finder->shells, struct shell) = shell;
 }
 
 static bool box_holds(const struct shell *outer, const struct shell *inner)
@@ -239,16 +240,16 @@ static bool ray_hits(const struct builder *draft, uint32_t triangle, struct vec 
            (vec_dot(direction, vec_cross(c, a)) < 0) == behind;
 }
 
-static bool holds(struct survey *survey, const struct shell *outer, const struct shell *inner)
+static bool holds(struct shell_finder *finder, const struct shell *outer, const struct shell *inner)
 {
-    survey->steps_left--;
+    finder->steps_left--;
     if (!outer->watertight || !box_holds(outer, inner))
         return false;
-    struct vec point = draft_position(survey->draft, 3 * survey->order[inner->first]);
+    struct vec point = draft_position(finder->draft, 3 * finder->order[inner->first]);
     bool inside = false;
     for (uint32_t i = outer->first; i < outer->first + outer->count; i++)
-        inside ^= ray_hits(survey->draft, survey->order[i], point);
-    survey->steps_left -= outer->count;
+        inside ^= ray_hits(finder->draft, finder->order[i], point);
+    finder->steps_left -= outer->count;
     return inside;
 }
 
@@ -262,16 +263,16 @@ static int by_falling_volume(const void *left, const void *right)
 
 /* A shell inside another turns with the outermost, so a cavity stays one. When the search runs out
  * of steps, the shell stays as it is: that costs only culling. */
-static void face_outward(struct survey *survey, struct shell *shells, size_t count)
+static void face_outward(struct shell_finder *finder, struct shell *shells, size_t count)
 {
     qsort(shells, count, sizeof *shells, by_falling_volume);
     bool *turned = memory_alloc(count, sizeof *turned), any_turned = false;
-    for (size_t i = 0; i < count && survey->steps_left > 0; i++) {
+    for (size_t i = 0; i < count && finder->steps_left > 0; i++) {
         struct shell *shell = &shells[i];
         if (!shell->watertight || shell->one_sided || (shell->volume > 0 && !any_turned))
             continue;
         size_t outer = 0;
-        while (outer < i && !holds(survey, &shells[outer], shell))
+        while (outer < i && !holds(finder, &shells[outer], shell))
             outer++;
         turned[i] = outer < i ? turned[outer] : shell->volume < 0;
         any_turned |= turned[i];
@@ -298,24 +299,24 @@ static void turn_triangle(struct builder *draft, size_t triangle)
     swap_values(&draft->corner_uvs, 3 * triangle + 1);
 }
 
-static void repair(struct survey *survey, struct shells *result)
+static void repair(struct shell_finder *finder, struct shells *result)
 {
-    struct shell *shells = BUFFER_ITEMS(&survey->shells, struct shell);
-    size_t count = BUFFER_COUNT(&survey->shells, struct shell);
+    struct shell *shells = BUFFER_ITEMS(&finder->shells, struct shell);
+    size_t count = BUFFER_COUNT(&finder->shells, struct shell);
     bool changed = false;
-    face_outward(survey, shells, count);
+    face_outward(finder, shells, count);
     for (const struct shell *shell = shells; shell < shells + count; shell++) {
         bool closed = shell->watertight && shell->volume > 0 && !shell->see_through;
         for (uint32_t i = shell->first; i < shell->first + shell->count; i++) {
-            uint32_t triangle = survey->order[i];
+            uint32_t triangle = finder->order[i];
             result->closed[triangle] = closed;
-            if (survey->sides[triangle] == shell->wrong)
-                turn_triangle(survey->draft, triangle);
+            if (finder->sides[triangle] == shell->wrong)
+                turn_triangle(finder->draft, triangle);
         }
         changed |= shell->wrong != NEITHER;
     }
     if (changed)
-        find_twins(survey->draft, result->twins);
+        find_twins(finder->draft, result->twins);
 }
 
 void shells_init(struct shells *shells, struct builder *draft)
@@ -326,25 +327,25 @@ void shells_init(struct shells *shells, struct builder *draft)
     find_twins(draft, shells->twins);
     if (seams_close(draft, shells->twins))
         find_twins(draft, shells->twins);
-    struct survey survey = {
+    struct shell_finder finder = {
         .draft = draft,
         .twins = shells->twins,
-        .sides = memory_alloc(count, sizeof *survey.sides),
-        .order = memory_resize(NULL, count, sizeof *survey.order),
+        .sides = memory_alloc(count, sizeof *finder.sides),
+        .order = memory_resize(NULL, count, sizeof *finder.order),
         .steps_left = 20000000 + 8 * (int64_t)count,
     };
     uint32_t *seeds = memory_resize(NULL, count, sizeof *seeds);
-    join_shells(&survey, seeds);
-    uint32_t *ends = order_shells(&survey, seeds);
-    for (uint32_t first = 0; first < count; first = ends[survey.order[first]])
-        survey_shell(&survey, first, ends[survey.order[first]]);
+    join_shells(&finder, seeds);
+    uint32_t *ends = order_shells(&finder, seeds);
+    for (uint32_t first = 0; first < count; first = ends[finder.order[first]])
+        examine_shell(&finder, first, ends[finder.order[first]]);
     free(ends);
     free(seeds);
-    if (survey.shells.size)
-        repair(&survey, shells);
-    buffer_finish(&survey.shells);
-    free(survey.order);
-    free(survey.sides);
+    if (finder.shells.size)
+        repair(&finder, shells);
+    buffer_finish(&finder.shells);
+    free(finder.order);
+    free(finder.sides);
 }
 
 void shells_finish(struct shells *shells)

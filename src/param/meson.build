@@ -1,2 +1,2 @@
-sources += files('param.c', 'schema.c')
+sources += files('fields.c', 'param.c', 'schema.c')
 libraries += dependency('jansson')

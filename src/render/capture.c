@@ -18,7 +18,7 @@ struct emitted {
 };
 
 struct capture {
-    const struct stage *stage;
+    const struct frame_state *state;
     const struct capture_desc *desc;
     GLuint buffer, query;
     struct captured *triangles;
@@ -45,16 +45,17 @@ static bool has_area(const struct emitted corners[3])
 static bool convert(const struct capture *capture, const struct draw *draw,
                     const struct emitted corners[3], struct captured *out)
 {
-    const struct actor *actor = &capture->stage->actors[0];
-    const struct effect_pass *pass = glsl_pass(&draw->recipe);
+    const struct instance *instance = &capture->state->instances[0];
+    const struct effect_pass *pass = shader_key_pass(&draw->shader);
     bool faceted = pass && pass->faceted;
     for (int i = 0; i < 3; i++) {
-        struct vec place = view_to_file(capture->stage->scene, actor->mesh->info,
+        struct vec place = view_to_file(capture->state->scene, instance->mesh->info,
                                         vec_from_floats(corners[i].position));
         struct vec normal = vec_from_floats(corners[faceted ? 2 : i].normal);
         vec_to_floats(vec_sub(place, capture->desc->origin), out->corners[i]);
-        vec_to_floats(basis_leave(&actor->upright, vec_length(normal) > 0 ? vec_unit(normal)
-                                                                          : (struct vec){0, 1, 0}),
+        vec_to_floats(basis_leave(&instance->upright, vec_length(normal) > 0
+                                                          ? vec_unit(normal)
+                                                          : (struct vec){0, 1, 0}),
                       out->normals[i]);
         memcpy(out->colors[i], corners[i].color, sizeof out->colors[i]);
     }
@@ -88,20 +89,21 @@ static bool capture_chunk(struct capture *capture, const struct draw *draw, size
 
 static bool capture_draw(struct capture *capture, struct draw draw, struct error *err)
 {
-    const struct effect_pass *pass = glsl_pass(&draw.recipe);
+    const struct effect_pass *pass = shader_key_pass(&draw.shader);
     size_t most = pass ? (size_t)(pass->vertices - 2) * (size_t)pass->copies : 1;
     size_t chunk = CHUNK_TRIANGLES / most * 3;
-    draw.recipe.features &=
-        capture->desc->dressed ? FEATURE_COLORS | FEATURE_ANY_MAP | FEATURE_EMISSIVE : 0;
-    bool ok = draw_bind(capture->stage, &draw, FEATURE_CAPTURE, err);
+    draw.shader.features &=
+        capture->desc->with_attributes ? FEATURE_COLORS | FEATURE_ANY_MAP | FEATURE_EMISSIVE : 0;
+    bool ok = draw_bind(capture->state, &draw, FEATURE_CAPTURE, err);
     for (size_t done = 0; ok && done < draw.index_count; done += chunk)
         ok = capture_chunk(capture, &draw, done, MIN(chunk, draw.index_count - done), err);
     return ok;
 }
 
-bool capture_run(const struct stage *stage, const struct capture_desc *desc, struct error *err)
+bool capture_run(const struct frame_state *state, const struct capture_desc *desc,
+                 struct error *err)
 {
-    struct capture capture = {stage, desc,
+    struct capture capture = {state, desc,
                               .triangles = memory_alloc(CHUNK_TRIANGLES, sizeof(struct captured))};
     glGenQueries(1, &capture.query);
     glGenBuffers(1, &capture.buffer);
@@ -111,10 +113,10 @@ bool capture_run(const struct stage *stage, const struct capture_desc *desc, str
     glEnable(GL_RASTERIZER_DISCARD);
 
     bool ok = true;
-    const struct draw *draws = BUFFER_ITEMS(&stage->draws, struct draw);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&stage->draws, struct draw); i++)
+    const struct draw *draws = BUFFER_ITEMS(&state->draws, struct draw);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&state->draws, struct draw); i++)
         if (draws[i].primitive == MESH_TRIANGLES &&
-            (draws[i].recipe.role == ROLE_PASS || !desc->pieces_only))
+            (draws[i].shader.role == ROLE_PASS || !desc->pieces_only))
             ok = capture_draw(&capture, draws[i], err);
 
     glDisable(GL_RASTERIZER_DISCARD);

@@ -1,22 +1,23 @@
-/* A stage as triangles: what its draws emit, caught by transform feedback. */
+/* A state as triangles: what its draws emit, caught by transform feedback. */
 #pragma once
 
-#include "render/stage.h"
+#include "render/frame_state.h"
 
 /* In the first mesh's file coordinates, less the origin asked for. */
 struct captured {
     float corners[3][3];
     float face_normal[3];
-    float normals[3][3], colors[3][4]; /* Linear, with emission added. Only when dressed. */
+    float normals[3][3], colors[3][4]; /* Linear, with emission added. Only when with_attributes. */
 };
 
 struct capture_desc {
     struct vec origin;
-    bool dressed, pieces_only;
+    bool with_attributes, pieces_only;
     /* Takes some of the triangles. None has zero area. */
     bool (*sink)(void *context, const struct captured *triangles, size_t count, struct error *err);
     void *context;
 };
 
 /* Needs a complete framebuffer to be current, though it draws nothing. */
-bool capture_run(const struct stage *stage, const struct capture_desc *desc, struct error *err);
+bool capture_run(const struct frame_state *state, const struct capture_desc *desc,
+                 struct error *err);

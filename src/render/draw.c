@@ -5,20 +5,20 @@
 
 enum { CHUNK_TRIANGLES = 4000, MAX_CHUNKS = 24 };
 
-GLuint draw_bind(const struct stage *stage, const struct draw *draw, unsigned features,
+GLuint draw_bind(const struct frame_state *state, const struct draw *draw, unsigned features,
                  struct error *err)
 {
-    struct glsl_recipe recipe = draw->recipe;
-    recipe.features |= features;
-    GLuint program = programs_use(&stage->studio->programs, &recipe, err);
+    struct shader_key key = draw->shader;
+    key.features |= features;
+    GLuint program = programs_use(&state->context->programs, &key, err);
     if (!program)
         return 0;
-    uniforms_set_stage(program, stage, draw->actor);
-    uniforms_set_material(program, &draw->material, &stage->scene->material);
+    uniforms_set_frame(program, state, draw->instance);
+    uniforms_set_material(program, &draw->material, &state->scene->material);
     glUniform1f(glGetUniformLocation(program, "u_back_light"), draw->opened ? 0.55f : 1);
-    if (recipe.features & FEATURE_ANY_MAP)
-        textures_bind(residents_textures(&stage->studio->residents, draw->actor->id),
-                      draw->actor->mesh, &draw->material);
+    if (key.features & FEATURE_ANY_MAP)
+        textures_bind(gpu_cache_textures(&state->context->cache, draw->instance->id),
+                      draw->instance->mesh, &draw->material);
     geometry_bind(draw->geometry);
     glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, draw->indices);
     return program;
@@ -42,7 +42,7 @@ static void submit_culled(const struct draw *draw, bool cull, GLenum side)
     enable(GL_CULL_FACE, cull);
     glCullFace(side);
     /* llvmpipe rasterises what has been flushed while this thread sets up what follows. */
-    const struct effect_pass *pass = glsl_pass(&draw->recipe);
+    const struct effect_pass *pass = shader_key_pass(&draw->shader);
     size_t each = pass ? (size_t)pass->triangles : 1;
     size_t total = draw->index_count / draw->primitive,
            step = MAX(MAX(CHUNK_TRIANGLES / each, total / MAX_CHUNKS), 1);
@@ -59,17 +59,17 @@ static void size_loose(GLuint program, const struct draw *draw, const struct til
 {
     double side = MIN(tile->image_width, tile->image_height);
     double pixels_per_unit = tile->image_height / view_height_at_model(tile->view);
-    double gap = pixels_per_unit * sqrt(6.0 / MAX(draw->actor->mesh->info->points, 1));
+    double gap = pixels_per_unit * sqrt(6.0 / MAX(draw->instance->mesh->info->points, 1));
     double diameter = fmax(fmin(gap, side / 60), fmax(1.5, side / 400));
     glUniform1f(glGetUniformLocation(program, "u_point_size"),
                 (float)diameter * (float)tile->samples);
     glLineWidth(roundf((float)fmax(1.5, side / 256) * (float)tile->samples));
 }
 
-static bool bind_for_tile(const struct stage *stage, const struct draw *draw, unsigned features,
-                          const struct tile *tile, struct error *err)
+static bool bind_for_tile(const struct frame_state *state, const struct draw *draw,
+                          unsigned features, const struct tile *tile, struct error *err)
 {
-    GLuint program = draw_bind(stage, draw, features, err);
+    GLuint program = draw_bind(state, draw, features, err);
     if (!program)
         return false;
     uniforms_set_tile(program, tile);
@@ -77,7 +77,7 @@ static bool bind_for_tile(const struct stage *stage, const struct draw *draw, un
         size_loose(program, draw, tile);
     /* Where a piece lies on the surface that it came from, the piece shows. */
     enable(GL_POLYGON_OFFSET_FILL,
-           draw->recipe.role == ROLE_PASS && draw->recipe.effect == stage->effect);
+           draw->shader.role == ROLE_PASS && draw->shader.effect == state->effect);
     return true;
 }
 
@@ -92,16 +92,16 @@ static void begin(void)
     glPolygonOffset(-0.5f, -16);
 }
 
-bool draw_look(const struct stage *stage, const struct tile *tile, struct error *err)
+bool draw_color(const struct frame_state *state, const struct tile *tile, struct error *err)
 {
-    const struct draw *draws = BUFFER_ITEMS(&stage->draws, struct draw);
+    const struct draw *draws = BUFFER_ITEMS(&state->draws, struct draw);
     begin();
-    for (size_t i = 0; i < BUFFER_COUNT(&stage->draws, struct draw); i++) {
+    for (size_t i = 0; i < BUFFER_COUNT(&state->draws, struct draw); i++) {
         const struct draw *draw = &draws[i];
-        if (!bind_for_tile(stage, draw, draw->swatch ? FEATURE_SWATCH : 0, tile, err))
+        if (!bind_for_tile(state, draw, draw->matcap ? FEATURE_MATCAP : 0, tile, err))
             return false;
-        glActiveTexture(GL_TEXTURE0 + SWATCH_UNIT);
-        glBindTexture(GL_TEXTURE_2D, draw->swatch);
+        glActiveTexture(GL_TEXTURE0 + MATCAP_UNIT);
+        glBindTexture(GL_TEXTURE_2D, draw->matcap);
         bool blended = draw->material.alpha == ALPHA_BLEND;
         bool backs_first = blended && !draw->sorted && !draw->cull;
         enable(GL_BLEND, blended);
@@ -113,20 +113,20 @@ bool draw_look(const struct stage *stage, const struct tile *tile, struct error 
     return true;
 }
 
-bool draw_relief(const struct stage *stage, const struct tile *tile, struct error *err)
+bool draw_depth(const struct frame_state *state, const struct tile *tile, struct error *err)
 {
     begin();
-    for (size_t i = 0; i < BUFFER_COUNT(&stage->draws, struct draw); i++) {
-        struct draw draw = BUFFER_ITEMS(&stage->draws, struct draw)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(&state->draws, struct draw); i++) {
+        struct draw draw = BUFFER_ITEMS(&state->draws, struct draw)[i];
         if (draw.material.alpha == ALPHA_OPAQUE) {
-            draw.recipe.features &= FEATURE_POINTS;
+            draw.shader.features &= FEATURE_POINTS;
         } else {
-            draw.recipe.features |= FEATURE_MASK;
+            draw.shader.features |= FEATURE_MASK;
             draw.material.alpha_cutoff = draw.sorted ? 0.5f : draw.material.alpha_cutoff;
         }
-        if (!bind_for_tile(stage, &draw, FEATURE_RELIEF, tile, err))
+        if (!bind_for_tile(state, &draw, FEATURE_DEPTH_MAP, tile, err))
             return false;
-        submit_culled(&draw, draw.cull && tile->view == &stage->view, GL_BACK);
+        submit_culled(&draw, draw.cull && tile->view == &state->view, GL_BACK);
     }
     return true;
 }

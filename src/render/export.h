@@ -1,7 +1,7 @@
-/* These write a stage's triangles, as a binary file, into a blob that has been begun. */
+/* These write a state's triangles, as a binary file, into a blob that has been begun. */
 #pragma once
 
-#include "render/stage.h"
+#include "render/frame_state.h"
 
-bool export_stl(const struct stage *stage, struct blob *file, struct error *err);
-bool export_glb(const struct stage *stage, struct blob *file, struct error *err);
+bool export_stl(const struct frame_state *state, struct blob *file, struct error *err);
+bool export_glb(const struct frame_state *state, struct blob *file, struct error *err);

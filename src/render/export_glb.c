@@ -107,16 +107,16 @@ static bool write_head(const struct glb *glb, struct vec origin, struct error *e
     return blob_rewrite(glb->file, 0, &head, sizeof head, err);
 }
 
-bool export_glb(const struct stage *stage, struct blob *file, struct error *err)
+bool export_glb(const struct frame_state *state, struct blob *file, struct error *err)
 {
     /* A model far from the origin keeps its precision by being placed there by its node. */
-    const struct mesh_info *info = stage->actors[0].mesh->info;
+    const struct mesh_info *info = state->instances[0].mesh->info;
     struct vec origin =
         vec_length(info->centre) > 1000 * info->radius ? info->centre : (struct vec){0};
     struct glb glb = {file, .min = {INFINITY, INFINITY, INFINITY},
                       .max = {-INFINITY, -INFINITY, -INFINITY}};
     struct capture_desc capture = {
-        .origin = origin, .dressed = true, .sink = write_vertices, .context = &glb};
+        .origin = origin, .with_attributes = true, .sink = write_vertices, .context = &glb};
     return blob_write(file, &(struct head){.version = 0}, sizeof(struct head), err) &&
-           capture_run(stage, &capture, err) && write_head(&glb, origin, err);
+           capture_run(state, &capture, err) && write_head(&glb, origin, err);
 }

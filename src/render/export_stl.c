@@ -27,12 +27,12 @@ static bool check_precision(const struct mesh_info *info, struct error *err)
                 "format glb");
 }
 
-bool export_stl(const struct stage *stage, struct blob *file, struct error *err)
+bool export_stl(const struct frame_state *state, struct blob *file, struct error *err)
 {
     static const char header[HEADER_SIZE] = "facetd";
-    if (!check_precision(stage->actors[0].mesh->info, err) ||
+    if (!check_precision(state->instances[0].mesh->info, err) ||
         !blob_write(file, header, sizeof header, err) ||
-        !capture_run(stage, &(struct capture_desc){.sink = write_facets, .context = file}, err))
+        !capture_run(state, &(struct capture_desc){.sink = write_facets, .context = file}, err))
         return false;
     uint32_t count = (uint32_t)((file->size - HEADER_SIZE) / FACET_SIZE);
     return blob_rewrite(file, TITLE_SIZE, &count, sizeof count, err);

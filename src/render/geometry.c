@@ -42,7 +42,7 @@ void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh)
     const void *arrays[ATTRIBUTE_COUNT] = {mesh->positions, mesh->normals, mesh->colors, mesh->uvs};
     init(geometry, mesh->vertex_count, arrays, mesh->batches, mesh->batch_count);
     geometry->indices = upload(geometry, mesh->indices, mesh->index_count * sizeof *mesh->indices);
-    geometry->verdicts = upload(geometry, NULL, mesh->vertex_count * sizeof(struct verdict));
+    geometry->classes = upload(geometry, NULL, mesh->vertex_count * sizeof(struct classification));
 }
 
 void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces)
@@ -50,14 +50,15 @@ void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces
     const void *arrays[ATTRIBUTE_COUNT] = {pieces->positions, pieces->normals, pieces->colors,
                                            pieces->uvs,       pieces->ranks,   pieces->folds};
     init(geometry, pieces->corner_count, arrays, pieces->batches, pieces->batch_count);
-    geometry->verdicts = upload(geometry, NULL, pieces->corner_count / 3 * sizeof(struct verdict));
+    geometry->classes =
+        upload(geometry, NULL, pieces->corner_count / 3 * sizeof(struct classification));
 }
 
 void geometry_finish(struct geometry *geometry)
 {
     glDeleteBuffers(ATTRIBUTE_COUNT, geometry->buffers);
     glDeleteBuffers(1, &geometry->indices);
-    glDeleteBuffers(1, &geometry->verdicts);
+    glDeleteBuffers(1, &geometry->classes);
     free(geometry->batches);
     *geometry = (struct geometry){0};
 }
@@ -84,11 +85,11 @@ void geometry_bind(const struct geometry *geometry)
     for (GLuint i = 0; i < ATTRIBUTE_COUNT; i++)
         feed(i, i, geometry->buffers[i], layouts[i].size, 0);
     if (geometry->indices)
-        feed(ATTRIBUTE_MARK, ATTRIBUTE_MARK, geometry->verdicts, sizeof(struct verdict),
-             offsetof(struct verdict, kept));
+        feed(ATTRIBUTE_MARK, ATTRIBUTE_MARK, geometry->classes, sizeof(struct classification),
+             offsetof(struct classification, kept));
 }
 
-const struct verdict *geometry_begin_verdicts(const struct geometry *geometry)
+const struct classification *geometry_classify(const struct geometry *geometry)
 {
     const GLuint *buffers = geometry->buffers;
     GLsizei corners = geometry->indices ? 1 : 3, size = layouts[ATTRIBUTE_POSITION].size;
@@ -104,17 +105,17 @@ const struct verdict *geometry_begin_verdicts(const struct geometry *geometry)
     /* A piece's three marks have the layout of a position. */
     feed(ATTRIBUTE_MARK, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_MARK], size, 0);
 
-    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, geometry->verdicts);
+    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, geometry->classes);
     glEnable(GL_RASTERIZER_DISCARD);
     glBeginTransformFeedback(GL_POINTS);
     glDrawArrays(GL_POINTS, 0, (GLsizei)count);
     glEndTransformFeedback();
     glDisable(GL_RASTERIZER_DISCARD);
     return glMapBufferRange(GL_TRANSFORM_FEEDBACK_BUFFER, 0,
-                            (GLsizeiptr)(count * sizeof(struct verdict)), GL_MAP_READ_BIT);
+                            (GLsizeiptr)(count * sizeof(struct classification)), GL_MAP_READ_BIT);
 }
 
-void geometry_end_verdicts(void)
+void geometry_unmap_classes(void)
 {
     glUnmapBuffer(GL_TRANSFORM_FEEDBACK_BUFFER);
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, 0);

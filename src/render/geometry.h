@@ -16,17 +16,17 @@ enum attribute {
     ATTRIBUTE_COUNT,
 };
 
-/* What choose.vert says of one triangle or vertex. */
-struct verdict {
+/* What classify.vert says of one triangle or vertex. */
+struct classification {
     uint32_t passes;
-    float kept, nearness;
+    float kept, view_depth;
 };
 
 struct geometry {
     size_t vertex_count, bytes;
     GLuint buffers[ATTRIBUTE_COUNT]; /* 0 for what it lacks. */
     GLuint indices;                  /* 0 for pieces. */
-    GLuint verdicts; /* For each piece, or each vertex of a mesh, whose marks they become. */
+    GLuint classes; /* For each piece, or each vertex of a mesh, whose marks they become. */
     size_t batch_count;
     struct mesh_batch *batches;
 };
@@ -38,7 +38,7 @@ void geometry_finish(struct geometry *geometry);
 /* Sets up the attributes of mesh.vert. */
 void geometry_bind(const struct geometry *geometry);
 
-/* Runs the current program, a choose.vert, on each piece or each vertex of a mesh. Returns the
- * verdicts, which last until geometry_end_verdicts; NULL when GL fails. */
-const struct verdict *geometry_begin_verdicts(const struct geometry *geometry);
-void geometry_end_verdicts(void);
+/* Runs the current program, a classify.vert, on each piece or each vertex of a mesh. Returns the
+ * classes, which last until geometry_unmap_classes; NULL when GL fails. */
+const struct classification *geometry_classify(const struct geometry *geometry);
+void geometry_unmap_classes(void);

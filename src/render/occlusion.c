@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/macros.h"
-#include "image/field.h"
-#include "render/relief.h"
+#include "image/float_image.h"
+#include "render/depth_map.h"
 
 #define REACH 0.22f /* Of the farthest sample, in effect space. */
 #define GOLDEN_ANGLE 2.39996323f
@@ -31,10 +31,10 @@ static void scatter(struct pair pairs[PATTERNS][PAIRS], float pixel_size)
     }
 }
 
-static float nearness_at(const struct relief *relief, int x, int y)
+static float view_depth_at(const struct depth_map *depth_map, int x, int y)
 {
-    bool inside = x >= 0 && y >= 0 && x < relief->width && y < relief->height;
-    return inside ? relief->nearness[y * relief->width + x] : -INFINITY;
+    bool inside = x >= 0 && y >= 0 && x < depth_map->width && y < depth_map->height;
+    return inside ? depth_map->view_depth[y * depth_map->width + x] : -INFINITY;
 }
 
 static float sine_of_rise(float rise, float inverse_distance)
@@ -43,12 +43,12 @@ static float sine_of_rise(float rise, float inverse_distance)
     return slope / sqrtf(1 + slope * slope);
 }
 
-static float hollowness(const struct relief *relief, int x, int y, const struct pair *pairs)
+static float hollowness(const struct depth_map *depth_map, int x, int y, const struct pair *pairs)
 {
-    float here = nearness_at(relief, x, y), total = 0;
+    float here = view_depth_at(depth_map, x, y), total = 0;
     for (const struct pair *pair = pairs; pair < pairs + PAIRS; pair++) {
-        float one = nearness_at(relief, x + pair->x, y + pair->y) - here;
-        float other = nearness_at(relief, x - pair->x, y - pair->y) - here;
+        float one = view_depth_at(depth_map, x + pair->x, y + pair->y) - here;
+        float other = view_depth_at(depth_map, x - pair->x, y - pair->y) - here;
         if (isinf(one) || isinf(other))
             continue;
         float closed =
@@ -61,48 +61,49 @@ static float hollowness(const struct relief *relief, int x, int y, const struct 
 }
 
 /* Each covered cell gets its hollowness, and a weight of 1. */
-static void measure(const struct relief *relief, const struct view *view, struct field *field)
+static void measure(const struct depth_map *depth_map, const struct view *view,
+                    struct float_image *field)
 {
     struct pair pairs[PATTERNS][PAIRS];
-    scatter(pairs, (float)(view_height_at_model(view) / relief->height));
-    field_init(field, relief->width, relief->height);
-    for (int y = 0; y < relief->height; y++)
-        for (int x = 0; x < relief->width; x++)
-            if (!isinf(nearness_at(relief, x, y)))
-                field->cells[y * relief->width + x] =
-                    (quad){hollowness(relief, x, y, pairs[y % 3 * 3 + x % 3]), 1};
-    field_blur(field, 1);
+    scatter(pairs, (float)(view_height_at_model(view) / depth_map->height));
+    float_image_init(field, depth_map->width, depth_map->height);
+    for (int y = 0; y < depth_map->height; y++)
+        for (int x = 0; x < depth_map->width; x++)
+            if (!isinf(view_depth_at(depth_map, x, y)))
+                field->cells[y * depth_map->width + x] =
+                    (quad){hollowness(depth_map, x, y, pairs[y % 3 * 3 + x % 3]), 1};
+    float_image_blur(field, 1);
 }
 
-bool occlusion_apply(const struct stage *stage, struct image *image, struct error *err)
+bool occlusion_apply(const struct frame_state *state, struct image *image, struct error *err)
 {
-    struct relief relief;
-    struct field field;
-    if (stage->scene->occlusion == 0)
+    struct depth_map depth_map;
+    struct float_image field;
+    if (state->scene->occlusion == 0)
         return true;
     int step = howmany(MAX(image->width, image->height), MAX_SIDE);
-    if (!relief_take(&relief, stage, &stage->view, howmany(image->width, step),
-                     howmany(image->height, step), err))
+    if (!depth_map_draw(&depth_map, state, &state->view, howmany(image->width, step),
+                        howmany(image->height, step), err))
         return false;
-    measure(&relief, &stage->view, &field);
+    measure(&depth_map, &state->view, &field);
 
-    float scale = (float)relief.height / (float)image->height;
+    float scale = (float)depth_map.height / (float)image->height;
     uint8_t *pixel = image->pixels;
     for (int y = 0; y < image->height; y++) {
         float row = ((float)y + 0.5f) * scale - 0.5f;
         for (int x = 0; x < image->width; x++, pixel += 4) {
             if (pixel[3] == 0)
                 continue;
-            float column =
-                ((float)x + (float)(1 - image->width) / 2) * scale + (float)(relief.width - 1) / 2;
-            quad sum = field_sample(&field, column, row);
+            float column = ((float)x + (float)(1 - image->width) / 2) * scale +
+                           (float)(depth_map.width - 1) / 2;
+            quad sum = float_image_sample(&field, column, row);
             float hollow = MAX(sum[0], 0) / MAX(sum[1], 0.05f);
-            float kept = 1 / (1 + 1.8f * (float)stage->scene->occlusion * hollow);
+            float kept = 1 / (1 + 1.8f * (float)state->scene->occlusion * hollow);
             for (int c = 0; c < 3; c++)
                 pixel[c] = (uint8_t)((float)pixel[c] * kept + 0.5f);
         }
     }
-    field_finish(&field);
-    free(relief.nearness);
+    float_image_finish(&field);
+    free(depth_map.view_depth);
     return true;
 }

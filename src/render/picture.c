@@ -10,8 +10,8 @@
 
 enum { MAX_TILE_PIXELS = 1200 * 1200 };
 
-struct sitting {
-    const struct stage *stage;
+struct picture {
+    const struct frame_state *state;
     struct target *target;
     struct image *image;
     struct glow glow; /* Empty when the scene has none. */
@@ -19,53 +19,53 @@ struct sitting {
     double mark_ms;
 };
 
-static bool take_tile(struct sitting *sitting, const struct tile *tile, struct error *err)
+static bool draw_tile(struct picture *picture, const struct tile *tile, struct error *err)
 {
     int factor = tile->samples;
-    target_bind(sitting->target, tile->image_width * factor, tile->height * factor,
-                sitting->glow.step);
-    if (!draw_look(sitting->stage, tile, err))
+    target_bind(picture->target, tile->image_width * factor, tile->height * factor,
+                picture->glow.step);
+    if (!draw_color(picture->state, tile, err))
         return false;
-    struct image samples = target_read(sitting->target, LAYER_COLOR);
-    sitting->times->draw_ms += clock_lap_ms(&sitting->mark_ms);
+    struct image samples = target_read(picture->target, LAYER_COLOR);
+    picture->times->draw_ms += clock_lap_ms(&picture->mark_ms);
 
-    composite_resolve(&samples, factor, sitting->image, tile->y);
-    if (sitting->glow.step) {
-        samples = target_read(sitting->target, LAYER_GLOW);
-        glow_gather(&sitting->glow, &samples, factor, tile->y);
+    composite_resolve(&samples, factor, picture->image, tile->y);
+    if (picture->glow.step) {
+        samples = target_read(picture->target, LAYER_GLOW);
+        glow_gather(&picture->glow, &samples, factor, tile->y);
     }
-    sitting->times->resolve_ms += clock_lap_ms(&sitting->mark_ms);
+    picture->times->resolve_ms += clock_lap_ms(&picture->mark_ms);
     return true;
 }
 
 /* Tiles are bands of the full width. */
-static bool take_tiles(struct sitting *sitting, struct error *err)
+static bool draw_tiles(struct picture *picture, struct error *err)
 {
-    int width = sitting->image->width, height = sitting->image->height;
+    int width = picture->image->width, height = picture->image->height;
     int band = howmany(height, howmany(width * height, MAX_TILE_PIXELS));
-    struct tile tile = {&sitting->stage->view, width, height,
-                        .samples = sitting->stage->scene->antialias ? 2 : 1};
+    struct tile tile = {&picture->state->view, width, height,
+                        .samples = picture->state->scene->antialias ? 2 : 1};
     for (; tile.y < height; tile.y += band) {
         tile.height = MIN(band, height - tile.y);
-        if (!take_tile(sitting, &tile, err))
+        if (!draw_tile(picture, &tile, err))
             return false;
     }
     return true;
 }
 
-bool picture_take(const struct stage *stage, struct target *target, struct image *image,
+bool picture_draw(const struct frame_state *state, struct target *target, struct image *image,
                   struct frame_times *times, struct error *err)
 {
-    struct sitting sitting = {stage, target, image, .times = times, .mark_ms = clock_now_ms()};
-    if (stage->scene->glow > 0)
-        glow_init(&sitting.glow, image->width, image->height);
-    bool ok = take_tiles(&sitting, err) && occlusion_apply(stage, image, err) &&
-              shadow_apply(stage, image, err);
-    if (ok && sitting.glow.step)
-        glow_apply(&sitting.glow, stage->scene->glow, image);
+    struct picture picture = {state, target, image, .times = times, .mark_ms = clock_now_ms()};
+    if (state->scene->glow > 0)
+        glow_init(&picture.glow, image->width, image->height);
+    bool ok = draw_tiles(&picture, err) && occlusion_apply(state, image, err) &&
+              shadow_apply(state, image, err);
+    if (ok && picture.glow.step)
+        glow_apply(&picture.glow, state->scene->glow, image);
     if (ok)
-        composite_background(image, stage->scene->background);
-    glow_finish(&sitting.glow);
-    times->resolve_ms += clock_lap_ms(&sitting.mark_ms);
+        composite_background(image, state->scene->background);
+    glow_finish(&picture.glow);
+    times->resolve_ms += clock_lap_ms(&picture.mark_ms);
     return ok;
 }

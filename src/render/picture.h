@@ -1,9 +1,9 @@
-/* A stage as pixels. Large pictures are drawn in tiles, so the framebuffer stays small. */
+/* A state as pixels. Large pictures are drawn in tiles, so the framebuffer stays small. */
 #pragma once
 
-#include "render/stage.h"
+#include "render/frame_state.h"
 #include "render/target.h"
 
 /* Fills `image`, which has the scene's size, and adds to the draw and resolve times. */
-bool picture_take(const struct stage *stage, struct target *target, struct image *image,
+bool picture_draw(const struct frame_state *state, struct target *target, struct image *image,
                   struct frame_times *times, struct error *err);

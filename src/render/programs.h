@@ -3,12 +3,12 @@
 
 #include <GLES3/gl32.h>
 
-#include "effect/glsl.h"
+#include "render/shader_source.h"
 
 struct programs {
     struct buffer entries;
 };
 
-/* Makes the recipe's program current, and returns it; 0 on failure. */
-GLuint programs_use(struct programs *programs, const struct glsl_recipe *recipe, struct error *err);
+/* Makes the key's program current, and returns it; 0 on failure. */
+GLuint programs_use(struct programs *programs, const struct shader_key *key, struct error *err);
 void programs_finish(struct programs *programs);

@@ -9,7 +9,7 @@ struct renderer_desc {
     char device[DEVICE_CHOICE_SIZE];
     uint64_t resident_bytes; /* This renderer's share of --resident-mb. */
     int64_t max_emitted;     /* --max-emitted */
-    bool unrehearsed; /* Starts sooner; each program is then compiled when it is first drawn. */
+    bool skip_warm_up; /* Starts sooner; each program is then compiled when it is first drawn. */
 };
 
 struct renderer;

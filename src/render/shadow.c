@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/macros.h"
-#include "image/field.h"
-#include "render/relief.h"
+#include "image/float_image.h"
+#include "render/depth_map.h"
 
 #define HALF_SIDE 1.6 /* Of the square of ground that can be shaded. */
 
@@ -16,32 +16,32 @@ static const struct {
 } layers[] = {{0.03f, 0.014f, 0.9f}, {0.22f, 0.06f, 0.6f}, {1.2f, 0.13f, 0.45f}};
 
 /* The first element of each cell becomes the shadow's optical depth. */
-static void cast(const struct relief *below, double ground, struct field *shadow)
+static void cast(const struct depth_map *below, double ground, struct float_image *shadow)
 {
-    field_init(shadow, CELLS, CELLS);
+    float_image_init(shadow, CELLS, CELLS);
     for (size_t k = 0; k < LENGTH(layers); k++) {
-        struct field layer;
-        field_init(&layer, CELLS, CELLS);
+        struct float_image layer;
+        float_image_init(&layer, CELLS, CELLS);
         for (int i = 0; i < CELLS * CELLS; i++) {
-            float height = fmaxf(-below->nearness[i] - (float)ground, 0);
+            float height = fmaxf(-below->view_depth[i] - (float)ground, 0);
             layer.cells[i][0] = isinf(height) ? 0 : expf(-height / layers[k].height);
         }
-        field_blur(&layer, layers[k].blur * (float)(CELLS / (2 * HALF_SIDE)));
+        float_image_blur(&layer, layers[k].blur * (float)(CELLS / (2 * HALF_SIDE)));
         for (int i = 0; i < CELLS * CELLS; i++)
             shadow->cells[i] += layer.cells[i] * layers[k].darkness;
-        field_finish(&layer);
+        float_image_finish(&layer);
     }
 }
 
-static float shade_along(const struct field *shadow, double ground, struct ray ray)
+static float shade_along(const struct float_image *shadow, double ground, struct ray ray)
 {
     double distance = (ground - ray.origin.y) / ray.direction.y;
     struct vec hit = vec_add(ray.origin, vec_scale(ray.direction, distance));
     if (!(ray.direction.y < -1e-4 && distance > 0 && fmax(fabs(hit.x), fabs(hit.z)) < HALF_SIDE))
         return 0;
     double scale = CELLS / (2 * HALF_SIDE), middle = (CELLS - 1) / 2.0;
-    float depth =
-        field_sample(shadow, (float)(middle + hit.x * scale), (float)(middle - hit.z * scale))[0];
+    float depth = float_image_sample(shadow, (float)(middle + hit.x * scale),
+                                     (float)(middle - hit.z * scale))[0];
     return 1 - expf(-fmaxf(depth, 0));
 }
 
@@ -53,7 +53,7 @@ static void darken_behind(uint8_t *pixel, float shade)
     pixel[3] = (uint8_t)(alpha + 0.5f);
 }
 
-bool shadow_apply(const struct stage *stage, struct image *image, struct error *err)
+bool shadow_apply(const struct frame_state *state, struct image *image, struct error *err)
 {
     static const struct view from_below = {
         .axes = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}},
@@ -61,14 +61,14 @@ bool shadow_apply(const struct stage *stage, struct image *image, struct error *
         .orthographic = true,
         .half_height = HALF_SIDE,
     };
-    struct relief below;
-    struct field shadow;
-    if (stage->scene->shadow == 0)
+    struct depth_map below;
+    struct float_image shadow;
+    if (state->scene->shadow == 0)
         return true;
-    if (!relief_take(&below, stage, &from_below, CELLS, CELLS, err))
+    if (!depth_map_draw(&below, state, &from_below, CELLS, CELLS, err))
         return false;
     double ground =
-        -fmax(stage->actors[0].extent.y, stage->actors[stage->actor_count - 1].extent.y);
+        -fmax(state->instances[0].extent.y, state->instances[state->instance_count - 1].extent.y);
     cast(&below, ground, &shadow);
 
     uint8_t *pixel = image->pixels;
@@ -76,13 +76,13 @@ bool shadow_apply(const struct stage *stage, struct image *image, struct error *
         for (int x = 0; x < image->width; x++, pixel += 4) {
             if (pixel[3] == 255)
                 continue;
-            struct ray ray = view_ray(&stage->view, (2.0 * x + 1 - image->width) / image->height,
+            struct ray ray = view_ray(&state->view, (2.0 * x + 1 - image->width) / image->height,
                                       1 - (2.0 * y + 1) / image->height);
-            darken_behind(pixel, (float)stage->scene->shadow * shade_along(&shadow, ground, ray) *
-                                     field_border_fade(image->width, image->height, x, y));
+            darken_behind(pixel, (float)state->scene->shadow * shade_along(&shadow, ground, ray) *
+                                     float_image_border_fade(image->width, image->height, x, y));
         }
     }
-    field_finish(&shadow);
-    free(below.nearness);
+    float_image_finish(&shadow);
+    free(below.view_depth);
     return true;
 }

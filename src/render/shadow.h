@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image/image.h"
-#include "render/stage.h"
+#include "render/frame_state.h"
 
-/* Puts it behind the picture of the stage, if the scene has one. */
-bool shadow_apply(const struct stage *stage, struct image *image, struct error *err);
+/* Puts it behind the picture of the state, if the scene has one. */
+bool shadow_apply(const struct frame_state *state, struct image *image, struct error *err);

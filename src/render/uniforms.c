@@ -2,12 +2,6 @@
 
 #include <stdio.h>
 
-/* Depth covers this far from the model's centre, which leaves room for flying pieces. */
-#define DEPTH_RADIUS 12.0
-/* The nearest that an eye sees: a hand's width in a street, yet 24 bits still order the far side.
- */
-#define MIN_NEAR 0.0005
-
 static GLint at(GLuint program, const char *name)
 {
     return glGetUniformLocation(program, name);
@@ -68,71 +62,40 @@ static void set_phase(GLint location, double turns)
     glUniform2ui(location, (GLuint)(uint64_t)high, (GLuint)ldexp(high - floor(high), 32));
 }
 
-static void set_effect(GLuint program, const struct stage *stage)
+static void set_effect(GLuint program, const struct frame_state *state)
 {
-    const struct effect *effect = stage->effect;
-    const struct scene *scene = stage->scene;
+    const struct effect *effect = state->effect;
+    const struct scene *scene = state->scene;
     for (size_t i = 0; i < effect->param_count; i++)
         set_param(at_prefixed(program, "p_", effect->params[i].name), &effect->params[i],
                   &scene->params.params[i]);
 
     for (size_t i = 0; i < effect->phase_count; i++)
         set_phase(at_prefixed(program, "phase_", effect->phases[i].name),
-                  effect_evaluate(effect, effect->phases[i].formula, &stage->inputs));
+                  effect_evaluate(effect, effect->phases[i].formula, &state->inputs));
     glUniform1i(at(program, "u_exporting"), scene_exports_geometry(scene));
-    glUniform1f(at(program, "u_cell"), (float)stage->cell_size);
+    glUniform1f(at(program, "u_cell"), (float)state->cell_size);
     glUniform1f(at(program, "u_time"), (float)scene->time);
     glUniform1ui(at(program, "u_seed"),
                  (GLuint)((uint64_t)scene->seed * 0x9e3779b97f4a7c15U >> 32));
 }
 
-void uniforms_set_stage(GLuint program, const struct stage *stage, const struct actor *actor)
+void uniforms_set_frame(GLuint program, const struct frame_state *state,
+                        const struct instance *instance)
 {
-    const struct view *view = &stage->view;
+    const struct view *view = &state->view;
     struct vec eye = view->orthographic ? view->axes.z : view->eye;
     glUniform4f(at(program, "u_eye"), (float)eye.x, (float)eye.y, (float)eye.z,
                 !view->orthographic);
     set_basis(at(program, "u_camera"), &view->axes);
-    set_basis(at(program, "u_upright"), &actor->upright);
-    set_vec(at(program, "u_extents[0]"), stage->actors[0].extent);
-    set_vec(at(program, "u_extents[1]"), stage->actors[stage->actor_count - 1].extent);
-    glUniform1i(at(program, "u_second"), actor != stage->actors);
+    set_basis(at(program, "u_upright"), &instance->upright);
+    set_vec(at(program, "u_extents[0]"), state->instances[0].extent);
+    set_vec(at(program, "u_extents[1]"), state->instances[state->instance_count - 1].extent);
+    glUniform1i(at(program, "u_second"), instance != state->instances);
     glUniform1f(at(program, "u_pixel"),
-                (float)(2 * view->half_height / (double)stage->scene->height));
-    glUniform1f(at(program, "u_exposure"), (float)stage->scene->exposure);
-    set_effect(program, stage);
-}
-
-/* A linear function of a point in effect space: one row of the projection. */
-struct row {
-    struct vec slope;
-    double offset;
-};
-
-static struct row row_along(struct vec axis, struct vec origin)
-{
-    return (struct row){axis, -vec_dot(axis, origin)};
-}
-
-static void store_sum(float out[4], struct row a, double a_factor, struct row b, double b_factor)
-{
-    vec_to_floats(vec_add(vec_scale(a.slope, a_factor), vec_scale(b.slope, b_factor)), out);
-    out[3] = (float)(a.offset * a_factor + b.offset * b_factor);
-}
-
-static void store_depth(float out[4], const struct view *view, struct row w)
-{
-    const struct row one = {.offset = 1};
-    if (view->orthographic) {
-        double front = fmin(vec_dot(view->axes.z, view->eye), DEPTH_RADIUS);
-        struct row depth = {vec_scale(view->axes.z, -1), front};
-        store_sum(out, depth, 1 / DEPTH_RADIUS, one, -1);
-        return;
-    }
-    double clearance = vec_length(view->eye) - 1;
-    double near = fmax(fmax(MIN_NEAR, 0.05 * clearance), 0.5 * (w.offset - DEPTH_RADIUS));
-    double far = vec_length(view->eye) + DEPTH_RADIUS;
-    store_sum(out, w, (far + near) / (far - near), one, -2 * far * near / (far - near));
+                (float)(2 * view->half_height / (double)state->scene->height));
+    glUniform1f(at(program, "u_exposure"), (float)state->scene->exposure);
+    set_effect(program, state);
 }
 
 void uniforms_set_tile(GLuint program, const struct tile *tile)
@@ -140,21 +103,15 @@ void uniforms_set_tile(GLuint program, const struct tile *tile)
     const struct view *view = tile->view;
     double width = tile->image_width, height = tile->image_height;
     double scale = height / view->half_height;
-    struct row w = view->orthographic ? (struct row){.offset = 1}
-                                      : row_along(vec_scale(view->axes.z, -1), view->eye);
     float rows[4][4];
-    store_sum(rows[0], row_along(view->axes.x, view->eye), scale / width, w, 0);
-    store_sum(rows[1], row_along(view->axes.y, view->eye), -scale / tile->height, w,
-              (height - 2 * tile->y) / tile->height - 1);
-    store_depth(rows[2], view, w);
-    store_sum(rows[3], w, 1, w, 0);
+    view_project(tile, rows);
     glUniformMatrix4fv(at(program, "u_projection"), 1, GL_TRUE, &rows[0][0]);
     glUniform1f(at(program, "u_samples"), (float)tile->samples);
     double slope = view->orthographic ? 0 : 2 / scale; /* Of the line of sight, for each pixel. */
     glUniform4f(at(program, "u_sight"), (float)(-slope / tile->samples),
                 (float)(slope / tile->samples), (float)(slope * width / 2),
                 (float)(slope * (tile->y - height / 2)));
-    set_vec(at(program, "u_relief_axis"), view->axes.z);
+    set_vec(at(program, "u_depth_axis"), view->axes.z);
 }
 
 static void set_maps(GLuint program, const struct mesh_material *material)
@@ -177,9 +134,9 @@ void uniforms_set_material(GLuint program, const struct mesh_material *material,
 {
     glUniform4fv(at(program, "u_base_color"), 1, material->base_color);
     glUniform3fv(at(program, "u_emissive"), 1, material->emissive);
-    glUniform4f(at(program, "u_finish"), material->metallic, material->roughness,
+    glUniform4f(at(program, "u_factors"), material->metallic, material->roughness,
                 material->normal_scale, material->occlusion_strength);
-    glUniform2f(at(program, "u_finish_mapped"), isnan(wanted->metallic) != 0,
+    glUniform2f(at(program, "u_factors_mapped"), isnan(wanted->metallic) != 0,
                 isnan(wanted->roughness) != 0);
     glUniform1f(at(program, "u_alpha_cutoff"), material->alpha_cutoff);
     glUniform1i(at(program, "u_blended"), material->alpha == ALPHA_BLEND);

@@ -2,18 +2,11 @@
  * depends on the one before. */
 #pragma once
 
-#include "render/stage.h"
+#include "render/frame_state.h"
 
-/* A band of an image, in pixels from its top. */
-struct tile {
-    const struct view *view;
-    int image_width, image_height;
-    int y, height;
-    int samples; /* Along one side of a pixel. */
-};
-
-/* The camera's place, the actor's, and the effect's parameters. */
-void uniforms_set_stage(GLuint program, const struct stage *stage, const struct actor *actor);
+/* The camera's place, the instance's, and the effect's parameters. */
+void uniforms_set_frame(GLuint program, const struct frame_state *state,
+                        const struct instance *instance);
 
 /* Projects the tile onto the viewport, upside down so that it reads back top row first. */
 void uniforms_set_tile(GLuint program, const struct tile *tile);

@@ -193,7 +193,7 @@ static bool moves_pieces(const struct track *track, const struct effect *effect)
             !json_object_get(effect->fullest, track->param.name));
 }
 
-bool framing_wants_survey(const struct timeline *timeline, const struct mesh_info *info,
+bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_info *info,
                           struct scene *scene)
 {
     const struct scene *given = &timeline->scene;
@@ -215,19 +215,19 @@ bool framing_wants_survey(const struct timeline *timeline, const struct mesh_inf
 }
 
 struct framing framing_fit(const struct timeline *timeline, const struct mesh *const *meshes,
-                           size_t mesh_count, const struct buffer *survey)
+                           size_t mesh_count, const struct buffer *bounds)
 {
     struct subject subject = {.slope = INFINITY};
     for (size_t i = 0; i < mesh_count; i++)
-        add_points(&subject, view_upright(&timeline->scene, meshes[i]->info), meshes[i]->outline,
-                   meshes[i]->outline_count);
+        add_points(&subject, view_upright(&timeline->scene, meshes[i]->info), meshes[i]->hull,
+                   meshes[i]->hull_count);
     int64_t frames = timeline->scene.sequence.frames, samples = MIN(frames, MAX_POSES);
     for (int64_t i = 0; i < samples; i++)
         add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), meshes[0]->info);
 
-    if (survey) {
+    if (bounds) {
         add_points(&subject, view_upright(&timeline->scene, meshes[0]->info),
-                   (const void *)survey->data, survey->size / sizeof(float[3]));
+                   (const void *)bounds->data, bounds->size / sizeof(float[3]));
         subject.reach = 0;
     }
 

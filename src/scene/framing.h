@@ -17,12 +17,12 @@ struct framing {
 
 /* Whether the effect's pieces should be measured first, and if so, in what scene. That scene
  * depends on nothing but what moves the pieces, so it can be the key of a cache. */
-bool framing_wants_survey(const struct timeline *timeline, const struct mesh_info *info,
+bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_info *info,
                           struct scene *scene);
 
-/* The first mesh is the scene's own. `survey` holds float[3] in its unit space, or is NULL. */
+/* The first mesh is the scene's own. `bounds` holds float[3] in its unit space, or is NULL. */
 struct framing framing_fit(const struct timeline *timeline, const struct mesh *const *meshes,
-                           size_t mesh_count, const struct buffer *survey);
+                           size_t mesh_count, const struct buffer *bounds);
 
 /* The scene at frame `index`, with an exact eye and target. */
 void framing_scene(const struct framing *framing, const struct timeline *timeline, int64_t index,

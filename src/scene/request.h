@@ -3,7 +3,7 @@
 #pragma once
 
 #include "effect/catalog.h"
-#include "scene/fields.h"
+#include "param/fields.h"
 #include "scene/timeline.h"
 
 #define PARAMS_PREFIX "params."

@@ -93,7 +93,7 @@ static void nest(json_t *properties, const char *name, json_t *schema)
     json_object_set(properties, dot ? dot + 1 : name, schema);
 }
 
-/* What check_format in request_check.c refuses. */
+/* What check_format in request.c refuses. */
 static void add_format_rules(json_t *rules)
 {
     json_array_append_new(rules,

@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Depth covers this far from the model's centre, which leaves room for flying pieces. */
+#define DEPTH_RADIUS 12.0
+/* The nearest that an eye sees: a hand's width in a street, yet 24 bits still order the far side.
+ */
+#define MIN_NEAR 0.0005
+
 struct basis view_upright(const struct scene *scene, const struct mesh_info *info)
 {
     static const struct basis by_up[AXIS_COUNT] = {
@@ -79,6 +85,52 @@ struct ray view_ray(const struct view *view, double x, double y)
     if (view->orthographic)
         return (struct ray){vec_add(view->eye, aside), vec_scale(view->axes.z, -1)};
     return (struct ray){view->eye, vec_sub(aside, view->axes.z)};
+}
+
+/* A linear function of a point in effect space: one row of the projection. */
+struct row {
+    struct vec slope;
+    double offset;
+};
+
+static struct row row_along(struct vec axis, struct vec origin)
+{
+    return (struct row){axis, -vec_dot(axis, origin)};
+}
+
+static void store_sum(float out[4], struct row a, double a_factor, struct row b, double b_factor)
+{
+    vec_to_floats(vec_add(vec_scale(a.slope, a_factor), vec_scale(b.slope, b_factor)), out);
+    out[3] = (float)(a.offset * a_factor + b.offset * b_factor);
+}
+
+static void store_depth(float out[4], const struct view *view, struct row w)
+{
+    const struct row one = {.offset = 1};
+    if (view->orthographic) {
+        double front = fmin(vec_dot(view->axes.z, view->eye), DEPTH_RADIUS);
+        struct row depth = {vec_scale(view->axes.z, -1), front};
+        store_sum(out, depth, 1 / DEPTH_RADIUS, one, -1);
+        return;
+    }
+    double clearance = vec_length(view->eye) - 1;
+    double near = fmax(fmax(MIN_NEAR, 0.05 * clearance), 0.5 * (w.offset - DEPTH_RADIUS));
+    double far = vec_length(view->eye) + DEPTH_RADIUS;
+    store_sum(out, w, (far + near) / (far - near), one, -2 * far * near / (far - near));
+}
+
+void view_project(const struct tile *tile, float rows[4][4])
+{
+    const struct view *view = tile->view;
+    double width = tile->image_width, height = tile->image_height;
+    double scale = height / view->half_height;
+    struct row w = view->orthographic ? (struct row){.offset = 1}
+                                      : row_along(vec_scale(view->axes.z, -1), view->eye);
+    store_sum(rows[0], row_along(view->axes.x, view->eye), scale / width, w, 0);
+    store_sum(rows[1], row_along(view->axes.y, view->eye), -scale / tile->height, w,
+              (height - 2 * tile->y) / tile->height - 1);
+    store_depth(rows[2], view, w);
+    store_sum(rows[3], w, 1, w, 0);
 }
 
 /* The shortest spelling that reads back exactly. It has no '+', which a query takes for a space. */

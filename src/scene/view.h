@@ -44,6 +44,18 @@ struct ray {
 
 struct ray view_ray(const struct view *view, double x, double y);
 
+/* A band of an image, in pixels from its top. */
+struct tile {
+    const struct view *view;
+    int image_width, image_height;
+    int y, height;
+    int samples; /* Along one side of a pixel. */
+};
+
+/* The matrix, by rows, that takes effect space to the tile's viewport. The picture is upside down,
+ * so that it reads back top row first. */
+void view_project(const struct tile *tile, float rows[4][4]);
+
 /* Appends the camera as a query string that gives the same view. */
 void view_describe(const struct camera *camera, struct buffer *out);
 

@@ -1,7 +1,7 @@
 /* What kind of file a request asks for. */
 #pragma once
 
-#include "image/reel.h"
+#include "image/muxer.h"
 #include "scene/request.h"
 
 struct encoding format_encoding(const struct timeline *timeline);

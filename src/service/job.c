@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
-#include "image/reel.h"
+#include "image/muxer.h"
 #include "service/format.h"
 
 enum { MAX_AHEAD = 32 };
@@ -25,7 +25,7 @@ struct job {
     struct encoding encoding;
     struct job_facts facts;
 
-    struct reel *reel;
+    struct muxer *muxer;
     struct task *ahead[MAX_AHEAD]; /* A ring, by frame. */
     int submitted, collected;
     struct task_times times;
@@ -50,7 +50,7 @@ static struct model *import(struct job *job, const struct upload *upload, struct
 {
     double mark_ms = clock_now_ms();
     struct model *model =
-        model_import_once(job->service->importer, upload, job->service->pool, err);
+        model_import_once(job->service->importer, upload, &job->service->observer, err);
     job->facts.import_ms = clock_lap_ms(&mark_ms);
     return model;
 }
@@ -90,7 +90,7 @@ static bool find_models(struct job *job, const struct job_desc *desc, struct err
 /* By the clock and not by the frame, since a run of quick frames may send the client nothing. */
 static bool check_client(struct job *job, struct error *err)
 {
-    if (!job->abandoned || clock_now_ms() < job->looked_ms + PATIENCE_LOOK_MS)
+    if (!job->abandoned || clock_now_ms() < job->looked_ms + DEADLINE_POLL_MS)
         return true;
     job->looked_ms = clock_now_ms();
     return !job->abandoned(job->context) ||
@@ -103,7 +103,7 @@ static bool await(struct job *job, struct task *task, struct error *err)
     double deadline_ms = clock_now_ms() + job->service->timeout_s * 1e3;
     while (check_client(job, err)) {
         if (pool_wait(job->service->pool, task,
-                      fmin(PATIENCE_LOOK_MS, deadline_ms - clock_now_ms())))
+                      fmin(DEADLINE_POLL_MS, deadline_ms - clock_now_ms())))
             return true;
         if (clock_now_ms() >= deadline_ms)
             return fail(
@@ -128,7 +128,7 @@ static bool survey(struct job *job, const struct frame *frame, struct buffer *po
 {
     char key[DIGEST_SIZE];
     digest_hex(frame, sizeof *frame, key);
-    if (model_recall_survey(job->models[0], key, points))
+    if (model_recall_bounds(job->models[0], key, points))
         return true;
     struct blob part;
     struct task *task = pool_submit(job->service->pool, frame, job->models);
@@ -140,7 +140,7 @@ static bool survey(struct job *job, const struct frame *frame, struct buffer *po
         return false;
     buffer_append(points, part.data, part.size);
     blob_finish(&part);
-    model_remember_survey(job->models[0], key, points);
+    model_remember_bounds(job->models[0], key, points);
     return true;
 }
 
@@ -151,11 +151,11 @@ static bool fit(struct job *job, struct error *err)
         meshes[i] = &job->models[i]->mesh;
     struct buffer points = {0};
     struct frame frame = frame_of(job);
-    frame.survey = framing_wants_survey(&job->timeline, job->facts.infos[0], &frame.scene);
-    if (frame.survey && !survey(job, &frame, &points, err))
+    frame.bounds_only = framing_wants_bounds(&job->timeline, job->facts.infos[0], &frame.scene);
+    if (frame.bounds_only && !survey(job, &frame, &points, err))
         return false;
     job->framing =
-        framing_fit(&job->timeline, meshes, frame.mesh_count, frame.survey ? &points : NULL);
+        framing_fit(&job->timeline, meshes, frame.mesh_count, frame.bounds_only ? &points : NULL);
     buffer_finish(&points);
     return true;
 }
@@ -198,8 +198,8 @@ void job_destroy(struct job *job)
 {
     if (!job)
         return;
-    if (job->reel)
-        reel_destroy(job->reel);
+    if (job->muxer)
+        muxer_destroy(job->muxer);
     for (int i = job->collected; i < job->submitted; i++)
         pool_cancel(job->service->pool, job->ahead[i % MAX_AHEAD]);
     for (size_t i = 0; i < job->facts.mesh_count; i++)
@@ -257,9 +257,9 @@ bool job_take_still(struct job *job, struct blob *file, struct error *err)
 
 bool job_read_sequence(struct job *job, struct buffer *out, struct error *err)
 {
-    if (!job->reel) {
-        job->reel = reel_create(&job->encoding, next_part, job);
+    if (!job->muxer) {
+        job->muxer = muxer_create(&job->encoding, next_part, job);
         tell_progress(job);
     }
-    return reel_read(job->reel, out, err);
+    return muxer_read(job->muxer, out, err);
 }

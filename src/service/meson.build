@@ -1,5 +1,1 @@
-sources += files(
-  'backlog.c', 'format.c', 'identity.c', 'job.c', 'model.c', 'pool.c', 'service.c', 'store.c',
-  'worker.c',
-)
-subdir('store')
+sources += files('format.c', 'identity.c', 'job.c', 'pool.c', 'queue.c', 'service.c', 'worker.c')

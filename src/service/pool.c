@@ -6,7 +6,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "service/backlog.h"
+#include "service/queue.h"
 
 #define CHECKUP_MS 250.0 /* How often an idle worker is checked on. */
 #define START_MS 120e3
@@ -37,7 +37,7 @@ struct pool {
     /* Guards what follows, the lanes but for their workers, and tasks' states. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct backlog backlog;
+    struct queue queue;
     int admitted;
     int running_sequence_frames;
     uint64_t restarts;
@@ -53,7 +53,7 @@ static void wait_until(struct pool *pool, pthread_cond_t *condition, double dead
 
 static void turn_away_all(struct pool *pool)
 {
-    for (struct task *task; (task = backlog_take(&pool->backlog));) {
+    for (struct task *task; (task = queue_take(&pool->queue));) {
         error_record(&task->err, ERR_SHUTTING_DOWN, "the service is shutting down; try again");
         task->state = TASK_ENDED;
         pthread_cond_signal(&task->ended);
@@ -71,9 +71,9 @@ static bool is_unwanted(const void *context)
     return unwanted;
 }
 
-static struct patience patience_of(const struct lane *lane, double duration_ms)
+static struct deadline deadline_of(const struct lane *lane, double duration_ms)
 {
-    return (struct patience){clock_now_ms() + duration_ms, is_unwanted, lane};
+    return (struct deadline){clock_now_ms() + duration_ms, is_unwanted, lane};
 }
 
 /* The steps of a lane. Each is entered and left with the lock held. */
@@ -82,12 +82,12 @@ static void start_worker(struct lane *lane)
 {
     struct pool *pool = lane->pool;
     struct error err = {0};
-    struct patience patience = patience_of(lane, START_MS);
+    struct deadline deadline = deadline_of(lane, START_MS);
     struct worker_desc desc = pool->desc.worker;
     uint64_t part = desc.renderer.resident_bytes / SPARE_SHARE;
     desc.renderer.resident_bytes = part * (lane->spare ? pool->desc.workers : SPARE_SHARE - 1);
     pthread_mutex_unlock(&pool->lock);
-    bool ok = worker_init(&lane->worker, &desc, &patience, &err);
+    bool ok = worker_init(&lane->worker, &desc, &deadline, &err);
     pthread_mutex_lock(&pool->lock);
 
     if (!lane->started && ok)
@@ -119,9 +119,9 @@ static void pass_on_forgotten(struct lane *lane)
     lane->forgotten.size -= sizeof(uint64_t);
     uint64_t id =
         BUFFER_ITEMS(&lane->forgotten, uint64_t)[BUFFER_COUNT(&lane->forgotten, uint64_t)];
-    struct patience patience = patience_of(lane, fmin(FORGET_MS, lane->pool->desc.timeout_s * 1e3));
+    struct deadline deadline = deadline_of(lane, fmin(FORGET_MS, lane->pool->desc.timeout_s * 1e3));
     pthread_mutex_unlock(&lane->pool->lock);
-    worker_forget(&lane->worker, id, &patience);
+    worker_forget(&lane->worker, id, &deadline);
     pthread_mutex_lock(&lane->pool->lock);
 }
 
@@ -131,9 +131,9 @@ static void draw(struct lane *lane, struct task *task)
     const struct blob *flats[SCENE_MAX_MESHES];
     for (size_t i = 0; i < task->frame.mesh_count; i++)
         flats[i] = &task->models[i]->flat;
-    struct patience patience = patience_of(lane, lane->pool->desc.timeout_s * 1e3);
+    struct deadline deadline = deadline_of(lane, lane->pool->desc.timeout_s * 1e3);
     task->times.queue_ms = clock_now_ms() - task->submitted_ms;
-    worker_run(&lane->worker, &task->frame, flats, &patience, &task->part, &task->times.frame,
+    worker_run(&lane->worker, &task->frame, flats, &deadline, &task->part, &task->times.frame,
                &task->err);
 }
 
@@ -165,15 +165,15 @@ static bool is_on_duty(const struct lane *lane)
 {
     const struct pool *pool = lane->pool;
     return !lane->spare || (pool->desc.queue > 0 && (pool->running_sequence_frames > 0 ||
-                                                     !TAILQ_EMPTY(&pool->backlog.sequences)));
+                                                     !TAILQ_EMPTY(&pool->queue.sequences)));
 }
 
 static struct task *take_task(struct lane *lane)
 {
-    struct backlog *backlog = &lane->pool->backlog;
+    struct queue *queue = &lane->pool->queue;
     if (!lane->ready || !is_on_duty(lane))
         return NULL;
-    return lane->spare ? backlog_take_still(backlog) : backlog_take(backlog);
+    return lane->spare ? queue_take_still(queue) : queue_take(queue);
 }
 
 static void *run_lane(void *argument)
@@ -225,7 +225,7 @@ struct pool *pool_create(const struct pool_desc *desc, struct error *err)
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER};
     pool->lanes_end = pool->lanes + desc->workers + 1;
-    backlog_init(&pool->backlog);
+    queue_init(&pool->queue);
     if (start_lanes(pool, err))
         return pool;
     pool_destroy(pool);
@@ -280,7 +280,7 @@ struct pool_stats pool_stats(struct pool *pool)
     pthread_mutex_lock(&pool->lock);
     struct pool_stats stats = {
         .waiting_requests = MAX(pool->admitted - pool->desc.workers, 0),
-        .queued_frames = pool->backlog.length,
+        .queued_frames = pool->queue.length,
         .restarts = pool->restarts,
     };
     for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++) {
@@ -313,7 +313,7 @@ struct task *pool_submit(struct pool *pool, const struct frame *frame, struct mo
 {
     struct task *task = task_create(frame, models);
     pthread_mutex_lock(&pool->lock);
-    backlog_add(&pool->backlog, task);
+    queue_add(&pool->queue, task);
     if (pool->stopping)
         turn_away_all(pool);
     pthread_mutex_unlock(&pool->lock);
@@ -321,11 +321,11 @@ struct task *pool_submit(struct pool *pool, const struct frame *frame, struct mo
     return task;
 }
 
-bool pool_wait(struct pool *pool, struct task *task, double patience_ms)
+bool pool_wait(struct pool *pool, struct task *task, double wait_ms)
 {
     pthread_mutex_lock(&pool->lock);
     if (task->state != TASK_ENDED)
-        wait_until(pool, &task->ended, clock_now_ms() + patience_ms);
+        wait_until(pool, &task->ended, clock_now_ms() + wait_ms);
     bool ended = task->state == TASK_ENDED;
     pthread_mutex_unlock(&pool->lock);
     return ended;
@@ -346,7 +346,7 @@ void pool_cancel(struct pool *pool, struct task *task)
     pthread_mutex_lock(&pool->lock);
     bool running = task->state == TASK_RUNNING;
     if (task->state == TASK_QUEUED)
-        backlog_remove(&pool->backlog, task);
+        queue_remove(&pool->queue, task);
     task->state = TASK_CANCELLED;
     task->cancelled_ms = clock_now_ms();
     pthread_mutex_unlock(&pool->lock);

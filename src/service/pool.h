@@ -3,8 +3,8 @@
  * first sequence also starts a spare worker, which draws stills while sequences are being drawn. */
 #pragma once
 
-#include "service/model.h"
 #include "service/worker.h"
+#include "store/model.h"
 
 struct pool_desc {
     int workers;
@@ -46,8 +46,8 @@ void pool_leave(struct pool *pool);
 /* Queues a frame, retaining its models. The task must end in pool_collect or pool_cancel. */
 struct task *pool_submit(struct pool *pool, const struct frame *frame, struct model *const *models);
 
-/* Whether the task has ended, well or badly, after waiting up to `patience_ms` for that. */
-bool pool_wait(struct pool *pool, struct task *task, double patience_ms);
+/* Whether the task has ended, well or badly, after waiting up to `wait_ms` for that. */
+bool pool_wait(struct pool *pool, struct task *task, double wait_ms);
 
 struct task_times {
     double queue_ms;

@@ -21,6 +21,11 @@ static uint64_t resident_share(const struct service_desc *desc)
     return desc->resident_mb * MIB / 2;
 }
 
+static void forget_model(void *pool, uint64_t model_id)
+{
+    pool_forget(pool, model_id);
+}
+
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err)
 {
     *service = (struct service){.limits = desc->request, .timeout_s = desc->import.timeout_s};
@@ -37,7 +42,7 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
         .timeout_s = import.timeout_s,
         .worker = {.renderer = {.resident_bytes = resident_share(desc) / workers,
                                 .max_emitted = desc->max_emitted,
-                                .unrehearsed = desc->unrehearsed},
+                                .skip_warm_up = desc->skip_warm_up},
                    .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
     };
     if (!catalog_pack(desc->effects_dir, &service->effect_pack, err) ||
@@ -48,9 +53,10 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
     pool.worker.effects_fd = service->effect_pack.fd;
     service->importer = importer_create(&import, err);
     service->pool = service->importer ? pool_create(&pool, err) : NULL;
+    service->observer = (struct model_observer){forget_model, service->pool};
     struct store_desc store = {
         .importer = service->importer,
-        .pool = service->pool,
+        .observer = &service->observer,
         .data_dir = desc->no_data_dir ? NULL : desc->data_dir,
         .mesh_dir = desc->mesh_dir,
         .max_bytes = desc->store_mb * MIB,

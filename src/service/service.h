@@ -5,7 +5,7 @@
 
 #include "scene/request.h"
 #include "service/pool.h"
-#include "service/store.h"
+#include "store/store.h"
 
 /* Each member is the setting of the same name. */
 struct service_desc {
@@ -14,9 +14,9 @@ struct service_desc {
     bool no_data_dir;        /* For a command that keeps nothing, and so needs no folder. */
     int64_t max_model_mb;    /* For the models of mesh_dir. */
     char mesh_dir[PATH_MAX], effects_dir[PATH_MAX];
-    int64_t workers;  /* 0 to suit the machine. */
-    int max_workers;  /* For a command that knows how many it can use; else 0. */
-    bool unrehearsed; /* For one that would rather start soon; see renderer.h. */
+    int64_t workers;   /* 0 to suit the machine. */
+    int max_workers;   /* For a command that knows how many it can use; else 0. */
+    bool skip_warm_up; /* For one that would rather start soon; see renderer.h. */
     int64_t queue, resident_mb, store_mb, max_emitted;
     struct request_limits request;
     struct import_limits import; /* Its timeout is each frame's too. `parallel` may be 0. */
@@ -29,6 +29,7 @@ struct service {
     struct catalog catalog;
     struct importer *importer;
     struct pool *pool;
+    struct model_observer observer; /* Has the workers forget a model that is gone. */
     struct store *store;
 };
 

@@ -50,13 +50,13 @@ static bool spawn(struct child *child, int threads, struct error *err)
 }
 
 static bool greet(struct worker *worker, const struct worker_desc *desc,
-                  const struct patience *patience, struct error *err)
+                  const struct deadline *deadline, struct error *err)
 {
     struct greeting greeting;
     struct channel_fds none;
     if (!channel_send(worker->child.channel, desc, sizeof *desc,
                       &(struct channel_fds){1, {desc->effects_fd}}) ||
-        channel_await(worker->child.channel, &greeting, sizeof greeting, &none, patience) !=
+        channel_await(worker->child.channel, &greeting, sizeof greeting, &none, deadline) !=
             CHANNEL_OK)
         return fail(err, ERR_WORKER_LOST, "a render worker stopped while it was starting");
     worker->name = greeting.name;
@@ -64,9 +64,9 @@ static bool greet(struct worker *worker, const struct worker_desc *desc,
 }
 
 bool worker_init(struct worker *worker, const struct worker_desc *desc,
-                 const struct patience *patience, struct error *err)
+                 const struct deadline *deadline, struct error *err)
 {
-    if (spawn(&worker->child, desc->threads, err) && greet(worker, desc, patience, err))
+    if (spawn(&worker->child, desc->threads, err) && greet(worker, desc, deadline, err))
         return true;
     worker_finish(worker);
     return false;
@@ -86,12 +86,12 @@ bool worker_is_running(struct worker *worker)
 }
 
 static bool command(struct worker *worker, const struct order *order, struct channel_fds *fds,
-                    const struct patience *patience, struct outcome *outcome, struct error *err)
+                    const struct deadline *deadline, struct outcome *outcome, struct error *err)
 {
     int channel = worker->child.channel;
     enum channel_result result =
         worker->child.pid && channel_send(channel, order, sizeof *order, fds)
-            ? channel_await(channel, outcome, sizeof *outcome, fds, patience)
+            ? channel_await(channel, outcome, sizeof *outcome, fds, deadline)
             : CHANNEL_CLOSED;
     if (result == CHANNEL_OK)
         return true;
@@ -107,22 +107,22 @@ static bool command(struct worker *worker, const struct order *order, struct cha
 }
 
 bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *flats,
-                const struct patience *patience, struct blob *part, struct frame_times *times,
+                const struct deadline *deadline, struct blob *part, struct frame_times *times,
                 struct error *err)
 {
     struct channel_fds fds = {.count = frame->mesh_count};
     for (size_t i = 0; i < frame->mesh_count; i++)
         fds.fds[i] = flats[i]->fd;
     struct outcome outcome;
-    if (!command(worker, &(struct order){.frame = *frame}, &fds, patience, &outcome, err))
+    if (!command(worker, &(struct order){.frame = *frame}, &fds, deadline, &outcome, err))
         return false;
     *times = outcome.times;
     return fds.count == 1 ? blob_adopt_sealed(part, fds.fds[0], err) : fail_with(err, &outcome.err);
 }
 
-void worker_forget(struct worker *worker, uint64_t mesh_id, const struct patience *patience)
+void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadline *deadline)
 {
-    command(worker, &(struct order){.forget_id = mesh_id}, &(struct channel_fds){0}, patience,
+    command(worker, &(struct order){.forget_id = mesh_id}, &(struct channel_fds){0}, deadline,
             &(struct outcome){0}, &(struct error){0});
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/child.h"
-#include "base/patience.h"
+#include "base/deadline.h"
 #include "render/renderer.h"
 
 struct worker_desc {
@@ -17,22 +17,22 @@ struct worker {
     struct device_name name;
 };
 
-/* A draw cannot be cancelled, so a worker that outlasts its caller's patience is ended. */
+/* A draw cannot be cancelled, so a worker that outlasts its caller's deadline is ended. */
 
 /* Starts it, and waits until it can draw. */
 bool worker_init(struct worker *worker, const struct worker_desc *desc,
-                 const struct patience *patience, struct error *err);
+                 const struct deadline *deadline, struct error *err);
 void worker_finish(struct worker *worker);
 
 bool worker_is_running(struct worker *worker);
 
 /* Has it make a frame's part from the flat meshes in `flats`. */
 bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *flats,
-                const struct patience *patience, struct blob *part, struct frame_times *times,
+                const struct deadline *deadline, struct blob *part, struct frame_times *times,
                 struct error *err);
 
 /* Has it free what it holds of a mesh. */
-void worker_forget(struct worker *worker, uint64_t mesh_id, const struct patience *patience);
+void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadline *deadline);
 
 /* The main function of `facetd WORKER_COMMAND`. */
 #define WORKER_COMMAND "internal-worker"

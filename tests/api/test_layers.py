@@ -10,6 +10,7 @@ LAYERS = [
     "cli",
     "api",
     "service",
+    "store",
     "render",
     "import",
     "scene",

@@ -8,8 +8,8 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "import/assimp/collada_survey.h"
-#include "import/assimp/fbx_survey.h"
+#include "import/assimp/collada_preflight.h"
+#include "import/assimp/fbx_preflight.h"
 #include "import/reader.h"
 #include "package.h"
 
@@ -96,10 +96,10 @@ static bool is_for_assimp(struct bytes bytes)
 static void survey(const struct source *source)
 {
     struct builder *builder = builder_create(limits.max_triangles);
-    collada_survey(source, builder, &(struct error){0});
-    fbx_survey(source, false, 7400, builder, &(struct error){0});
-    fbx_survey(source, true, 7400, builder, &(struct error){0});
-    fbx_survey(source, true, 7500, builder, &(struct error){0});
+    collada_preflight(source, builder, &(struct error){0});
+    fbx_preflight(source, false, 7400, builder, &(struct error){0});
+    fbx_preflight(source, true, 7400, builder, &(struct error){0});
+    fbx_preflight(source, true, 7500, builder, &(struct error){0});
     builder_destroy(builder);
 }
 

@@ -77,7 +77,7 @@ static void frame(const struct timeline *timeline)
     struct scene scene;
     struct buffer survey = {0}, text = {0};
     buffer_append(&survey, corners, sizeof corners);
-    bool surveyed = framing_wants_survey(timeline, cube.info, &scene);
+    bool surveyed = framing_wants_bounds(timeline, cube.info, &scene);
     struct framing framing =
         framing_fit(timeline, &(const struct mesh *){&cube}, 1, surveyed ? &survey : NULL);
     int64_t first = timeline->scene.sequence.start, count = timeline->scene.sequence.count;

@@ -3,22 +3,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/asset.h"
+#include "base/embedded.h"
 #include "base/macros.h"
 #include "effect/catalog.h"
-#include "effect/glsl.h"
+#include "render/shader_source.h"
 
-static bool dump(const char *folder, const struct glsl_recipe *recipe)
+static bool dump(const char *folder, const struct shader_key *key)
 {
     static const char *const endings[] = {"vert", "geom", "frag"};
     bool ok = true;
-    for (enum glsl_stage stage = 0; ok && stage < STAGE_COUNT; stage++) {
+    for (enum shader_stage stage = 0; ok && stage < STAGE_COUNT; stage++) {
         struct buffer source = {0};
         char path[PATH_MAX];
-        glsl_write(recipe, stage, &source);
+        shader_source_write(key, stage, &source);
         snprintf(path, sizeof path, "%s/%s-%d-%zu-%x.%s", folder,
-                 recipe->effect ? recipe->effect->name : "surface", recipe->role, recipe->pass,
-                 recipe->features, endings[stage]);
+                 key->effect ? key->effect->name : "surface", key->role, key->pass, key->features,
+                 endings[stage]);
         FILE *file = source.size ? fopen(path, "we") : NULL;
         ok = !source.size || (file && fputs((char *)source.data, file) >= 0);
         if (file)
@@ -28,17 +28,17 @@ static bool dump(const char *folder, const struct glsl_recipe *recipe)
     return ok;
 }
 
-/* With a swatch; with all that a material can have; and those as a relief, and captured. */
-static bool dump_variants(const char *folder, struct glsl_recipe recipe)
+/* With a matcap; with all that a material can have; and those as a depth_map, and captured. */
+static bool dump_variants(const char *folder, struct shader_key key)
 {
     enum { MATERIAL = FEATURE_ANY_MAP | FEATURE_COLORS | FEATURE_MASK | FEATURE_EMISSIVE };
-    static const unsigned variants[] = {FEATURE_SWATCH, MATERIAL | FEATURE_RELIEF,
+    static const unsigned variants[] = {FEATURE_MATCAP, MATERIAL | FEATURE_DEPTH_MAP,
                                         MATERIAL | FEATURE_CAPTURE, FEATURE_POINTS,
                                         FEATURE_LINES | FEATURE_UNLIT};
     bool ok = true;
-    for (size_t i = 0; ok && i < (recipe.role == ROLE_PASS ? 3 : LENGTH(variants)); i++) {
-        recipe.features = variants[i];
-        ok = dump(folder, &recipe);
+    for (size_t i = 0; ok && i < (key.role == ROLE_PASS ? 3 : LENGTH(variants)); i++) {
+        key.features = variants[i];
+        ok = dump(folder, &key);
     }
     return ok;
 }
@@ -46,9 +46,9 @@ static bool dump_variants(const char *folder, struct glsl_recipe recipe)
 static bool dump_effect(const char *folder, const struct effect *effect)
 {
     bool ok = effect->surface != SURFACE_SHADED ||
-              dump_variants(folder, (struct glsl_recipe){ROLE_SURFACE, effect, 0, 0});
+              dump_variants(folder, (struct shader_key){ROLE_SURFACE, effect, 0, 0});
     for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
-        ok = dump_variants(folder, (struct glsl_recipe){ROLE_PASS, effect, pass, 0});
+        ok = dump_variants(folder, (struct shader_key){ROLE_PASS, effect, pass, 0});
     return ok;
 }
 
@@ -57,14 +57,14 @@ int main(int argc, char **argv)
     struct catalog catalog;
     struct effect cut = {0};
     struct error err = {0};
-    const struct asset *source = asset_find("shaders/lib/cut.glsl");
+    const struct embedded_file *source = embedded_find("shaders/lib/cut.glsl");
     bool ok =
         catalog_init(&catalog, NULL, &err) && effect_init(&cut, source->path, source->text, &err) &&
-        argc == 2 && dump_variants(argv[1], (struct glsl_recipe){.role = ROLE_SURFACE}) &&
-        dump(argv[1], &(struct glsl_recipe){.role = ROLE_SWATCH}) && dump_effect(argv[1], &cut);
+        argc == 2 && dump_variants(argv[1], (struct shader_key){.role = ROLE_SURFACE}) &&
+        dump(argv[1], &(struct shader_key){.role = ROLE_MATCAP}) && dump_effect(argv[1], &cut);
     for (size_t i = 0; ok && i < catalog.count; i++)
         ok = dump_effect(argv[1], &catalog.effects[i]) &&
-             dump(argv[1], &(struct glsl_recipe){ROLE_CHOOSE, &catalog.effects[i], 0, 0});
+             dump(argv[1], &(struct shader_key){ROLE_CLASSIFY, &catalog.effects[i], 0, 0});
     if (!ok)
         fprintf(stderr, "usage: dump_shaders FOLDER\n%s\n", err.detail);
     effect_finish(&cut);

@@ -9,7 +9,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "image/reel.h"
+#include "image/muxer.h"
 
 /* Ramps that compress, beside noise that does not. */
 static struct image paint(const struct encoding *encoding, int number)
@@ -57,12 +57,12 @@ static bool next_part(void *context, struct blob *part, struct error *err)
 static struct buffer join(const struct encoding *encoding, int available)
 {
     struct source source = {encoding, 0, available};
-    struct reel *reel = reel_create(encoding, next_part, &source);
+    struct muxer *muxer = muxer_create(encoding, next_part, &source);
     struct buffer file = {0};
     struct error err = {0};
-    for (size_t before = 0; reel_read(reel, &file, &err) && file.size > before;)
+    for (size_t before = 0; muxer_read(muxer, &file, &err) && file.size > before;)
         before = file.size;
-    reel_destroy(reel);
+    muxer_destroy(muxer);
     assert_int_equal(err.code, available < encoding->frames ? ERR_WORKER_LOST : ERR_NONE);
     return file;
 }

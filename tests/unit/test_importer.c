@@ -13,8 +13,8 @@
 
 #include "base/buffer.h"
 #include "base/macros.h"
-#include "import/importer.h"
-#include "import/sandbox.h"
+#include "import/sandbox/importer.h"
+#include "import/sandbox/sandbox.h"
 
 static const struct import_limits roomy = {1000000, .memory_mb = 512, .timeout_s = 60,
                                            .parallel = 1};

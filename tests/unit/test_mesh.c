@@ -138,7 +138,7 @@ static void a_far_cube_keeps_its_shape(void **state)
     assert_float_equal(mesh->info->piece_radius, sqrt(20) / 3 / sqrt(3), 1e-6);
     assert_float_equal(volume_of(mesh), 8, 1e-4);
     assert_int_equal(mesh->vertex_count, 24);
-    assert_int_equal(mesh->outline_count, 8);
+    assert_int_equal(mesh->hull_count, 8);
     assert_true(!mesh->ranks && !mesh->colors && !mesh->uvs);
     assert_memory_equal(mesh->materials, &mesh_default_material, sizeof mesh_default_material);
     assert_faceted(mesh);
@@ -354,8 +354,8 @@ static void demos_are_closed_and_outlined(void **state)
             double whole = 0, outlined = 0;
             for (size_t i = 0; i < mesh->vertex_count; i++)
                 whole = fmax(whole, vec_dot(way, vec_from_floats(mesh->positions[i])));
-            for (size_t i = 0; i < mesh->outline_count; i++)
-                outlined = fmax(outlined, vec_dot(way, vec_from_floats(mesh->outline[i])));
+            for (size_t i = 0; i < mesh->hull_count; i++)
+                outlined = fmax(outlined, vec_dot(way, vec_from_floats(mesh->hull[i])));
             assert_float_equal(outlined, whole, 0.005);
         }
         blob_finish(&f->flat);
@@ -428,7 +428,7 @@ static void damaged_blobs_are_refused(void **state)
         &m->materials[0].maps[4].wrap[1],
         &m->textures[0].height,
         &m->textures[0].first_texel,
-        m->outline[7],
+        m->hull[7],
     };
     for (size_t i = 0; i < LENGTH(checked); i++)
         assert_false(opens_with(flat, checked[i], UINT32_MAX, flat->size));

@@ -7,8 +7,8 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "import/assimp/collada_survey.h"
-#include "import/assimp/fbx_survey.h"
+#include "import/assimp/collada_preflight.h"
+#include "import/assimp/fbx_preflight.h"
 #include "import/scanner.h"
 
 enum { HEAD_SIZE = 8192, FBX_VERSION_AT = 23, FBX_OLDEST = 7100 };
@@ -156,7 +156,7 @@ static bool read_fbx(const struct source *source, struct builder *builder, struc
                     "the file is FBX %d.%d, which is too old; export it as FBX 7.1 (2011) or "
                     "later, or as glTF",
                     (int)version / 1000, (int)version / 100 % 10);
-    if (!fbx_survey(source, is_binary_fbx(source->model.bytes), version, builder, err))
+    if (!fbx_preflight(source, is_binary_fbx(source->model.bytes), version, builder, err))
         return false;
     const struct aiScene *scene =
         parse((struct only_file){"model.fbx", without_mark(source->model.bytes)}, "FBX", err);
@@ -178,7 +178,7 @@ static enum mesh_axis collada_up(const struct aiScene *scene)
 
 static bool read_collada(const struct source *source, struct builder *builder, struct error *err)
 {
-    if (!collada_survey(source, builder, err))
+    if (!collada_preflight(source, builder, err))
         return false;
     const struct aiScene *scene =
         parse((struct only_file){"model.dae", source->model.bytes}, "Collada", err);

@@ -6,7 +6,7 @@
 #include "base/color.h"
 #include "base/macros.h"
 #include "import/assimp/assimp.h"
-#include "import/texture.h"
+#include "import/texture/texture.h"
 
 static float get_number(const struct aiMaterial *from, const char *key, unsigned type,
                         unsigned index, float otherwise)

@@ -1,3 +1,4 @@
 sources += files(
-  'assimp.c', 'assimp_material.c', 'assimp_scene.c', 'collada_survey.c', 'fbx_survey.c', 'graph.c',
+  'assimp.c', 'assimp_material.c', 'assimp_scene.c', 'collada_preflight.c', 'fbx_preflight.c',
+  'graph.c',
 )

@@ -4,7 +4,7 @@
 
 #include "base/macros.h"
 #include "import/gltf/buffers.h"
-#include "import/texture.h"
+#include "import/texture/texture.h"
 
 enum { NEAREST = 9728, CLAMP_TO_EDGE = 33071, MIRRORED_REPEAT = 33648 };
 

@@ -5,7 +5,7 @@
 #include "base/color.h"
 #include "base/macros.h"
 #include "import/obj/mtl.h"
-#include "import/tally.h"
+#include "import/preflight.h"
 
 struct obj_color {
     float rgb[3]; /* As written. */
@@ -339,11 +339,11 @@ static bool read_statements(struct obj *obj, struct error *err)
 static bool count_faces(const struct source *source, const struct builder *builder,
                         struct error *err)
 {
-    struct tally tally =
-        tally_start(".obj", source->model.bytes.size, source->limits->max_triangles);
-    if (tally.feed)
-        tally.feed(&tally, source->model.bytes);
-    return builder_expect(builder, tally.triangles, err);
+    struct preflight preflight =
+        preflight_start(".obj", source->model.bytes.size, source->limits->max_triangles);
+    if (preflight.feed)
+        preflight.feed(&preflight, source->model.bytes);
+    return builder_expect(builder, preflight.triangles, err);
 }
 
 static bool read_obj(const struct source *source, struct builder *builder, struct error *err)

@@ -2,7 +2,7 @@
 #include "base/color.h"
 #include "base/macros.h"
 #include "import/ply/ply_file.h"
-#include "import/texture.h"
+#include "import/texture/texture.h"
 
 /* The values that stand for 1 in an element's colours; 0 for what it does not have. */
 struct ranges {

@@ -3,5 +3,5 @@
 
 #include "import/threemf/document.h"
 
-/* For a document that census_take has accepted. */
+/* For a document that threemf_preflight has accepted. */
 bool assemble_build(struct document *document, struct error *err);

@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "import/texture.h"
+#include "import/texture/texture.h"
 #include "import/threemf/layers.h"
 
 /* About a second's work, and 200 MB at most. */

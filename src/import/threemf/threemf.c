@@ -1,9 +1,9 @@
 /* 3MF: a ZIP of XML parts. Every part is read and checked before anything is placed. */
-#include "import/archive.h"
-#include "import/texture.h"
+#include "import/archive/archive.h"
+#include "import/texture/texture.h"
 #include "import/threemf/assemble.h"
-#include "import/threemf/census.h"
 #include "import/threemf/model.h"
+#include "import/threemf/preflight.h"
 #include "import/threemf/slicer.h"
 
 static enum match match(struct bytes bytes)
@@ -45,7 +45,7 @@ static bool read_package(const struct source *source, struct builder *builder, s
     parts.side_file_count = ARCHIVE_COUNT(&files);
     struct document document;
     document_init(&document, &parts, builder);
-    ok = ok && read_models(&document, err) && census_take(&document, err) &&
+    ok = ok && read_models(&document, err) && threemf_preflight(&document, err) &&
          expect_textures(&document, err) && assemble_build(&document, err);
     document_finish(&document);
     archive_files_finish(&files);

@@ -1,0 +1,36 @@
+// Asks an effect about one triangle, or about one vertex given as all three corners. The answers go
+// to transform feedback, so that geometry shaders then run only where they have work.
+
+layout(location = 0) in vec3 a_a;
+layout(location = 1) in vec3 a_b;
+layout(location = 2) in vec3 a_c;
+layout(location = 4) in uint a_rank;
+layout(location = 5) in vec3 a_marks;
+
+flat out uint v_passes;  // A bit for each pass that wants it.
+out float v_kept;
+out float v_view_depth;
+
+void main() {
+    Triangle t = triangle_of(u_upright * a_a, u_upright * a_b, u_upright * a_c, a_rank);
+    t.mark = a_marks;
+    v_view_depth = (u_camera * t.m).z;
+    v_passes = 0u;
+#ifdef WANTED_0
+    v_passes |= uint(WANTED_0(t));
+#endif
+#ifdef WANTED_1
+    v_passes |= uint(WANTED_1(t)) << 1;
+#endif
+#ifdef WANTED_2
+    v_passes |= uint(WANTED_2(t)) << 2;
+#endif
+#ifdef WANTED_3
+    v_passes |= uint(WANTED_3(t)) << 3;
+#endif
+#ifdef CUT
+    v_kept = kept(t.m);
+#else
+    v_kept = 0.0;
+#endif
+}

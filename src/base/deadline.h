@@ -1,0 +1,12 @@
+/* How long a wait may last, and how to tell sooner that nobody wants its result. */
+#pragma once
+
+#include <stdbool.h>
+
+#define DEADLINE_POLL_MS 50.0 /* Between calls of `abandoned`, and before the first. */
+
+struct deadline {
+    double at_ms;                           /* On clock_now_ms's clock. */
+    bool (*abandoned)(const void *context); /* Called by the thread that waits. */
+    const void *context;
+};

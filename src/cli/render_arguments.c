@@ -1,0 +1,127 @@
+#include "cli/render_arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+
+#define STAND_IN "second" /* The name that a second model goes by in the fields. */
+
+static const char *const formats[][2] = {
+    {".png", "png"}, {".apng", "png"}, {".jpg", "jpeg"}, {".jpeg", "jpeg"}, {".webp", "webp"},
+    {".gif", "gif"}, {".zip", "zip"},  {".stl", "stl"},  {".glb", "glb"},
+};
+
+bool wish_is_field(const char *operand)
+{
+    size_t length = strcspn(operand, "=/");
+    return length > 0 && operand[length] == '=' && access(operand, F_OK) != 0;
+}
+
+static bool add_operand(struct fields *fields, const char *operand, struct error *err)
+{
+    char name[256];
+    const char *value = strchr(operand, '=') + 1;
+    snprintf(name, sizeof name, "%.*s", (int)(value - 1 - operand), operand);
+    if (strcmp(name, "mesh") == 0)
+        return fail(err, ERR_CONFLICT, "leave out \"mesh=\", and name the model by itself");
+    return fields_add_text(fields, name, value, strlen(value), err);
+}
+
+static bool add_request(struct fields *fields, const char *path, struct error *err)
+{
+    struct blob file;
+    bool ok = blob_init_file(&file, strcmp(path, "-") == 0 ? "/dev/stdin" : path, err) &&
+              fields_add_json(fields, (const char *)file.data, file.size, err);
+    blob_finish(&file);
+    return ok;
+}
+
+static void replace(struct fields *fields, const char *name, const char *text)
+{
+    json_object_del(fields->values, name);
+    json_object_del(fields->texts, name);
+    fields_add_text(fields, name, text, strlen(text), &(struct error){0});
+}
+
+static bool add_format(struct fields *fields, const char *output, struct error *err)
+{
+    const char *extension = strrchr(output, '.');
+    if (fields_has(fields, "format") || !extension || strchr(extension, '/'))
+        return true;
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        if (text_ends_like(extension, formats[i][0])) {
+            replace(fields, "format", formats[i][1]);
+            return true;
+        }
+    }
+    return fail(err, ERR_BAD_VALUE,
+                "no format is known for %s; end the name in .png, .apng, .jpg, .webp, .gif, .zip, "
+                ".stl or .glb, or add format=NAME",
+                extension);
+}
+
+/* Empty when the field is missing, or is no string. */
+static const char *text_of(const struct fields *fields, const char *name)
+{
+    const json_t *value = json_object_get(fields->texts, name);
+    const char *text = json_string_value(value ? value : json_object_get(fields->values, name));
+    return text ? text : "";
+}
+
+static void take_second(struct wish *wish, const struct catalog *catalog)
+{
+    const struct param *param = NULL;
+    for (size_t i = 0; i < catalog->count; i++)
+        if (strcmp(catalog->names[i], text_of(&wish->fields, "effect")) == 0)
+            param = effect_second_mesh(&catalog->effects[i]);
+    if (!param)
+        return;
+    char field[128];
+    snprintf(field, sizeof field, "params.%s", param->name);
+    const char *path = text_of(&wish->fields, field);
+    if (!path[0] || text_starts_with(path, DEMO_PREFIX))
+        return;
+    text_copy(wish->second, sizeof wish->second, path);
+    replace(&wish->fields, field, STAND_IN);
+}
+
+static bool check(struct wish *wish, const struct service_desc *service, struct error *err)
+{
+    struct blob pack = {0};
+    struct catalog catalog = {0};
+    struct timeline timeline = {0};
+    bool ok = catalog_pack(service->effects_dir, &pack, err) && catalog_init(&catalog, &pack, err);
+    if (ok)
+        take_second(wish, &catalog);
+    ok = ok && request_parse(&wish->fields, &catalog, &service->request, &timeline, err);
+    wish->frames = (int)timeline.scene.sequence.count;
+    timeline_finish(&timeline);
+    catalog_finish(&catalog);
+    blob_finish(&pack);
+    return ok;
+}
+
+bool wish_init(struct wish *wish, const struct wish_desc *desc, struct error *err)
+{
+    *wish = (struct wish){0};
+    if (desc->request[0] && !add_request(&wish->fields, desc->request, err))
+        return false;
+    json_object_del(wish->fields.values, "mesh");
+    for (size_t i = 0; i < desc->operand_count; i++)
+        if (wish_is_field(desc->operands[i]) && !add_operand(&wish->fields, desc->operands[i], err))
+            return false;
+    return add_format(&wish->fields, desc->output, err) && check(wish, desc->service, err);
+}
+
+void wish_finish(struct wish *wish)
+{
+    fields_finish(&wish->fields);
+}
+
+void wish_set_mesh(struct wish *wish, const char *name)
+{
+    replace(&wish->fields, "mesh", name);
+}

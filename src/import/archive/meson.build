@@ -1,0 +1,1 @@
+sources += files('archive.c', 'bundle.c')

@@ -1,0 +1,239 @@
+#include "import/sandbox/importer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/macros.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "import/sandbox/job.h"
+#include "import/sandbox/sandbox.h"
+
+struct importer {
+    struct import_limits limits;
+    sem_t free_places;
+    atomic_bool stopping;
+    pthread_mutex_t lock; /* Guards the server. */
+    struct child server;
+};
+
+/* One call of importer_run. */
+struct errand {
+    struct importer *importer;
+    const struct upload *upload;
+    double deadline_ms;
+};
+
+static bool is_unwanted(const void *context)
+{
+    const struct errand *errand = context;
+    const struct upload *upload = errand->upload;
+    return errand->importer->stopping || (upload->abandoned && upload->abandoned(upload->context));
+}
+
+static bool give_up(const struct importer *importer, struct error *err)
+{
+    return importer->stopping
+               ? fail(err, ERR_SHUTTING_DOWN, "the service is shutting down; send the model again")
+               : fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
+}
+
+void importer_stop(struct importer *importer)
+{
+    importer->stopping = true;
+}
+
+static bool start_server(struct importer *importer, struct error *err)
+{
+    char *environment[3] = {0};
+    size_t count = 0;
+    for (char **entry = environ; *entry && count < 2; entry++)
+        if (SANDBOX_SANITIZED && (text_starts_with(*entry, "ASAN_OPTIONS=") ||
+                                  text_starts_with(*entry, "UBSAN_OPTIONS=")))
+            environment[count++] = *entry;
+    child_finish(&importer->server, 0);
+    return child_init(&importer->server, IMPORTER_COMMAND, environment, err);
+}
+
+void importer_destroy(struct importer *importer)
+{
+    if (!importer)
+        return;
+    child_finish(&importer->server, CHILD_EXIT_MS);
+    pthread_mutex_destroy(&importer->lock);
+    sem_destroy(&importer->free_places);
+    free(importer);
+}
+
+static bool send_job(struct importer *importer, bool to_keep, const struct channel_fds *fds,
+                     struct error *err)
+{
+    struct job job = {importer->limits, to_keep};
+    struct child *server = &importer->server;
+    pthread_mutex_lock(&importer->lock);
+    bool sent =
+        (server->pid && channel_send(server->channel, &job, sizeof job, fds)) ||
+        (start_server(importer, err) && (channel_send(server->channel, &job, sizeof job, fds) ||
+                                         fail_errno(err, "reach the importer")));
+    pthread_mutex_unlock(&importer->lock);
+    return sent;
+}
+
+static bool refuse_slow(const struct import_limits *limits, struct error *err)
+{
+    return fail(err, ERR_LIMIT,
+                "the model was not read within %g seconds; simplify it, or raise --timeout",
+                limits->timeout_s);
+}
+
+static bool explain_end(const struct import_limits *limits, int status, struct error *err)
+{
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (signal == SIGXCPU)
+        return refuse_slow(limits, err);
+    if (signal == SIGKILL)
+        return fail(err, ERR_WORKER_LOST,
+                    "the parser was killed, as happens when the machine runs out of memory; send "
+                    "the model again");
+    if (signal == SIGXFSZ || (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY))
+        return fail(err, ERR_LIMIT,
+                    "reading the model takes more than %" PRId64
+                    " MiB of memory; simplify it, or raise --import-memory-mb",
+                    limits->memory_mb);
+    return fail(err, ERR_MODEL_UNREADABLE,
+                "the parser stopped on this model (%s %d), so the file is probably damaged; export "
+                "it again",
+                signal ? "signal" : "exit status", signal ? signal : WEXITSTATUS(status));
+}
+
+/* False with no error when the server died before it could answer. */
+static bool await_reply(const struct errand *errand, int channel, struct blob *flat,
+                        struct error *err)
+{
+    const struct importer *importer = errand->importer;
+    struct job_reply reply;
+    struct channel_fds fds;
+    enum channel_result result =
+        channel_await(channel, &reply, sizeof reply, &fds,
+                      &(struct deadline){errand->deadline_ms, is_unwanted, errand});
+    if (result == CHANNEL_ABANDONED)
+        return give_up(importer, err);
+    if (result != CHANNEL_OK)
+        return result == CHANNEL_TIMEOUT && refuse_slow(&importer->limits, err);
+    if (reply.outcome == JOB_DONE && fds.count == 1)
+        return blob_adopt_sealed(flat, fds.fds[0], err);
+    channel_close_fds(&fds);
+    return reply.outcome == JOB_REFUSED ? fail_with(err, &reply.error)
+                                        : explain_end(&importer->limits, reply.wait_status, err);
+}
+
+static bool try_job(const struct errand *errand, int table, struct blob *flat, struct error *err)
+{
+    const struct upload *upload = errand->upload;
+    int ends[2];
+    if (!channel_open(ends, err))
+        return false;
+    struct channel_fds fds = {
+        JOB_FD_COUNT,
+        {[JOB_CHANNEL] = ends[1], [JOB_BYTES] = upload->bytes->fd, [JOB_TABLE] = table}};
+    bool sent = send_job(errand->importer, upload->to_keep, &fds, err);
+    close(ends[1]);
+    bool ok = sent && await_reply(errand, ends[0], flat, err);
+    close(ends[0]);
+    return ok;
+}
+
+static bool run_job(const struct errand *errand, struct blob *flat, struct error *err)
+{
+    enum { ATTEMPTS = 2 };
+    const struct upload *upload = errand->upload;
+    struct blob table;
+    if (!blob_init_copy(&table, upload->files, upload->file_count * sizeof *upload->files, err))
+        return false;
+    bool ok = false;
+    for (int i = 0; i < ATTEMPTS && !ok && err->code == ERR_NONE; i++)
+        ok = try_job(errand, table.fd, flat, err);
+    blob_finish(&table);
+    return ok || fail(err, ERR_WORKER_LOST, "the importer stopped; send the model again");
+}
+
+/* A parser that gets as far as refusing an empty file has entered its sandbox. */
+static bool try_sandbox(struct importer *importer, struct error *err)
+{
+    enum { TIMEOUT_MS = 60000 };
+    struct blob nothing, flat = {0};
+    struct error outcome = {0};
+    if (!blob_init_copy(&nothing, "", 0, err))
+        return false;
+    struct upload upload = {&nothing, &(struct upload_file){.size = 0}, .file_count = 1};
+    run_job(&(struct errand){importer, &upload, clock_now_ms() + TIMEOUT_MS}, &flat, &outcome);
+    blob_finish(&flat);
+    blob_finish(&nothing);
+    return outcome.code == ERR_MODEL_EMPTY ||
+           fail(err, ERR_INTERNAL, "the sandbox for models does not work here: %.800s",
+                outcome.detail);
+}
+
+struct importer *importer_create(const struct import_limits *limits, struct error *err)
+{
+    struct importer *importer = NEW(struct importer);
+    importer->limits = *limits;
+    sem_init(&importer->free_places, 0, (unsigned)CLAMP(limits->parallel, 1, 4096));
+    pthread_mutex_init(&importer->lock, NULL);
+    if (start_server(importer, err) && try_sandbox(importer, err))
+        return importer;
+    importer_destroy(importer);
+    return NULL;
+}
+
+static bool check_upload(const struct upload *upload, struct error *err)
+{
+    if (upload->file_count == 0 || upload->bytes->fd == 0)
+        return fail(err, ERR_MODEL_EMPTY, "the upload is empty; send a model file");
+    for (size_t i = 0; i < upload->file_count; i++) {
+        const struct upload_file *file = &upload->files[i];
+        if (file->offset > upload->bytes->size || file->size > upload->bytes->size - file->offset ||
+            !memchr(file->name, '\0', sizeof file->name))
+            return fail(err, ERR_INTERNAL, "the list of an upload's files is damaged");
+    }
+    return true;
+}
+
+static bool take_place(const struct errand *errand, struct error *err)
+{
+    struct importer *importer = errand->importer;
+    do {
+        struct timespec until =
+            clock_timespec(fmin(errand->deadline_ms, clock_now_ms() + DEADLINE_POLL_MS));
+        if (sem_clockwait(&importer->free_places, CLOCK_MONOTONIC, &until) == 0)
+            return true;
+        if (is_unwanted(errand))
+            return give_up(importer, err);
+    } while (clock_now_ms() < errand->deadline_ms);
+    return fail(err, ERR_DEADLINE,
+                "the model waited %g seconds behind other uploads; try again, or raise --imports",
+                importer->limits.timeout_s);
+}
+
+bool importer_run(struct importer *importer, const struct upload *upload, struct blob *flat,
+                  struct mesh *mesh, struct error *err)
+{
+    struct errand errand = {importer, upload, clock_now_ms() + importer->limits.timeout_s * 1e3};
+    *flat = (struct blob){0};
+    if (!check_upload(upload, err) || !take_place(&errand, err))
+        return false;
+    bool ok = run_job(&errand, flat, err) && mesh_open(mesh, flat, err);
+    sem_post(&importer->free_places);
+    if (!ok)
+        blob_finish(flat);
+    return ok;
+}

@@ -1,0 +1,95 @@
+#include "import/sandbox/job.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "base/memory.h"
+#include "import/reader.h"
+#include "import/sandbox/sandbox.h"
+
+enum { FIRST_FD = STDERR_FILENO + 1 };
+
+/* Moves the job's descriptors to FIRST_FD and up, and closes those of the server and other jobs. */
+static bool keep_only(const struct channel_fds *fds)
+{
+    int copies[JOB_FD_COUNT];
+    for (int i = 0; i < JOB_FD_COUNT; i++)
+        copies[i] = fcntl(fds->fds[i], F_DUPFD, FIRST_FD + JOB_FD_COUNT);
+    for (int i = 0; i < JOB_FD_COUNT; i++)
+        if (dup2(copies[i], FIRST_FD + i) < 0)
+            return false;
+    closefrom(FIRST_FD + JOB_FD_COUNT);
+    /* Standard output is /dev/null. A parser gets no say in the log, but a sanitizer does. */
+    return SANDBOX_SANITIZED || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0;
+}
+
+/* Keeps the mapping alone: the descriptor of an upload on disk would let a parser change it. */
+static bool map_input(struct blob *blob, int fd, struct error *err)
+{
+    return blob_adopt(blob, fd, err) && (close(fd) == 0 || fail_errno(err, "close an upload"));
+}
+
+static bool read_upload(const struct job *job, const struct blob *bytes, const struct blob *table,
+                        struct blob *flat, struct error *err)
+{
+    const struct upload_file *entries = (const void *)table->data;
+    size_t count = table->size / sizeof *entries;
+    struct source_file *files = memory_alloc(count, sizeof *files);
+    for (size_t i = 0; i < count; i++)
+        files[i] = (struct source_file){entries[i].name,
+                                        {bytes->data + entries[i].offset, entries[i].size}};
+    bool ok = reader_flatten(
+        &(struct source){files[0], files + 1, count - 1, &job->limits, NULL, job->to_keep}, flat,
+        err);
+    free(files);
+    return ok;
+}
+
+/* Every page is new to a fresh process, and costs a fault. Keeping freed memory in the heap, and
+ * asking for huge pages there, avoids most of them. */
+static void prepare_heap(size_t upload_size)
+{
+    enum { LARGEST_KEPT = 32 * MIB };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT);
+    mallopt(M_TRIM_THRESHOLD, 4 * LARGEST_KEPT);
+    if (upload_size < MIB)
+        return;
+    size_t size = MIN(4 * upload_size, LARGEST_KEPT - MIB), page = (size_t)getpagesize();
+    void *heap = aligned_alloc(page, size / page * page);
+    if (heap)
+        madvise(heap, size / page * page, MADV_HUGEPAGE);
+    free(heap);
+}
+
+static bool parse(const struct job *job, struct blob *flat, struct error *err)
+{
+    struct blob bytes, table;
+    if (!map_input(&bytes, FIRST_FD + JOB_BYTES, err) ||
+        !map_input(&table, FIRST_FD + JOB_TABLE, err) || !blob_begin(flat, BLOB_IN_MEMORY, err))
+        return false;
+    struct sandbox_limits limits = {
+        .memory_bytes = (uint64_t)job->limits.memory_mb * MIB,
+        .mapped_bytes = bytes.size,
+        .cpu_s = job->limits.timeout_s + 1,
+    };
+    if (!sandbox_enter(&limits, err))
+        return false;
+    prepare_heap(bytes.size);
+    return read_upload(job, &bytes, &table, flat, err);
+}
+
+void job_parse(const struct job *job, const struct channel_fds *fds)
+{
+    if (!keep_only(fds))
+        _exit(EXIT_FAILURE);
+    struct blob flat = {0};
+    struct job_reply reply = {0};
+    bool ok = parse(job, &flat, &reply.error);
+    reply.outcome = ok ? JOB_DONE : JOB_REFUSED;
+    channel_send(FIRST_FD + JOB_CHANNEL, &reply, sizeof reply,
+                 &(struct channel_fds){ok, {flat.fd}});
+    _exit(EXIT_SUCCESS);
+}

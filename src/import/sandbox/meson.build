@@ -1,0 +1,1 @@
+sources += files('importer.c', 'job.c', 'sandbox.c', 'server.c')

@@ -1,0 +1,10 @@
+/* Tells the sender of a file that no reader takes what it is. */
+#pragma once
+
+#include "import/reader.h"
+
+/* What the first bytes show it to be, as in "the file <is a PNG image>"; NULL when unknown. */
+const char *sniff_signature(struct bytes bytes);
+
+/* The same, never NULL. */
+const char *sniff_describe(struct bytes bytes);

@@ -1,0 +1,349 @@
+#include "import/texture/bitmap.h"
+
+#include <limits.h>
+#include <png.h>
+#include <stb_image.h>
+#include <string.h>
+#include <turbojpeg.h>
+#include <webp/decode.h>
+
+#include "base/macros.h"
+#include "base/memory.h"
+
+struct signature {
+    size_t offset;
+    const char *text;
+};
+
+static bool is_signed(struct bytes file, struct signature signature)
+{
+    size_t length = strlen(signature.text);
+    return file.size >= signature.offset + length &&
+           memcmp(file.data + signature.offset, signature.text, length) == 0;
+}
+
+static size_t texel_count(const struct bitmap *bitmap)
+{
+    return (size_t)bitmap->width * bitmap->height;
+}
+
+static bool set_size(struct bitmap *bitmap, int64_t width, int64_t height)
+{
+    *bitmap = (struct bitmap){(uint32_t)width, (uint32_t)height, NULL};
+    return width > 0 && height > 0;
+}
+
+static bool measure_png(struct bitmap *bitmap, struct bytes file)
+{
+    return file.size >= 24 && is_signed(file, (struct signature){12, "IHDR"}) &&
+           set_size(bitmap, png_get_uint_32(file.data + 16), png_get_uint_32(file.data + 20));
+}
+
+static void feed_png(png_structp png, png_bytep to, size_t size)
+{
+    struct bytes *rest = png_get_io_ptr(png);
+    if (size > rest->size)
+        png_error(png, "cut short");
+    memcpy(to, rest->data, size);
+    *rest = (struct bytes){rest->data + size, rest->size - size};
+}
+
+static void stop_png(png_structp png, png_const_charp message)
+{
+    (void)message;
+    png_longjmp(png, 1);
+}
+
+static void ignore_png_warning(png_structp png, png_const_charp message)
+{
+    (void)png;
+    (void)message;
+}
+
+/* libpng's simplified interface applies gamma chunks, which would bend normal and roughness maps.
+ */
+static bool read_png_rows(struct bitmap *bitmap, png_structp png, png_infop info)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_read_info(png, info);
+    png_set_expand(png);
+    png_set_scale_16(png);
+    png_set_gray_to_rgb(png);
+    png_set_add_alpha(png, 0xff, PNG_FILLER_AFTER);
+    for (int passes = png_set_interlace_handling(png); passes > 0; passes--)
+        for (size_t y = 0; y < bitmap->height; y++)
+            png_read_row(png, bitmap->texels[y * bitmap->width], NULL);
+    return true;
+}
+
+static bool decode_png(struct bitmap *bitmap, struct bytes file)
+{
+    png_structp png =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, stop_png, ignore_png_warning);
+    png_infop info = png_create_info_struct(png);
+    png_set_read_fn(png, &file, feed_png);
+    bool ok = info && read_png_rows(bitmap, png, info);
+    png_destroy_read_struct(&png, &info, NULL);
+    return ok;
+}
+
+static bool read_jpeg_header(struct bitmap *bitmap, struct bytes file, bool *inked)
+{
+    int width = 0, height = 0, sampling, space = TJCS_RGB;
+    tjhandle jpeg = tjInitDecompress();
+    /* It reports a failure for unusual chroma sampling, which decodes all the same. */
+    tjDecompressHeader3(jpeg, file.data, file.size, &width, &height, &sampling, &space);
+    tjDestroy(jpeg);
+    *inked = space == TJCS_CMYK || space == TJCS_YCCK;
+    return set_size(bitmap, width, height);
+}
+
+static bool measure_jpeg(struct bitmap *bitmap, struct bytes file)
+{
+    return read_jpeg_header(bitmap, file, &(bool){false});
+}
+
+/* CMYK files hold 255 for no ink. */
+static void mix_inks(struct bitmap *bitmap)
+{
+    for (size_t i = 0; i < texel_count(bitmap); i++) {
+        uint8_t *texel = bitmap->texels[i];
+        for (size_t c = 0; c < 3; c++)
+            texel[c] = (uint8_t)((texel[c] * texel[3] + 127) / 255);
+        texel[3] = 255;
+    }
+}
+
+/* Stray bytes between segments are common and harmless, but a file that ends early is damaged. */
+static bool decode_jpeg(struct bitmap *bitmap, struct bytes file)
+{
+    bool inked;
+    read_jpeg_header(&(struct bitmap){0}, file, &inked);
+    tjhandle jpeg = tjInitDecompress();
+    bool ok = tjDecompress2(jpeg, file.data, file.size, *bitmap->texels, 0, 0, 0,
+                            inked ? TJPF_CMYK : TJPF_RGBA, TJFLAG_LIMITSCANS) == 0 ||
+              (tjGetErrorCode(jpeg) == TJERR_WARNING && !strstr(tjGetErrorStr2(jpeg), "remature"));
+    tjDestroy(jpeg);
+    if (ok && inked)
+        mix_inks(bitmap);
+    return ok;
+}
+
+static bool measure_webp(struct bitmap *bitmap, struct bytes file)
+{
+    int width, height;
+    return WebPGetInfo(file.data, file.size, &width, &height) && set_size(bitmap, width, height);
+}
+
+static bool decode_webp(struct bitmap *bitmap, struct bytes file)
+{
+    return WebPDecodeRGBAInto(file.data, file.size, *bitmap->texels, 4 * texel_count(bitmap),
+                              4 * (int)bitmap->width);
+}
+
+/* A BMP stored from the top has a negative height. */
+static bool measure_plain(struct bitmap *bitmap, struct bytes file)
+{
+    int width, height;
+    return file.size <= INT_MAX &&
+           stbi_info_from_memory(file.data, (int)file.size, &width, &height, NULL) &&
+           set_size(bitmap, width, llabs(height));
+}
+
+/* stb_image takes any file that it knows, so it is shown only those that begin like a TGA. */
+static bool measure_tga(struct bitmap *bitmap, struct bytes file)
+{
+    enum { HEADER_SIZE = 18, RUN_LENGTHS = 8, LONGEST_RUN = 128 };
+    if (file.size < HEADER_SIZE || file.data[1] > 1 || (file.data[2] & ~(RUN_LENGTHS | 3)) ||
+        !measure_plain(bitmap, file))
+        return false;
+    size_t least = file.data[2] & RUN_LENGTHS ? texel_count(bitmap) / LONGEST_RUN
+                                              : texel_count(bitmap) * (file.data[16] / 8);
+    return file.size - HEADER_SIZE >= least;
+}
+
+/* Many writers of TGA and BMP leave an unused fourth channel at zero. */
+static void drop_unused_alpha(struct bitmap *bitmap)
+{
+    for (size_t i = 0; i < texel_count(bitmap); i++)
+        if (bitmap->texels[i][3])
+            return;
+    for (size_t i = 0; i < texel_count(bitmap); i++)
+        bitmap->texels[i][3] = 255;
+}
+
+/* stb_image takes what is past the end for zeros, so its reads are watched. */
+struct feed {
+    struct bytes rest;
+    bool ran_out;
+};
+
+static int feed_plain(void *data, char *to, int wanted)
+{
+    struct feed *feed = data;
+    size_t size = MIN((size_t)wanted, feed->rest.size);
+    /* It reads ahead by this much, so such a read is short only when it gives nothing. */
+    enum { READ_AHEAD = 128 };
+    feed->ran_out |= wanted == READ_AHEAD ? size == 0 : size < (size_t)wanted;
+    memcpy(to, feed->rest.data, size);
+    memset(to + size, 0, (size_t)wanted - size);
+    feed->rest = (struct bytes){feed->rest.data + size, feed->rest.size - size};
+    return (int)size;
+}
+
+static void skip_plain(void *data, int count)
+{
+    struct feed *feed = data;
+    size_t size = MIN((size_t)count, feed->rest.size);
+    feed->rest = (struct bytes){feed->rest.data + size, feed->rest.size - size};
+}
+
+static int is_plain_over(void *data)
+{
+    return ((struct feed *)data)->rest.size == 0;
+}
+
+static bool decode_plain(struct bitmap *bitmap, struct bytes file)
+{
+    static const stbi_io_callbacks callbacks = {feed_plain, skip_plain, is_plain_over};
+    struct feed feed = {file, false};
+    int width, height;
+    uint8_t *texels = stbi_load_from_callbacks(&callbacks, &feed, &width, &height, NULL, 4);
+    bool ok = texels && !feed.ran_out && (uint32_t)width == bitmap->width &&
+              (uint32_t)height == bitmap->height;
+    if (ok) {
+        memcpy(bitmap->texels, texels, 4 * texel_count(bitmap));
+        drop_unused_alpha(bitmap);
+    }
+    stbi_image_free(texels);
+    return ok;
+}
+
+/* TGA has no signature, so it comes last. */
+static const struct codec {
+    struct signature signature;
+    bool (*measure)(struct bitmap *bitmap, struct bytes file);
+    bool (*decode)(struct bitmap *bitmap, struct bytes file);
+    const char *failure;
+} codecs[] = {
+    {{0, "\x89PNG"}, measure_png, decode_png, "is a damaged or cut-off PNG image"},
+    {{0, "\xff\xd8\xff"}, measure_jpeg, decode_jpeg, "is a damaged or cut-off JPEG image"},
+    {{8, "WEBP"}, measure_webp, decode_webp, "is a damaged or animated WebP image"},
+    {{0, "BM"}, measure_plain, decode_plain, "is a damaged, cut-off or compressed BMP image"},
+    {{0, ""}, measure_tga, decode_plain, "is not a whole PNG, JPEG, WebP, TGA or BMP image"},
+};
+
+static const struct codec *choose_codec(struct bytes file)
+{
+    const struct codec *codec = codecs;
+    while (!is_signed(file, codec->signature))
+        codec++;
+    return codec;
+}
+
+bool bitmap_measure(struct bitmap *bitmap, struct bytes file)
+{
+    return choose_codec(file)->measure(bitmap, file);
+}
+
+bool bitmap_decode(struct bitmap *bitmap, struct bytes file)
+{
+    bitmap->texels = memory_alloc(texel_count(bitmap), sizeof *bitmap->texels);
+    if (choose_codec(file)->decode(bitmap, file))
+        return true;
+    free(bitmap->texels);
+    bitmap->texels = NULL;
+    return false;
+}
+
+/* Along one axis, a source texel is `to` units long and a target texel `from` units. */
+struct scale {
+    size_t from, to;
+};
+
+static size_t first_covered(struct scale scale, size_t target)
+{
+    return target * scale.from / scale.to;
+}
+
+/* The part of a target texel that a source texel covers; not above 0 once past its end. */
+static float coverage(struct scale scale, size_t target, size_t source)
+{
+    int64_t start = (int64_t)MAX(target * scale.from, source * scale.to);
+    int64_t end = (int64_t)MIN((target + 1) * scale.from, (source + 1) * scale.to);
+    return (float)(end - start) / (float)scale.from;
+}
+
+VECTORISED static void add_row(float *restrict sums, const uint8_t *restrict row, size_t count,
+                               float weight)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += weight * (float)row[i];
+}
+
+VECTORISED static void narrow_row(const float *sums, struct scale scale, uint8_t (*row)[4])
+{
+    for (size_t x = 0; x < scale.to; x++) {
+        float total[4] = {0.5f, 0.5f, 0.5f, 0.5f}, weight;
+        for (size_t i = first_covered(scale, x); (weight = coverage(scale, x, i)) > 0; i++)
+            for (size_t c = 0; c < 4; c++)
+                total[c] += weight * sums[4 * i + c];
+        for (size_t c = 0; c < 4; c++)
+            row[x][c] = (uint8_t)total[c];
+    }
+}
+
+/* Each texel is the mean of the area that it covers. Channels are averaged as stored, since one
+ * image may serve as colours and as numbers. */
+void bitmap_shrink(struct bitmap *bitmap, uint32_t side)
+{
+    size_t longest = MAX(bitmap->width, bitmap->height);
+    if (longest <= side)
+        return;
+    struct scale across = {bitmap->width, MAX((size_t)bitmap->width * side / longest, 1)};
+    struct scale down = {bitmap->height, MAX((size_t)bitmap->height * side / longest, 1)};
+    struct bitmap small = {(uint32_t)across.to, (uint32_t)down.to, NULL};
+    small.texels = memory_alloc(texel_count(&small), sizeof *small.texels);
+    float *sums = memory_alloc(4 * across.from, sizeof *sums);
+    for (size_t y = 0; y < down.to; y++) {
+        memset(sums, 0, 4 * across.from * sizeof *sums);
+        for (size_t i = first_covered(down, y); coverage(down, y, i) > 0; i++)
+            add_row(sums, (const uint8_t *)&bitmap->texels[i * across.from], 4 * across.from,
+                    coverage(down, y, i));
+        narrow_row(sums, across, &small.texels[y * across.to]);
+    }
+    free(sums);
+    free(bitmap->texels);
+    *bitmap = small;
+}
+
+#define UNREAD(kind) "is in the " kind " format, which is not read; convert it to PNG or JPEG"
+
+const char *bitmap_explain(struct bytes file)
+{
+    static const struct {
+        struct signature signature;
+        const char *description;
+    } others[] = {
+        {{1, "KTX 20"}, UNREAD("KTX2")},
+        {{1, "KTX 11"}, UNREAD("KTX")},
+        {{0, "sB\x13"}, UNREAD("Basis")},
+        {{0, "DDS "}, UNREAD("DDS")},
+        {{4, "ftypavi"}, UNREAD("AVIF")},
+        {{4, "ftyphei"}, UNREAD("HEIF")},
+        {{0, "II*"}, UNREAD("TIFF")},
+        {{0, "MM"}, UNREAD("TIFF")},
+        {{0, "GIF8"}, UNREAD("GIF")},
+        {{0, "8BPS"}, UNREAD("Photoshop")},
+        {{0, "v/1\1"}, UNREAD("OpenEXR")},
+        {{0, "#?R"}, UNREAD("Radiance HDR")},
+        {{0, "version https://git-lfs"}, "is a Git LFS pointer, not the image"},
+    };
+    for (size_t i = 0; i < LENGTH(others); i++)
+        if (is_signed(file, others[i].signature))
+            return others[i].description;
+    return file.size ? choose_codec(file)->failure : "is an empty file";
+}

@@ -1,0 +1,1 @@
+sources += files('bitmap.c', 'texture.c')

@@ -1,0 +1,234 @@
+#include "import/texture/texture.h"
+
+#include <inttypes.h>
+#include <isa-l/crc64.h>
+
+#include "base/macros.h"
+#include "base/memory.h"
+#include "import/texture/bitmap.h"
+
+#define UNKNOWN UINT32_MAX
+
+enum question { BY_CONTENT, BY_FILE, MASKED, PACKED, ALPHA_OF, SEEN_FILE, SEEN_CONTENT };
+
+void texture_cache_finish(struct texture_cache *cache)
+{
+    set_finish(&cache->keys);
+    buffer_finish(&cache->textures);
+}
+
+/* Where the answer is kept, until the next call. It is UNKNOWN at first. */
+static uint32_t *recall(const struct source *source, enum question question, uint64_t a, uint64_t b)
+{
+    struct texture_cache *cache = source->textures;
+    uint64_t key[] = {question, a, b};
+    uint32_t index = set_add(&cache->keys, key, sizeof key);
+    if (index == BUFFER_COUNT(&cache->textures, uint32_t))
+        *BUFFER_PUSH(&cache->textures, uint32_t) = UNKNOWN;
+    return &BUFFER_ITEMS(&cache->textures, uint32_t)[index];
+}
+
+static bool take_room(const struct source *source, uint64_t *taken, const struct bitmap *bitmap,
+                      struct error *err)
+{
+    *taken += 4 * (uint64_t)bitmap->width * bitmap->height;
+    return *taken <= (uint64_t)source->limits->max_unpacked_mb * MIB ||
+           fail(err, ERR_LIMIT,
+                "the model's textures take more than %" PRId64
+                " MiB once decoded; scale them down, or raise --max-unpacked-mb",
+                source->limits->max_unpacked_mb);
+}
+
+static bool check_sides(const struct source *source, const char *label, const struct bitmap *bitmap,
+                        struct error *err)
+{
+    return MAX(bitmap->width, bitmap->height) <= source->limits->max_texture_side ||
+           fail(err, ERR_LIMIT,
+                "the texture \"%.200s\" is %" PRIu32 " by %" PRIu32 " pixels, above %" PRId64
+                " a side; scale it down, or raise --max-texture-side",
+                label, bitmap->width, bitmap->height, source->limits->max_texture_side);
+}
+
+static bool is_new(const struct source *source, enum question question, uint64_t a, uint64_t b)
+{
+    uint32_t *known = recall(source, question, a, b);
+    bool was_unknown = *known == UNKNOWN;
+    *known = 0;
+    return was_unknown;
+}
+
+/* An image past the limit on a side is refused for that, and only if it is used. */
+bool texture_expect(const struct source *source, struct bytes image, struct error *err)
+{
+    struct bitmap bitmap;
+    return !is_new(source, SEEN_FILE, (uintptr_t)image.data, image.size) ||
+           !is_new(source, SEEN_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size) ||
+           !bitmap_measure(&bitmap, image) ||
+           MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side ||
+           take_room(source, &source->textures->expected_bytes, &bitmap, err);
+}
+
+bool texture_expect_file(const struct source *source, const char *path, struct error *err)
+{
+    const struct source_file *file = source_find(source, path);
+    return !file || texture_expect(source, file->bytes, err);
+}
+
+/* Takes the texels. */
+static uint32_t hand_over(struct builder *builder, struct bitmap *bitmap)
+{
+    bitmap_shrink(bitmap, MESH_MAX_TEXTURE_SIDE);
+    uint32_t texture = builder_texture(builder, bitmap->width, bitmap->height, *bitmap->texels);
+    free(bitmap->texels);
+    return texture;
+}
+
+/* A warning has little room, and the end of a path says the most. */
+static const char *tail(const char *label)
+{
+    enum { SHOWN = 90 };
+    return label + (strlen(label) > SHOWN ? strlen(label) - SHOWN : 0);
+}
+
+static bool decode(const struct source *source, struct builder *builder, const char *label,
+                   struct bytes image, uint32_t *texture, struct error *err)
+{
+    struct bitmap bitmap;
+    *texture = 0;
+    if (bitmap_measure(&bitmap, image)) {
+        if (!check_sides(source, label, &bitmap, err) ||
+            !take_room(source, &source->textures->decoded_bytes, &bitmap, err))
+            return false;
+        if (bitmap_decode(&bitmap, image))
+            *texture = hand_over(builder, &bitmap);
+    }
+    if (!*texture)
+        builder_warn(builder, "the texture \"%s\" %s", tail(label), bitmap_explain(image));
+    return true;
+}
+
+bool texture_load(const struct source *source, struct builder *builder, const char *label,
+                  struct bytes image, uint32_t *texture, struct error *err)
+{
+    uint32_t *known =
+        recall(source, BY_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size);
+    bool ok = *known != UNKNOWN || decode(source, builder, label, image, known, err);
+    *texture = *known;
+    return ok;
+}
+
+bool texture_load_file(const struct source *source, struct builder *builder, const char *path,
+                       uint32_t *texture, struct error *err)
+{
+    const struct source_file *file = source_find(source, path);
+    if (!file) {
+        builder_warn(builder, "the texture \"%s\" is not in the upload", tail(path));
+        *texture = 0;
+        return true;
+    }
+    uintptr_t address = (uintptr_t)file->bytes.data;
+    *texture = *recall(source, BY_FILE, address, file->bytes.size);
+    if (*texture == UNKNOWN && !texture_load(source, builder, path, file->bytes, texture, err))
+        return false;
+    *recall(source, BY_FILE, address, file->bytes.size) = *texture;
+    return true;
+}
+
+/* A texture in the builder, until the next is added. */
+struct view {
+    struct mesh_texture size;
+    const uint8_t *texels;
+};
+
+static struct view view_of(const struct builder *builder, uint32_t texture)
+{
+    struct view view = {{1, 1, 0}, (const uint8_t *)"\xff\xff\xff\xff"};
+    if (texture)
+        view.texels = builder_texels(builder, texture, &view.size);
+    return view;
+}
+
+static const uint8_t *sample(const struct view *view, const struct bitmap *grid, size_t x, size_t y)
+{
+    size_t row = y * view->size.height / grid->height, column = x * view->size.width / grid->width;
+    return view->texels + 4 * (row * view->size.width + column);
+}
+
+/* Channel c of the result is channel from[c] % 4 of texture from[c] / 4. */
+static bool combine(const struct source *source, struct builder *builder, const uint32_t pair[2],
+                    const unsigned from[4], uint32_t *texture, struct error *err)
+{
+    struct view a = view_of(builder, pair[0]), b = view_of(builder, pair[1]);
+    struct bitmap out = {MAX(a.size.width, b.size.width), MAX(a.size.height, b.size.height), NULL};
+    *texture = 0;
+    if (!take_room(source, &source->textures->decoded_bytes, &out, err))
+        return false;
+    out.texels = memory_alloc((size_t)out.width * out.height, sizeof *out.texels);
+    for (size_t y = 0; y < out.height; y++)
+        for (size_t x = 0; x < out.width; x++) {
+            const uint8_t *both[] = {sample(&a, &out, x, y), sample(&b, &out, x, y)};
+            for (size_t c = 0; c < 4; c++)
+                out.texels[y * out.width + x][c] = both[from[c] / 4][from[c] % 4];
+        }
+    *texture = hand_over(builder, &out);
+    return true;
+}
+
+bool texture_apply_mask(const struct source *source, struct builder *builder, uint32_t mask,
+                        uint32_t *texture, struct error *err)
+{
+    bool has_alpha = texture_alpha(source, builder, mask) != ALPHA_OPAQUE;
+    /* Exporters name the colour image as the mask too, even when it has no alpha. */
+    if (mask == *texture)
+        return true;
+    uint32_t *known = recall(source, MASKED, *texture, mask);
+    bool ok = *known != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, mask},
+                                           (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, known, err);
+    *texture = *known;
+    return ok;
+}
+
+bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
+                        uint32_t roughness, uint32_t *texture, struct error *err)
+{
+    uint32_t *known = recall(source, PACKED, metallic, roughness);
+    bool ok = *known != UNKNOWN || combine(source, builder, (uint32_t[]){metallic, roughness},
+                                           (unsigned[]){0, 5, 2, 3}, known, err);
+    *texture = *known;
+    return ok;
+}
+
+static enum mesh_alpha classify_alpha(struct view view)
+{
+    size_t count = (size_t)view.size.width * view.size.height, hidden = 0, partial = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t alpha = view.texels[4 * i + 3];
+        hidden += alpha < 8;
+        partial += alpha >= 8 && alpha < 248;
+    }
+    if (hidden + partial == 0)
+        return ALPHA_OPAQUE;
+    return partial <= hidden / 4 ? ALPHA_MASK : ALPHA_BLEND;
+}
+
+enum mesh_alpha texture_alpha(const struct source *source, const struct builder *builder,
+                              uint32_t texture)
+{
+    uint32_t *known = recall(source, ALPHA_OF, texture, 0);
+    if (*known == UNKNOWN)
+        *known = classify_alpha(view_of(builder, texture));
+    return *known;
+}
+
+bool texture_holds_normals(const struct builder *builder, uint32_t texture)
+{
+    const struct bitmap grid = {16, 16, NULL};
+    struct view view = view_of(builder, texture);
+    size_t blue = 0, lit = 0;
+    for (size_t i = 0; i < (size_t)grid.width * grid.height; i++) {
+        const uint8_t *texel = sample(&view, &grid, i % grid.width, i / grid.width);
+        lit += texel[2] > 0;
+        blue += texel[2] > 160 && 2 * texel[2] > texel[0] + texel[1] + 64;
+    }
+    return 2 * blue > lit;
+}

@@ -1,0 +1,384 @@
+#include "render/draw_list.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "mesh/cells.h"
+#include "mesh/depth_sort.h"
+#include "param/fields.h"
+#include "render/device.h"
+#include "render/uniforms.h"
+
+struct list_builder {
+    struct frame_state *state;
+    const struct instance *instance; /* The one in hand. */
+    const struct mesh *surface;      /* Its mesh at its level of detail. */
+    struct buffer indices;           /* uint32_t, for context->chosen */
+    size_t used;                     /* How many of them belong to a draw. */
+    int64_t emitted;                 /* Triangles, by the passes so far. */
+};
+
+static void recolor(struct mesh_material *material, struct color color)
+{
+    vec_to_floats((struct vec){color.r, color.g, color.b}, material->base_color);
+    vec_to_floats((struct vec){0}, material->emissive);
+    material->base_color[3] = (float)color.a;
+    material->alpha = color.a < 1 ? ALPHA_BLEND : ALPHA_OPAQUE;
+    material->flags &= ~(uint32_t)MATERIAL_UNLIT;
+    material->maps[MAP_BASE_COLOR].texture = material->maps[MAP_EMISSIVE].texture = 0;
+}
+
+static struct mesh_material overridden(struct mesh_material material, const struct scene *scene)
+{
+    const struct material_override *wanted = &scene->material;
+    if (!isnan(wanted->color.r))
+        recolor(&material, wanted->color);
+    material.metallic = isnan(wanted->metallic) ? material.metallic : (float)wanted->metallic;
+    material.roughness = isnan(wanted->roughness) ? material.roughness : (float)wanted->roughness;
+    if (scene->lighting == LIGHTING_UNLIT)
+        material.flags |= MATERIAL_UNLIT;
+    if (material.flags & MATERIAL_UNLIT)
+        material.maps[MAP_METALLIC_ROUGHNESS].texture = material.maps[MAP_NORMAL].texture =
+            material.maps[MAP_OCCLUSION].texture = 0;
+    return material;
+}
+
+static unsigned features_of(const struct mesh_material *material, const struct mesh_batch *batch)
+{
+    unsigned features = material->alpha == ALPHA_MASK ? FEATURE_MASK : 0;
+    for (unsigned kind = 0; kind < MAP_COUNT; kind++)
+        features |= material->maps[kind].texture ? (unsigned)FEATURE_FIRST_MAP << kind : 0;
+    features |= material->flags & MATERIAL_UNLIT ? FEATURE_UNLIT : 0;
+    features |= vec_length(vec_from_floats(material->emissive)) > 0 ? FEATURE_EMISSIVE : 0;
+    if (batch->primitive != MESH_TRIANGLES)
+        features |= batch->primitive == MESH_POINTS ? FEATURE_POINTS : FEATURE_LINES;
+    return features;
+}
+
+static struct draw plain_draw(const struct frame_state *state, const struct instance *instance,
+                              const struct geometry *geometry, const struct mesh_batch *batch)
+{
+    struct mesh_material material =
+        overridden(instance->mesh->materials[batch->material], state->scene);
+    bool colors = instance->mesh->colors && isnan(state->scene->material.color.r);
+    return (struct draw){
+        .shader = {.role = ROLE_SURFACE,
+                   .features = features_of(&material, batch) | (colors ? FEATURE_COLORS : 0)},
+        .instance = instance,
+        .geometry = geometry,
+        .material = material,
+        .primitive = (enum mesh_primitive)batch->primitive,
+        .cull = material.flags & MATERIAL_ONE_SIDED,
+        .indices = geometry->indices,
+        .first_index = batch->first_index,
+        .index_count = batch->index_count,
+    };
+}
+
+static void add_indices(struct list_builder *list, const uint32_t *indices, size_t count)
+{
+    buffer_append(&list->indices, indices, count * sizeof *indices);
+}
+
+static uint32_t *pending_indices(const struct list_builder *list, size_t *count)
+{
+    *count = BUFFER_COUNT(&list->indices, uint32_t) - list->used;
+    return *count ? BUFFER_ITEMS(&list->indices, uint32_t) + list->used : NULL;
+}
+
+static void end_draw(struct list_builder *list, struct draw draw)
+{
+    draw.indices = list->state->context->chosen;
+    draw.first_index = list->used;
+    draw.index_count = BUFFER_COUNT(&list->indices, uint32_t) - list->used;
+    list->used += draw.index_count;
+    if (draw.index_count > 0)
+        *BUFFER_PUSH(&list->state->draws, struct draw) = draw;
+}
+
+static const struct classification *classify(const struct list_builder *list,
+                                             const struct geometry *geometry, struct error *err)
+{
+    const struct frame_state *state = list->state;
+    struct shader_key key = {.role = ROLE_CLASSIFY, .effect = state->effect};
+    GLuint program = programs_use(&state->context->programs, &key, err);
+    if (!program)
+        return NULL;
+    uniforms_set_frame(program, state, list->instance);
+    const struct classification *classes = geometry_classify(geometry);
+    if (!classes && device_check(err))
+        error_record(err, ERR_INTERNAL, "the renderer cannot map a buffer");
+    return classes;
+}
+
+static bool pieces_are_surface(const struct frame_state *state)
+{
+    return state->surface == SURFACE_CUT && state->cell_size == 0;
+}
+
+/* Closes a draw of the instance's own surface, put far to near if it blends. */
+static void end_surface_draw(struct list_builder *list, struct draw draw)
+{
+    size_t count;
+    uint32_t *indices = pending_indices(list, &count);
+    if (draw.material.alpha == ALPHA_BLEND && indices) {
+        struct vec toward_eye = basis_leave(&draw.instance->upright, list->state->view.axes.z);
+        draw.view_depth = depth_sort(list->surface, draw.primitive, toward_eye, indices, count);
+        draw.sorted = true;
+    }
+    end_draw(list, draw);
+}
+
+static void add_whole(struct list_builder *list, const struct geometry *geometry,
+                      const struct mesh_batch *batch)
+{
+    struct frame_state *state = list->state;
+    struct draw draw = plain_draw(state, list->instance, geometry, batch);
+    if (state->surface == SURFACE_SHADED) {
+        draw.shader.effect = state->effect;
+        draw.cull = false;
+    }
+    if (draw.material.alpha == ALPHA_BLEND) {
+        add_indices(list, list->surface->indices + batch->first_index, batch->index_count);
+        end_surface_draw(list, draw);
+        return;
+    }
+    draw.cull |= batch->closed && draw.material.alpha == ALPHA_OPAQUE &&
+                 view_is_outside(&state->view, list->instance->extent);
+    *BUFFER_PUSH(&state->draws, struct draw) = draw;
+}
+
+/* Chooses the batch's primitives that have from `least` to `most` of their vertices kept. */
+static void choose_kept(struct list_builder *list, const struct mesh_batch *batch,
+                        const struct classification *classes, uint32_t least, uint32_t most)
+{
+    const uint32_t *indices = list->surface->indices + batch->first_index;
+    for (size_t i = 0; i < batch->index_count; i += batch->primitive) {
+        uint32_t kept = 0;
+        for (size_t k = 0; k < batch->primitive; k++)
+            kept += classes[indices[i + k]].kept >= 0;
+        if (kept >= least && kept <= most)
+            add_indices(list, indices + i, batch->primitive);
+    }
+}
+
+static void add_cut(struct list_builder *list, const struct geometry *geometry,
+                    const struct mesh_batch *batch, const struct classification *classes)
+{
+    struct draw draw = plain_draw(list->state, list->instance, geometry, batch);
+    draw.opened = batch->closed;
+    draw.cull = draw.cull && !batch->closed;
+    choose_kept(list, batch, classes, batch->primitive, batch->primitive);
+    end_surface_draw(list, draw);
+    if (batch->primitive != MESH_TRIANGLES)
+        return;
+    draw.shader.role = ROLE_PASS;
+    draw.shader.effect = &list->state->context->cut;
+    choose_kept(list, batch, classes, 1, 2);
+    end_surface_draw(list, draw);
+}
+
+static bool add_surface(struct list_builder *list, struct error *err)
+{
+    const struct frame_state *state = list->state;
+    const struct instance *instance = list->instance;
+    const struct mesh *mesh = instance->mesh;
+    size_t first = 0;
+    if (state->surface == SURFACE_NONE || pieces_are_surface(state))
+        while (first < mesh->batch_count && mesh->batches[first].primitive == MESH_TRIANGLES)
+            first++;
+    if (first == mesh->batch_count)
+        return true;
+
+    const struct geometry *geometry =
+        gpu_cache_mesh(&state->context->cache, instance->id, mesh, instance->level, &list->surface);
+    if (state->surface != SURFACE_CUT) {
+        for (size_t i = first; i < mesh->batch_count; i++)
+            add_whole(list, geometry, &geometry->batches[i]);
+        return true;
+    }
+    const struct classification *classes = classify(list, geometry, err);
+    if (!classes)
+        return false;
+    size_t kept = 0;
+    while (kept < geometry->vertex_count && classes[kept].kept >= 0)
+        kept++;
+    for (size_t i = first; i < mesh->batch_count; i++) {
+        if (kept == geometry->vertex_count)
+            add_whole(list, geometry, &geometry->batches[i]);
+        else
+            add_cut(list, geometry, &geometry->batches[i], classes);
+    }
+    geometry_unmap_classes();
+    return true;
+}
+
+enum { CELL_COST = 10 }; /* Making a cell takes about the time and memory of emitting this many. */
+
+/* Opaque pieces go from near to far, so that what they hide is never shaded. */
+static void sort_pieces(struct list_builder *list, const struct classification *classes,
+                        bool blended)
+{
+    size_t count;
+    uint32_t *indices = pending_indices(list, &count);
+    if (!indices)
+        return;
+    float *order = memory_alloc(count / 3, sizeof *order);
+    for (size_t i = 0; i < count / 3; i++)
+        order[i] = classes[indices[3 * i] / 3].view_depth * (blended ? 1.0f : -1.0f);
+    depth_sort_by(order, MESH_TRIANGLES, indices, count);
+    free(order);
+}
+
+static void add_pass(struct list_builder *list, struct draw draw, size_t index,
+                     const struct classification *classes)
+{
+    const struct frame_state *state = list->state;
+    const struct effect_pass *pass = &state->effect->passes[index];
+    for (uint32_t i = draw.first_index; i < draw.first_index + draw.index_count; i += 3) {
+        if (classes[i / 3].passes & 1U << index) {
+            add_indices(list, (uint32_t[]){i, i + 1, i + 2}, 3);
+            list->emitted += (int64_t)pass->triangles * pass->copies;
+        }
+    }
+    if (!scene_exports_geometry(state->scene))
+        sort_pieces(list, classes, draw.material.alpha == ALPHA_BLEND);
+    draw.shader = (struct shader_key){ROLE_PASS, state->effect, index, draw.shader.features};
+    draw.cull = effect_evaluate(state->effect, pass->cull, &state->inputs) != 0;
+    end_draw(list, draw);
+}
+
+static void add_untouched(struct list_builder *list, struct draw draw,
+                          const struct classification *classes)
+{
+    for (uint32_t i = draw.first_index; i < draw.first_index + draw.index_count; i += 3)
+        if (classes[i / 3].kept >= 0 && !classes[i / 3].passes)
+            add_indices(list, (uint32_t[]){i, i + 1, i + 2}, 3);
+    end_draw(list, draw);
+}
+
+static bool check_cells(const struct frame_state *state, const struct mesh_info *info,
+                        struct error *err)
+{
+    double count = state->cell_size > 0 ? cells_estimate(info, state->cell_size) : 0;
+    double most = (double)state->context->max_emitted / CELL_COST;
+    return count <= most ||
+           fail(err, ERR_LIMIT,
+                "the surface would have about %.0f cells, past the limit of %.0f (a tenth of "
+                "--max-emitted); raise params.cell_size",
+                count, most) ||
+           fields_blame(err, "params.cell_size");
+}
+
+static bool check_emitted(const struct list_builder *list, struct error *err)
+{
+    const struct frame_state *state = list->state;
+    bool thins = param_find(effect_params(state->effect), "density");
+    return list->emitted <= state->context->max_emitted ||
+           fail(err, ERR_LIMIT,
+                "the effect would emit %" PRId64 " triangles, past the limit of %" PRId64
+                " (--max-emitted); raise params.cell_size%s",
+                list->emitted, state->context->max_emitted,
+                thins ? " or lower params.density" : "") ||
+           fields_blame(err, "params.cell_size");
+}
+
+static bool add_pieces(struct list_builder *list, struct error *err)
+{
+    const struct frame_state *state = list->state;
+    const struct instance *instance = list->instance;
+    if (state->effect->pass_count == 0)
+        return true;
+    if (!check_cells(state, instance->mesh->info, err))
+        return false;
+    const struct geometry *pieces =
+        gpu_cache_pieces(&state->context->cache, instance->id, instance->mesh, state->cell_size,
+                         state->effect->folds);
+    if (pieces->vertex_count == 0)
+        return true;
+    const struct classification *classes = classify(list, pieces, err);
+    if (!classes)
+        return false;
+    for (size_t i = 0; i < pieces->batch_count; i++) {
+        struct draw draw = plain_draw(state, instance, pieces, &pieces->batches[i]);
+        draw.opened = state->surface == SURFACE_CUT && pieces->batches[i].closed;
+        draw.cull = draw.cull && !draw.opened;
+        if (pieces_are_surface(state))
+            add_untouched(list, draw, classes);
+        for (size_t pass = 0; pass < state->effect->pass_count; pass++)
+            add_pass(list, draw, pass, classes);
+    }
+    geometry_unmap_classes();
+    return check_emitted(list, err);
+}
+
+/* A matcap is too coarse for a sharp reflection. It is also looked up by normals turned toward the
+ * eye at each vertex, which holds across a large triangle only if the eye is well away. */
+static bool suits_matcap(const struct frame_state *state, const struct draw *draw)
+{
+    const struct effect_pass *pass = shader_key_pass(&draw->shader);
+    return draw->material.roughness >= 0.3 + 0.2 * draw->material.metallic &&
+           (state->view.orthographic || vec_length(state->view.eye) > 1.9) &&
+           !(pass && pass->faceted);
+}
+
+/* Every matcap of a frame must fit at once, and painting many would cost more than it saves. */
+static bool find_matcap(struct frame_state *state, struct draw *draw, struct error *err)
+{
+    const struct mesh_material *material = &draw->material;
+    if (draw->shader.features || shader_key_is_shaded(&draw->shader) ||
+        material->alpha != ALPHA_OPAQUE ||
+        draw->instance->mesh->material_count > MATCAP_COUNT / SCENE_MAX_MESHES ||
+        !suits_matcap(state, draw))
+        return true;
+    const float *color = material->base_color;
+    struct matcap_look look = {{color[0], color[1], color[2]},
+                               material->metallic,
+                               material->roughness,
+                               (float)state->scene->exposure};
+    draw->matcap = matcaps_get(&state->context->matcaps, &state->context->programs, &look, err);
+    return draw->matcap;
+}
+
+/* Opaque draws, then blended pieces, which hide each other, then blended surface, far to near. */
+static int compare_draws(const void *first, const void *second)
+{
+    const struct draw *a = first, *b = second;
+    int layers = (a->material.alpha == ALPHA_BLEND) + a->sorted -
+                 (b->material.alpha == ALPHA_BLEND) - b->sorted;
+    if (layers == 0 && a->view_depth != b->view_depth)
+        return a->view_depth < b->view_depth ? -1 : 1;
+    return layers ? layers : a->number - b->number;
+}
+
+static bool order_draws(struct frame_state *state, struct error *err)
+{
+    struct draw *draws = BUFFER_ITEMS(&state->draws, struct draw);
+    size_t count = BUFFER_COUNT(&state->draws, struct draw);
+    for (size_t i = 0; i < count; i++) {
+        draws[i].number = (int)i;
+        if (state->is_picture && !find_matcap(state, &draws[i], err))
+            return false;
+    }
+    if (count > 1)
+        qsort(draws, count, sizeof *draws, compare_draws);
+    return true;
+}
+
+bool draw_list_build(struct frame_state *state, struct error *err)
+{
+    struct list_builder list = {.state = state};
+    bool ok = true;
+    for (size_t i = 0; ok && i < state->instance_count; i++) {
+        list.instance = &state->instances[i];
+        ok = add_surface(&list, err) && add_pieces(&list, err);
+    }
+    if (ok) {
+        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, state->context->chosen);
+        glBufferData(GL_ELEMENT_ARRAY_BUFFER, (GLsizeiptr)list.indices.size, list.indices.data,
+                     GL_STREAM_DRAW);
+    }
+    buffer_finish(&list.indices);
+    return ok && order_draws(state, err);
+}

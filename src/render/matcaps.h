@@ -1,0 +1,23 @@
+/* Matcaps: for a material that is the same all over, lighting comes down to a table by normal.
+ * Looking that up costs llvmpipe a fraction of working the light out. A zeroed set is empty. */
+#pragma once
+
+#include "render/programs.h"
+
+enum { MATCAP_COUNT = 16, MATCAP_UNIT = 5 };
+
+struct matcap_look {
+    float color[3], metallic, roughness, exposure;
+};
+
+struct matcaps {
+    struct matcap_look looks[MATCAP_COUNT];
+    GLuint textures[MATCAP_COUNT];
+    uint64_t last_used[MATCAP_COUNT], clock;
+};
+
+/* Finds or paints one, in place of the least recently used. 0 on failure. Changes GL's state, but
+ * for the framebuffer that is current. */
+GLuint matcaps_get(struct matcaps *matcaps, struct programs *programs,
+                   const struct matcap_look *look, struct error *err);
+void matcaps_finish(struct matcaps *matcaps);

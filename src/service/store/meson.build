@@ -1,4 +1,0 @@
-sources += files(
-  'cache.c', 'content.c', 'data_dir.c', 'disk.c', 'folder.c', 'gather.c', 'mention.c', 'mesh_dir.c',
-  'record.c', 'shortlist.c', 'sweep.c',
-)

@@ -1,0 +1,29 @@
+/* The folder of uploaded meshes, which replicas may share; docs/store.md has its layout.
+ * Whatever changes it holds one lock, across threads, processes and machines. Readers take none.
+ * Every function is for any thread. */
+#pragma once
+
+#include "store/record.h"
+
+struct data_dir_desc {
+    const char *path;   /* Empty for the user's state folder. */
+    uint64_t max_bytes; /* --store-mb */
+    double timeout_s;   /* For the lock. */
+};
+
+struct data_dir;
+
+/* Makes the folder if need be. One of another format is refused, and left as it is. */
+struct data_dir *data_dir_create(const struct data_dir_desc *desc, struct error *err);
+void data_dir_destroy(struct data_dir *dir);
+
+/* A borrowed descriptor, for reading records and content. */
+int data_dir_root(const struct data_dir *dir);
+
+/* Everything is synced when these succeed. */
+bool data_dir_put(struct data_dir *dir, const struct store_entry *entry,
+                  const struct upload *upload, bool *created, struct error *err);
+bool data_dir_delete(struct data_dir *dir, const char *name, struct error *err);
+
+/* Collects what killed daemons have left. Skips its turn when the folder is busy. */
+void data_dir_tidy(struct data_dir *dir);

@@ -1,0 +1,4 @@
+sources += files(
+  'cache.c', 'content.c', 'data_dir.c', 'disk.c', 'folder.c', 'gather.c', 'mention.c', 'mesh_dir.c',
+  'model.c', 'page.c', 'record.c', 'store.c', 'sweep.c',
+)

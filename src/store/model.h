@@ -1,0 +1,53 @@
+/* A flat mesh in the daemon, shared by the store and by the frames that draw it. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/buffer.h"
+#include "base/digest.h"
+#include "import/sandbox/importer.h"
+
+/* Is told when a model is gone, so that what was derived from it can go too. */
+struct model_observer {
+    void (*released)(void *context, uint64_t model_id);
+    void *context;
+};
+
+/* Read-only once it is shared, but for the survey. */
+struct model {
+    atomic_int references;
+    uint64_t id;
+    char hash[DIGEST_SIZE]; /* Of the upload; empty when nothing needs it. */
+    struct blob flat;
+    struct mesh mesh;
+    const struct model_observer *observer;
+
+    pthread_mutex_t lock;
+    char survey_key[DIGEST_SIZE];
+    struct buffer survey;
+};
+
+/* These return one reference. */
+struct model *model_demo(size_t index, const struct model_observer *observer, struct error *err);
+struct model *model_retain(struct model *model);
+
+/* The same for an upload that is drawn once. Its hash is made while the importer runs. */
+struct model *model_import_once(struct importer *importer, const struct upload *upload,
+                                const struct model_observer *observer, struct error *err);
+
+/* The same for one that is kept under `hash`, from model_hash_upload. It gets levels of detail, and
+ * depends on nothing that the hash leaves out. */
+struct model *model_import_kept(struct importer *importer, const struct upload *upload,
+                                const char *hash, const struct model_observer *observer,
+                                struct error *err);
+
+/* Any thread; accepts NULL. */
+void model_release(struct model *model);
+
+/* For one file, the SHA-256 of its bytes. */
+void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE]);
+
+/* A model remembers the last survey of an effect on it (render/effect_bounds.h). Any thread. */
+void model_remember_bounds(struct model *model, const char *key, const struct buffer *points);
+bool model_recall_bounds(struct model *model, const char *key, struct buffer *points);

@@ -1,0 +1,247 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/macros.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "mesh/demo.h"
+#include "store/content.h"
+#include "store/data_dir.h"
+#include "store/disk.h"
+#include "store/mesh_dir.h"
+
+enum { TIDY_INTERVAL_MS = 5000, PAGE_TIMEOUT_MS = 10000, OPEN_ATTEMPTS = 8 };
+
+struct store {
+    struct importer *importer;
+    const struct model_observer *observer;
+    struct model *demos[DEMO_COUNT];
+    struct cache *cache;
+    struct data_dir *data_dir; /* Either may be NULL. */
+    struct mesh_dir *mesh_dir;
+    pthread_t janitor;
+    bool has_janitor;
+    sem_t stopping;
+};
+
+struct errand {
+    struct store *store;
+    struct store_entry entry;
+    int fd;
+};
+
+static bool read_record(struct store *store, const char *name, struct store_entry *entry,
+                        struct error *err)
+{
+    return store->data_dir ? record_read(data_dir_root(store->data_dir), name, entry, err)
+                           : record_refuse_missing(name, err);
+}
+
+static bool is_current(void *context, const char *name, const char *hash)
+{
+    struct store *store = context;
+    struct store_entry entry;
+    if (mesh_dir_has(store->mesh_dir, name))
+        return mesh_dir_is_current(store->mesh_dir, name, hash);
+    return read_record(store, name, &entry, &(struct error){0}) && strcmp(entry.hash, hash) == 0;
+}
+
+/* Catches up with what other processes have done, or have left undone. */
+static void *keep_tidy(void *context)
+{
+    struct store *store = context;
+    struct timespec until;
+    do {
+        if (store->data_dir)
+            data_dir_tidy(store->data_dir);
+        cache_review(store->cache, is_current, store);
+        until = clock_timespec(clock_now_ms() + TIDY_INTERVAL_MS);
+    } while (sem_clockwait(&store->stopping, CLOCK_MONOTONIC, &until) != 0);
+    return NULL;
+}
+
+static bool open_folders(struct store *store, const struct store_desc *desc, struct error *err)
+{
+    struct mesh_dir_desc models = {desc->mesh_dir, desc->max_model_bytes, desc->importer,
+                                   desc->observer, store->cache};
+    struct data_dir_desc uploads = {desc->data_dir, desc->max_bytes, desc->timeout_s};
+    if (desc->mesh_dir[0] && !(store->mesh_dir = mesh_dir_create(&models, err)))
+        return false;
+    if (desc->data_dir && !(store->data_dir = data_dir_create(&uploads, err)))
+        return false;
+    errno = pthread_create(&store->janitor, NULL, keep_tidy, store);
+    store->has_janitor = errno == 0;
+    return store->has_janitor || fail_errno(err, "start a thread");
+}
+
+struct store *store_create(const struct store_desc *desc, struct error *err)
+{
+    struct store *store = NEW(struct store);
+    *store = (struct store){.importer = desc->importer, .observer = desc->observer};
+    sem_init(&store->stopping, 0, 0);
+    store->cache =
+        cache_create(&(struct cache_desc){desc->resident_bytes, desc->max_loads, desc->timeout_s});
+    bool ok = true;
+    for (size_t i = 0; ok && i < DEMO_COUNT; i++) {
+        store->demos[i] = model_demo(i, desc->observer, err);
+        ok = store->demos[i];
+    }
+    if (ok && open_folders(store, desc, err))
+        return store;
+    store_destroy(store);
+    return NULL;
+}
+
+void store_destroy(struct store *store)
+{
+    if (!store)
+        return;
+    sem_post(&store->stopping);
+    if (store->has_janitor)
+        pthread_join(store->janitor, NULL);
+    for (size_t i = 0; i < DEMO_COUNT; i++)
+        model_release(store->demos[i]);
+    mesh_dir_destroy(store->mesh_dir);
+    data_dir_destroy(store->data_dir);
+    cache_destroy(store->cache);
+    free(store);
+}
+
+static bool check_writable(const struct store *store, const char *name, struct error *err)
+{
+    if (mesh_dir_has(store->mesh_dir, name))
+        return fail(err, ERR_BAD_VALUE,
+                    "\"%s\" is a file of --mesh-dir, which is read-only; choose another name",
+                    name);
+    return store->data_dir || fail(err, ERR_BAD_VALUE, "meshes cannot be kept without --data-dir");
+}
+
+bool store_put(struct store *store, const char *name, const struct upload *upload,
+               struct store_entry *entry, bool *created, struct error *err)
+{
+    char hash[DIGEST_SIZE];
+    model_hash_upload(upload, hash);
+    name = name ? name : hash;
+    if (!check_writable(store, name, err))
+        return false;
+    struct model *model = model_import_kept(store->importer, upload, hash, store->observer, err);
+    if (!model)
+        return false;
+    *entry = record_of(name, model);
+    bool ok = data_dir_put(store->data_dir, entry, upload, created, err);
+    if (ok) {
+        cache_forget(store->cache, name);
+        cache_add(store->cache, model, name);
+    }
+    model_release(model);
+    return ok;
+}
+
+static struct model *load(void *context, struct error *err)
+{
+    const struct errand *errand = context;
+    struct store *store = errand->store;
+    const char *hash = errand->entry.hash;
+    /* Another load may have ended since this one was found to be needed. */
+    struct model *model = cache_find(store->cache, hash, errand->entry.name);
+    struct content content = {0};
+    if (!model && content_init(&content, errand->fd, hash, err))
+        model = model_import_kept(store->importer, &content.upload, hash, store->observer, err);
+    content_finish(&content);
+    return model;
+}
+
+/* Content that is gone just after its record was read usually means that the name has moved on. */
+static struct model *acquire_stored(struct store *store, const char *name, struct error *err)
+{
+    struct errand errand = {.store = store, .fd = -1};
+    for (int i = 0; i < OPEN_ATTEMPTS && errand.fd < 0; i++) {
+        if (!read_record(store, name, &errand.entry, err))
+            return NULL;
+        struct model *resident = cache_find(store->cache, errand.entry.hash, name);
+        if (resident)
+            return resident;
+        errand.fd = content_open(data_dir_root(store->data_dir), errand.entry.hash);
+    }
+    struct model *model = NULL;
+    if (errand.fd >= 0)
+        model = cache_load(store->cache, errand.entry.hash, name, load, &errand, err);
+    else if (errno == ENOENT)
+        content_refuse_damaged(errand.entry.hash, err);
+    else
+        error_record_errno(err, "open a stored model");
+    disk_close(errand.fd);
+    return model;
+}
+
+static struct model *find_demo(const struct store *store, const char *name)
+{
+    for (size_t i = 0; i < DEMO_COUNT; i++)
+        if (strcmp(demo_name(i), name) == 0)
+            return store->demos[i];
+    return NULL;
+}
+
+struct model *store_acquire(struct store *store, const char *name, struct error *err)
+{
+    struct model *demo = find_demo(store, name);
+    if (demo)
+        return model_retain(demo);
+    return mesh_dir_has(store->mesh_dir, name) ? mesh_dir_acquire(store->mesh_dir, name, err)
+                                               : acquire_stored(store, name, err);
+}
+
+bool store_describe(struct store *store, const char *name, struct store_entry *entry,
+                    struct error *err)
+{
+    const struct model *demo = find_demo(store, name);
+    if (demo) {
+        *entry = record_of(name, demo);
+        return true;
+    }
+    return mesh_dir_has(store->mesh_dir, name)
+               ? mesh_dir_describe(store->mesh_dir, name, entry, err)
+               : read_record(store, name, entry, err);
+}
+
+bool store_delete(struct store *store, const char *name, struct error *err)
+{
+    if (!check_writable(store, name, err) || !data_dir_delete(store->data_dir, name, err))
+        return false;
+    cache_forget(store->cache, name);
+    return true;
+}
+
+static void list_one(struct store *store, const char *name, struct buffer *items)
+{
+    struct store_item item = {0};
+    store_describe(store, name, &item.entry, &item.error);
+    text_copy(item.entry.name, sizeof item.entry.name, name);
+    if (item.error.code != ERR_MESH_NOT_FOUND)
+        *BUFFER_PUSH(items, struct store_item) = item;
+}
+
+bool store_list(struct store *store, const char *after, size_t limit, struct buffer *items,
+                char next[MESH_NAME_SIZE], struct error *err)
+{
+    struct page list = {.after = after, .limit = limit + 1};
+    bool ok = (!store->data_dir || record_list(data_dir_root(store->data_dir), &list, err)) &&
+              (!store->mesh_dir || mesh_dir_list(store->mesh_dir, &list, err));
+    size_t count = ok ? page_settle(&list) : 0, done = 0;
+    const struct listed_name *names = BUFFER_ITEMS(&list.names, struct listed_name);
+    double deadline_ms = clock_now_ms() + PAGE_TIMEOUT_MS;
+    while (done < MIN(count, limit) && (done == 0 || clock_now_ms() < deadline_ms))
+        list_one(store, names[done++].text, items);
+    text_copy(next, MESH_NAME_SIZE, done < count ? names[done - 1].text : "");
+    buffer_finish(&list.names);
+    return ok;
+}
+
+uint64_t store_resident_bytes(struct store *store)
+{
+    return cache_bytes(store->cache);
+}

@@ -1,0 +1,51 @@
+/* Meshes by name: the demos, then the models of --mesh-dir, then uploads in --data-dir. The disk is
+ * asked on every call, so replicas agree at once. Every function is for any thread. */
+#pragma once
+
+#include "store/record.h"
+
+/* Borrows the importer and the observer. */
+struct store_desc {
+    struct importer *importer;
+    const struct model_observer *observer;
+    const char *data_dir;     /* Empty for the default; NULL for a store that takes no uploads. */
+    const char *mesh_dir;     /* Empty for none. */
+    uint64_t max_bytes;       /* --store-mb */
+    uint64_t resident_bytes;  /* The daemon's share of --resident-mb. */
+    uint64_t max_model_bytes; /* --max-model-mb */
+    int max_loads;
+    double timeout_s;
+};
+
+struct store;
+
+struct store *store_create(const struct store_desc *desc, struct error *err);
+void store_destroy(struct store *store);
+
+/* Imports an upload and keeps it under `name`, or under its hash when that is NULL. It is on disk
+ * when this succeeds. A failure leaves what had the name before. */
+bool store_put(struct store *store, const char *name, const struct upload *upload,
+               struct store_entry *entry, bool *created, struct error *err);
+
+/* Returns a reference. Blocks while a mesh that is not resident is imported again. */
+struct model *store_acquire(struct store *store, const char *name, struct error *err);
+
+/* Imports nothing, but for a model of --mesh-dir that is new or has changed. */
+bool store_describe(struct store *store, const char *name, struct store_entry *entry,
+                    struct error *err);
+
+bool store_delete(struct store *store, const char *name, struct error *err);
+
+struct store_item {
+    struct store_entry entry;
+    struct error error; /* Why the entry has only its name. */
+};
+
+/* Appends up to `limit` store_item in the order of their names, from the first past `after`, and
+ * says where the next page starts: "" after the last. Demos are left out. A page ends early
+ * when --mesh-dir's models take long to describe. */
+bool store_list(struct store *store, const char *after, size_t limit, struct buffer *items,
+                char next[MESH_NAME_SIZE], struct error *err);
+
+/* Of the flat meshes that the daemon keeps ready. */
+uint64_t store_resident_bytes(struct store *store);
