@@ -82,58 +82,59 @@ Slab slab_at(float index, float loose) {
 }
 
 // The triangle's corners in order of level, as weights, and those levels.
-struct Ladder {
-    mat3 rungs;
+struct Sorted {
+    mat3 corners;
     vec3 levels;
     bool mirrored;
 };
 
-Ladder ladder_of(Triangle t) {
+Sorted sort_corners(Triangle t) {
     vec3 levels = vec3(level(t.a), level(t.b), level(t.c));
     vec3 above = vec3(levels.x > levels.y, levels.y > levels.z, levels.z >= levels.x);
     vec3 rank = above + 1.0 - above.zxy;
-    mat3 rungs = mat3(equal(rank, vec3(0.0)), equal(rank, vec3(1.0)), equal(rank, vec3(2.0)));
-    return Ladder(rungs, levels * rungs, determinant(rungs) < 0.0);
+    mat3 corners = mat3(equal(rank, vec3(0.0)), equal(rank, vec3(1.0)), equal(rank, vec3(2.0)));
+    return Sorted(corners, levels * corners, determinant(corners) < 0.0);
 }
 
-vec3 crossing(Ladder ladder, int from, int to, float at) {
-    float span = max(ladder.levels[to] - ladder.levels[from], 1e-9);
-    return mix(ladder.rungs[from], ladder.rungs[to], saturate((at - ladder.levels[from]) / span));
+vec3 crossing(Sorted sorted, int from, int to, float at) {
+    float span = max(sorted.levels[to] - sorted.levels[from], 1e-9);
+    return mix(sorted.corners[from], sorted.corners[to],
+               saturate((at - sorted.levels[from]) / span));
 }
 
 // The two ends of the triangle's cut at a level. data.xy are 0 at the slab's two faces.
-void emit_cut(Triangle t, Ladder ladder, Slab slab, float at, vec3 across, vec3 around) {
+void emit_cut(Triangle t, Sorted sorted, Slab slab, float at, vec3 across, vec3 around) {
     for (int end = 0; end < 2; end++) {
-        vec3 weights = (end == 0) != ladder.mirrored ? across : around;
+        vec3 weights = (end == 0) != sorted.mirrored ? across : around;
         emit(slab.turn * point_at(t, weights) + slab.shift, slab.turn * normal_at(t, weights),
              weights, vec4(at - slab.low, slab.high - at, 0.0, 0.0));
     }
 }
 
-void emit_slab(Triangle t, Ladder ladder, Slab slab) {
-    vec3 cuts = clamp(ladder.levels, slab.low, slab.high);
+void emit_slab(Triangle t, Sorted sorted, Slab slab) {
+    vec3 cuts = clamp(sorted.levels, slab.low, slab.high);
     for (int k = 0; k < 3; k++) {
-        bool own = cuts[k] == ladder.levels[k];
-        vec3 around = cuts[k] < ladder.levels.y ? crossing(ladder, 0, 1, cuts[k])
-                                                : crossing(ladder, 1, 2, cuts[k]);
-        vec3 across = own && k != 1 ? ladder.rungs[k] : crossing(ladder, 0, 2, cuts[k]);
+        bool own = cuts[k] == sorted.levels[k];
+        vec3 around = cuts[k] < sorted.levels.y ? crossing(sorted, 0, 1, cuts[k])
+                                                : crossing(sorted, 1, 2, cuts[k]);
+        vec3 across = own && k != 1 ? sorted.corners[k] : crossing(sorted, 0, 2, cuts[k]);
         if (k != 1 || own)
-            emit_cut(t, ladder, slab, cuts[k], across, own ? ladder.rungs[k] : around);
+            emit_cut(t, sorted, slab, cuts[k], across, own ? sorted.corners[k] : around);
     }
     end_strip();
 }
 
 // Cells are trimmed to the loose slabs. The file's own triangles also supply the part at rest.
 void slab_emit(Triangle t) {
-    Ladder ladder = ladder_of(t);
-    float index = floor(ladder.levels.x) + float(copy_index() * MAX_CUTS);
-    float end = floor(ladder.levels.z) + 1.0;
+    Sorted sorted = sort_corners(t);
+    float index = floor(sorted.levels.x) + float(copy_index() * MAX_CUTS);
+    float end = floor(sorted.levels.z) + 1.0;
     end = u_cell > 0.0 ? min(end, ceil(plane_level())) : end;
     for (int cut = 0; cut < MAX_CUTS && index < end; cut++, index++) {
         piece.x = smoothstep(0.0, p_band, (plane_level() - index) * p_thickness);
         Slab slab = slab_at(index, piece.x);
-        if (ladder.levels.x <= slab.high)
-            emit_slab(t, ladder, slab);
+        if (sorted.levels.x <= slab.high)
+            emit_slab(t, sorted, slab);
     }
 }
 

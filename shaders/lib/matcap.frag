@@ -1,4 +1,4 @@
-// Paints a matcap; see tone_mapping.glsl.
+// Bakes a matcap; see tone_mapping.glsl.
 
 in vec2 v_point;
 layout(location = 0) out vec4 o_color;

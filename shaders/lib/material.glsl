@@ -73,9 +73,9 @@ Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_col
     s.alpha *= texel.a;
 #endif
 #ifdef METALLIC_ROUGHNESS_MAP
-    vec4 finish = texture(u_metallic_roughness_map, map_point(1, uv));
-    s.metallic *= mix(1.0, finish.b, u_factors_mapped.x);
-    s.roughness *= mix(1.0, finish.g, u_factors_mapped.y);
+    vec4 metallic_roughness = texture(u_metallic_roughness_map, map_point(1, uv));
+    s.metallic *= mix(1.0, metallic_roughness.b, u_factors_mapped.x);
+    s.roughness *= mix(1.0, metallic_roughness.g, u_factors_mapped.y);
 #endif
 #if defined(NORMAL_MAP) && defined(FRAGMENT_STAGE)
     s.normal = bumped(position, s.normal, map_point(2, uv));

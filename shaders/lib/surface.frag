@@ -1,4 +1,4 @@
-// Lights a surface and develops it into an sRGB sample with premultiplied alpha. Doing that here
+// Lights a surface and tone maps it into an sRGB sample with premultiplied alpha. Doing that here
 // keeps the framebuffer at 8 bits a channel, which llvmpipe draws and reads far faster than floats.
 
 in vec3 v_position;
@@ -29,7 +29,7 @@ uniform vec3 u_depth_axis;
 uniform vec4 u_sight;  // Scale and offset from a sample's place to its line of sight.
 
 // Points and lines have no sides, and often no normal: then a line faces the eye, and a point is
-// a bead.
+// shaded as a small sphere.
 vec3 loose_normal() {
     vec3 facing = toward_eye(v_position), made_up = facing;
 #ifdef POINTS

@@ -1,4 +1,4 @@
-// From light to sRGB.
+// Tone mapping: turns linear light into sRGB.
 
 uniform float u_exposure;
 
@@ -24,7 +24,7 @@ vec3 encode_srgb(vec3 linear) {
     return min(0.833756 * root + 0.29811 * sqrt(root) - 0.055323 * x - 0.076905, 12.92 * linear);
 }
 
-// A matcap is a small table of one plain material's finished look, by normal. The half sphere that
+// A matcap is a small table of one plain material's shaded colour, by normal. The half sphere that
 // faces the eye is flattened onto its disc in a way that keeps detail at the rim.
 vec2 matcap_point(vec3 n) {
     return 0.5 + n.xy * (0.49 / (length(n) + abs(n.z) + 1e-9));

@@ -14,7 +14,7 @@ enum effect_surface {
     SURFACE_SHADED, /* Whole, and passed through the effect's surface_shade(). */
 };
 
-/* One geometry shader, run on the triangles that it asks for. */
+/* One geometry shader, run on the triangles that its NAME_wanted function accepts. */
 struct effect_pass {
     const char *name;
     int vertices, triangles; /* The most that one triangle turns into, in one copy. */

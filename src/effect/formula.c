@@ -14,7 +14,7 @@ struct parser {
 
 static double sum(struct parser *parser);
 
-static double give_up(struct parser *parser)
+static double syntax_error(struct parser *parser)
 {
     parser->fault = parser->fault ? parser->fault : parser->at;
     parser->at = "";
@@ -37,7 +37,7 @@ static bool accept(struct parser *parser, const char *token)
 static double sum_before(struct parser *parser, const char *token)
 {
     double value = sum(parser);
-    return accept(parser, token) ? value : give_up(parser);
+    return accept(parser, token) ? value : syntax_error(parser);
 }
 
 static double call(struct parser *parser, double (*function)(double, double))
@@ -69,7 +69,7 @@ static double factor(struct parser *parser)
         if (accept(parser, parser->variables[i].name))
             return parser->variables[i].value;
     if (!isdigit((unsigned char)*parser->at))
-        return give_up(parser);
+        return syntax_error(parser);
     return strtod(parser->at, (char **)&parser->at);
 }
 
@@ -105,7 +105,7 @@ bool formula_evaluate(const char *formula, const struct formula_variable *variab
     struct parser parser = {.at = formula, .variables = variables, .count = count};
     double value = sum(&parser);
     if (*parser.at)
-        give_up(&parser);
+        syntax_error(&parser);
     *result = isfinite(value) ? value : 0;
     return !parser.fault || fail(err, ERR_BAD_VALUE, "cannot read the formula \"%s\" at \"%s\"",
                                  formula, parser.fault);

@@ -16,7 +16,7 @@ struct run {
     uint32_t first_index, count;
 };
 
-/* Twice the material, plus 1 unless closed. */
+/* A primitive's sort key is twice its material, plus 1 unless it is on a closed shell. */
 static uint32_t key_of(const struct sorter *sorter, struct run run, size_t i)
 {
     const struct builder *draft = sorter->draft;

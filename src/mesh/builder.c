@@ -132,7 +132,7 @@ uint32_t builder_normal(struct builder *builder, struct vec normal)
     return set_add(&builder->normals, unit, sizeof unit) + 1;
 }
 
-static float in_range(float value, float low, float high)
+static float clamp_finite(float value, float low, float high)
 {
     return isnan(value) ? 0 : CLAMP(value, low, high);
 }
@@ -141,16 +141,16 @@ uint32_t builder_color(struct builder *builder, const float rgba[4])
 {
     uint16_t color[4];
     for (size_t i = 0; i < 4; i++)
-        color[i] = (uint16_t)(in_range(rgba[i], 0, 1) * UINT16_MAX + 0.5f);
+        color[i] = (uint16_t)(clamp_finite(rgba[i], 0, 1) * UINT16_MAX + 0.5f);
     return set_add(&builder->colors, color, sizeof color) + 1;
 }
 
 uint32_t builder_uv(struct builder *builder, const float uv[4])
 {
-    float sound[4];
+    float clamped[4];
     for (size_t i = 0; i < 4; i++)
-        sound[i] = in_range(uv[i], -MAX_FACTOR, MAX_FACTOR);
-    return set_add(&builder->uvs, sound, sizeof sound) + 1;
+        clamped[i] = clamp_finite(uv[i], -MAX_FACTOR, MAX_FACTOR);
+    return set_add(&builder->uvs, clamped, sizeof clamped) + 1;
 }
 
 uint32_t builder_texture(struct builder *builder, uint32_t width, uint32_t height,
@@ -169,30 +169,30 @@ const uint8_t *builder_texels(const struct builder *builder, uint32_t texture,
     return builder->texels.data + 4 * size->first_texel;
 }
 
-static void bring_into_range(float *values, size_t count, float low, float high)
+static void clamp_all(float *values, size_t count, float low, float high)
 {
     for (size_t i = 0; i < count; i++)
-        values[i] = in_range(values[i], low, high);
+        values[i] = clamp_finite(values[i], low, high);
 }
 
 uint32_t builder_material(struct builder *builder, const struct mesh_material *material)
 {
     struct mesh_material *copy = BUFFER_PUSH(&builder->materials, struct mesh_material);
     *copy = *material;
-    bring_into_range(copy->base_color, 4, 0, 1);
-    bring_into_range(copy->emissive, 3, 0, MAX_FACTOR);
-    bring_into_range(&copy->metallic, 1, 0, 1);
-    bring_into_range(&copy->roughness, 1, 0, 1);
-    bring_into_range(&copy->normal_scale, 1, -MAX_FACTOR, MAX_FACTOR);
-    bring_into_range(&copy->occlusion_strength, 1, 0, 1);
-    bring_into_range(&copy->alpha_cutoff, 1, 0, MAX_FACTOR);
+    clamp_all(copy->base_color, 4, 0, 1);
+    clamp_all(copy->emissive, 3, 0, MAX_FACTOR);
+    clamp_all(&copy->metallic, 1, 0, 1);
+    clamp_all(&copy->roughness, 1, 0, 1);
+    clamp_all(&copy->normal_scale, 1, -MAX_FACTOR, MAX_FACTOR);
+    clamp_all(&copy->occlusion_strength, 1, 0, 1);
+    clamp_all(&copy->alpha_cutoff, 1, 0, MAX_FACTOR);
     for (size_t i = 0; i < MAP_COUNT; i++)
         for (size_t row = 0; row < 2; row++)
-            bring_into_range(copy->maps[i].transform[row], 3, -MAX_FACTOR, MAX_FACTOR);
+            clamp_all(copy->maps[i].transform[row], 3, -MAX_FACTOR, MAX_FACTOR);
     return (uint32_t)BUFFER_COUNT(&builder->materials, struct mesh_material) - 1;
 }
 
-static bool take_room(struct builder *builder, uint64_t count, struct error *err)
+static bool count_primitives(struct builder *builder, uint64_t count, struct error *err)
 {
     if (!builder_expect(builder, count, err))
         return false;
@@ -273,7 +273,7 @@ bool builder_face(struct builder *builder, const struct corner *corners, size_t 
 {
     if (count < 3)
         return true;
-    if (!take_room(builder, count - 2, err))
+    if (!count_primitives(builder, count - 2, err))
         return false;
     style.material = choose_material(style.material, corners, count);
     if (!check_finite(builder, corners, count))
@@ -300,7 +300,7 @@ static uint32_t add_loose(struct builder *builder, struct buffer *list,
 bool builder_line(struct builder *builder, const struct corner ends[2], uint32_t material,
                   struct error *err)
 {
-    if (!take_room(builder, 1, err))
+    if (!count_primitives(builder, 1, err))
         return false;
     builder->info.lines += add_loose(builder, &builder->lines, ends, 2, material);
     return true;
@@ -309,7 +309,7 @@ bool builder_line(struct builder *builder, const struct corner ends[2], uint32_t
 bool builder_point(struct builder *builder, const struct corner *point, uint32_t material,
                    struct error *err)
 {
-    if (!take_room(builder, 1, err))
+    if (!count_primitives(builder, 1, err))
         return false;
     builder->info.points += add_loose(builder, &builder->points, point, 1, material);
     return true;

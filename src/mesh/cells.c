@@ -6,11 +6,11 @@
 #include "base/memory.h"
 #include "mesh/set.h"
 
-/* In cell sizes. */
+/* These lengths are in cell sizes. */
 #define SPACING 0.78
 #define SNAP 0.25      /* Detail finer than this is merged away first, which bounds the work. */
-#define SEED_STEP 0.5  /* The longest edge left when looking for room for seeds, */
-#define TRACE_STEP 0.3 /* and when looking for where regions meet. */
+#define SEED_STEP 0.5  /* Patches are split to this edge length to place seeds. */
+#define TRACE_STEP 0.3 /* Patches are split to this to find Voronoi vertices. */
 
 struct patch {
     struct surface_point corners[3];
@@ -51,7 +51,7 @@ static uint32_t *snap_vertices(const struct mesh *mesh, double step)
     return snapped;
 }
 
-/* Whether the set lacked this cycle of three, whichever comes first in it. */
+/* Adds three ids, treating their rotations as equal. Returns whether they were new. */
 static bool add_cycle(struct set *set, const uint32_t ids[3])
 {
     int first = ids[0] <= ids[1] && ids[0] <= ids[2] ? 0 : ids[1] <= ids[2] ? 1 : 2;
@@ -120,33 +120,33 @@ static int bisect(const struct patch *patch, double limit, struct patch halves[2
     return longest;
 }
 
-static void sow_corners(struct search *search, const struct patch *patch)
+static void seed_corners(struct search *search, const struct patch *patch)
 {
     for (int k = 0; k < 3; k++)
-        seeds_offer(&search->seeds, &patch->corners[k]);
+        seeds_try_add(&search->seeds, &patch->corners[k]);
 }
 
-static void sow_edges(struct search *search, const struct patch *patch)
+static void seed_edges(struct search *search, const struct patch *patch)
 {
     for (int edge = 0; edge < 3; edge++) {
         int steps = (int)(edge_length(patch, edge) / (0.9 * search->size));
         for (int i = 1; i < steps; i++) {
             struct surface_point point =
                 between(&patch->corners[edge], &patch->corners[(edge + 1) % 3], (double)i / steps);
-            seeds_offer(&search->seeds, &point);
+            seeds_try_add(&search->seeds, &point);
         }
     }
 }
 
-static void sow_face(struct search *search, const struct patch *patch)
+static void seed_face(struct search *search, const struct patch *patch)
 {
     struct patch halves[2];
     int edge = bisect(patch, SEED_STEP * search->size, halves);
     if (edge < 0)
         return;
-    seeds_offer(&search->seeds, &halves[1].corners[edge]);
-    sow_face(search, &halves[0]);
-    sow_face(search, &halves[1]);
+    seeds_try_add(&search->seeds, &halves[1].corners[edge]);
+    seed_face(search, &halves[0]);
+    seed_face(search, &halves[1]);
 }
 
 /* Two directions in a triangle's plane, and its normal. */
@@ -168,7 +168,7 @@ static void add_cell(struct search *search, const struct patch *patch, const uin
             return;
         cell.corners[k] = BUFFER_ITEMS(&search->seeds.points, struct surface_point)[nearest[k]];
     }
-    /* Sampling can find a meeting the wrong way round; such a cell would face inward. */
+    /* Sampling can find the three regions in the wrong order; such a cell would face inward. */
     struct vec facing = plane_of(search->mesh, cell.middle.triangle).z;
     if (vec_dot(area_of(cell.corners), facing) < 0.005 * search->size * search->size ||
         !add_cycle(&search->triples, nearest))
@@ -208,9 +208,9 @@ static void trace(struct search *search, const struct patch *patch)
     trace_within(search, patch, nearest);
 }
 
-/* A part thinner than a cell, such as a wire, has seeds but no meetings. Each such seed gets two
- * cells of its own, back to back. */
-static void add_stand_ins(struct search *search, const struct surface_point *seed)
+/* A part thinner than a cell, such as a wire, has seeds but no point where three regions meet.
+ * Each such seed gets two cells of its own, back to back. */
+static void add_isolated_cells(struct search *search, const struct surface_point *seed)
 {
     struct basis plane = plane_of(search->mesh, seed->triangle);
     for (int side = -1; side <= 1; side += 2) {
@@ -247,16 +247,17 @@ void cells_find(const struct mesh *mesh, double size, struct buffer *cells)
     struct search search = {.mesh = mesh, .size = size, .cells = cells};
     seeds_init(&search.seeds, mesh_extent(mesh->info), SPACING * size);
     collect_patches(&search);
-    for_each_patch(&search, sow_corners);
-    for_each_patch(&search, sow_edges);
-    for_each_patch(&search, sow_face);
+    for_each_patch(&search, seed_corners);
+    for_each_patch(&search, seed_edges);
+    for_each_patch(&search, seed_face);
 
     size_t seed_count = BUFFER_COUNT(&search.seeds.points, struct surface_point);
     search.joined = memory_alloc(seed_count, sizeof *search.joined);
     for_each_patch(&search, trace);
     for (size_t i = 0; i < seed_count; i++)
         if (!search.joined[i])
-            add_stand_ins(&search, &BUFFER_ITEMS(&search.seeds.points, struct surface_point)[i]);
+            add_isolated_cells(&search,
+                               &BUFFER_ITEMS(&search.seeds.points, struct surface_point)[i]);
     if (cells->size > 0)
         qsort(cells->data, BUFFER_COUNT(cells, struct cell), sizeof(struct cell), compare_cells);
 

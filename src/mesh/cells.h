@@ -1,8 +1,8 @@
 /* Covers any surface with well-shaped triangles of about one size.
  *
  * Seeds are scattered over the surface, no two too close: on its vertices first, then along its
- * edges, so that corners and outlines survive, then within its faces. Wherever the regions nearest
- * to three seeds meet, those three make a cell. */
+ * edges, so that corners and outlines survive, then within its faces. Wherever the Voronoi regions
+ * of three seeds meet, those three make a cell: a restricted Delaunay triangulation. */
 #pragma once
 
 #include "mesh/mesh.h"
@@ -16,5 +16,5 @@ struct cell {
 /* Appends struct cell in the order of their middles' triangles. `size` is in unit space. */
 void cells_find(const struct mesh *mesh, double size, struct buffer *cells);
 
-/* About how many there would be. */
+/* Estimates how many cells cells_find would make. */
 double cells_estimate(const struct mesh_info *info, double size);

@@ -1,4 +1,4 @@
-/* mesh_open. Comparisons are written so that NaN fails them. */
+/* Validates an untrusted flat mesh. Comparisons are written so that NaN fails them. */
 #include "mesh/mesh.h"
 
 #include <float.h>
@@ -56,7 +56,7 @@ static bool is_text(const char *text, size_t size)
     return strncmp(copy, text, size) == 0;
 }
 
-static bool info_is_sound(const struct mesh_info *info)
+static bool info_is_valid(const struct mesh_info *info)
 {
     if (!is_text(info->format, sizeof info->format) || info->warning_count > MESH_MAX_WARNINGS)
         return false;
@@ -78,7 +78,7 @@ VECTORISED static uint32_t highest_of(const uint32_t *indices, size_t count)
     return highest;
 }
 
-static bool vertices_are_sound(const struct mesh *mesh)
+static bool vertices_are_valid(const struct mesh *mesh)
 {
     size_t count = mesh->vertex_count;
     return highest_of(mesh->indices, mesh->index_count) < count &&
@@ -88,7 +88,7 @@ static bool vertices_are_sound(const struct mesh *mesh)
            all_within(mesh->hull, mesh->hull_count * sizeof *mesh->hull, UNIT);
 }
 
-static bool batches_are_sound(const struct mesh *mesh)
+static bool batches_are_valid(const struct mesh *mesh)
 {
     size_t next = 0, counts[MESH_TRIANGLES + 1] = {0};
     uint32_t previous = MESH_TRIANGLES;
@@ -106,8 +106,8 @@ static bool batches_are_sound(const struct mesh *mesh)
            counts[MESH_LINES] == mesh->info->lines && counts[MESH_POINTS] == mesh->info->points;
 }
 
-/* Any errors will do, since they only decide which level is drawn. */
-static bool levels_are_sound(const struct mesh *mesh)
+/* A level's error values are not checked, since they only decide which level is drawn. */
+static bool levels_are_valid(const struct mesh *mesh)
 {
     if (mesh->level_size_count != mesh->level_count * mesh->batch_count ||
         (mesh->level_count > 0 && (mesh->info->lines || mesh->info->points)))
@@ -128,25 +128,25 @@ static bool levels_are_sound(const struct mesh *mesh)
            highest_of(mesh->level_indices, next) < mesh->vertex_count;
 }
 
-static bool map_is_sound(const struct mesh *mesh, const struct mesh_map *map)
+static bool map_is_valid(const struct mesh *mesh, const struct mesh_map *map)
 {
     return map->texture <= mesh->texture_count && (mesh->uvs || !map->texture) &&
            map->uv_set <= 1 && map->wrap[0] < WRAP_COUNT && map->wrap[1] < WRAP_COUNT &&
            map->nearest <= 1 && all_within(map->transform, sizeof map->transform, FLT_MAX);
 }
 
-static bool material_is_sound(const struct mesh *mesh, const struct mesh_material *material)
+static bool material_is_valid(const struct mesh *mesh, const struct mesh_material *material)
 {
     for (size_t i = 0; i < MAP_COUNT; i++)
-        if (!map_is_sound(mesh, &material->maps[i]))
+        if (!map_is_valid(mesh, &material->maps[i]))
             return false;
     return all_within(material, offsetof(struct mesh_material, alpha), FLT_MAX) &&
            material->alpha < ALPHA_COUNT &&
            material->flags <= (MATERIAL_ONE_SIDED | MATERIAL_UNLIT);
 }
 
-/* They tile the texels, so that together they take no more memory in GL than the blob suggests. */
-static bool textures_are_sound(const struct mesh *mesh)
+/* Textures may not share texels, so that the blob's size bounds their memory in GL. */
+static bool textures_are_valid(const struct mesh *mesh)
 {
     size_t next = 0;
     for (size_t i = 0; i < mesh->texture_count; i++) {
@@ -160,21 +160,21 @@ static bool textures_are_sound(const struct mesh *mesh)
     return next == mesh->texel_count;
 }
 
-static bool looks_are_sound(const struct mesh *mesh)
+static bool materials_are_valid(const struct mesh *mesh)
 {
     for (size_t i = 0; i < mesh->material_count; i++)
-        if (!material_is_sound(mesh, &mesh->materials[i]))
+        if (!material_is_valid(mesh, &mesh->materials[i]))
             return false;
-    return textures_are_sound(mesh);
+    return textures_are_valid(mesh);
 }
 
 bool mesh_open(struct mesh *mesh, const struct blob *flat, struct error *err)
 {
     if (layout_fits(flat)) {
         mesh_view(mesh, flat);
-        if (counts_agree(mesh, (const void *)flat->data) && info_is_sound(mesh->info) &&
-            batches_are_sound(mesh) && vertices_are_sound(mesh) && levels_are_sound(mesh) &&
-            looks_are_sound(mesh))
+        if (counts_agree(mesh, (const void *)flat->data) && info_is_valid(mesh->info) &&
+            batches_are_valid(mesh) && vertices_are_valid(mesh) && levels_are_valid(mesh) &&
+            materials_are_valid(mesh))
             return true;
     }
     *mesh = (struct mesh){0};

@@ -24,7 +24,7 @@ static struct face face_at(const struct builder *draft, uint32_t corner)
     return (struct face){corner, 3 * end};
 }
 
-static bool has_loose_edge(const uint32_t *twins, struct face face)
+static bool has_unpaired_edge(const uint32_t *twins, struct face face)
 {
     for (uint32_t edge = face.first; edge < face.end; edge++)
         if (twins[edge] == NO_INDEX)
@@ -66,7 +66,7 @@ void copies_init(struct copies *copies, const struct builder *draft, const uint3
     struct finder finder = {.draft = draft, .copies = copies};
     for (struct face face = {0}; face.end < 3 * draft->info.triangles;) {
         face = face_at(draft, face.end);
-        uint32_t copy = has_loose_edge(twins, face) ? count_earlier(&finder, face) : 0;
+        uint32_t copy = has_unpaired_edge(twins, face) ? count_earlier(&finder, face) : 0;
         if (copy)
             renumber(&finder, face, copy);
     }

@@ -5,7 +5,8 @@
 #include "mesh/interpolate.h"
 
 #define MARGIN 0.004 /* How far from a triangle a probe may be and still be sure to find it. */
-#define RARE 0.004   /* The share of the surface that may be worse than a level's stated errors. */
+#define OUTLIER_SHARE \
+    0.004 /* The share of the surface that may be worse than a level's stated errors. */
 
 enum { COUNT = 6000, GRID = 64, VISITS_PER_TRIANGLE = 64 };
 
@@ -15,7 +16,7 @@ struct probe {
     double uv_density;
     struct probe *next; /* In its cell of the grid. */
 
-    double distance; /* To the nearest simplified triangle so far, */
+    double distance; /* To the nearest simplified triangle so far. */
     const uint32_t *nearest;
     struct vec weights;
 };
@@ -88,7 +89,7 @@ void probes_destroy(struct probes *probes)
     free(probes);
 }
 
-static void approach(struct probe *probe, const uint32_t *indices, const struct vec p[3])
+static void update_nearest(struct probe *probe, const uint32_t *indices, const struct vec p[3])
 {
     struct vec weights = barycentric_clamp(barycentric_weights(p, probe->position));
     struct vec point = basis_leave(&(struct basis){p[0], p[1], p[2]}, weights);
@@ -100,8 +101,8 @@ static void approach(struct probe *probe, const uint32_t *indices, const struct 
     }
 }
 
-/* Returns how many cells that took. */
-static size_t offer(struct probes *probes, const uint32_t *indices)
+/* Tests a triangle against the probes near it. Returns how many grid cells it visited. */
+static size_t test_triangle(struct probes *probes, const uint32_t *indices)
 {
     struct vec p[3], margin = {MARGIN, MARGIN, MARGIN};
     mesh_corners(probes->mesh, indices, p);
@@ -112,7 +113,7 @@ static size_t offer(struct probes *probes, const uint32_t *indices)
         for (int y = cell_of(low.y); y <= cell_of(high.y); y++)
             for (int x = cell_of(low.x); x <= cell_of(high.x); x++, visits++)
                 for (struct probe *probe = probes->grid[z][y][x]; probe; probe = probe->next)
-                    approach(probe, indices, p);
+                    update_nearest(probe, indices, p);
     return visits;
 }
 
@@ -134,18 +135,20 @@ static struct mesh_errors errors_at(const struct mesh *mesh, const struct probe 
 {
     if (!probe->nearest)
         return (struct mesh_errors){1, 1, 1, 1, 0};
-    struct attributes seen = interpolate_attributes(mesh, probe->nearest, probe->weights);
+    struct attributes simplified = interpolate_attributes(mesh, probe->nearest, probe->weights);
     struct mesh_errors errors = {
         .distance = (float)probe->distance,
-        .normal =
-            (float)vec_length(vec_sub(vec_unit(seen.normal), vec_unit(probe->attributes.normal))),
+        .normal = (float)vec_length(
+            vec_sub(vec_unit(simplified.normal), vec_unit(probe->attributes.normal))),
         .outline = (float)fmin(probe->distance * curvature(mesh, probe->nearest), 1),
     };
     for (int c = 0; c < 4; c++) {
-        double slip = fabsf(seen.uv[c] - probe->attributes.uv[c]) / fmax(probe->uv_density, 1e-3);
+        double slip =
+            fabsf(simplified.uv[c] - probe->attributes.uv[c]) / fmax(probe->uv_density, 1e-3);
         errors.texture = fmaxf(errors.texture, (float)fmin(slip, 1));
-        errors.color = fmaxf(errors.color,
-                             fabsf(sqrtf(seen.color[c]) - sqrtf(probe->attributes.color[c])) / 256);
+        errors.color =
+            fmaxf(errors.color,
+                  fabsf(sqrtf(simplified.color[c]) - sqrtf(probe->attributes.color[c])) / 256);
     }
     return errors;
 }
@@ -155,24 +158,24 @@ static int compare_floats(const void *a, const void *b)
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-static float nearly_worst(float *values, size_t count)
+static float high_percentile(float *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_floats);
-    return values[(size_t)((double)count * (1 - RARE))];
+    return values[(size_t)((double)count * (1 - OUTLIER_SHARE))];
 }
 
 bool probes_measure(struct probes *probes, const uint32_t *indices, size_t count,
                     struct mesh_level *level)
 {
-    size_t visits = 0, deadline = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info->triangles +
-                                  8 * sizeof probes->grid;
+    size_t visits = 0, max_visits = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info->triangles +
+                                    8 * sizeof probes->grid;
     for (size_t i = 0; i < probes->count; i++) {
         probes->items[i].distance = INFINITY;
         probes->items[i].nearest = NULL;
     }
-    for (size_t i = 0; i < count && visits <= deadline; i += 3)
-        visits += offer(probes, indices + i);
-    if (visits > deadline || probes->count == 0)
+    for (size_t i = 0; i < count && visits <= max_visits; i += 3)
+        visits += test_triangle(probes, indices + i);
+    if (visits > max_visits || probes->count == 0)
         return false;
 
     float(*columns)[COUNT] = memory_alloc(4, sizeof *columns);
@@ -186,9 +189,10 @@ bool probes_measure(struct probes *probes, const uint32_t *indices, size_t count
         outline += errors.outline;
     }
     size_t n = probes->count;
-    level->errors = (struct mesh_errors){nearly_worst(columns[0], n), nearly_worst(columns[1], n),
-                                         nearly_worst(columns[2], n), nearly_worst(columns[3], n),
-                                         (float)(outline / (double)n)};
+    level->errors =
+        (struct mesh_errors){high_percentile(columns[0], n), high_percentile(columns[1], n),
+                             high_percentile(columns[2], n), high_percentile(columns[3], n),
+                             (float)(outline / (double)n)};
     free(columns);
     return true;
 }

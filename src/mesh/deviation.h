@@ -1,5 +1,5 @@
-/* Measures how far a simplified surface is from its mesh, in shape and in look.
- * The simplifier sees only positions, so this is what says where a level may stand in. */
+/* Measures how far a simplified surface is from its mesh, in shape and in attributes.
+ * The simplifier sees only positions, so these errors decide when a level may be drawn. */
 #pragma once
 
 #include "mesh/mesh.h"

@@ -31,7 +31,7 @@ static void fit_grid(struct grid *grid, const float (*positions)[3], size_t coun
     }
 }
 
-static inline void offer(struct ends *ends, const float position[3], size_t axis)
+static inline void extend(struct ends *ends, const float position[3], size_t axis)
 {
     if (!ends->lowest || position[axis] < ends->low) {
         ends->low = position[axis];
@@ -51,9 +51,9 @@ static void pick_column_ends(struct set *hull, const float (*positions)[3], size
         int cell[3];
         for (size_t axis = 0; axis < 3; axis++)
             cell[axis] = (int)((positions[i][axis] - grid->origin[axis]) * grid->scale[axis]);
-        offer(&grid->columns[0][cell[1]][cell[2]], positions[i], 0);
-        offer(&grid->columns[1][cell[2]][cell[0]], positions[i], 1);
-        offer(&grid->columns[2][cell[0]][cell[1]], positions[i], 2);
+        extend(&grid->columns[0][cell[1]][cell[2]], positions[i], 0);
+        extend(&grid->columns[1][cell[2]][cell[0]], positions[i], 1);
+        extend(&grid->columns[2][cell[0]][cell[1]], positions[i], 2);
     }
     for (size_t axis = 0; axis < 3; axis++)
         for (size_t i = 0; i < HULL_GRID * HULL_GRID; i++) {

@@ -20,7 +20,7 @@ enum mesh_axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_MINUS_X, AXIS_MINUS_Y, AXIS_MINUS_
 
 struct mesh_info {
     char format[16];        /* "stl", "obj", "demo", ... */
-    uint32_t up;            /* enum mesh_axis: what the file declares, or its format's habit. */
+    uint32_t up;            /* enum mesh_axis: what the file declares, or its format's default. */
     uint32_t triangles;     /* As placed in the scene. */
     uint32_t lines, points; /* Segments and lone points, likewise. */
     struct vec min, max;    /* In the file's coordinates. */
@@ -87,8 +87,8 @@ struct mesh_material {
 
 /* How far a level of detail is from the mesh, on all but a very small share of its area. */
 struct mesh_errors {
-    float distance; /* In unit space, */
-    float texture;  /* as is how far textures slip. */
+    float distance; /* In unit space. */
+    float texture;  /* How far textures slide over the surface, in unit space. */
     float normal;   /* Radians. */
     float color;    /* Of vertex colours, about as sRGB from 0 to 1. */
     float outline;  /* The mean of distance times curvature: about the share of its picture that
@@ -135,7 +135,7 @@ struct mesh {
 /* What a surface with no material is drawn with. It reads on white and on black. */
 extern const struct mesh_material mesh_default_material;
 
-/* Views bytes that nobody vouches for: checks every size, index, enum, string and number. */
+/* Views untrusted bytes, and checks every size, index, enum, string and number. */
 bool mesh_open(struct mesh *mesh, const struct blob *flat, struct error *err);
 
 /* Views bytes that mesh_open has accepted, in constant time. */

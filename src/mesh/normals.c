@@ -31,7 +31,7 @@ struct smoother {
     uint32_t *twins, *corner_fans;
     struct facet *facets;
     struct buffer *fans;
-    uint32_t *members; /* The corners of the fan in hand. */
+    uint32_t *members; /* The corners of the current fan. */
     size_t member_count, member_capacity;
 };
 
@@ -139,7 +139,7 @@ static void add_member(struct smoother *s, uint32_t corner)
     s->members[s->member_count++] = corner;
 }
 
-/* Walks round the vertex, and back the other way when a crease or a rim stops it. */
+/* Walks round the vertex, and back the other way when a crease or a boundary stops it. */
 static void gather_fan(struct smoother *s, uint32_t start)
 {
     s->member_count = 0;
@@ -194,7 +194,7 @@ static uint32_t add_fan(struct smoother *s, uint32_t corner, const float normal[
     return (uint32_t)BUFFER_COUNT(s->fans, struct fan) - 1;
 }
 
-static bool suits(const struct smoother *s, uint32_t triangle, const float normal[3])
+static bool normal_fits(const struct smoother *s, uint32_t triangle, const float normal[3])
 {
     float cosine = dot(normal, s->facets[triangle].normal);
     return cosine > TIP_COSINE || (cosine > 0 && (column_get(&s->draft->face_smoothing, triangle) ||
@@ -209,7 +209,7 @@ static void smooth_fan(struct smoother *s, uint32_t start)
     uint32_t shared = NO_INDEX;
     for (size_t i = 0; i < s->member_count; i++) {
         uint32_t corner = s->members[i];
-        if (!suits(s, corner / 3, normal)) {
+        if (!normal_fits(s, corner / 3, normal)) {
             s->corner_fans[corner] = add_fan(s, corner, s->facets[corner / 3].normal);
             continue;
         }

@@ -21,7 +21,7 @@ static void allocate(struct pieces *pieces, const struct mesh *mesh, size_t coun
     };
 }
 
-static void take_own(struct pieces *pieces, const struct mesh *mesh)
+static void init_from_triangles(struct pieces *pieces, const struct mesh *mesh)
 {
     allocate(pieces, mesh, 3 * (size_t)mesh->info->triangles);
     for (size_t i = 0; i < mesh->batch_count && mesh->batches[i].primitive == MESH_TRIANGLES; i++)
@@ -49,8 +49,9 @@ static float uv_distance(const struct attributes *a, const struct attributes *b)
     return hypotf(a->uv[0] - b->uv[0], a->uv[1] - b->uv[1]);
 }
 
-/* A corner takes the look of its own point, unless that lies across a seam of texture or material
- * from the cell's middle. Then it takes that of the nearest point of the middle's triangle. */
+/* A corner takes the attributes of its own point, unless that lies across a seam of texture or
+ * material from the cell's middle. Then it takes those of the nearest point of the middle's
+ * triangle. */
 static struct attributes corner_attributes(const struct mesh *mesh, const struct cell *cell,
                                            int corner, const struct mesh_batch *batch)
 {
@@ -92,7 +93,7 @@ static void put_cell(struct pieces *pieces, const struct mesh *mesh, const struc
     }
 }
 
-static void take_cells(struct pieces *pieces, const struct mesh *mesh, double size)
+static void init_from_cells(struct pieces *pieces, const struct mesh *mesh, double size)
 {
     struct buffer found = {0};
     cells_find(mesh, size, &found);
@@ -114,9 +115,9 @@ static void take_cells(struct pieces *pieces, const struct mesh *mesh, double si
 void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_size)
 {
     if (cell_size > 0)
-        take_cells(pieces, mesh, cell_size);
+        init_from_cells(pieces, mesh, cell_size);
     else
-        take_own(pieces, mesh);
+        init_from_triangles(pieces, mesh);
 }
 
 static struct vec face_normal(const struct pieces *pieces, size_t corner)

@@ -16,7 +16,8 @@ struct pieces {
     struct mesh_batch *batches;
 };
 
-/* The mesh's own triangles when `cell_size` is 0; else cells, dressed as the surface under them. */
+/* Takes the mesh's own triangles when `cell_size` is 0. Otherwise makes cells, whose attributes are
+ * interpolated from the surface under them. */
 void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_size);
 void pieces_finish(struct pieces *pieces);
 

@@ -1,6 +1,6 @@
 #include "mesh/seams.h"
 
-/* Both in radii. Cells are far wider than gaps so that few gaps lie across two. */
+/* These are shares of the radius. Cells are far wider than gaps so that few gaps lie across two. */
 static const double MAX_GAP = 1e-6, CELL_SIZE = 1e-4;
 
 struct stitcher {
@@ -9,7 +9,7 @@ struct stitcher {
     struct buffer firsts; /* uint32_t: the first position seen in each cell. */
 };
 
-/* The position that stands in for this one. */
+/* Returns the position that this one is welded to, which may be itself. */
 static uint32_t find_partner(struct stitcher *stitcher, uint32_t id)
 {
     const struct mesh_info *info = &stitcher->draft->info;
@@ -41,7 +41,7 @@ bool seams_close(struct builder *draft, const uint32_t *twins)
 {
     const uint32_t *corners = draft_corners(draft), count = 3 * draft->info.triangles;
     struct stitcher stitcher = {.draft = draft};
-    struct column partners = {0}; /* By position: one more than its stand-in, if it has one. */
+    struct column partners = {0}; /* By position: one more than its partner, if it has one. */
     for (uint32_t edge = 0; edge < count; edge++) {
         if (twins[edge] != NO_INDEX)
             continue;

@@ -69,7 +69,7 @@ uint32_t seeds_nearest(const struct seeds *seeds, struct vec position)
     return search(seeds, position, 0.5, INFINITY);
 }
 
-void seeds_offer(struct seeds *seeds, const struct surface_point *point)
+void seeds_try_add(struct seeds *seeds, const struct surface_point *point)
 {
     if (search(seeds, point->position, 1.0 / 3, seeds->spacing * seeds->spacing) != NO_SEED)
         return;

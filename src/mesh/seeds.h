@@ -1,4 +1,4 @@
-/* Points on a mesh's surface, kept a least distance apart, and a grid to find the nearest. */
+/* Poisson-disk samples of a mesh's surface, and a grid to find the nearest. */
 #pragma once
 
 #include "base/buffer.h"
@@ -26,7 +26,7 @@ void seeds_init(struct seeds *seeds, struct vec extent, double spacing);
 void seeds_finish(struct seeds *seeds);
 
 /* Keeps the point unless a seed is within the spacing of it. */
-void seeds_offer(struct seeds *seeds, const struct surface_point *point);
+void seeds_try_add(struct seeds *seeds, const struct surface_point *point);
 
 /* Exact within one and a half spacings; past that it may give NO_SEED. */
 uint32_t seeds_nearest(const struct seeds *seeds, struct vec position);

@@ -5,14 +5,14 @@
 #include "mesh/copies.h"
 #include "mesh/seams.h"
 
-enum side { NEITHER, AS_SEED, AGAINST_SEED };
+enum side { NEITHER, AS_ROOT, AGAINST_ROOT };
 
 struct shell {
     uint32_t first, count; /* In the finder's order. */
     struct vec min, max;
-    double volume; /* When wound as the seed is, then as it ends up. */
-    bool mixed, twisted, one_sided, see_through, watertight;
-    enum side wrong; /* The triangles to turn over; NEITHER for none. */
+    double volume; /* When wound as its root triangle is, then as it ends up. */
+    bool mixed, non_orientable, one_sided, translucent, watertight;
+    enum side wrong; /* The triangles to flip; NEITHER for none. */
 };
 
 struct shell_finder {
@@ -21,28 +21,28 @@ struct shell_finder {
     uint8_t *sides;       /* enum side, by triangle */
     uint32_t *order;      /* Triangles, shell by shell. */
     struct buffer shells; /* Only those that are closed or need repair. */
-    int64_t steps_left;   /* For finding out which shells hold which. */
+    int64_t steps_left;   /* For finding out which shells contain which. */
 };
 
-/* What is known of the edges between one vertex and the vertex in hand. */
-struct meeting {
-    uint32_t low; /* One more than the vertex in hand when this was written. */
+/* The first edge found between the current vertex and one other vertex. */
+struct edge_slot {
+    uint32_t low; /* One more than the current vertex when this was written. */
     uint32_t edge;
 };
 
-/* Returns whether the edge is the third there. */
-static bool meet(struct meeting *meeting, uint32_t low, uint32_t edge, uint32_t *twins)
+/* Pairs the edge with the one in the slot. Returns true for a third edge, which unpairs them. */
+static bool match_edge(struct edge_slot *edge_slot, uint32_t low, uint32_t edge, uint32_t *twins)
 {
-    uint32_t first = meeting->edge;
+    uint32_t first = edge_slot->edge;
     twins[edge] = NO_INDEX;
-    if (meeting->low != low + 1) {
-        *meeting = (struct meeting){low + 1, edge};
+    if (edge_slot->low != low + 1) {
+        *edge_slot = (struct edge_slot){low + 1, edge};
     } else if (first != NO_INDEX && twins[first] == NO_INDEX) {
         twins[first] = edge;
         twins[edge] = first;
     } else if (first != NO_INDEX) {
         twins[twins[first]] = NO_INDEX;
-        twins[first] = meeting->edge = NO_INDEX;
+        twins[first] = edge_slot->edge = NO_INDEX;
         return true;
     }
     return false;
@@ -60,17 +60,17 @@ static bool pair_edges(const uint32_t *corners, uint32_t count, size_t vertex_co
         twins[edge] = chains[low];
         chains[low] = edge;
     }
-    struct meeting *meetings = memory_alloc(vertex_count, sizeof *meetings);
-    bool crowded = false;
+    struct edge_slot *slots = memory_alloc(vertex_count, sizeof *slots);
+    bool non_manifold = false;
     for (uint32_t low = 0; low < vertex_count; low++)
         for (uint32_t edge = chains[low], next; edge != NO_INDEX; edge = next) {
             next = twins[edge];
-            crowded |=
-                meet(&meetings[corners[edge] ^ corners[corner_next(edge)] ^ low], low, edge, twins);
+            non_manifold |= match_edge(&slots[corners[edge] ^ corners[corner_next(edge)] ^ low],
+                                       low, edge, twins);
         }
-    free(meetings);
+    free(slots);
     free(chains);
-    return crowded;
+    return non_manifold;
 }
 
 static void find_twins(const struct builder *draft, uint32_t *twins)
@@ -85,26 +85,26 @@ static void find_twins(const struct builder *draft, uint32_t *twins)
     copies_finish(&copies);
 }
 
-/* The first triangle of this one's shell, so far. Its side becomes relative to that one's. */
-static uint32_t find_seed(uint32_t *parents, uint8_t *sides, uint32_t triangle)
+/* Union-find: returns the root of the triangle's shell, and makes its side relative to the root. */
+static uint32_t find_root(uint32_t *parents, uint8_t *sides, uint32_t triangle)
 {
-    uint32_t seed = triangle;
+    uint32_t root = triangle;
     bool against = false;
-    for (; parents[seed] != seed; seed = parents[seed])
-        against ^= sides[seed] == AGAINST_SEED;
-    while (triangle != seed) {
+    for (; parents[root] != root; root = parents[root])
+        against ^= sides[root] == AGAINST_ROOT;
+    while (triangle != root) {
         uint32_t next = parents[triangle];
-        bool step = sides[triangle] == AGAINST_SEED;
-        parents[triangle] = seed;
-        sides[triangle] = against ? AGAINST_SEED : AS_SEED;
+        bool step = sides[triangle] == AGAINST_ROOT;
+        parents[triangle] = root;
+        sides[triangle] = against ? AGAINST_ROOT : AS_ROOT;
         against ^= step;
         triangle = next;
     }
-    return seed;
+    return root;
 }
 
 /* Joins triangles in the order that they lie in memory, which a flood fill would not. Leaves each
- * one's seed in `parents`. */
+ * one's root in `parents`. */
 static void join_shells(struct shell_finder *finder, uint32_t *parents)
 {
     const uint32_t *corners = draft_corners(finder->draft);
@@ -112,36 +112,36 @@ static void join_shells(struct shell_finder *finder, uint32_t *parents)
     uint8_t *sides = finder->sides;
     for (uint32_t triangle = 0; triangle < count; triangle++) {
         parents[triangle] = triangle;
-        sides[triangle] = AS_SEED;
+        sides[triangle] = AS_ROOT;
         for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
             uint32_t twin = finder->twins[edge];
             if (twin > edge)
                 continue;
-            uint32_t ours = find_seed(parents, sides, triangle),
-                     theirs = find_seed(parents, sides, twin / 3);
+            uint32_t ours = find_root(parents, sides, triangle),
+                     theirs = find_root(parents, sides, twin / 3);
             if (ours == theirs)
                 continue;
             bool against = (corners[twin] == corners[edge]) != (sides[triangle] != sides[twin / 3]);
             parents[MAX(ours, theirs)] = MIN(ours, theirs);
-            sides[MAX(ours, theirs)] = against ? AGAINST_SEED : AS_SEED;
+            sides[MAX(ours, theirs)] = against ? AGAINST_ROOT : AS_ROOT;
         }
     }
     for (uint32_t triangle = 0; triangle < count; triangle++)
-        find_seed(parents, sides, triangle);
+        find_root(parents, sides, triangle);
 }
 
-/* Fills in the order. Returns, for each seed, where its shell ends there. */
-static uint32_t *order_shells(struct shell_finder *finder, const uint32_t *seeds)
+/* Fills in the order. Returns, for each root, where its shell ends there. */
+static uint32_t *order_shells(struct shell_finder *finder, const uint32_t *roots)
 {
     uint32_t count = finder->draft->info.triangles, *places = memory_alloc(count, sizeof *places);
     for (uint32_t triangle = 0; triangle < count; triangle++)
-        places[seeds[triangle]]++;
+        places[roots[triangle]]++;
     for (uint32_t triangle = 0, next = 0; triangle < count; triangle++) {
-        if (seeds[triangle] == triangle) {
+        if (roots[triangle] == triangle) {
             next += places[triangle];
             places[triangle] = next - places[triangle];
         }
-        finder->order[places[seeds[triangle]]++] = triangle;
+        finder->order[places[roots[triangle]]++] = triangle;
     }
     return places;
 }
@@ -153,18 +153,19 @@ static uint64_t check_edges(const struct shell_finder *finder, struct shell *she
 {
     const uint32_t *corners = draft_corners(finder->draft);
     uint8_t side = finder->sides[triangle];
-    uint64_t rim = 0;
+    uint64_t boundary = 0;
     for (uint32_t edge = 3 * triangle; edge < 3 * triangle + 3; edge++) {
         uint32_t twin = finder->twins[edge];
         if (twin == NO_INDEX) {
             uint64_t hash = edge_signature(corners[edge], corners[corner_next(edge)]);
-            rim += side == AS_SEED ? hash : -hash;
+            boundary += side == AS_ROOT ? hash : -hash;
         } else if (twin < edge) {
-            shell->twisted |= (corners[twin] == corners[edge]) != (finder->sides[twin / 3] != side);
+            shell->non_orientable |=
+                (corners[twin] == corners[edge]) != (finder->sides[twin / 3] != side);
         }
     }
-    shell->mixed |= side == AGAINST_SEED;
-    return rim;
+    shell->mixed |= side == AGAINST_ROOT;
+    return boundary;
 }
 
 static void measure(const struct shell_finder *finder, struct shell *shell, uint32_t triangle,
@@ -176,52 +177,52 @@ static void measure(const struct shell_finder *finder, struct shell *shell, uint
     shell->min = vec_min(shell->min, vec_min(a, vec_min(b, c)));
     shell->max = vec_max(shell->max, vec_max(a, vec_max(b, c)));
     double volume = vec_dot(vec_sub(a, origin), vec_cross(vec_sub(b, a), vec_sub(c, a))) / 6;
-    shell->volume += finder->sides[triangle] == AS_SEED ? volume : -volume;
+    shell->volume += finder->sides[triangle] == AS_ROOT ? volume : -volume;
 
     const struct mesh_material *material =
         draft_material(draft, column_get(&draft->face_materials, triangle));
     shell->one_sided |= (material->flags & MATERIAL_ONE_SIDED) != 0;
-    shell->see_through |= material->alpha != ALPHA_OPAQUE;
+    shell->translucent |= material->alpha != ALPHA_OPAQUE;
 }
 
-static void turn_shell(struct shell *shell)
+static void flip_shell(struct shell *shell)
 {
-    shell->wrong = shell->wrong == AS_SEED ? AGAINST_SEED : AS_SEED;
+    shell->wrong = shell->wrong == AS_ROOT ? AGAINST_ROOT : AS_ROOT;
     shell->volume = -shell->volume;
 }
 
-static void side_with_majority(const struct shell_finder *finder, struct shell *shell)
+static void orient_by_majority(const struct shell_finder *finder, struct shell *shell)
 {
     double lead = 0;
     for (uint32_t i = shell->first; i < shell->first + shell->count; i++) {
         double area = vec_length(draft_cross(finder->draft, finder->order[i]));
-        lead += finder->sides[finder->order[i]] == AS_SEED ? area : -area;
+        lead += finder->sides[finder->order[i]] == AS_ROOT ? area : -area;
     }
-    shell->wrong = AGAINST_SEED;
+    shell->wrong = AGAINST_ROOT;
     if (lead < 0)
-        turn_shell(shell);
+        flip_shell(shell);
 }
 
 static void examine_shell(struct shell_finder *finder, uint32_t first, uint32_t end)
 {
     struct vec origin = draft_position(finder->draft, 3 * finder->order[first]);
     struct shell shell = {.first = first, .count = end - first, .min = origin, .max = origin};
-    uint64_t rim = 0;
+    uint64_t boundary = 0;
     for (uint32_t i = first; i < end; i++) {
-        rim += check_edges(finder, &shell, finder->order[i]);
+        boundary += check_edges(finder, &shell, finder->order[i]);
         measure(finder, &shell, finder->order[i], origin);
     }
-    if (shell.twisted || (shell.mixed && shell.one_sided))
+    if (shell.non_orientable || (shell.mixed && shell.one_sided))
         return;
     double size = vec_length(vec_sub(shell.max, shell.min));
-    shell.watertight = rim == 0 && fabs(shell.volume) > 1e-12 * size * size * size;
+    shell.watertight = boundary == 0 && fabs(shell.volume) > 1e-12 * size * size * size;
     if (shell.mixed)
-        side_with_majority(finder, &shell);
+        orient_by_majority(finder, &shell);
     if (shell.mixed || shell.watertight)
         *BUFFER_PUSH(&finder->shells, struct shell) = shell;
 }
 
-static bool box_holds(const struct shell *outer, const struct shell *inner)
+static bool box_contains(const struct shell *outer, const struct shell *inner)
 {
     struct vec gap = vec_min(vec_sub(inner->min, outer->min), vec_sub(outer->max, inner->max));
     return gap.x > 0 && gap.y > 0 && gap.z > 0;
@@ -240,10 +241,11 @@ static bool ray_hits(const struct builder *draft, uint32_t triangle, struct vec 
            (vec_dot(direction, vec_cross(c, a)) < 0) == behind;
 }
 
-static bool holds(struct shell_finder *finder, const struct shell *outer, const struct shell *inner)
+static bool contains(struct shell_finder *finder, const struct shell *outer,
+                     const struct shell *inner)
 {
     finder->steps_left--;
-    if (!outer->watertight || !box_holds(outer, inner))
+    if (!outer->watertight || !box_contains(outer, inner))
         return false;
     struct vec point = draft_position(finder->draft, 3 * finder->order[inner->first]);
     bool inside = false;
@@ -253,7 +255,7 @@ static bool holds(struct shell_finder *finder, const struct shell *outer, const 
     return inside;
 }
 
-static int by_falling_volume(const void *left, const void *right)
+static int by_descending_volume(const void *left, const void *right)
 {
     const struct shell *a = left, *b = right;
     if (fabs(a->volume) != fabs(b->volume))
@@ -261,25 +263,25 @@ static int by_falling_volume(const void *left, const void *right)
     return a->first < b->first ? -1 : 1;
 }
 
-/* A shell inside another turns with the outermost, so a cavity stays one. When the search runs out
+/* A shell inside another flips with the outermost, so a cavity stays one. When the search runs out
  * of steps, the shell stays as it is: that costs only culling. */
 static void face_outward(struct shell_finder *finder, struct shell *shells, size_t count)
 {
-    qsort(shells, count, sizeof *shells, by_falling_volume);
-    bool *turned = memory_alloc(count, sizeof *turned), any_turned = false;
+    qsort(shells, count, sizeof *shells, by_descending_volume);
+    bool *flipped = memory_alloc(count, sizeof *flipped), any_flipped = false;
     for (size_t i = 0; i < count && finder->steps_left > 0; i++) {
         struct shell *shell = &shells[i];
-        if (!shell->watertight || shell->one_sided || (shell->volume > 0 && !any_turned))
+        if (!shell->watertight || shell->one_sided || (shell->volume > 0 && !any_flipped))
             continue;
         size_t outer = 0;
-        while (outer < i && !holds(finder, &shells[outer], shell))
+        while (outer < i && !contains(finder, &shells[outer], shell))
             outer++;
-        turned[i] = outer < i ? turned[outer] : shell->volume < 0;
-        any_turned |= turned[i];
-        if (turned[i])
-            turn_shell(shell);
+        flipped[i] = outer < i ? flipped[outer] : shell->volume < 0;
+        any_flipped |= flipped[i];
+        if (flipped[i])
+            flip_shell(shell);
     }
-    free(turned);
+    free(flipped);
 }
 
 static void swap_values(struct column *column, size_t index)
@@ -289,7 +291,7 @@ static void swap_values(struct column *column, size_t index)
     column_set(column, index + 1, first);
 }
 
-static void turn_triangle(struct builder *draft, size_t triangle)
+static void flip_triangle(struct builder *draft, size_t triangle)
 {
     uint32_t *corners = draft_corners(draft) + 3 * triangle, second = corners[1];
     corners[1] = corners[2];
@@ -306,12 +308,12 @@ static void repair(struct shell_finder *finder, struct shells *result)
     bool changed = false;
     face_outward(finder, shells, count);
     for (const struct shell *shell = shells; shell < shells + count; shell++) {
-        bool closed = shell->watertight && shell->volume > 0 && !shell->see_through;
+        bool closed = shell->watertight && shell->volume > 0 && !shell->translucent;
         for (uint32_t i = shell->first; i < shell->first + shell->count; i++) {
             uint32_t triangle = finder->order[i];
             result->closed[triangle] = closed;
             if (finder->sides[triangle] == shell->wrong)
-                turn_triangle(finder->draft, triangle);
+                flip_triangle(finder->draft, triangle);
         }
         changed |= shell->wrong != NEITHER;
     }
@@ -334,13 +336,13 @@ void shells_init(struct shells *shells, struct builder *draft)
         .order = memory_resize(NULL, count, sizeof *finder.order),
         .steps_left = 20000000 + 8 * (int64_t)count,
     };
-    uint32_t *seeds = memory_resize(NULL, count, sizeof *seeds);
-    join_shells(&finder, seeds);
-    uint32_t *ends = order_shells(&finder, seeds);
+    uint32_t *roots = memory_resize(NULL, count, sizeof *roots);
+    join_shells(&finder, roots);
+    uint32_t *ends = order_shells(&finder, roots);
     for (uint32_t first = 0; first < count; first = ends[finder.order[first]])
         examine_shell(&finder, first, ends[finder.order[first]]);
     free(ends);
-    free(seeds);
+    free(roots);
     if (finder.shells.size)
         repair(&finder, shells);
     buffer_finish(&finder.shells);

@@ -9,7 +9,7 @@ struct shells {
     bool *closed;    /* For each triangle, whether its back is hidden from every point outside. */
 };
 
-/* Turns triangles of `draft` over until each shell agrees with most of its area, and closed shells
+/* Flips triangles of `draft` until each shell agrees with most of its area, and closed shells
  * face outward. Cavities, and shells with a one-sided material, keep their winding. */
 void shells_init(struct shells *shells, struct builder *draft);
 void shells_finish(struct shells *shells);

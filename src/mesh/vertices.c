@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "mesh/normals.h"
 
-/* The top bits of a corner's normal, once it stands for a vertex. */
+/* Flags in the top bits of a corner's normal id, used while corners are merged into vertices. */
 #define NORMAL_OF_FAN (1u << 31)
 #define NORMAL_REVERSED (1u << 30)
 
@@ -22,9 +22,9 @@ static struct vec given_normal(const struct builder *draft, uint32_t id)
               : (struct vec){0};
 }
 
-/* Whether the file's normals lean to the triangle's front (above 0) or back; 0 when they are of no
+/* Whether the file's normals point to the triangle's front (above 0) or back; 0 when they are of no
  * use: missing, or lying in its plane, as when an exporter writes one normal for everything. */
-static double given_lean(const struct builder *draft, size_t triangle)
+static double given_alignment(const struct builder *draft, size_t triangle)
 {
     struct vec sum = {0};
     for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
@@ -33,14 +33,14 @@ static double given_lean(const struct builder *draft, size_t triangle)
             return 0;
         sum = vec_add(sum, given_normal(draft, id));
     }
-    double lean = vec_dot(sum, vec_unit(draft_cross(draft, triangle)));
-    return fabs(lean) > 1e-3 ? lean : 0;
+    double alignment = vec_dot(sum, vec_unit(draft_cross(draft, triangle)));
+    return fabs(alignment) > 1e-3 ? alignment : 0;
 }
 
 static bool lacks_normals(const struct builder *draft)
 {
     for (size_t triangle = 0; triangle < draft->info.triangles; triangle++)
-        if (given_lean(draft, triangle) == 0)
+        if (given_alignment(draft, triangle) == 0)
             return true;
     return false;
 }
@@ -75,14 +75,14 @@ static void merge_triangles(struct set *merged, const struct builder *draft, boo
                             uint32_t *indices)
 {
     for (size_t triangle = 0; triangle < draft->info.triangles; triangle++) {
-        double lean = given_lean(draft, triangle);
+        double alignment = given_alignment(draft, triangle);
         for (size_t i = 3 * triangle; i < 3 * triangle + 3; i++) {
             uint32_t given = column_get(&draft->corner_normals, i);
             struct corner corner = {
                 .position = draft_corners(draft)[i],
-                .normal = lean > 0   ? given
-                          : lean < 0 ? given | NORMAL_REVERSED
-                                     : indices[i] | NORMAL_OF_FAN,
+                .normal = alignment > 0   ? given
+                          : alignment < 0 ? given | NORMAL_REVERSED
+                                          : indices[i] | NORMAL_OF_FAN,
                 .color = column_get(&draft->corner_colors, i),
                 .uv = mapped ? column_get(&draft->corner_uvs, i) : 0,
             };

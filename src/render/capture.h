@@ -1,9 +1,9 @@
-/* A state as triangles: what its draws emit, caught by transform feedback. */
+/* Captures the triangles that a frame's draws emit, by transform feedback. */
 #pragma once
 
 #include "render/frame_state.h"
 
-/* In the first mesh's file coordinates, less the origin asked for. */
+/* A triangle in the first mesh's file coordinates, relative to capture_desc.origin. */
 struct captured {
     float corners[3][3];
     float face_normal[3];

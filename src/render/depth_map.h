@@ -1,4 +1,4 @@
-/* How near the state comes to a camera at each pixel: what shadow and occlusion are made from. */
+/* Draws a frame's depth as a camera sees it. Shadow and occlusion are computed from that. */
 #pragma once
 
 #include "render/frame_state.h"
@@ -8,6 +8,6 @@ struct depth_map {
     float *view_depth; /* Along the view's backward axis from the origin; -INFINITY where empty. */
 };
 
-/* The caller frees `view_depth`. The current framebuffer stays so. */
+/* The caller frees `view_depth`. The framebuffer binding is restored. */
 bool depth_map_draw(struct depth_map *depth_map, const struct frame_state *state,
                     const struct view *view, int width, int height, struct error *err);

@@ -13,8 +13,8 @@
 /* From nearer, one patch fills the picture, and errors over the whole surface say little of it. */
 #define CLOSE_UP 0.25
 
-/* From 0 for a matte surface to 1 for a mirror. A map could hide either. */
-static double polish_of(const struct scene *scene, const struct mesh_material *material)
+/* From 0 for a matte surface to 1 for a mirror. A roughness map counts as the glossiest. */
+static double gloss_of(const struct scene *scene, const struct mesh_material *material)
 {
     const struct material_override *wanted = &scene->material;
     bool mapped = material->maps[MAP_METALLIC_ROUGHNESS].texture;
@@ -32,10 +32,10 @@ size_t detail_level(const struct scene *scene, const struct view *view, const st
         (!view->orthographic && view_distance_to(view, extent) < CLOSE_UP))
         return 0;
     double depth = view->orthographic ? 1 : fmax(vec_length(view->eye) - 0.7, 0);
-    double pixel = 2 * view->half_height * depth / (double)scene->height, polish = 0;
+    double pixel = 2 * view->half_height * depth / (double)scene->height, gloss = 0;
     for (size_t i = 0; i < mesh->material_count && mesh->level_count > 0; i++)
-        polish = fmax(polish, polish_of(scene, &mesh->materials[i]));
-    double radians = MATTE_RADIANS * pow(MIRROR_RADIANS / MATTE_RADIANS, polish);
+        gloss = fmax(gloss, gloss_of(scene, &mesh->materials[i]));
+    double radians = MATTE_RADIANS * pow(MIRROR_RADIANS / MATTE_RADIANS, gloss);
     double gain = sqrt(fmax(scene->exposure, 1));
     return levels_choose(mesh, &(struct mesh_errors){
                                    .distance = (float)(SHAPE_PIXELS * pixel),

@@ -1,4 +1,4 @@
-/* What `detail=auto` may leave out. */
+/* Chooses the level of detail for `detail=auto`. */
 #pragma once
 
 #include "scene/view.h"

@@ -54,7 +54,7 @@ static void submit_culled(const struct draw *draw, bool cull, GLenum side)
     }
 }
 
-/* Points are as large as the gaps between them would be on a surface, within what reads well. */
+/* Sets the width of lines and points. A point is about as wide as the gap to its neighbours. */
 static void size_loose(GLuint program, const struct draw *draw, const struct tile *tile)
 {
     double side = MIN(tile->image_width, tile->image_height);

@@ -1,4 +1,4 @@
-/* Sends a state's draws to GL. */
+/* Sends a frame's draws to GL. */
 #pragma once
 
 #include "render/uniforms.h"
@@ -11,7 +11,7 @@ GLuint draw_bind(const struct frame_state *state, const struct draw *draw, unsig
 /* Draws `count` of its indices, after skipping some. */
 void draw_submit(const struct draw *draw, size_t skipped, size_t count);
 
-/* These clear the current framebuffer and draw the state into it: as it looks, or as the depth_map
- * that depth_map.h describes. */
+/* These clear the current framebuffer and draw the frame into it: in colour, or as the depth
+ * map that depth_map.h describes. */
 bool draw_color(const struct frame_state *state, const struct tile *tile, struct error *err);
 bool draw_depth(const struct frame_state *state, const struct tile *tile, struct error *err);

@@ -12,9 +12,9 @@
 
 struct list_builder {
     struct frame_state *state;
-    const struct instance *instance; /* The one in hand. */
+    const struct instance *instance; /* The one being added. */
     const struct mesh *surface;      /* Its mesh at its level of detail. */
-    struct buffer indices;           /* uint32_t, for context->chosen */
+    struct buffer indices;           /* uint32_t, for context->element_buffer */
     size_t used;                     /* How many of them belong to a draw. */
     int64_t emitted;                 /* Triangles, by the passes so far. */
 };
@@ -89,7 +89,7 @@ static uint32_t *pending_indices(const struct list_builder *list, size_t *count)
 
 static void end_draw(struct list_builder *list, struct draw draw)
 {
-    draw.indices = list->state->context->chosen;
+    draw.indices = list->state->context->element_buffer;
     draw.first_index = list->used;
     draw.index_count = BUFFER_COUNT(&list->indices, uint32_t) - list->used;
     list->used += draw.index_count;
@@ -274,13 +274,13 @@ static bool check_cells(const struct frame_state *state, const struct mesh_info 
 static bool check_emitted(const struct list_builder *list, struct error *err)
 {
     const struct frame_state *state = list->state;
-    bool thins = param_find(effect_params(state->effect), "density");
+    bool has_density = param_find(effect_params(state->effect), "density");
     return list->emitted <= state->context->max_emitted ||
            fail(err, ERR_LIMIT,
                 "the effect would emit %" PRId64 " triangles, past the limit of %" PRId64
                 " (--max-emitted); raise params.cell_size%s",
                 list->emitted, state->context->max_emitted,
-                thins ? " or lower params.density" : "") ||
+                has_density ? " or lower params.density" : "") ||
            fields_blame(err, "params.cell_size");
 }
 
@@ -323,7 +323,7 @@ static bool suits_matcap(const struct frame_state *state, const struct draw *dra
            !(pass && pass->faceted);
 }
 
-/* Every matcap of a frame must fit at once, and painting many would cost more than it saves. */
+/* Every matcap of a frame must fit at once, and baking many would cost more than it saves. */
 static bool find_matcap(struct frame_state *state, struct draw *draw, struct error *err)
 {
     const struct mesh_material *material = &draw->material;
@@ -333,15 +333,15 @@ static bool find_matcap(struct frame_state *state, struct draw *draw, struct err
         !suits_matcap(state, draw))
         return true;
     const float *color = material->base_color;
-    struct matcap_look look = {{color[0], color[1], color[2]},
-                               material->metallic,
-                               material->roughness,
-                               (float)state->scene->exposure};
-    draw->matcap = matcaps_get(&state->context->matcaps, &state->context->programs, &look, err);
+    struct matcap_key key = {{color[0], color[1], color[2]},
+                             material->metallic,
+                             material->roughness,
+                             (float)state->scene->exposure};
+    draw->matcap = matcaps_get(&state->context->matcaps, &state->context->programs, &key, err);
     return draw->matcap;
 }
 
-/* Opaque draws, then blended pieces, which hide each other, then blended surface, far to near. */
+/* Opaque draws come first, then blended pieces, then blended surfaces from far to near. */
 static int compare_draws(const void *first, const void *second)
 {
     const struct draw *a = first, *b = second;
@@ -375,7 +375,7 @@ bool draw_list_build(struct frame_state *state, struct error *err)
         ok = add_surface(&list, err) && add_pieces(&list, err);
     }
     if (ok) {
-        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, state->context->chosen);
+        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, state->context->element_buffer);
         glBufferData(GL_ELEMENT_ARRAY_BUFFER, (GLsizeiptr)list.indices.size, list.indices.data,
                      GL_STREAM_DRAW);
     }

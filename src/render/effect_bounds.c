@@ -22,7 +22,8 @@ static int bin_of(struct vec p)
     return ((2 * axis + (c[axis] < 0)) * SIDE + u) * SIDE + v;
 }
 
-static bool note(void *context, const struct captured *triangles, size_t count, struct error *err)
+static bool add_triangles(void *context, const struct captured *triangles, size_t count,
+                          struct error *err)
 {
     struct effect_bounds *bounds = context;
     (void)err;
@@ -45,7 +46,7 @@ bool effect_bounds_write(const struct frame_state *state, struct blob *points, s
     struct buffer found = {0};
     bounds->radius = info->radius;
     struct capture_desc capture = {
-        .origin = info->centre, .pieces_only = true, .sink = note, .context = bounds};
+        .origin = info->centre, .pieces_only = true, .sink = add_triangles, .context = bounds};
     bool ok = capture_run(state, &capture, err);
     for (size_t i = 0; i < LENGTH(bounds->farthest); i++)
         if (vec_length(bounds->farthest[i]) > 0)

@@ -1,4 +1,4 @@
-/* These write a state's triangles, as a binary file, into a blob that has been begun. */
+/* These write a frame's triangles, as a binary file, into a blob that has been begun. */
 #pragma once
 
 #include "render/frame_state.h"

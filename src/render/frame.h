@@ -6,7 +6,7 @@
 
 struct frame {
     struct scene scene; /* With an exact eye and target. */
-    bool bounds_only;   /* Its part is not a file, but the points of bounds.h. */
+    bool bounds_only;   /* Asks for the points of effect_bounds.h instead of a file. */
     struct encoding encoding;
     size_t mesh_count;
     uint64_t mesh_ids[SCENE_MAX_MESHES]; /* Never used again for other content. */

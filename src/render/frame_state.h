@@ -7,17 +7,17 @@
 #include "render/programs.h"
 #include "scene/view.h"
 
-/* What outlives a frame. */
+/* The GL resources that are kept from frame to frame. */
 struct render_context {
     struct programs programs;
     struct gpu_cache cache;
     struct matcaps matcaps;
-    struct effect cut; /* shaders/lib/cut.glsl */
-    GLuint chosen;     /* The element buffer of the current state's chosen triangles. */
+    struct effect cut;     /* shaders/lib/cut.glsl */
+    GLuint element_buffer; /* Holds the indices of the current frame's draw list. */
     int64_t max_emitted;
 };
 
-/* A mesh in its place. */
+/* A mesh as one frame draws it. */
 struct instance {
     const struct mesh *mesh;
     uint64_t id;
@@ -36,8 +36,8 @@ struct draw {
     bool opened; /* A closed shell that an effect has cut into, so its inside shows, in shade. */
     bool sorted; /* It blends, and its primitives run from far to near. */
     double view_depth; /* Of a sorted draw, on average. */
-    int number;        /* In the order chosen. */
-    GLuint matcap;     /* 0 when its light must be worked out. */
+    int number;        /* Its place in the list before sorting. */
+    GLuint matcap;     /* 0 when lighting is computed for each fragment. */
     GLuint indices;
     size_t first_index, index_count;
 };

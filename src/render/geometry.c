@@ -63,9 +63,9 @@ void geometry_finish(struct geometry *geometry)
     *geometry = (struct geometry){0};
 }
 
-/* Feeds a location with an attribute from `buffer`, or with a constant when that is 0. */
-static void feed(GLuint location, enum attribute attribute, GLuint buffer, GLsizei stride,
-                 size_t offset)
+/* Binds a location to an attribute in `buffer`, or to a constant when that is 0. */
+static void bind_attribute(GLuint location, enum attribute attribute, GLuint buffer, GLsizei stride,
+                           size_t offset)
 {
     if (!buffer) {
         glDisableVertexAttribArray(location);
@@ -83,10 +83,10 @@ static void feed(GLuint location, enum attribute attribute, GLuint buffer, GLsiz
 void geometry_bind(const struct geometry *geometry)
 {
     for (GLuint i = 0; i < ATTRIBUTE_COUNT; i++)
-        feed(i, i, geometry->buffers[i], layouts[i].size, 0);
+        bind_attribute(i, i, geometry->buffers[i], layouts[i].size, 0);
     if (geometry->indices)
-        feed(ATTRIBUTE_MARK, ATTRIBUTE_MARK, geometry->classes, sizeof(struct classification),
-             offsetof(struct classification, kept));
+        bind_attribute(ATTRIBUTE_MARK, ATTRIBUTE_MARK, geometry->classes,
+                       sizeof(struct classification), offsetof(struct classification, kept));
 }
 
 const struct classification *geometry_classify(const struct geometry *geometry)
@@ -97,13 +97,13 @@ const struct classification *geometry_classify(const struct geometry *geometry)
     for (GLuint i = 0; i < ATTRIBUTE_COUNT; i++)
         glDisableVertexAttribArray(i);
     for (GLuint i = 0; i < 3; i++)
-        feed(i, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_POSITION], corners * size,
-             (size_t)(i % corners) * size);
-    feed(ATTRIBUTE_RANK, ATTRIBUTE_RANK, buffers[ATTRIBUTE_RANK],
-         corners * layouts[ATTRIBUTE_RANK].size, 0);
+        bind_attribute(i, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_POSITION], corners * size,
+                       (size_t)(i % corners) * size);
+    bind_attribute(ATTRIBUTE_RANK, ATTRIBUTE_RANK, buffers[ATTRIBUTE_RANK],
+                   corners * layouts[ATTRIBUTE_RANK].size, 0);
 
     /* A piece's three marks have the layout of a position. */
-    feed(ATTRIBUTE_MARK, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_MARK], size, 0);
+    bind_attribute(ATTRIBUTE_MARK, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_MARK], size, 0);
 
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, geometry->classes);
     glEnable(GL_RASTERIZER_DISCARD);

@@ -26,7 +26,7 @@ struct geometry {
     size_t vertex_count, bytes;
     GLuint buffers[ATTRIBUTE_COUNT]; /* 0 for what it lacks. */
     GLuint indices;                  /* 0 for pieces. */
-    GLuint classes; /* For each piece, or each vertex of a mesh, whose marks they become. */
+    GLuint classes; /* One for each piece, or for each vertex, where `kept` serves as its mark. */
     size_t batch_count;
     struct mesh_batch *batches;
 };

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "mesh/levels.h"
 
-/* They are searched in order, and tiny ones cost more than they count. */
+/* Entries are searched linearly, and each has an overhead that the budget does not count. */
 enum { MAX_ENTRIES = 1024 };
 
 enum kind { KIND_MESH, KIND_PIECES, KIND_FOLDED_PIECES, KIND_TEXTURES };
@@ -22,7 +22,7 @@ struct gpu_cache_entry {
     struct gpu_cache_entry *older;
 };
 
-/* Makes the entry with this key the newest. True when that took adding an empty one. */
+/* Makes the entry with this key the newest. Returns true if it had to add an empty one. */
 static bool promote(struct gpu_cache *cache, struct key key)
 {
     struct gpu_cache_entry **link = &cache->newest;

@@ -1,4 +1,4 @@
-/* What a worker keeps in GL between frames, least recently used first to go. */
+/* The buffers and textures that a worker keeps in GL. The least recently used are dropped first. */
 #pragma once
 
 #include "render/geometry.h"

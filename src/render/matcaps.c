@@ -15,7 +15,7 @@ static GLuint create_texture(void)
     return texture;
 }
 
-static void paint(GLuint program, GLuint texture, const struct matcap_look *look)
+static void bake(GLuint program, GLuint texture, const struct matcap_key *key)
 {
     GLint before;
     GLuint framebuffer;
@@ -27,29 +27,29 @@ static void paint(GLuint program, GLuint texture, const struct matcap_look *look
     glDisable(GL_BLEND);
     glDisable(GL_CULL_FACE);
     glDisable(GL_POLYGON_OFFSET_FILL);
-    glUniform4f(glGetUniformLocation(program, "u_base_color"), look->color[0], look->color[1],
-                look->color[2], 1);
-    glUniform4f(glGetUniformLocation(program, "u_factors"), look->metallic, look->roughness, 0, 0);
-    glUniform1f(glGetUniformLocation(program, "u_exposure"), look->exposure);
+    glUniform4f(glGetUniformLocation(program, "u_base_color"), key->color[0], key->color[1],
+                key->color[2], 1);
+    glUniform4f(glGetUniformLocation(program, "u_factors"), key->metallic, key->roughness, 0, 0);
+    glUniform1f(glGetUniformLocation(program, "u_exposure"), key->exposure);
     glDrawArrays(GL_TRIANGLES, 0, 3);
     device_flush();
     glBindFramebuffer(GL_FRAMEBUFFER, (GLuint)before);
     glDeleteFramebuffers(1, &framebuffer);
 }
 
-static bool same_look(const struct matcap_look *a, const struct matcap_look *b)
+static bool same_key(const struct matcap_key *a, const struct matcap_key *b)
 {
     return a->color[0] == b->color[0] && a->color[1] == b->color[1] && a->color[2] == b->color[2] &&
            a->metallic == b->metallic && a->roughness == b->roughness && a->exposure == b->exposure;
 }
 
-GLuint matcaps_get(struct matcaps *matcaps, struct programs *programs,
-                   const struct matcap_look *look, struct error *err)
+GLuint matcaps_get(struct matcaps *matcaps, struct programs *programs, const struct matcap_key *key,
+                   struct error *err)
 {
     size_t slot = 0;
     bool found = false;
     for (size_t i = 0; i < MATCAP_COUNT && !found; i++) {
-        found = matcaps->textures[i] && same_look(&matcaps->looks[i], look);
+        found = matcaps->textures[i] && same_key(&matcaps->keys[i], key);
         slot = found || matcaps->last_used[i] < matcaps->last_used[slot] ? i : slot;
     }
     if (!found) {
@@ -58,8 +58,8 @@ GLuint matcaps_get(struct matcaps *matcaps, struct programs *programs,
             return 0;
         if (!matcaps->textures[slot])
             matcaps->textures[slot] = create_texture();
-        matcaps->looks[slot] = *look;
-        paint(program, matcaps->textures[slot], look);
+        matcaps->keys[slot] = *key;
+        bake(program, matcaps->textures[slot], key);
     }
     matcaps->last_used[slot] = ++matcaps->clock;
     return matcaps->textures[slot];

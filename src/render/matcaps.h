@@ -6,18 +6,18 @@
 
 enum { MATCAP_COUNT = 16, MATCAP_UNIT = 5 };
 
-struct matcap_look {
+struct matcap_key {
     float color[3], metallic, roughness, exposure;
 };
 
 struct matcaps {
-    struct matcap_look looks[MATCAP_COUNT];
+    struct matcap_key keys[MATCAP_COUNT];
     GLuint textures[MATCAP_COUNT];
     uint64_t last_used[MATCAP_COUNT], clock;
 };
 
-/* Finds or paints one, in place of the least recently used. 0 on failure. Changes GL's state, but
- * for the framebuffer that is current. */
-GLuint matcaps_get(struct matcaps *matcaps, struct programs *programs,
-                   const struct matcap_look *look, struct error *err);
+/* Finds a matcap, or bakes it in place of the least recently used. Returns 0 on failure. Changes
+ * GL's state, except for the framebuffer binding. */
+GLuint matcaps_get(struct matcaps *matcaps, struct programs *programs, const struct matcap_key *key,
+                   struct error *err);
 void matcaps_finish(struct matcaps *matcaps);

@@ -20,7 +20,7 @@ struct pair {
 };
 
 /* Neighbouring pixels take different pairs, and a small blur then shares them out. */
-static void scatter(struct pair pairs[PATTERNS][PAIRS], float pixel_size)
+static void make_sample_pairs(struct pair pairs[PATTERNS][PAIRS], float pixel_size)
 {
     for (int i = 0; i < PATTERNS * PAIRS; i++) {
         float share = ((float)i + 0.5f) / (PATTERNS * PAIRS), angle = GOLDEN_ANGLE * (float)i;
@@ -43,7 +43,7 @@ static float sine_of_rise(float rise, float inverse_distance)
     return slope / sqrtf(1 + slope * slope);
 }
 
-static float hollowness(const struct depth_map *depth_map, int x, int y, const struct pair *pairs)
+static float obscurance(const struct depth_map *depth_map, int x, int y, const struct pair *pairs)
 {
     float here = view_depth_at(depth_map, x, y), total = 0;
     for (const struct pair *pair = pairs; pair < pairs + PAIRS; pair++) {
@@ -60,32 +60,32 @@ static float hollowness(const struct depth_map *depth_map, int x, int y, const s
     return total / PAIRS;
 }
 
-/* Each covered cell gets its hollowness, and a weight of 1. */
+/* Each covered cell gets its obscurance, and a weight of 1. */
 static void measure(const struct depth_map *depth_map, const struct view *view,
-                    struct float_image *field)
+                    struct float_image *amounts)
 {
     struct pair pairs[PATTERNS][PAIRS];
-    scatter(pairs, (float)(view_height_at_model(view) / depth_map->height));
-    float_image_init(field, depth_map->width, depth_map->height);
+    make_sample_pairs(pairs, (float)(view_height_at_model(view) / depth_map->height));
+    float_image_init(amounts, depth_map->width, depth_map->height);
     for (int y = 0; y < depth_map->height; y++)
         for (int x = 0; x < depth_map->width; x++)
             if (!isinf(view_depth_at(depth_map, x, y)))
-                field->cells[y * depth_map->width + x] =
-                    (quad){hollowness(depth_map, x, y, pairs[y % 3 * 3 + x % 3]), 1};
-    float_image_blur(field, 1);
+                amounts->cells[y * depth_map->width + x] =
+                    (quad){obscurance(depth_map, x, y, pairs[y % 3 * 3 + x % 3]), 1};
+    float_image_blur(amounts, 1);
 }
 
 bool occlusion_apply(const struct frame_state *state, struct image *image, struct error *err)
 {
     struct depth_map depth_map;
-    struct float_image field;
+    struct float_image amounts;
     if (state->scene->occlusion == 0)
         return true;
     int step = howmany(MAX(image->width, image->height), MAX_SIDE);
     if (!depth_map_draw(&depth_map, state, &state->view, howmany(image->width, step),
                         howmany(image->height, step), err))
         return false;
-    measure(&depth_map, &state->view, &field);
+    measure(&depth_map, &state->view, &amounts);
 
     float scale = (float)depth_map.height / (float)image->height;
     uint8_t *pixel = image->pixels;
@@ -96,14 +96,14 @@ bool occlusion_apply(const struct frame_state *state, struct image *image, struc
                 continue;
             float column = ((float)x + (float)(1 - image->width) / 2) * scale +
                            (float)(depth_map.width - 1) / 2;
-            quad sum = float_image_sample(&field, column, row);
-            float hollow = MAX(sum[0], 0) / MAX(sum[1], 0.05f);
-            float kept = 1 / (1 + 1.8f * (float)state->scene->occlusion * hollow);
+            quad sum = float_image_sample(&amounts, column, row);
+            float amount = MAX(sum[0], 0) / MAX(sum[1], 0.05f);
+            float kept = 1 / (1 + 1.8f * (float)state->scene->occlusion * amount);
             for (int c = 0; c < 3; c++)
                 pixel[c] = (uint8_t)((float)pixel[c] * kept + 0.5f);
         }
     }
-    float_image_finish(&field);
+    float_image_finish(&amounts);
     free(depth_map.view_depth);
     return true;
 }

@@ -1,8 +1,8 @@
-/* Ambient occlusion, from the depth_map that the camera sees. */
+/* Ambient occlusion, from the depth map that the camera sees. */
 #pragma once
 
 #include "image/image.h"
 #include "render/frame_state.h"
 
-/* Darkens hollows and creases in the picture of the state, if the scene asks for that. */
+/* Darkens hollows and creases in the frame's picture, if the scene asks for that. */
 bool occlusion_apply(const struct frame_state *state, struct image *image, struct error *err);

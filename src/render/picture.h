@@ -1,4 +1,4 @@
-/* A state as pixels. Large pictures are drawn in tiles, so the framebuffer stays small. */
+/* Draws a frame as pixels. Large pictures are drawn in tiles, so the framebuffer stays small. */
 #pragma once
 
 #include "render/frame_state.h"

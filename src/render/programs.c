@@ -11,7 +11,7 @@ struct entry {
 };
 
 /* Reports the log's first line. Mesa starts it "string:line(column)"; the string becomes a file. */
-static bool refuse(const struct shader_key *key, char *log, struct error *err)
+static bool fail_with_log(const struct shader_key *key, char *log, struct error *err)
 {
     log[strcspn(log, "\n")] = '\0';
     const char *path = key->effect ? key->effect->path : "shaders/lib";
@@ -42,7 +42,7 @@ static bool attach(GLuint program, const struct shader_key *key, enum shader_sta
     glGetShaderInfoLog(shader, sizeof log, NULL, log);
     glAttachShader(program, shader);
     glDeleteShader(shader);
-    return compiled || refuse(key, log, err);
+    return compiled || fail_with_log(key, log, err);
 }
 
 static bool link_stages(GLuint program, const struct shader_key *key, struct error *err)
@@ -60,7 +60,7 @@ static bool link_stages(GLuint program, const struct shader_key *key, struct err
     char log[1024] = "";
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
     glGetProgramInfoLog(program, sizeof log, NULL, log);
-    return linked || refuse(key, log, err);
+    return linked || fail_with_log(key, log, err);
 }
 
 static GLuint build(const struct shader_key *key, struct error *err)

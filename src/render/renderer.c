@@ -16,7 +16,7 @@
 
 #define HEAVY_MS 50
 
-/* Of pixels. What a larger frame needs is not kept for the next. */
+/* The buffers of a frame with more bytes of pixels than this are freed after it. */
 #define LARGE_BYTES (32 * MIB)
 
 struct renderer {
@@ -158,10 +158,10 @@ static bool warm_effects(struct renderer *renderer, const struct catalog *catalo
 static bool warm_materials(struct renderer *renderer, const struct catalog *catalog,
                            struct mesh mesh, struct error *err)
 {
-    struct frame plain = warm_up_frame(catalog, 0, &mesh), polished = plain, unlit = plain;
-    polished.scene.material.roughness = 0;
+    struct frame plain = warm_up_frame(catalog, 0, &mesh), glossy = plain, unlit = plain;
+    glossy.scene.material.roughness = 0;
     unlit.scene.lighting = LIGHTING_UNLIT;
-    bool ok = draw_once(renderer, &polished, &mesh, err) && draw_once(renderer, &unlit, &mesh, err);
+    bool ok = draw_once(renderer, &glossy, &mesh, err) && draw_once(renderer, &unlit, &mesh, err);
 
     void *zeros = memory_alloc(mesh.vertex_count, sizeof *mesh.uvs);
     renderer_forget(renderer, WARM_UP_ID);
@@ -214,7 +214,7 @@ static bool set_up(struct renderer *renderer, struct error *err)
     const struct embedded_file *cut = embedded_find("shaders/lib/cut.glsl");
     glGenVertexArrays(1, &renderer->vertex_array);
     glBindVertexArray(renderer->vertex_array);
-    glGenBuffers(1, &renderer->context.chosen);
+    glGenBuffers(1, &renderer->context.element_buffer);
     glDisable(GL_DITHER);
     target_bind(&renderer->target, 1, 1, false); /* Even a capture needs a framebuffer. */
     return effect_init(&renderer->context.cut, cut->path, cut->text, err);

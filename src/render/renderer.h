@@ -1,4 +1,4 @@
-/* Flat meshes in, encoded frames out. One for each process, used by the thread that made it. */
+/* Draws and encodes frames of flat meshes. A process has one, used by the thread that made it. */
 #pragma once
 
 #include "effect/catalog.h"
@@ -24,7 +24,7 @@ void renderer_destroy(struct renderer *renderer);
 bool renderer_run(struct renderer *renderer, const struct frame *frame, const struct mesh *meshes,
                   struct blob *part, struct frame_times *times, struct error *err);
 
-/* Gives back what a frame that took this long has left behind. For after its part has gone out. */
+/* Returns a slow frame's freed memory to the system. Call it after the frame has been sent. */
 void renderer_tidy(const struct frame_times *times);
 
 /* Frees what is resident of a mesh that will not be drawn again. */

@@ -9,7 +9,7 @@ enum shader_stage { STAGE_VERTEX, STAGE_GEOMETRY, STAGE_FRAGMENT, STAGE_COUNT };
 enum shader_role {
     ROLE_SURFACE,  /* Draws a mesh as it is. */
     ROLE_PASS,     /* Draws what one pass of an effect emits. */
-    ROLE_MATCAP,   /* Paints the table that FEATURE_MATCAP reads. */
+    ROLE_MATCAP,   /* Bakes the table that FEATURE_MATCAP reads. */
     ROLE_CLASSIFY, /* Asks an effect which passes want each triangle, and what it keeps. */
 };
 
@@ -25,7 +25,7 @@ enum shader_feature {
     FEATURE_CAPTURE = 1 << 10,  /* Vertices go to transform feedback. */
     FEATURE_EMISSIVE = 1 << 11,
     FEATURE_UNLIT = 1 << 12,
-    FEATURE_MATCAP = 1 << 13, /* Alone: looks the colour up by normal. */
+    FEATURE_MATCAP = 1 << 13, /* Looks the colour up by normal; excludes the other features. */
 };
 
 /* Names one program. */
@@ -39,7 +39,7 @@ struct shader_key {
 /* NULL unless its role is ROLE_PASS. */
 const struct effect_pass *shader_key_pass(const struct shader_key *key);
 
-/* Whether the effect has a say in how the key's surface looks. */
+/* Whether the key's program calls one of the effect's shade functions. */
 bool shader_key_is_shaded(const struct shader_key *key);
 
 /* Appends the stage's source to `out`, or nothing when the program has no such stage. */

@@ -4,5 +4,5 @@
 #include "image/image.h"
 #include "render/frame_state.h"
 
-/* Puts it behind the picture of the state, if the scene has one. */
+/* Composites the shadow behind the frame's picture, if the scene asks for one. */
 bool shadow_apply(const struct frame_state *state, struct image *image, struct error *err);

@@ -1,10 +1,10 @@
-/* Tells the current program about the scene. Each call sets all of its uniforms, so that no frame
+/* Sets the current program's uniforms. Each call sets all of its uniforms, so that no frame
  * depends on the one before. */
 #pragma once
 
 #include "render/frame_state.h"
 
-/* The camera's place, the instance's, and the effect's parameters. */
+/* Sets the camera, the instance's transform, and the effect's parameters. */
 void uniforms_set_frame(GLuint program, const struct frame_state *state,
                         const struct instance *instance);
 

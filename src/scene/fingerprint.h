@@ -1,4 +1,4 @@
-/* What tells one request's reply from another's. */
+/* A canonical form of a request, from which its ETag is made. */
 #pragma once
 
 #include "base/buffer.h"

@@ -10,12 +10,12 @@
 #define CLEARANCE 0.02    /* Between the eye and the nearest point. */
 #define MIN_EXTENT 1e-4   /* So that a lone point has a size. */
 
-enum { MAX_POSES = 720, CENTRING_STEPS = 4 };
+enum { MAX_SAMPLED_FRAMES = 720, CENTRING_STEPS = 4 };
 
 /* What must fit: points, each the centre of a ball, seen from several directions. */
 struct subject {
-    struct buffer points; /* struct vec, in effect space */
-    struct buffer poses;  /* struct basis */
+    struct buffer points;       /* struct vec, in effect space */
+    struct buffer orientations; /* struct basis */
     double reach;
     double slope; /* Of the frame's top edge, at the narrowest field of view. */
 };
@@ -31,7 +31,7 @@ struct contacts {
     double nearest_z;
 };
 
-static struct basis pose_of(const struct camera *camera, double orbit_degrees)
+static struct basis orientation_of(const struct camera *camera, double orbit_degrees)
 {
     double yaw = radians(fmod(camera->yaw + orbit_degrees, 360));
     double pitch = radians(CLAMP(camera->pitch, -MAX_PITCH, MAX_PITCH));
@@ -59,15 +59,15 @@ static void add_frame(struct subject *subject, const struct timeline *timeline, 
         subject->reach = fmax(subject->reach,
                               effect_evaluate(timeline->effect, timeline->effect->reach, &inputs));
 
-    struct basis pose = pose_of(&scene.camera, timeline_orbit(timeline, index));
-    const struct basis *poses = BUFFER_ITEMS(&subject->poses, struct basis);
-    size_t count = BUFFER_COUNT(&subject->poses, struct basis);
-    if (count == 0 || vec_length(vec_sub(pose.x, poses[count - 1].x)) > 0 ||
-        vec_length(vec_sub(pose.z, poses[count - 1].z)) > 0)
-        *BUFFER_PUSH(&subject->poses, struct basis) = pose;
+    struct basis orientation = orientation_of(&scene.camera, timeline_orbit(timeline, index));
+    const struct basis *orientations = BUFFER_ITEMS(&subject->orientations, struct basis);
+    size_t count = BUFFER_COUNT(&subject->orientations, struct basis);
+    if (count == 0 || vec_length(vec_sub(orientation.x, orientations[count - 1].x)) > 0 ||
+        vec_length(vec_sub(orientation.z, orientations[count - 1].z)) > 0)
+        *BUFFER_PUSH(&subject->orientations, struct basis) = orientation;
 }
 
-static void touch(struct contact *contact, double offset, double z)
+static void update_contact(struct contact *contact, double offset, double z)
 {
     if (offset > contact->offset)
         *contact = (struct contact){offset, z};
@@ -78,14 +78,14 @@ static struct contacts find_contacts(const struct subject *subject, const double
     const struct contact none = {-INFINITY, 0};
     struct contacts found = {{{none, none}, {none, none}}, -INFINITY};
     const struct vec *points = BUFFER_ITEMS(&subject->points, struct vec);
-    const struct basis *poses = BUFFER_ITEMS(&subject->poses, struct basis);
-    for (size_t pose = 0; pose < BUFFER_COUNT(&subject->poses, struct basis); pose++) {
+    const struct basis *orientations = BUFFER_ITEMS(&subject->orientations, struct basis);
+    for (size_t k = 0; k < BUFFER_COUNT(&subject->orientations, struct basis); k++) {
         for (size_t i = 0; i < BUFFER_COUNT(&subject->points, struct vec); i++) {
-            struct vec p = basis_enter(&poses[pose], points[i]);
-            touch(&found.sides[0][0], slopes[0] * p.z + p.x, p.z);
-            touch(&found.sides[0][1], slopes[0] * p.z - p.x, p.z);
-            touch(&found.sides[1][0], slopes[1] * p.z + p.y, p.z);
-            touch(&found.sides[1][1], slopes[1] * p.z - p.y, p.z);
+            struct vec p = basis_enter(&orientations[k], points[i]);
+            update_contact(&found.sides[0][0], slopes[0] * p.z + p.x, p.z);
+            update_contact(&found.sides[0][1], slopes[0] * p.z - p.x, p.z);
+            update_contact(&found.sides[1][0], slopes[1] * p.z + p.y, p.z);
+            update_contact(&found.sides[1][1], slopes[1] * p.z - p.y, p.z);
             found.nearest_z = MAX(found.nearest_z, p.z);
         }
     }
@@ -177,7 +177,7 @@ static struct framing fit(const struct subject *subject, const struct scene *sce
         return fit_sphere(subject, slopes, orthographic);
 
     bool on_axis = scene->sequence.turns != 0 && scene->camera.roll == 0 &&
-                   BUFFER_COUNT(&subject->poses, struct basis) > 1;
+                   BUFFER_COUNT(&subject->orientations, struct basis) > 1;
     struct framing framing = orthographic ? fit_orthographic(subject, slopes, on_axis)
                                           : fit_perspective(subject, slopes, on_axis);
     if (on_axis)
@@ -221,7 +221,7 @@ struct framing framing_fit(const struct timeline *timeline, const struct mesh *c
     for (size_t i = 0; i < mesh_count; i++)
         add_points(&subject, view_upright(&timeline->scene, meshes[i]->info), meshes[i]->hull,
                    meshes[i]->hull_count);
-    int64_t frames = timeline->scene.sequence.frames, samples = MIN(frames, MAX_POSES);
+    int64_t frames = timeline->scene.sequence.frames, samples = MIN(frames, MAX_SAMPLED_FRAMES);
     for (int64_t i = 0; i < samples; i++)
         add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), meshes[0]->info);
 
@@ -239,7 +239,7 @@ struct framing framing_fit(const struct timeline *timeline, const struct mesh *c
         framing.target_z += retreat;
     }
     buffer_finish(&subject.points);
-    buffer_finish(&subject.poses);
+    buffer_finish(&subject.orientations);
     return framing;
 }
 
@@ -266,8 +266,8 @@ void framing_scene(const struct framing *framing, const struct timeline *timelin
         orbit_exact(scene, info, orbit_degrees);
         return;
     }
-    struct basis pose = pose_of(&scene->camera, orbit_degrees);
+    struct basis orientation = orientation_of(&scene->camera, orbit_degrees);
     struct vec target = {framing->eye.x, framing->eye.y, framing->target_z};
-    scene->camera.eye = view_to_file(scene, info, basis_leave(&pose, framing->eye));
-    scene->camera.target = view_to_file(scene, info, basis_leave(&pose, target));
+    scene->camera.eye = view_to_file(scene, info, basis_leave(&orientation, framing->eye));
+    scene->camera.target = view_to_file(scene, info, basis_leave(&orientation, target));
 }

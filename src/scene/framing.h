@@ -1,5 +1,5 @@
 /* Automatic framing. The camera orbits the model's centre on a rigid arm, whose length and sideways
- * offset are chosen once, so that every frame of a timeline fits and the model does not pump. */
+ * offset are chosen once, so that every frame of a timeline fits and the model keeps its size. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,5 +1,4 @@
-/* The door: turns a request's fields into a timeline, or says what to change. Nothing after it sees
- * JSON. */
+/* Validates a request's fields and turns them into a timeline. No later step reads JSON. */
 #pragma once
 
 #include "effect/catalog.h"
@@ -21,7 +20,7 @@ bool request_parse(const struct fields *fields, const struct catalog *catalog,
                    const struct request_limits *limits, struct timeline *timeline,
                    struct error *err);
 
-/* A showcase is written in a request's fields, so only this layer can tell whether it is sound. */
+/* Validates each effect's showcase, which is written in a request's fields. */
 bool request_check_showcases(const struct catalog *catalog, struct error *err);
 
 /* Whether sequence.animate may give keys to the field of this dotted name. */

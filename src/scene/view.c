@@ -6,8 +6,7 @@
 
 /* Depth covers this far from the model's centre, which leaves room for flying pieces. */
 #define DEPTH_RADIUS 12.0
-/* The nearest that an eye sees: a hand's width in a street, yet 24 bits still order the far side.
- */
+/* The closest near plane at which 24 bits of depth still order the model's far side. */
 #define MIN_NEAR 0.0005
 
 struct basis view_upright(const struct scene *scene, const struct mesh_info *info)

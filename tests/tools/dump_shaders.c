@@ -28,7 +28,7 @@ static bool dump(const char *folder, const struct shader_key *key)
     return ok;
 }
 
-/* With a matcap; with all that a material can have; and those as a depth_map, and captured. */
+/* Dumps a program with a matcap, with every material feature, and for points and lines. */
 static bool dump_variants(const char *folder, struct shader_key key)
 {
     enum { MATERIAL = FEATURE_ANY_MAP | FEATURE_COLORS | FEATURE_MASK | FEATURE_EMISSIVE };

@@ -340,7 +340,7 @@ static void concave_polygons_are_filled_exactly(void **state)
     }
 }
 
-static void demos_are_closed_and_outlined(void **state)
+static void demos_are_closed_and_their_hulls_fit(void **state)
 {
     struct fixture *f = *state;
     for (size_t demo = 0; demo < DEMO_COUNT; demo++) {
@@ -351,12 +351,12 @@ static void demos_are_closed_and_outlined(void **state)
             assert_true(vec_dot(normal_of(mesh, i), vec_unit(cross_of(mesh, i))) > 0.98);
         for (int k = 0; k < 20; k++) {
             struct vec way = vec_unit((struct vec){sin(k), cos(2.0 * k), sin(3.0 * k)});
-            double whole = 0, outlined = 0;
+            double whole = 0, of_hull = 0;
             for (size_t i = 0; i < mesh->vertex_count; i++)
                 whole = fmax(whole, vec_dot(way, vec_from_floats(mesh->positions[i])));
             for (size_t i = 0; i < mesh->hull_count; i++)
-                outlined = fmax(outlined, vec_dot(way, vec_from_floats(mesh->hull[i])));
-            assert_float_equal(outlined, whole, 0.005);
+                of_hull = fmax(of_hull, vec_dot(way, vec_from_floats(mesh->hull[i])));
+            assert_float_equal(of_hull, whole, 0.005);
         }
         blob_finish(&f->flat);
     }
@@ -511,7 +511,7 @@ int main(void)
         TEST(the_limit_names_its_setting),
         TEST(warnings_are_distinct_printable_and_few),
         TEST(concave_polygons_are_filled_exactly),
-        TEST(demos_are_closed_and_outlined),
+        TEST(demos_are_closed_and_their_hulls_fit),
         TEST(colors_and_textures_arrive),
         TEST(damaged_blobs_are_refused),
         TEST(impossible_measures_are_refused),
