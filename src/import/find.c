@@ -15,8 +15,8 @@ struct path {
     char text[PATH_SIZE];
 };
 
-/* Parts joined by single forward slashes, with "." and ".." worked out. */
-static struct path tidy(const char *from)
+/* Returns the path with each part after one forward slash, and "." and ".." resolved. */
+static struct path normalize(const char *from)
 {
     struct path path;
     size_t size = 0;
@@ -67,13 +67,13 @@ static const struct source_file *find_by_path(const struct source *source, const
 {
     char joined[2 * PATH_SIZE];
     snprintf(joined, sizeof joined, "%s/../%s", source->model.name, path);
-    struct path placed = tidy(joined), written = tidy(path);
+    struct path placed = normalize(joined), written = normalize(path);
     const struct source_file *found = NULL;
     size_t best = 0;
     for (size_t i = 0; i < source->side_file_count && *written.text; i++) {
         if (!text_ends_like(source->side_files[i].name, strrchr(written.text, '/') + 1))
             continue;
-        struct path name = tidy(source->side_files[i].name);
+        struct path name = normalize(source->side_files[i].name);
         size_t tail = common_tail(name.text, written.text);
         size_t score = tail * PATH_SIZE + common_head(name.text, placed.text);
         if (strcasecmp(name.text, placed.text) == 0)
@@ -100,9 +100,9 @@ static bool is_image_extension(const char *extension)
 
 /* What survives of a file's name when its encoding changes or an image is converted: each run of
  * letters outside ASCII is one '?', and all extensions of images are alike. */
-static struct path outline(const char *from)
+static struct path loose_name(const char *from)
 {
-    struct path whole = tidy(from), path = {0};
+    struct path whole = normalize(from), path = {0};
     const char *slash = strrchr(whole.text, '/'), *at = slash ? slash + 1 : "";
     for (size_t size = 0; *at; at++) {
         if (*at == '.' && is_image_extension(at)) {
@@ -131,14 +131,14 @@ static bool may_be_recoded(const char *a, const char *b)
     return !is_utf8(a) || !is_utf8(b) || !strchr(a, '\xcc') != !strchr(b, '\xcc');
 }
 
-/* A guess, so it must be the only one. */
-static const struct source_file *find_by_outline(const struct source *source, const char *path)
+/* Finds the file with the same loose name. This is a guess, so it fails when there are several. */
+static const struct source_file *find_by_loose_name(const struct source *source, const char *path)
 {
-    struct path wanted = outline(path);
+    struct path wanted = loose_name(path);
     const struct source_file *found = NULL;
     for (size_t i = 0; i < source->side_file_count && *wanted.text; i++) {
         const char *name = source->side_files[i].name;
-        if (strcmp(outline(name).text, wanted.text) != 0 ||
+        if (strcmp(loose_name(name).text, wanted.text) != 0 ||
             (strchr(wanted.text, '?') && !may_be_recoded(name, path)))
             continue;
         if (found)
@@ -154,5 +154,5 @@ const struct source_file *source_find(const struct source *source, const char *p
     const struct source_file *file = find_by_path(source, path);
     if (!file)
         file = find_by_path(source, decoded.text);
-    return file ? file : find_by_outline(source, decoded.text);
+    return file ? file : find_by_loose_name(source, decoded.text);
 }

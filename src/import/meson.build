@@ -1,5 +1,6 @@
 sources += files(
-  'find.c', 'off.c', 'preflight.c', 'reader.c', 'scanner.c', 'sniff.c', 'stl.c', 'transform.c',
+  'find.c', 'import.c', 'off.c', 'preflight.c', 'reader.c', 'scanner.c', 'sniff.c', 'stl.c',
+  'transform.c',
 )
 foreach name : ['assimp', 'expat', 'libseccomp', 'libturbojpeg', 'libwebp', 'stb']
   libraries += dependency(name)

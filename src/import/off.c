@@ -11,7 +11,7 @@ struct off {
     struct scanner text;
     struct builder *builder;
     bool has_uvs, has_normals, has_divisor;
-    struct buffer vertices, corners; /* struct corner: all, and those of the face in hand. */
+    struct buffer vertices, corners; /* struct corner: all, and those of the current face. */
 };
 
 static void skip_comments(struct scanner *text)

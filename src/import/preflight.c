@@ -34,7 +34,7 @@ static size_t feed_ply(struct preflight *preflight, struct bytes piece)
     return finish(preflight, faces);
 }
 
-/* The keyword, the number of vertices, then that of faces. */
+/* The header is the keyword, the number of vertices, then the number of faces. */
 static size_t feed_off(struct preflight *preflight, struct bytes piece)
 {
     struct scanner text = scanner_start(piece);

@@ -34,7 +34,7 @@ struct source {
     const struct source_file *side_files;
     size_t side_file_count;
     const struct import_limits *limits;
-    struct texture_cache *textures; /* Set by reader_run. */
+    struct texture_cache *textures; /* Set by import_read. */
     bool to_keep;                   /* As in struct upload. */
 };
 
@@ -53,17 +53,11 @@ extern const struct reader stl_reader, obj_reader, gltf_reader;
 extern const struct reader ply_reader, off_reader, fbx_reader, collada_reader;
 extern const struct reader threemf_reader;
 
-/* The text itself or, when it has the byte-order mark of UTF-16, a copy that `utf8` owns. */
-struct bytes bytes_as_utf8(struct bytes text, struct buffer *utf8);
-
 /* The best match of any reader. */
 enum match reader_match(struct bytes bytes);
 
-/* Feeds the model to `builder` with the reader that it matches, after opening any ZIP. */
-bool reader_run(const struct source *source, struct builder *builder, struct error *err);
-
-/* The whole import, in this process. Seals `flat`, which the caller has begun. */
-bool reader_flatten(const struct source *source, struct blob *flat, struct error *err);
+/* Feeds the model to `builder` with the reader that it matches best. */
+bool reader_read(const struct source *source, struct builder *builder, struct error *err);
 
 /* The side file that a model means by `path`, or NULL. It is looked for from the model's folder,
  * then by the longest tail of folders, whatever the letter case, slashes and percent-encoding;

@@ -102,14 +102,14 @@ static const char *read_sign(const struct scanner *scanner, const char *at, bool
 
 /* Appends digits to `*value` while they fit, and counts those that do not. */
 static const char *read_digits(const struct scanner *scanner, const char *at, uint64_t *value,
-                               int64_t *spilled)
+                               int64_t *dropped)
 {
     uint64_t sum = *value;
     for (; at < scanner->end && is_digit(*at); at++) {
         if (sum < 100000000000000000u)
             sum = sum * 10 + (uint64_t)(*at - '0');
         else
-            ++*spilled;
+            ++*dropped;
     }
     *value = sum;
     return at;
@@ -166,7 +166,7 @@ static bool read_decimal(struct scanner *scanner, double *value)
     return any && (is_space(next) || next == '\\' || (next == '#' && scanner->at[-1] != '.'));
 }
 
-static bool spells_no_number(struct word word)
+static bool is_nan_or_infinity(struct word word)
 {
     static const char *const starts[] = {"nan", "inf", "1.#"};
     size_t sign = word.length && (*word.text == '-' || *word.text == '+');
@@ -186,7 +186,7 @@ bool scanner_number(struct scanner *scanner, double *value)
         return true;
     scanner->at = start;
     *value = NAN;
-    if (spells_no_number(scanner_word(scanner)))
+    if (is_nan_or_infinity(scanner_word(scanner)))
         return true;
     scanner->at = start;
     return false;
@@ -205,4 +205,31 @@ bool scanner_is_cut(const struct scanner *scanner)
     struct scanner ahead = *scanner;
     scanner_word(&ahead);
     return ahead.at == ahead.end;
+}
+
+bool bytes_are_utf16(struct bytes bytes)
+{
+    return bytes.size > 2 &&
+           (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2));
+}
+
+/* By hand because iconv loads its converters from files, which the sandbox denies. */
+static struct bytes decode_utf16(struct bytes bytes, struct buffer *utf8)
+{
+    size_t high = bytes.data[0] == 0xff, size = 0;
+    uint8_t *out = buffer_reserve(utf8, bytes.size / 2 * 3);
+    for (size_t i = 2; i + 1 < bytes.size; i += 2) {
+        unsigned unit = (unsigned)bytes.data[i + high] << 8 | bytes.data[i + !high];
+        if (unit >= 0x800)
+            out[size++] = (uint8_t)(0xe0 | unit >> 12);
+        if (unit >= 0x80)
+            out[size++] = (uint8_t)((unit >= 0x800 ? 0x80 : 0xc0) | (unit >> 6 & 0x3f));
+        out[size++] = (uint8_t)(unit >= 0x80 ? 0x80 | (unit & 0x3f) : unit);
+    }
+    return (struct bytes){out, size};
+}
+
+struct bytes bytes_as_utf8(struct bytes text, struct buffer *utf8)
+{
+    return bytes_are_utf16(text) ? decode_utf16(text, utf8) : text;
 }

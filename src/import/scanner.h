@@ -20,16 +20,21 @@ struct word {
 /* Whether the first part has no zero bytes, apart from padding at the end of the file. */
 bool bytes_are_text(struct bytes bytes);
 
-/* Leaves out a byte-order mark, and padding at the end. */
+bool bytes_are_utf16(struct bytes bytes);
+
+/* The text itself or, when it has the byte-order mark of UTF-16, a copy that `utf8` owns. */
+struct bytes bytes_as_utf8(struct bytes text, struct buffer *utf8);
+
+/* Starts a scanner, leaving out a byte-order mark and any padding at the end. */
 struct scanner scanner_start(struct bytes bytes);
 
-/* Within the line; a backslash just before its end continues it. */
+/* Skips blanks within the line. A backslash at the end of a line continues it. */
 void scanner_skip_blanks(struct scanner *scanner);
 
-/* Across lines. */
+/* Skips blanks and line ends. */
 void scanner_skip_space(struct scanner *scanner);
 
-/* To the end of the line. Returns what it passed, without blanks at either end. */
+/* Moves to the end of the line, and returns the text passed, without blanks at either end. */
 struct word scanner_rest(struct scanner *scanner);
 
 /* The next word in the line; empty at its end. */
@@ -52,7 +57,7 @@ struct word_copy {
     char text[1024];
 };
 
-/* As much as fits, terminated. */
+/* Copies as much of the word as fits, with a terminating zero. */
 static inline struct word_copy word_copy(struct word word)
 {
     struct word_copy copy = {0};

@@ -1,4 +1,4 @@
-/* Tells the sender of a file that no reader takes what it is. */
+/* Describes a file that no reader accepts, for the error message. */
 #pragma once
 
 #include "import/reader.h"

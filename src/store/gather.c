@@ -9,7 +9,7 @@
 
 #include "base/macros.h"
 #include "base/text.h"
-#include "import/reader.h"
+#include "import/scanner.h"
 #include "store/disk.h"
 #include "store/mention.h"
 

@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "import/assimp/collada_preflight.h"
 #include "import/assimp/fbx_preflight.h"
-#include "import/reader.h"
+#include "import/import.h"
 #include "package.h"
 
 /* In an input, what follows this is the side file. seeds/__init__.py has the same. */
@@ -26,7 +26,7 @@ static const struct target {
     {"gltf", "side.bin", NULL}, {"obj", "side.mtl", NULL},
     {"off", "", NULL},          {"ply", "side.png", NULL},
     {"stl", "", NULL},          {"texture", "image", "mtllib fixed.mtl\nusemtl a\n" TRIANGLE},
-    {"threemf", "", NULL},      {"survey", "", NULL},
+    {"threemf", "", NULL},      {"preflight", "", NULL},
     {"zip", "", NULL},
 };
 
@@ -78,7 +78,7 @@ static void check(const struct source *source)
     struct error err = {0};
     struct blob flat = {0};
     struct mesh mesh;
-    bool read = blob_begin(&flat, BLOB_IN_MEMORY, &err) && reader_flatten(source, &flat, &err);
+    bool read = blob_begin(&flat, BLOB_IN_MEMORY, &err) && import_flatten(source, &flat, &err);
     if (read ? !mesh_open(&mesh, &flat, &err) : error_status(err.code) != 422) {
         fprintf(stderr, "neither a sound mesh nor a refusal: %s\n", err.detail);
         abort();
@@ -86,14 +86,15 @@ static void check(const struct source *source)
     blob_finish(&flat);
 }
 
-/* Any target can stumble on these signatures. Assimp's own crashes are the sandbox's to contain. */
+/* Any target can produce these signatures. They are skipped: the sandbox contains Assimp's crashes.
+ */
 static bool is_for_assimp(struct bytes bytes)
 {
     return fbx_reader.match(bytes) != MATCH_NONE || collada_reader.match(bytes) != MATCH_NONE;
 }
 
-/* What runs before Assimp, without Assimp. */
-static void survey(const struct source *source)
+/* Runs the checks that come before Assimp, but not Assimp itself. */
+static void preflight(const struct source *source)
 {
     struct builder *builder = builder_create(limits.max_triangles);
     collada_preflight(source, builder, &(struct error){0});
@@ -116,8 +117,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         free((void *)source.model.bytes.data);
         source.model.bytes = package_wrap((struct bytes){data, size}, SEPARATOR);
     }
-    if (strcmp(target->name, "survey") == 0)
-        survey(&source);
+    if (strcmp(target->name, "preflight") == 0)
+        preflight(&source);
     else if (!is_for_assimp(source.model.bytes))
         check(&source);
     free((void *)source.model.bytes.data);

@@ -75,11 +75,11 @@ static void frame(const struct timeline *timeline)
 {
     static const float corners[][3] = {{-2, -1, 0}, {1, 2, 1}};
     struct scene scene;
-    struct buffer survey = {0}, text = {0};
-    buffer_append(&survey, corners, sizeof corners);
-    bool surveyed = framing_wants_bounds(timeline, cube.info, &scene);
+    struct buffer bounds = {0}, text = {0};
+    buffer_append(&bounds, corners, sizeof corners);
+    bool has_bounds = framing_wants_bounds(timeline, cube.info, &scene);
     struct framing framing =
-        framing_fit(timeline, &(const struct mesh *){&cube}, 1, surveyed ? &survey : NULL);
+        framing_fit(timeline, &(const struct mesh *){&cube}, 1, has_bounds ? &bounds : NULL);
     int64_t first = timeline->scene.sequence.start, count = timeline->scene.sequence.count;
     assert(count >= 1);
     for (int64_t index = first; index < first + count; index += howmany(count, 4)) {
@@ -87,7 +87,7 @@ static void frame(const struct timeline *timeline)
         assert(isfinite(vec_length(vec_sub(scene.camera.eye, scene.camera.target))));
         view_describe(&scene.camera, &text);
     }
-    buffer_finish(&survey);
+    buffer_finish(&bounds);
     buffer_finish(&text);
 }
 

@@ -25,7 +25,7 @@ static bool load(const void *data, size_t size)
         {"", {copy, size}}, &side, 1, &(struct import_limits){.max_triangles = 50}, NULL, false};
     err = (struct error){0};
     blob_finish(&flat);
-    bool ok = blob_begin(&flat, BLOB_IN_MEMORY, &err) && reader_flatten(&source, &flat, &err);
+    bool ok = blob_begin(&flat, BLOB_IN_MEMORY, &err) && import_flatten(&source, &flat, &err);
     free(copy);
     assert_true(ok ? mesh_open(&mesh, &flat, &err) : error_status(err.code) == 422);
     return ok;

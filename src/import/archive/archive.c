@@ -81,7 +81,7 @@ static bool check_end(const struct cursor *cursor, struct error *err)
                "the ZIP archive or 3MF package is cut short or damaged; download or pack it again");
 }
 
-static bool admit_entry(struct archive_files *files, const struct cursor *cursor,
+static bool check_entry(struct archive_files *files, const struct cursor *cursor,
                         const struct import_limits *limits, struct error *err)
 {
     if (archive_entry_is_encrypted(cursor->entry))
@@ -97,13 +97,13 @@ static bool admit_entry(struct archive_files *files, const struct cursor *cursor
                 limits->max_unpacked_mb);
 }
 
-static bool admit_entries(struct archive_files *files, struct bytes zip,
+static bool check_entries(struct archive_files *files, struct bytes zip,
                           const struct import_limits *limits, struct error *err)
 {
     struct cursor cursor = open_zip(zip);
     bool ok = true;
     while (ok && next_file(&cursor))
-        ok = admit_entry(files, &cursor, limits, err);
+        ok = check_entry(files, &cursor, limits, err);
     ok = ok && check_end(&cursor, err);
     archive_read_free(cursor.zip);
     return ok;
@@ -141,7 +141,7 @@ static bool count_entries(struct bytes zip, int64_t max_triangles, struct error 
     return ok;
 }
 
-/* Stops one byte past the declared size, which is what the limit has admitted. */
+/* Reads at most one byte past the declared size, which is what was checked against the limit. */
 static bool unpack_entry(struct archive_files *files, const struct cursor *cursor,
                          struct error *err)
 {
@@ -164,7 +164,7 @@ static bool unpack_entry(struct archive_files *files, const struct cursor *curso
 bool archive_unpack(struct archive_files *files, struct bytes zip,
                     const struct import_limits *limits, struct error *err)
 {
-    if (!admit_entries(files, zip, limits, err) || !count_entries(zip, limits->max_triangles, err))
+    if (!check_entries(files, zip, limits, err) || !count_entries(zip, limits->max_triangles, err))
         return false;
     struct cursor cursor = open_zip(zip);
     bool ok = true;

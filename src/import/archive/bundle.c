@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include "import/scanner.h"
 
-/* Of one model in several formats, the earliest here keeps the most of its looks. */
+/* When one model comes in several formats, the earliest here is drawn, since it keeps the most of
+ * its materials. */
 static const char *const extensions[] = {".glb", ".gltf", ".3mf", ".obj", ".fbx",
                                          ".dae", ".ply",  ".off", ".stl"};
 
@@ -41,8 +42,8 @@ static bool same_stem(const struct source_file *a, const struct source_file *b)
            strncasecmp(first, second, length) == 0;
 }
 
-/* What file managers and version control leave in a folder. */
-static bool is_clutter(const char *path)
+/* Whether the path is of the kind that file managers and version control leave in a folder. */
+static bool is_hidden(const char *path)
 {
     for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/')
         if (text_starts_with(part, "__MACOSX/") ||
@@ -73,12 +74,13 @@ static bool add_zip(struct bundle *bundle, struct bytes zip, const struct import
     if (!archive_unpack(&bundle->unpacked, zip, limits, err))
         return false;
     for (size_t i = first; i < ARCHIVE_COUNT(&bundle->unpacked); i++)
-        if (!is_clutter(ARCHIVE_FILES(&bundle->unpacked)[i].name))
+        if (!is_hidden(ARCHIVE_FILES(&bundle->unpacked)[i].name))
             *BUFFER_PUSH(&bundle->files, struct source_file) = ARCHIVE_FILES(&bundle->unpacked)[i];
     return true;
 }
 
-/* Names come first, since a texture or a buffer can pass for a format that has no signature. */
+/* Lists the models by extension, and by content only when that finds none, since a texture or a
+ * buffer can pass for a format that has no signature. */
 static void list_models(const struct bundle *bundle, struct buffer *models)
 {
     const struct source_file *files = files_of(bundle);

@@ -142,7 +142,7 @@ static enum mesh_axis fbx_up(const struct aiScene *scene)
 }
 
 /* Assimp takes a byte-order mark for part of the first name. */
-static struct bytes without_mark(struct bytes bytes)
+static struct bytes skip_bom(struct bytes bytes)
 {
     size_t mark = (size_t)(scanner_start(bytes).start - (const char *)bytes.data);
     return (struct bytes){bytes.data + mark, bytes.size - mark};
@@ -159,7 +159,7 @@ static bool read_fbx(const struct source *source, struct builder *builder, struc
     if (!fbx_preflight(source, is_binary_fbx(source->model.bytes), version, builder, err))
         return false;
     const struct aiScene *scene =
-        parse((struct only_file){"model.fbx", without_mark(source->model.bytes)}, "FBX", err);
+        parse((struct only_file){"model.fbx", skip_bom(source->model.bytes)}, "FBX", err);
     if (!scene)
         return false;
     builder_set_format(builder, "fbx", fbx_up(scene));

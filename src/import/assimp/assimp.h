@@ -18,7 +18,7 @@ struct assimp_model {
  * changes units and axes. */
 bool assimp_place(const struct assimp_model *model, struct error *err);
 
-/* texture_expect for each map of each material. */
+/* Calls texture_expect for each map of each material. */
 bool assimp_expect_textures(const struct assimp_model *model, struct error *err);
 
 /* Sets `id` to the builder's material; 0 for one that Assimp made up. A `painted` mesh has vertex

@@ -47,15 +47,15 @@ static const struct aiTexture *find_embedded(const struct aiScene *scene, const 
         unsigned long index = strtoul(path + 1, NULL, 10);
         return index < scene->mNumTextures ? scene->mTextures[index] : NULL;
     }
-    const struct aiTexture *namesake = NULL;
+    const struct aiTexture *same_name = NULL;
     for (unsigned i = 0; i < scene->mNumTextures; i++) {
         const char *name = scene->mTextures[i]->mFilename.data;
         if (strcmp(name, path) == 0)
             return scene->mTextures[i];
         if (strcmp(last_part(name), last_part(path)) == 0)
-            namesake = scene->mTextures[i];
+            same_name = scene->mTextures[i];
     }
-    return namesake;
+    return same_name;
 }
 
 /* False when the picture is not in the model's file. */
@@ -200,7 +200,7 @@ static float read_roughness(const struct aiMaterial *from)
     return CLAMP(powf(2 / (exponent + 2), 0.25f), 0.3f, 0.8f);
 }
 
-static bool is_made_up(const struct aiMaterial *from)
+static bool is_assimp_default(const struct aiMaterial *from)
 {
     struct aiString name;
     return aiGetMaterialString(from, AI_MATKEY_NAME, &name) == aiReturn_SUCCESS &&
@@ -222,7 +222,7 @@ bool assimp_material(const struct assimp_model *model, unsigned index, bool pain
     const struct aiMaterial *from = model->scene->mMaterials[index];
     struct mesh_material to = mesh_default_material;
     *id = 0;
-    if (is_made_up(from) && !assimp_is_textured(model, index))
+    if (is_assimp_default(from) && !assimp_is_textured(model, index))
         return true;
     if (!read_maps(model, from, &to, err))
         return false;

@@ -20,7 +20,7 @@ struct walk {
     const struct placed **by_name; /* For bones. */
     size_t node_count;
     uint32_t (*materials)[2]; /* Plain and painted: one more than the id, or 0 until it is used. */
-    struct buffer corners;    /* Of the face in hand. */
+    struct buffer corners;    /* The corners of the current face. */
 };
 
 /* A vertex as the bones move it: sums, each term times its weight. */

@@ -10,30 +10,30 @@
 
 enum { CHUNK_SIZE = 1 << 20 };
 
-struct survey {
+struct collada_scan {
     XML_Parser parser;
     struct graph graph; /* Scenes, nodes, geometries and controllers, by the hash of their id. */
     uint32_t open[GRAPH_MAX_DEPTH + 1]; /* The part that each open tag is in. */
     size_t depth;
-    double most_numbers; /* That one array declares. */
+    double longest_array; /* The largest count that any array declares. */
 };
 
-/* Without an id, the part is a new one. */
-static uint32_t find_part(struct survey *survey, const char *id)
+/* Returns the index of the part with this id, or of a new part when `id` is NULL. */
+static uint32_t find_part(struct collada_scan *scan, const char *id)
 {
-    uint64_t hash = id ? 0xcbf29ce484222325u : survey->graph.keys.count;
+    uint64_t hash = id ? 0xcbf29ce484222325u : scan->graph.keys.count;
     for (; id && *id; id++)
         hash = (hash ^ (uint8_t)*id) * 0x100000001b3u;
-    return graph_find(&survey->graph, hash);
+    return graph_find(&scan->graph, hash);
 }
 
 /* Careless exporters repeat ids, which must not look like a cycle. */
-static uint32_t define_part(struct survey *survey, const char *id)
+static uint32_t define_part(struct collada_scan *scan, const char *id)
 {
-    uint32_t index = find_part(survey, id);
-    if (graph_part(&survey->graph, index)->nodes > 0)
-        index = find_part(survey, NULL);
-    graph_part(&survey->graph, index)->nodes = 1;
+    uint32_t index = find_part(scan, id);
+    if (graph_part(&scan->graph, index)->nodes > 0)
+        index = find_part(scan, NULL);
+    graph_part(&scan->graph, index)->nodes = 1;
     return index;
 }
 
@@ -69,75 +69,75 @@ static void start_tag(void *data, const char *tag, const char **attributes)
                                        NULL};
     static const char *const primitives[] = {"triangles", "polylist", "polygons",   "tristrips",
                                              "trifans",   "lines",    "linestrips", NULL};
-    struct survey *survey = data;
-    if (survey->depth == GRAPH_MAX_DEPTH) {
-        XML_StopParser(survey->parser, XML_FALSE);
+    struct collada_scan *scan = data;
+    if (scan->depth == GRAPH_MAX_DEPTH) {
+        XML_StopParser(scan->parser, XML_FALSE);
         return;
     }
-    uint32_t outer = survey->open[survey->depth], inner = outer;
+    uint32_t outer = scan->open[scan->depth], inner = outer;
     if (is_among(tag, parts)) {
-        inner = define_part(survey, attribute(attributes, "id"));
+        inner = define_part(scan, attribute(attributes, "id"));
         if (outer)
-            graph_use(&survey->graph, outer, inner);
+            graph_use(&scan->graph, outer, inner);
     } else if (is_among(tag, uses)) {
         const char *url = attribute(attributes, strcmp(tag, "skin") == 0 ? "source" : "url");
         if (url && *url == '#')
-            graph_use(&survey->graph, outer, find_part(survey, url + 1));
+            graph_use(&scan->graph, outer, find_part(scan, url + 1));
     } else if (is_among(tag, primitives)) {
-        graph_part(&survey->graph, outer)->primitives += declared_count(attributes);
+        graph_part(&scan->graph, outer)->primitives += declared_count(attributes);
     } else if (strstr(tag, "_array") || strcmp(tag, "vertex_weights") == 0) {
-        survey->most_numbers = fmax(survey->most_numbers, declared_count(attributes));
+        scan->longest_array = fmax(scan->longest_array, declared_count(attributes));
     }
-    survey->open[++survey->depth] = inner;
+    scan->open[++scan->depth] = inner;
 }
 
 static void end_tag(void *data, const char *tag)
 {
     (void)tag;
-    ((struct survey *)data)->depth--;
+    ((struct collada_scan *)data)->depth--;
 }
 
-static enum XML_Error read_tags(struct survey *survey, struct scanner text)
+static enum XML_Error read_tags(struct collada_scan *scan, struct scanner text)
 {
-    XML_SetUserData(survey->parser, survey);
-    XML_SetElementHandler(survey->parser, start_tag, end_tag);
+    XML_SetUserData(scan->parser, scan);
+    XML_SetElementHandler(scan->parser, start_tag, end_tag);
     scanner_skip_space(&text);
     for (bool last = false; !last; text.at += last ? 0 : CHUNK_SIZE) {
         last = text.end - text.at <= CHUNK_SIZE;
         int size = last ? (int)(text.end - text.at) : CHUNK_SIZE;
-        if (XML_Parse(survey->parser, text.at, size, last) != XML_STATUS_OK)
-            return XML_GetErrorCode(survey->parser);
+        if (XML_Parse(scan->parser, text.at, size, last) != XML_STATUS_OK)
+            return XML_GetErrorCode(scan->parser);
     }
     return XML_ERROR_NONE;
 }
 
-static bool judge(struct survey *survey, const struct source *source, const struct builder *builder,
-                  struct error *err)
+static bool check_limits(struct collada_scan *scan, const struct source *source,
+                         const struct builder *builder, struct error *err)
 {
-    enum XML_Error fault = read_tags(survey, scanner_start(source->model.bytes));
+    enum XML_Error fault = read_tags(scan, scanner_start(source->model.bytes));
     if (fault == XML_ERROR_ABORTED)
         return graph_refuse_depth("Collada", err);
     if (fault == XML_ERROR_NO_ELEMENTS || fault == XML_ERROR_UNCLOSED_TOKEN)
         return fail(err, ERR_MODEL_UNREADABLE,
                     "the Collada file is cut short; download or export it again");
-    if (!graph_check(&survey->graph, "Collada", source, builder, err))
+    if (!graph_check(&scan->graph, "Collada", source, builder, err))
         return false;
-    return survey->most_numbers <= (double)source->model.bytes.size ||
+    return scan->longest_array <= (double)source->model.bytes.size ||
            fail(err, ERR_MODEL_UNREADABLE,
                 "the Collada file declares an array of %.0f values, more than it can hold",
-                survey->most_numbers);
+                scan->longest_array);
 }
 
 bool collada_preflight(const struct source *source, const struct builder *builder,
                        struct error *err)
 {
-    /* Any bytes are good Latin-1, so names in a wrongly declared encoding do not end the survey. */
-    struct survey survey = {.parser = XML_ParserCreate("ISO-8859-1")};
-    if (!survey.parser)
+    /* Any bytes are valid Latin-1, so names in a wrongly declared encoding do not stop the scan. */
+    struct collada_scan scan = {.parser = XML_ParserCreate("ISO-8859-1")};
+    if (!scan.parser)
         exit(EXIT_OUT_OF_MEMORY);
-    find_part(&survey, NULL);
-    bool ok = judge(&survey, source, builder, err);
-    XML_ParserFree(survey.parser);
-    graph_finish(&survey.graph);
+    find_part(&scan, NULL);
+    bool ok = check_limits(&scan, source, builder, err);
+    XML_ParserFree(scan.parser);
+    graph_finish(&scan.graph);
     return ok;
 }

@@ -10,20 +10,20 @@
 
 enum { FIRST_RECORD_AT = 27, WIDE_VERSION = 7500 };
 
-struct survey {
+struct fbx_scan {
     struct graph graph;
-    uint32_t object; /* The part in hand. */
+    uint32_t object; /* The index in `graph` of the object being read. */
     uint64_t max_triangles;
-    double array_bytes; /* Once unpacked. */
-    size_t width;       /* Of the sizes in a binary record. */
+    double array_bytes; /* The size of all arrays once they are unpacked. */
+    size_t width;       /* The size of each length field of a binary record. */
     struct bytes file;
 };
 
 /* A mesh is a part without nodes of its own. */
-static void add_object(struct survey *survey, struct word name, uint64_t id)
+static void add_object(struct fbx_scan *scan, struct word name, uint64_t id)
 {
-    survey->object = graph_find(&survey->graph, id);
-    graph_part(&survey->graph, survey->object)->nodes = word_is(name, "model");
+    scan->object = graph_find(&scan->graph, id);
+    graph_part(&scan->graph, scan->object)->nodes = word_is(name, "model");
 }
 
 static bool is_object(struct word name)
@@ -32,28 +32,28 @@ static bool is_object(struct word name)
 }
 
 /* Only the root and nodes place things. Links to anything else, as in a skin, may form loops. */
-static void add_link(struct survey *survey, uint64_t child, uint64_t parent)
+static void add_link(struct fbx_scan *scan, uint64_t child, uint64_t parent)
 {
-    uint32_t used = graph_find(&survey->graph, child), user = graph_find(&survey->graph, parent);
-    if (used && (!user || graph_part(&survey->graph, user)->nodes > 0))
-        graph_use(&survey->graph, user, used);
+    uint32_t used = graph_find(&scan->graph, child), user = graph_find(&scan->graph, parent);
+    if (used && (!user || graph_part(&scan->graph, user)->nodes > 0))
+        graph_use(&scan->graph, user, used);
 }
 
-static void add_polygons(struct survey *survey, uint64_t corners, uint64_t polygons)
+static void add_polygons(struct fbx_scan *scan, uint64_t corners, uint64_t polygons)
 {
-    graph_part(&survey->graph, survey->object)->primitives =
+    graph_part(&scan->graph, scan->object)->primitives =
         fmax((double)corners - 2 * (double)polygons, (double)corners / 3);
 }
 
 /* A negative index ends a polygon. */
-static void read_text_polygons(struct survey *survey, struct scanner *text)
+static void read_text_polygons(struct fbx_scan *scan, struct scanner *text)
 {
     uint64_t commas = 0, negatives = 0;
     for (; text->at < text->end && *text->at != '}'; text->at++) {
         commas += *text->at == ',';
         negatives += *text->at == '-';
     }
-    add_polygons(survey, commas + 1, negatives);
+    add_polygons(scan, commas + 1, negatives);
 }
 
 static uint64_t next_text_id(struct scanner *text)
@@ -67,28 +67,28 @@ static uint64_t next_text_id(struct scanner *text)
     return negative ? -id : id;
 }
 
-static void read_text_link(struct survey *survey, struct scanner *text)
+static void read_text_link(struct fbx_scan *scan, struct scanner *text)
 {
     scanner_skip_blanks(text);
     if (text->end - text->at < 4 || memcmp(text->at, "\"OO\"", 4) != 0)
         return;
     text->at += 4;
     uint64_t child = next_text_id(text);
-    add_link(survey, child, next_text_id(text));
+    add_link(scan, child, next_text_id(text));
 }
 
-static void read_text(struct survey *survey)
+static void read_text(struct fbx_scan *scan)
 {
-    struct scanner text = scanner_start(survey->file);
+    struct scanner text = scanner_start(scan->file);
     for (; scanner_skip_space(&text), text.at < text.end; scanner_rest(&text)) {
         struct word name = scanner_word(&text);
         name.length -= name.length > 0;
         if (is_object(name))
-            add_object(survey, name, next_text_id(&text));
+            add_object(scan, name, next_text_id(&text));
         else if (word_is(name, "polygonvertexindex"))
-            read_text_polygons(survey, &text);
+            read_text_polygons(scan, &text);
         else if (word_is(name, "c"))
-            read_text_link(survey, &text);
+            read_text_link(scan, &text);
     }
 }
 
@@ -100,7 +100,7 @@ static uint64_t count_negatives(const uint8_t *indices, size_t size)
     return count;
 }
 
-/* Gives `most` when the stream is not whole. */
+/* Counts the negative indices in a zlib stream. Returns `most` when the stream is incomplete. */
 static uint64_t count_packed_negatives(struct bytes packed, uint64_t most)
 {
     struct inflate_state *state = NEW(struct inflate_state);
@@ -122,59 +122,58 @@ static uint64_t count_packed_negatives(struct bytes packed, uint64_t most)
 }
 
 /* An array is its type, its length, whether it is compressed, its stored size, and the data. */
-static void read_binary_polygons(struct survey *survey, size_t at)
+static void read_binary_polygons(struct fbx_scan *scan, size_t at)
 {
-    uint64_t corners = bytes_load(survey->file, at + 1, 4),
-             size = bytes_load(survey->file, at + 9, 4), polygons = corners;
-    bool in_doubt = corners > survey->max_triangles && corners / 3 <= survey->max_triangles;
-    if (in_doubt && at + 13 + size <= survey->file.size) {
-        struct bytes data = {survey->file.data + at + 13, size};
-        polygons = bytes_load(survey->file, at + 5, 4) ? count_packed_negatives(data, corners)
-                                                       : count_negatives(data.data, data.size);
+    uint64_t corners = bytes_load(scan->file, at + 1, 4), size = bytes_load(scan->file, at + 9, 4),
+             polygons = corners;
+    bool in_doubt = corners > scan->max_triangles && corners / 3 <= scan->max_triangles;
+    if (in_doubt && at + 13 + size <= scan->file.size) {
+        struct bytes data = {scan->file.data + at + 13, size};
+        polygons = bytes_load(scan->file, at + 5, 4) ? count_packed_negatives(data, corners)
+                                                     : count_negatives(data.data, data.size);
     }
-    add_polygons(survey, corners, polygons);
+    add_polygons(scan, corners, polygons);
 }
 
 /* Each property is a letter for its type, then its value. */
-static void read_properties(struct survey *survey, struct word name, size_t at)
+static void read_properties(struct fbx_scan *scan, struct word name, size_t at)
 {
-    uint64_t type = bytes_load(survey->file, at, 1);
+    uint64_t type = bytes_load(scan->file, at, 1);
     if (type == 'd' || type == 'l' || type == 'f' || type == 'i')
-        survey->array_bytes +=
-            (double)bytes_load(survey->file, at + 1, 4) * (type == 'f' || type == 'i' ? 4 : 8);
+        scan->array_bytes +=
+            (double)bytes_load(scan->file, at + 1, 4) * (type == 'f' || type == 'i' ? 4 : 8);
     if (type == 'L' && is_object(name))
-        add_object(survey, name, bytes_load(survey->file, at + 1, 8));
+        add_object(scan, name, bytes_load(scan->file, at + 1, 8));
     else if (type == 'i' && word_is(name, "polygonvertexindex"))
-        read_binary_polygons(survey, at);
+        read_binary_polygons(scan, at);
     else if (type == 'S' && word_is(name, "c") &&
-             bytes_load(survey->file, at + 5, 2) == ('O' << 8 | 'O'))
-        add_link(survey, bytes_load(survey->file, at + 8, 8), bytes_load(survey->file, at + 17, 8));
+             bytes_load(scan->file, at + 5, 2) == ('O' << 8 | 'O'))
+        add_link(scan, bytes_load(scan->file, at + 8, 8), bytes_load(scan->file, at + 17, 8));
 }
 
 /* A record is where it ends, the number and size of its properties, its name, the properties, and
  * the records within it. False when they nest too deep. */
-static bool read_records(struct survey *survey, size_t at, size_t end, unsigned depth)
+static bool read_records(struct fbx_scan *scan, size_t at, size_t end, unsigned depth)
 {
-    for (size_t next; (next = bytes_load(survey->file, at, survey->width)) > at && next <= end;
+    for (size_t next; (next = bytes_load(scan->file, at, scan->width)) > at && next <= end;
          at = next) {
-        size_t name_at = at + 3 * survey->width + 1,
-               length = bytes_load(survey->file, name_at - 1, 1);
-        size_t size = bytes_load(survey->file, at + 2 * survey->width, survey->width),
+        size_t name_at = at + 3 * scan->width + 1, length = bytes_load(scan->file, name_at - 1, 1);
+        size_t size = bytes_load(scan->file, at + 2 * scan->width, scan->width),
                first = name_at + length;
         if (first > next || size > next - first)
             break;
         if (size)
-            read_properties(
-                survey, (struct word){(const char *)survey->file.data + name_at, length}, first);
-        if (depth == GRAPH_MAX_DEPTH || !read_records(survey, first + size, next, depth + 1))
+            read_properties(scan, (struct word){(const char *)scan->file.data + name_at, length},
+                            first);
+        if (depth == GRAPH_MAX_DEPTH || !read_records(scan, first + size, next, depth + 1))
             return false;
     }
     return true;
 }
 
-static bool check_arrays(const struct survey *survey, int64_t max_unpacked_mb, struct error *err)
+static bool check_arrays(const struct fbx_scan *scan, int64_t max_unpacked_mb, struct error *err)
 {
-    return survey->array_bytes <= (double)max_unpacked_mb * MIB ||
+    return scan->array_bytes <= (double)max_unpacked_mb * MIB ||
            fail(err, ERR_LIMIT,
                 "the FBX file unpacks to more than %" PRId64
                 " MiB; simplify it, or raise --max-unpacked-mb",
@@ -184,20 +183,20 @@ static bool check_arrays(const struct survey *survey, int64_t max_unpacked_mb, s
 bool fbx_preflight(const struct source *source, bool is_binary, int64_t version,
                    const struct builder *builder, struct error *err)
 {
-    struct survey survey = {
+    struct fbx_scan scan = {
         .max_triangles = (uint64_t)source->limits->max_triangles,
         .width = version >= WIDE_VERSION ? 8 : 4,
         .file = source->model.bytes,
     };
-    graph_find(&survey.graph, 0);
+    graph_find(&scan.graph, 0);
     bool ok = true;
     if (is_binary)
-        ok = read_records(&survey, FIRST_RECORD_AT, survey.file.size, 0) ||
+        ok = read_records(&scan, FIRST_RECORD_AT, scan.file.size, 0) ||
              graph_refuse_depth("FBX", err);
     else
-        read_text(&survey);
-    ok = ok && graph_check(&survey.graph, "FBX", source, builder, err) &&
-         check_arrays(&survey, source->limits->max_unpacked_mb, err);
-    graph_finish(&survey.graph);
+        read_text(&scan);
+    ok = ok && graph_check(&scan.graph, "FBX", source, builder, err) &&
+         check_arrays(&scan, source->limits->max_unpacked_mb, err);
+    graph_finish(&scan.graph);
     return ok;
 }

@@ -3,6 +3,6 @@
 
 #include "import/reader.h"
 
-/* Damage ends the survey early, and is left for Assimp to report. */
+/* Stops early at damage, which is left for Assimp to report. */
 bool fbx_preflight(const struct source *source, bool is_binary, int64_t version,
                    const struct builder *builder, struct error *err);

@@ -27,7 +27,7 @@ static bool find_component(const json_t *object, enum gltf_component *component)
     return code >= GLTF_INT8 && code <= GLTF_FLOAT;
 }
 
-/* The smaller matrices hold nothing that is drawn. */
+/* MAT2 and MAT3 are left out, since nothing that is drawn uses them. */
 static bool find_width(const char *type, size_t *width)
 {
     static const struct {

@@ -16,7 +16,7 @@ static char *decode_percents(struct gltf *gltf, const char *text, size_t *size)
     return plain;
 }
 
-/* In place. Takes either alphabet, and passes over padding and line breaks. */
+/* Decodes in place. Accepts either alphabet, and skips padding and line breaks. */
 static size_t decode_base64(uint8_t *text, size_t length)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

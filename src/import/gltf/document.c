@@ -23,7 +23,7 @@ void *gltf_alloc_each(struct gltf *gltf, const char *list, size_t size)
     return gltf_alloc(gltf, json_array_size(json_object_get(gltf->root, list)), size);
 }
 
-bool gltf_take_room(struct gltf *gltf, uint64_t size)
+bool gltf_count_unpacked(struct gltf *gltf, uint64_t size)
 {
     int64_t limit_mb = gltf->source->limits->max_unpacked_mb;
     gltf->unpacked_bytes += size;

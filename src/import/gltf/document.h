@@ -32,8 +32,8 @@ void *gltf_alloc(struct gltf *gltf, size_t count, size_t size);
 /* The same, with an element for each item of a top-level list such as "nodes". */
 void *gltf_alloc_each(struct gltf *gltf, const char *list, size_t size);
 
-/* Counts bytes that are about to be made from fewer against --max-unpacked-mb. */
-bool gltf_take_room(struct gltf *gltf, uint64_t size);
+/* Counts bytes that are about to be decompressed or expanded against --max-unpacked-mb. */
+bool gltf_count_unpacked(struct gltf *gltf, uint64_t size);
 
 /* Finds the item of a top-level list whose index is `reference`. `index` may be NULL. */
 bool gltf_follow(struct gltf *gltf, const char *list, const json_t *reference, json_t **item,

@@ -26,7 +26,8 @@ static bool load_image(struct gltf *gltf, const json_t *image, size_t index, uin
                         gltf->err);
 }
 
-/* The last two are not decoded; without a fallback, trying them gives the warning. */
+/* Picks a texture's image. Basis and AVIF are not decoded, so they are picked last, which gives a
+ * warning. */
 static const json_t *choose_image(const json_t *texture)
 {
     const json_t *holders[] = {

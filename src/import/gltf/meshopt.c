@@ -41,7 +41,7 @@ bool gltf_meshopt_decode(struct gltf *gltf, const json_t *extension, struct byte
                                "which are not read; export it with EXT_meshopt_compression");
     if (stride == 0 || stride > MAX_STRIDE)
         return gltf_fail(gltf, "a meshopt buffer view's byteStride is not 1 to %d", MAX_STRIDE);
-    if (!gltf_take_room(gltf, count * stride))
+    if (!gltf_count_unpacked(gltf, count * stride))
         return false;
     uint8_t *data = gltf_alloc(gltf, count, stride);
     if (!decompress(mode, data, count, stride, packed) || !unfilter(filter, data, count, stride))

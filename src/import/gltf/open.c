@@ -26,7 +26,7 @@ static const char *const extensions_read[] = {
 };
 
 /* An extension with one of these in its name leaves the shape as it is. */
-static const char *const harmless_topics[] = {
+static const char *const cosmetic_extensions[] = {
     "_materials_", "_texture_", "_lights_",       "_packing_",     "_technique", "_animation_",
     "_audio",      "_xmp",      "_interactivity", "_physics_",     "_metadata",  "_features",
     "_outline",    "_RTC",      "_selectability", "_hoverability",
@@ -115,8 +115,8 @@ static bool stops_early(struct bytes text, const json_error_t *why)
 
 static bool parse(struct gltf *gltf, struct bytes text)
 {
-    struct scanner past_mark = scanner_start(text);
-    text = (struct bytes){(const uint8_t *)past_mark.at, (size_t)(past_mark.end - past_mark.at)};
+    struct scanner past_bom = scanner_start(text);
+    text = (struct bytes){(const uint8_t *)past_bom.at, (size_t)(past_bom.end - past_bom.at)};
     json_error_t why;
     gltf->root = load_json(text, &why);
     if (!gltf->root && json_error_code(&why) == json_error_invalid_utf8)
@@ -143,8 +143,8 @@ static bool check_extension(struct gltf *gltf, const char *name)
     for (size_t i = 0; i < LENGTH(extensions_read); i++)
         if (strcmp(name, extensions_read[i]) == 0)
             return true;
-    for (size_t i = 0; i < LENGTH(harmless_topics); i++)
-        if (strstr(name, harmless_topics[i])) {
+    for (size_t i = 0; i < LENGTH(cosmetic_extensions); i++)
+        if (strstr(name, cosmetic_extensions[i])) {
             builder_warn(gltf->builder, "the extension %.80s is not read, so the look may differ",
                          name);
             return true;

@@ -97,7 +97,7 @@ static bool convert_maps(struct gltf *gltf, const struct gltf_specular *specular
         .height = MIN(MAX(layers[0].size.height, layers[1].size.height), MAX_SIDE),
     };
     size_t count = (size_t)grid.width * grid.height;
-    if (!gltf_take_room(gltf, 2 * 4 * count))
+    if (!gltf_count_unpacked(gltf, 2 * 4 * count))
         return false;
     uint8_t(*texels)[4] = memory_alloc(2 * count, sizeof *texels);
     convert_texels(layers, grid, texels, texels + count);

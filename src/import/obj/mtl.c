@@ -113,7 +113,8 @@ static void read_property(struct scanner *text, struct word keyword, struct mtl_
             material->maps[map_keywords[i].slot] = read_map(text);
 }
 
-/* The place for a name. Its `file` is NULL until a file defines it. */
+/* Returns the material of that name, adding it if it is new. Its `file` is NULL until a file
+ * defines it. */
 static struct mtl_material *find_material(struct mtl_library *library, struct word name)
 {
     name = unquote(name);
@@ -124,8 +125,8 @@ static struct mtl_material *find_material(struct mtl_library *library, struct wo
     return &BUFFER_ITEMS(&library->materials, struct mtl_material)[index];
 }
 
-/* Exporters sign the comment at the top. */
-static enum mtl_dialect recognise(struct bytes bytes)
+/* Exporters name themselves in the comment at the top of the file. */
+static enum mtl_dialect detect_dialect(struct bytes bytes)
 {
     size_t size = MIN(bytes.size, 256);
     const uint8_t *first = memmem(bytes.data, size, "newmtl", 6);
@@ -145,9 +146,17 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
     struct buffer *utf8 = BUFFER_PUSH(&library->texts, struct buffer);
     *utf8 = (struct buffer){0};
     struct bytes bytes = bytes_as_utf8(file->bytes, utf8);
-    const struct mtl_material blank = {
-        file,      recognise(bytes), {NAN, NAN, NAN}, {NAN, NAN, NAN}, {NAN, NAN, NAN}, .d = NAN,
-        .tr = NAN, .ns = NAN,        .pr = NAN,       .pm = NAN,       .illum = NAN};
+    const struct mtl_material blank = {file,
+                                       detect_dialect(bytes),
+                                       {NAN, NAN, NAN},
+                                       {NAN, NAN, NAN},
+                                       {NAN, NAN, NAN},
+                                       .d = NAN,
+                                       .tr = NAN,
+                                       .ns = NAN,
+                                       .pr = NAN,
+                                       .pm = NAN,
+                                       .illum = NAN};
     struct mtl_material *material = NULL;
     for (struct scanner text = scanner_start(bytes); text.at < text.end; scanner_rest(&text)) {
         scanner_skip_space(&text);
@@ -179,7 +188,7 @@ static bool is_named_mtl(struct word name)
 }
 
 /* People rename a pair of files, and the name inside the OBJ stays as it was. */
-static bool open_the_only_one(struct mtl_library *library)
+static bool open_only_library(struct mtl_library *library)
 {
     const struct source_file *files = library->source->side_files, *found = NULL;
     size_t count = 0;
@@ -196,7 +205,7 @@ static bool open_the_only_one(struct mtl_library *library)
 
 static void open_one(struct mtl_library *library, struct word name, bool alone)
 {
-    if (open_named(library, name) || (alone && !library->files.count && open_the_only_one(library)))
+    if (open_named(library, name) || (alone && !library->files.count && open_only_library(library)))
         return;
     library->incomplete = true;
     builder_warn(library->builder, "the material file \"%.*s\" is not in the upload",
@@ -218,7 +227,7 @@ void mtl_open(struct mtl_library *library, struct word line)
 void mtl_select(struct mtl_library *library, struct word name)
 {
     if (!library->files.count && !library->incomplete)
-        open_the_only_one(library);
+        open_only_library(library);
     library->current = 0;
     if (!library->files.count)
         return;
@@ -242,7 +251,7 @@ static bool expect_textures(struct mtl_library *library, struct error *err)
     return true;
 }
 
-/* A file with one material and no "usemtl" means that one. */
+/* When an OBJ has no "usemtl" and its library has one material, that material is used. */
 bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, struct error *err)
 {
     size_t number = library->current ? library->current : library->names.count == 1;

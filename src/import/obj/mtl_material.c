@@ -14,52 +14,52 @@ static double brightest(const double rgb[3])
     return fmax(rgb[0], fmax(rgb[1], rgb[2]));
 }
 
-/* True of a colour that is left out, too. */
+/* A colour that the file leaves out counts as grey. */
 static bool is_grey(const double rgb[3])
 {
     return !(brightest(rgb) - fmin(rgb[0], fmin(rgb[1], rgb[2])) > 0.02);
 }
 
-static void set_color(const struct mtl_material *stated, const double rgb[3], double full,
+static void set_color(const struct mtl_material *mtl, const double rgb[3], double full,
                       float linear[3])
 {
     for (size_t i = 0; i < 3; i++) {
         double value = rgb[i] / full;
-        bool encoded = stated->dialect != DIALECT_BLENDER && value < 1;
+        bool encoded = mtl->dialect != DIALECT_BLENDER && value < 1;
         linear[i] = (float)(encoded ? color_to_linear(value) : fmin(value, 1e6));
     }
 }
 
 /* Exporters write black or a grey of their own beside a texture, so only a hue is kept there. */
-static void set_base_color(const struct mtl_material *stated, bool colored, float linear[3])
+static void set_base_color(const struct mtl_material *mtl, bool colored, float linear[3])
 {
-    double top = brightest(stated->kd);
-    if (colored && (is_grey(stated->kd) || stated->dialect != DIALECT_PLAIN || top <= 0))
+    double top = brightest(mtl->kd);
+    if (colored && (is_grey(mtl->kd) || mtl->dialect != DIALECT_PLAIN || top <= 0))
         linear[0] = linear[1] = linear[2] = 1;
     else if (!isnan(top))
-        set_color(stated, stated->kd, colored ? top : top >= 2 ? 255 : 1, linear);
+        set_color(mtl, mtl->kd, colored ? top : top >= 2 ? 255 : 1, linear);
 }
 
-static double roughness(const struct mtl_material *stated)
+static double roughness(const struct mtl_material *mtl)
 {
-    if (!isnan(stated->pr))
-        return stated->pr;
-    if (stated->dialect == DIALECT_BLENDER && stated->ns >= 0)
-        return 1 - sqrt(fmin(stated->ns / 1000, 1));
-    if (brightest(stated->ks) <= 0 || stated->illum < 2)
+    if (!isnan(mtl->pr))
+        return mtl->pr;
+    if (mtl->dialect == DIALECT_BLENDER && mtl->ns >= 0)
+        return 1 - sqrt(fmin(mtl->ns / 1000, 1));
+    if (brightest(mtl->ks) <= 0 || mtl->illum < 2)
         return 0.9;
     /* The microfacet lobe that is as wide as a Phong lobe of this exponent. */
-    return stated->ns >= 0 ? pow(2 / (stated->ns + 2), 0.25) : 0.6;
+    return mtl->ns >= 0 ? pow(2 / (mtl->ns + 2), 0.25) : 0.6;
 }
 
 /* Exporters disagree on which end of d and Tr is opaque, and few mean a surface to vanish. */
-static double opacity(const struct mtl_material *stated)
+static double opacity(const struct mtl_material *mtl)
 {
-    double value = or_else(stated->d, 1 - or_else(stated->tr, 0));
-    return value > 0 || stated->dialect == DIALECT_BLENDER ? value : 1;
+    double value = or_else(mtl->d, 1 - or_else(mtl->tr, 0));
+    return value > 0 || mtl->dialect == DIALECT_BLENDER ? value : 1;
 }
 
-static float narrow(double value)
+static float to_float(double value)
 {
     return (float)CLAMP(value, -1e9, 1e9);
 }
@@ -73,18 +73,18 @@ static struct mesh_map place(const struct mtl_map *map, uint32_t texture)
     return (struct mesh_map){
         .texture = texture,
         .wrap = {wrap, wrap},
-        .transform = {{narrow(map->scale[0]), 0, narrow(map->offset[0])},
-                      {0, narrow(map->scale[1]), narrow(1 - map->scale[1] - map->offset[1])}},
+        .transform = {{to_float(map->scale[0]), 0, to_float(map->offset[0])},
+                      {0, to_float(map->scale[1]), to_float(1 - map->scale[1] - map->offset[1])}},
     };
 }
 
-bool mtl_material_expect(const struct mtl_library *library, const struct mtl_material *stated,
+bool mtl_material_expect(const struct mtl_library *library, const struct mtl_material *mtl,
                          struct error *err)
 {
     struct source source = *library->source;
-    source.model = *stated->file;
+    source.model = *mtl->file;
     for (size_t i = 0; i < SLOT_COUNT; i++) {
-        struct word path = stated->maps[i].path;
+        struct word path = mtl->maps[i].path;
         if (path.length && !texture_expect_file(&source, word_copy(path).text, err))
             return false;
     }
@@ -92,13 +92,13 @@ bool mtl_material_expect(const struct mtl_library *library, const struct mtl_mat
 }
 
 /* Paths count from the MTL file's folder. */
-static bool load_maps(const struct mtl_library *library, const struct mtl_material *stated,
+static bool load_maps(const struct mtl_library *library, const struct mtl_material *mtl,
                       uint32_t textures[SLOT_COUNT], struct error *err)
 {
     struct source source = *library->source;
-    source.model = *stated->file;
+    source.model = *mtl->file;
     for (size_t i = 0; i < SLOT_COUNT; i++) {
-        struct word path = stated->maps[i].path;
+        struct word path = mtl->maps[i].path;
         if (path.length &&
             !texture_load_file(&source, library->builder, word_copy(path).text, &textures[i], err))
             return false;
@@ -107,23 +107,23 @@ static bool load_maps(const struct mtl_library *library, const struct mtl_materi
 }
 
 /* Without map_d the alpha of the colour image counts, as in the programs that show these files. */
-static bool add_color(const struct mtl_library *library, const struct mtl_material *stated,
+static bool add_color(const struct mtl_library *library, const struct mtl_material *mtl,
                       const uint32_t textures[SLOT_COUNT], struct mesh_material *material,
                       struct error *err)
 {
     uint32_t texture = textures[SLOT_COLOR], mask = textures[SLOT_OPACITY];
-    const struct mtl_map *map = &stated->maps[texture ? SLOT_COLOR : SLOT_OPACITY];
+    const struct mtl_map *map = &mtl->maps[texture ? SLOT_COLOR : SLOT_OPACITY];
     if (mask && !texture_apply_mask(library->source, library->builder, mask, &texture, err))
         return false;
     material->maps[MAP_BASE_COLOR] = place(map, texture);
-    material->base_color[3] = narrow(opacity(stated));
+    material->base_color[3] = to_float(opacity(mtl));
     material->alpha = material->base_color[3] < 1
                           ? ALPHA_BLEND
                           : texture_alpha(library->source, library->builder, texture);
     return true;
 }
 
-static bool add_metal(const struct mtl_library *library, const struct mtl_material *stated,
+static bool add_metal(const struct mtl_library *library, const struct mtl_material *mtl,
                       const uint32_t textures[SLOT_COUNT], struct mesh_material *material,
                       struct error *err)
 {
@@ -132,50 +132,50 @@ static bool add_metal(const struct mtl_library *library, const struct mtl_materi
         !texture_pack_metal(library->source, library->builder, metal, rough, &packed, err))
         return false;
     material->maps[MAP_METALLIC_ROUGHNESS] =
-        place(&stated->maps[rough ? SLOT_ROUGHNESS : SLOT_METALLIC], packed);
-    material->metallic = metal ? 1 : narrow(or_else(stated->pm, 0));
-    material->roughness = rough ? 1 : narrow(roughness(stated));
+        place(&mtl->maps[rough ? SLOT_ROUGHNESS : SLOT_METALLIC], packed);
+    material->metallic = metal ? 1 : to_float(or_else(mtl->pm, 0));
+    material->roughness = rough ? 1 : to_float(roughness(mtl));
     return true;
 }
 
 /* "bump" names heights or normals, as the exporter pleases. Heights are left out. */
-static void add_normals(const struct builder *builder, const struct mtl_material *stated,
+static void add_normals(const struct builder *builder, const struct mtl_material *mtl,
                         const uint32_t textures[SLOT_COUNT], struct mesh_material *material)
 {
     enum mtl_slot slot = textures[SLOT_NORMAL] ? SLOT_NORMAL : SLOT_BUMP;
     if (slot == SLOT_BUMP && !texture_holds_normals(builder, textures[slot]))
         return;
-    material->maps[MAP_NORMAL] = place(&stated->maps[slot], textures[slot]);
-    material->normal_scale = narrow(stated->maps[slot].strength);
+    material->maps[MAP_NORMAL] = place(&mtl->maps[slot], textures[slot]);
+    material->normal_scale = to_float(mtl->maps[slot].strength);
 }
 
-static void add_emission(const struct mtl_material *stated, uint32_t texture,
+static void add_emission(const struct mtl_material *mtl, uint32_t texture,
                          struct mesh_material *material)
 {
-    material->maps[MAP_EMISSIVE] = place(&stated->maps[SLOT_EMISSION], texture);
-    if (stated->maps[SLOT_EMISSION].path.length && !texture)
+    material->maps[MAP_EMISSIVE] = place(&mtl->maps[SLOT_EMISSION], texture);
+    if (mtl->maps[SLOT_EMISSION].path.length && !texture)
         return;
-    if (brightest(stated->ke) > 0)
-        set_color(stated, stated->ke, 1, material->emissive);
+    if (brightest(mtl->ke) > 0)
+        set_color(mtl, mtl->ke, 1, material->emissive);
     else if (texture)
-        set_color(stated, (double[]){1, 1, 1}, 1, material->emissive);
+        set_color(mtl, (double[]){1, 1, 1}, 1, material->emissive);
 }
 
-bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *stated,
+bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *mtl,
                         unsigned usage, uint32_t *id, struct error *err)
 {
     uint32_t textures[SLOT_COUNT] = {0};
     *id = 0;
-    if (usage & MTL_MAPPED && !load_maps(library, stated, textures, err))
+    if (usage & MTL_MAPPED && !load_maps(library, mtl, textures, err))
         return false;
-    if (stated->maps[SLOT_COLOR].path.length && !textures[SLOT_COLOR] && is_grey(stated->kd))
+    if (mtl->maps[SLOT_COLOR].path.length && !textures[SLOT_COLOR] && is_grey(mtl->kd))
         return true;
     struct mesh_material material = mesh_default_material;
-    set_base_color(stated, textures[SLOT_COLOR] || usage & MTL_PAINTED, material.base_color);
-    add_normals(library->builder, stated, textures, &material);
-    add_emission(stated, textures[SLOT_EMISSION], &material);
-    if (!add_color(library, stated, textures, &material, err) ||
-        !add_metal(library, stated, textures, &material, err))
+    set_base_color(mtl, textures[SLOT_COLOR] || usage & MTL_PAINTED, material.base_color);
+    add_normals(library->builder, mtl, textures, &material);
+    add_emission(mtl, textures[SLOT_EMISSION], &material);
+    if (!add_color(library, mtl, textures, &material, err) ||
+        !add_metal(library, mtl, textures, &material, err))
         return false;
     *id = builder_material(library->builder, &material);
     return true;

@@ -23,7 +23,7 @@ struct mtl_map {
 enum mtl_dialect {
     DIALECT_PLAIN,   /* Colours are sRGB, and Kd tints map_Kd. */
     DIALECT_PREVIEW, /* Beside a map, Kd is only a stand-in for it. */
-    DIALECT_BLENDER, /* So too; and colours are linear, and Ns is a function of roughness. */
+    DIALECT_BLENDER, /* As DIALECT_PREVIEW, with linear colours, and Ns made from roughness. */
 };
 
 /* Numbers that the file leaves out are NaN. */
@@ -38,10 +38,11 @@ struct mtl_material {
     bool resolved[MTL_USAGE_COUNT];
 };
 
-/* texture_expect for each of its maps. */
-bool mtl_material_expect(const struct mtl_library *library, const struct mtl_material *stated,
+/* Calls texture_expect for each of the material's maps. */
+bool mtl_material_expect(const struct mtl_library *library, const struct mtl_material *mtl,
                          struct error *err);
 
-/* Adds it to the builder. `*id` is 0 when it has nothing better to show than no material. */
-bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *stated,
+/* Adds the material to the builder. `*id` is 0 when the default material should be drawn instead.
+ */
+bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *mtl,
                         unsigned usage, uint32_t *id, struct error *err);

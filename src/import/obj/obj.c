@@ -16,7 +16,7 @@ struct obj_color {
 /* The builder's id for each vertex, normal or texture coordinate, in the file's order. */
 struct obj_list {
     struct buffer ids;
-    size_t passed; /* How many come before the statement in hand. */
+    size_t passed; /* How many come before the current statement. */
 };
 
 struct obj {
@@ -26,7 +26,7 @@ struct obj {
     struct obj_list positions, normals, uvs;
     struct buffer colors;  /* Up to the last vertex that has one. */
     float brightest;       /* Tells colours up to 255 from colours up to 1. */
-    struct buffer corners; /* Of the statement in hand. */
+    struct buffer corners; /* The corners of the current statement. */
     struct face_style style;
     bool has_elements, has_curves, has_selected;
     bool has_read_ahead; /* The lists are complete. */
@@ -134,7 +134,7 @@ static struct word next_keyword(struct scanner *text)
     return scanner_word(text);
 }
 
-/* NULL when the statement adds to none. */
+/* Returns the list that a statement adds to, or NULL. */
 static struct obj_list *list_of(struct obj *obj, struct word keyword)
 {
     if (word_is(keyword, "v"))
@@ -165,7 +165,8 @@ static bool read_ahead(struct obj *obj, struct error *err)
     return ok;
 }
 
-/* `*index` is past the end when the number names nothing. */
+/* Converts an OBJ index to an array index, which is past the end when the number is out of range.
+ */
 static bool resolve(struct obj *obj, const struct obj_list *list, int64_t number, size_t *index,
                     struct error *err)
 {
@@ -173,7 +174,7 @@ static bool resolve(struct obj *obj, const struct obj_list *list, int64_t number
     return *index < id_count(list) || obj->has_read_ahead || read_ahead(obj, err);
 }
 
-/* Reads "/" and an optional number. One that names nothing costs only that attribute. */
+/* Reads "/" and an optional index. An index that is out of range leaves the attribute unset. */
 static bool read_attribute(struct obj *obj, const struct obj_list *list, uint32_t *id,
                            struct error *err)
 {

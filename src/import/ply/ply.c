@@ -13,9 +13,9 @@ struct ply {
     struct ply_file file;
     const struct source *source;
     struct builder *builder;
-    struct buffer vertices, corners; /* struct corner: all, and those of the record in hand. */
+    struct buffer vertices, corners; /* struct corner: all, and those of the current record. */
     struct buffer materials;         /* The id for each texture; 0 when it is missing. */
-    uint32_t glass;                  /* The material for translucent colours, once there is one. */
+    uint32_t translucent;            /* The material for translucent colours, once there is one. */
     bool has_uvs, colors_vary;       /* Of the vertices. */
     float linear[256];               /* For 8-bit colours. */
 };
@@ -69,8 +69,8 @@ static double full_value(enum ply_type type, double highest)
     return type == PLY_UINT8 ? 255 : highest > 256 ? 65535 : highest >= 2 ? 255 : 1;
 }
 
-/* Only for bytes does the type tell the range, and an alpha may never have been filled in. So this
- * reads ahead, for as long as either is in doubt. */
+/* Finds the range of an element's colours. Only a byte type implies its range, and alpha may be
+ * zero throughout, so this reads ahead until both are known. */
 static bool find_ranges(struct ply *ply, const struct ply_element *element, struct ranges *ranges,
                         struct error *err)
 {
@@ -104,8 +104,8 @@ static uint32_t read_color(struct ply *ply, struct ranges ranges)
         rgba[i] = ranges.color == 255 && given[i] >= 0 && given[i] <= 255
                       ? ply->linear[(int)(given[i] + 0.5)]
                       : (float)color_to_linear(given[i] / ranges.color);
-    if (rgba[3] < 0.99f && !ply->glass)
-        ply->glass = add_material(ply, 0, ALPHA_BLEND);
+    if (rgba[3] < 0.99f && !ply->translucent)
+        ply->translucent = add_material(ply, 0, ALPHA_BLEND);
     return builder_color(ply->builder, rgba);
 }
 
@@ -172,8 +172,8 @@ static bool read_vertices(struct ply *ply, const struct ply_element *element, st
 }
 
 /* Fills ply->corners. A `color` other than 0 replaces the vertices' own. */
-static bool gather(struct ply *ply, const double *indices, size_t count, uint32_t color,
-                   struct error *err)
+static bool collect_corners(struct ply *ply, const double *indices, size_t count, uint32_t color,
+                            struct error *err)
 {
     size_t vertex_count = BUFFER_COUNT(&ply->vertices, struct corner);
     ply->corners.size = 0;
@@ -202,7 +202,7 @@ static uint32_t texture_material(const struct ply *ply, const struct ply_element
 static bool add_face(struct ply *ply, const struct ply_element *element, const double *indices,
                      size_t count, uint32_t color, struct error *err)
 {
-    if (!gather(ply, indices, count, color, err))
+    if (!collect_corners(ply, indices, count, color, err))
         return false;
     struct corner *corners = BUFFER_ITEMS(&ply->corners, struct corner);
     bool own_uvs = BUFFER_COUNT(&ply->file.corner_uvs, double) == 2 * count;
@@ -212,7 +212,7 @@ static bool add_face(struct ply *ply, const struct ply_element *element, const d
         if (own_uvs)
             corners[i].uv = add_uv(ply, BUFFER_ITEMS(&ply->file.corner_uvs, double) + 2 * i);
     }
-    struct face_style style = {.material = textured ? textured : ply->glass};
+    struct face_style style = {.material = textured ? textured : ply->translucent};
     return builder_face(ply->builder, corners, count, style, err);
 }
 
@@ -235,7 +235,7 @@ static bool add_strips(struct ply *ply, const struct ply_element *element, const
 static bool add_lines(struct ply *ply, const double *indices, size_t count, uint32_t color,
                       struct error *err)
 {
-    bool ok = gather(ply, indices, count, color, err);
+    bool ok = collect_corners(ply, indices, count, color, err);
     for (size_t i = 0; ok && i + 1 < count; i++)
         ok = builder_line(ply->builder, BUFFER_ITEMS(&ply->corners, struct corner) + i, 0, err);
     return ok;

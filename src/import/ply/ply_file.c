@@ -8,7 +8,7 @@ struct property {
     uint8_t type, length_type, role; /* Only a list has a length. */
 };
 
-/* In these tables, spaces part the spellings. */
+/* In these tables, spaces separate the spellings of one name. */
 static const char *const type_names[] = {
     [PLY_INT8] = "char int8",      [PLY_UINT8] = "uchar uint8 byte",
     [PLY_INT16] = "short int16",   [PLY_UINT16] = "ushort uint16",
@@ -150,7 +150,8 @@ static bool read_declaration(struct ply_file *file, struct word keyword, struct 
     return true;
 }
 
-/* Binary data may start with any byte and end in zeros, so exactly one line end is passed. */
+/* Moves to the binary body. It may start with any byte and end in zeros, so exactly one line end is
+ * skipped. */
 static void enter_binary(struct scanner *body, struct bytes bytes)
 {
     const char *header_end = body->at;

@@ -15,32 +15,32 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "import/sandbox/job.h"
+#include "import/sandbox/parser.h"
 #include "import/sandbox/sandbox.h"
 
 struct importer {
     struct import_limits limits;
-    sem_t free_places;
+    sem_t free_slots;
     atomic_bool stopping;
     pthread_mutex_t lock; /* Guards the server. */
     struct child server;
 };
 
-/* One call of importer_run. */
-struct errand {
+/* The state of one call of importer_run. */
+struct import {
     struct importer *importer;
     const struct upload *upload;
     double deadline_ms;
 };
 
-static bool is_unwanted(const void *context)
+static bool is_cancelled(const void *context)
 {
-    const struct errand *errand = context;
-    const struct upload *upload = errand->upload;
-    return errand->importer->stopping || (upload->abandoned && upload->abandoned(upload->context));
+    const struct import *import = context;
+    const struct upload *upload = import->upload;
+    return import->importer->stopping || (upload->abandoned && upload->abandoned(upload->context));
 }
 
-static bool give_up(const struct importer *importer, struct error *err)
+static bool fail_cancelled(const struct importer *importer, struct error *err)
 {
     return importer->stopping
                ? fail(err, ERR_SHUTTING_DOWN, "the service is shutting down; send the model again")
@@ -70,20 +70,20 @@ void importer_destroy(struct importer *importer)
         return;
     child_finish(&importer->server, CHILD_EXIT_MS);
     pthread_mutex_destroy(&importer->lock);
-    sem_destroy(&importer->free_places);
+    sem_destroy(&importer->free_slots);
     free(importer);
 }
 
-static bool send_job(struct importer *importer, bool to_keep, const struct channel_fds *fds,
-                     struct error *err)
+static bool send_request(struct importer *importer, bool to_keep, const struct channel_fds *fds,
+                         struct error *err)
 {
-    struct job job = {importer->limits, to_keep};
+    struct parse_request request = {importer->limits, to_keep};
     struct child *server = &importer->server;
     pthread_mutex_lock(&importer->lock);
-    bool sent =
-        (server->pid && channel_send(server->channel, &job, sizeof job, fds)) ||
-        (start_server(importer, err) && (channel_send(server->channel, &job, sizeof job, fds) ||
-                                         fail_errno(err, "reach the importer")));
+    bool sent = (server->pid && channel_send(server->channel, &request, sizeof request, fds)) ||
+                (start_server(importer, err) &&
+                 (channel_send(server->channel, &request, sizeof request, fds) ||
+                  fail_errno(err, "reach the importer")));
     pthread_mutex_unlock(&importer->lock);
     return sent;
 }
@@ -95,7 +95,7 @@ static bool refuse_slow(const struct import_limits *limits, struct error *err)
                 limits->timeout_s);
 }
 
-static bool explain_end(const struct import_limits *limits, int status, struct error *err)
+static bool explain_exit(const struct import_limits *limits, int status, struct error *err)
 {
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     if (signal == SIGXCPU)
@@ -115,53 +115,53 @@ static bool explain_end(const struct import_limits *limits, int status, struct e
                 signal ? "signal" : "exit status", signal ? signal : WEXITSTATUS(status));
 }
 
-/* False with no error when the server died before it could answer. */
-static bool await_reply(const struct errand *errand, int channel, struct blob *flat,
+/* Returns false without recording an error when the server died before it could answer. */
+static bool await_reply(const struct import *import, int channel, struct blob *flat,
                         struct error *err)
 {
-    const struct importer *importer = errand->importer;
-    struct job_reply reply;
+    const struct importer *importer = import->importer;
+    struct parse_reply reply;
     struct channel_fds fds;
     enum channel_result result =
         channel_await(channel, &reply, sizeof reply, &fds,
-                      &(struct deadline){errand->deadline_ms, is_unwanted, errand});
+                      &(struct deadline){import->deadline_ms, is_cancelled, import});
     if (result == CHANNEL_ABANDONED)
-        return give_up(importer, err);
+        return fail_cancelled(importer, err);
     if (result != CHANNEL_OK)
         return result == CHANNEL_TIMEOUT && refuse_slow(&importer->limits, err);
-    if (reply.outcome == JOB_DONE && fds.count == 1)
+    if (reply.outcome == PARSE_DONE && fds.count == 1)
         return blob_adopt_sealed(flat, fds.fds[0], err);
     channel_close_fds(&fds);
-    return reply.outcome == JOB_REFUSED ? fail_with(err, &reply.error)
-                                        : explain_end(&importer->limits, reply.wait_status, err);
+    return reply.outcome == PARSE_REFUSED ? fail_with(err, &reply.error)
+                                          : explain_exit(&importer->limits, reply.wait_status, err);
 }
 
-static bool try_job(const struct errand *errand, int table, struct blob *flat, struct error *err)
+static bool try_parse(const struct import *import, int table, struct blob *flat, struct error *err)
 {
-    const struct upload *upload = errand->upload;
+    const struct upload *upload = import->upload;
     int ends[2];
     if (!channel_open(ends, err))
         return false;
     struct channel_fds fds = {
-        JOB_FD_COUNT,
-        {[JOB_CHANNEL] = ends[1], [JOB_BYTES] = upload->bytes->fd, [JOB_TABLE] = table}};
-    bool sent = send_job(errand->importer, upload->to_keep, &fds, err);
+        PARSER_FD_COUNT,
+        {[PARSER_CHANNEL] = ends[1], [PARSER_BYTES] = upload->bytes->fd, [PARSER_TABLE] = table}};
+    bool sent = send_request(import->importer, upload->to_keep, &fds, err);
     close(ends[1]);
-    bool ok = sent && await_reply(errand, ends[0], flat, err);
+    bool ok = sent && await_reply(import, ends[0], flat, err);
     close(ends[0]);
     return ok;
 }
 
-static bool run_job(const struct errand *errand, struct blob *flat, struct error *err)
+static bool run_parser(const struct import *import, struct blob *flat, struct error *err)
 {
     enum { ATTEMPTS = 2 };
-    const struct upload *upload = errand->upload;
+    const struct upload *upload = import->upload;
     struct blob table;
     if (!blob_init_copy(&table, upload->files, upload->file_count * sizeof *upload->files, err))
         return false;
     bool ok = false;
     for (int i = 0; i < ATTEMPTS && !ok && err->code == ERR_NONE; i++)
-        ok = try_job(errand, table.fd, flat, err);
+        ok = try_parse(import, table.fd, flat, err);
     blob_finish(&table);
     return ok || fail(err, ERR_WORKER_LOST, "the importer stopped; send the model again");
 }
@@ -175,7 +175,7 @@ static bool try_sandbox(struct importer *importer, struct error *err)
     if (!blob_init_copy(&nothing, "", 0, err))
         return false;
     struct upload upload = {&nothing, &(struct upload_file){.size = 0}, .file_count = 1};
-    run_job(&(struct errand){importer, &upload, clock_now_ms() + TIMEOUT_MS}, &flat, &outcome);
+    run_parser(&(struct import){importer, &upload, clock_now_ms() + TIMEOUT_MS}, &flat, &outcome);
     blob_finish(&flat);
     blob_finish(&nothing);
     return outcome.code == ERR_MODEL_EMPTY ||
@@ -187,7 +187,7 @@ struct importer *importer_create(const struct import_limits *limits, struct erro
 {
     struct importer *importer = NEW(struct importer);
     importer->limits = *limits;
-    sem_init(&importer->free_places, 0, (unsigned)CLAMP(limits->parallel, 1, 4096));
+    sem_init(&importer->free_slots, 0, (unsigned)CLAMP(limits->parallel, 1, 4096));
     pthread_mutex_init(&importer->lock, NULL);
     if (start_server(importer, err) && try_sandbox(importer, err))
         return importer;
@@ -208,17 +208,17 @@ static bool check_upload(const struct upload *upload, struct error *err)
     return true;
 }
 
-static bool take_place(const struct errand *errand, struct error *err)
+static bool acquire_slot(const struct import *import, struct error *err)
 {
-    struct importer *importer = errand->importer;
+    struct importer *importer = import->importer;
     do {
         struct timespec until =
-            clock_timespec(fmin(errand->deadline_ms, clock_now_ms() + DEADLINE_POLL_MS));
-        if (sem_clockwait(&importer->free_places, CLOCK_MONOTONIC, &until) == 0)
+            clock_timespec(fmin(import->deadline_ms, clock_now_ms() + DEADLINE_POLL_MS));
+        if (sem_clockwait(&importer->free_slots, CLOCK_MONOTONIC, &until) == 0)
             return true;
-        if (is_unwanted(errand))
-            return give_up(importer, err);
-    } while (clock_now_ms() < errand->deadline_ms);
+        if (is_cancelled(import))
+            return fail_cancelled(importer, err);
+    } while (clock_now_ms() < import->deadline_ms);
     return fail(err, ERR_DEADLINE,
                 "the model waited %g seconds behind other uploads; try again, or raise --imports",
                 importer->limits.timeout_s);
@@ -227,12 +227,12 @@ static bool take_place(const struct errand *errand, struct error *err)
 bool importer_run(struct importer *importer, const struct upload *upload, struct blob *flat,
                   struct mesh *mesh, struct error *err)
 {
-    struct errand errand = {importer, upload, clock_now_ms() + importer->limits.timeout_s * 1e3};
+    struct import import = {importer, upload, clock_now_ms() + importer->limits.timeout_s * 1e3};
     *flat = (struct blob){0};
-    if (!check_upload(upload, err) || !take_place(&errand, err))
+    if (!check_upload(upload, err) || !acquire_slot(&import, err))
         return false;
-    bool ok = run_job(&errand, flat, err) && mesh_open(mesh, flat, err);
-    sem_post(&importer->free_places);
+    bool ok = run_parser(&import, flat, err) && mesh_open(mesh, flat, err);
+    sem_post(&importer->free_slots);
     if (!ok)
         blob_finish(flat);
     return ok;

@@ -4,7 +4,7 @@
 #include "import/upload.h"
 #include "mesh/mesh.h"
 
-/* A refusal names the setting in the comment. */
+/* Each limit is the setting that its comment names. */
 struct import_limits {
     int64_t max_triangles;    /* --max-triangles, after instancing; also bounds points and lines. */
     int64_t memory_mb;        /* --import-memory-mb */

@@ -1,1 +1,1 @@
-sources += files('importer.c', 'job.c', 'sandbox.c', 'server.c')
+sources += files('importer.c', 'parser.c', 'sandbox.c', 'server.c')

@@ -10,7 +10,7 @@
 
 #include "base/macros.h"
 
-/* Addresses for the program, its libraries and its stack. */
+/* The address space allowed for the program, its libraries and its stack. */
 #define PROGRAM_BYTES (512 * MIB)
 
 static const int allowed[] = {
@@ -23,7 +23,7 @@ static const int allowed[] = {
     SCMP_SYS(exit),        SCMP_SYS(exit_group),
 };
 
-/* Allowed when the argument's bits under the mask have the value. */
+/* These calls are allowed when the argument's bits under the mask have the value. */
 static const struct {
     int call;
     unsigned argument;
@@ -36,7 +36,7 @@ static const struct {
     {SCMP_SYS(fcntl), 1, UINT32_MAX, F_ADD_SEALS},
 };
 
-/* Never above what the operator has set already. */
+/* Sets a resource limit, but never above the hard limit that the process already has. */
 static bool lower_limit(int resource, rlim_t soft, rlim_t hard)
 {
     struct rlimit now;
@@ -75,7 +75,8 @@ bool sandbox_enter(const struct sandbox_limits *limits, struct error *err)
     if (!limit_resources(limits) || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0 ||
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return fail_errno(err, "limit the importer's resources");
-    /* An error and not a kill: libraries probe for files, and cope when there are none. */
+    /* A denied call fails instead of killing the process, because libraries probe for files and
+     * cope when there are none. */
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     int result = filter ? load_filter(filter) : -ENOMEM;
     seccomp_release(filter);

@@ -1,5 +1,5 @@
-/* importer_main: forks a parser for each job. It never reads an upload, so every fork is clean, and
- * it alone signals parsers, since only their parent knows that a process id is still theirs. */
+/* importer_main: forks a parser for each request. It never reads an upload, so every fork is clean,
+ * and it alone signals parsers, since only their parent knows that a process id is still theirs. */
 #include <errno.h>
 #include <locale.h>
 #include <poll.h>
@@ -14,7 +14,7 @@
 #include "base/buffer.h"
 #include "base/child.h"
 #include "base/clock.h"
-#include "import/sandbox/job.h"
+#include "import/sandbox/parser.h"
 
 /* Both lists have an entry for the daemon's channel, one for SIGCHLD, then one for each parser. */
 enum { WATCH_DAEMON, WATCH_EXITS, WATCH_PARSERS };
@@ -30,41 +30,41 @@ static void watch(struct server *server, int fd, short events, pid_t pid)
     *BUFFER_PUSH(&server->pids, pid_t) = pid;
 }
 
-/* Without waiting: a parser may have filled the channel. */
-static void answer(int channel, const struct job_reply *reply)
+/* Sends the reply without blocking, because a parser may have filled the channel. */
+static void answer(int channel, const struct parse_reply *reply)
 {
     send(channel, reply, sizeof *reply, MSG_DONTWAIT | MSG_NOSIGNAL);
     close(channel);
 }
 
-static pid_t fork_parser(const struct job *job, const struct channel_fds *fds)
+static pid_t fork_parser(const struct parse_request *request, const struct channel_fds *fds)
 {
     pid_t server = getpid(), pid = fork();
     if (pid != 0)
         return pid;
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != server)
         _exit(EXIT_FAILURE);
-    job_parse(job, fds);
+    parser_main(request, fds);
 }
 
-/* False when the daemon is gone. */
-static bool accept_job(struct server *server)
+/* Forks a parser for the next request. Returns false when the daemon is gone. */
+static bool accept_request(struct server *server)
 {
-    struct job job;
+    struct parse_request request;
     struct channel_fds fds;
-    if (channel_receive(CHILD_CHANNEL, &job, sizeof job, &fds, NO_DEADLINE) != CHANNEL_OK ||
-        fds.count != JOB_FD_COUNT)
+    if (channel_receive(CHILD_CHANNEL, &request, sizeof request, &fds, NO_DEADLINE) != CHANNEL_OK ||
+        fds.count != PARSER_FD_COUNT)
         return false;
-    pid_t pid = fork_parser(&job, &fds);
+    pid_t pid = fork_parser(&request, &fds);
     if (pid > 0) {
-        watch(server, fds.fds[JOB_CHANNEL], 0, pid);
+        watch(server, fds.fds[PARSER_CHANNEL], 0, pid);
     } else {
-        struct job_reply reply = {.outcome = JOB_REFUSED};
+        struct parse_reply reply = {.outcome = PARSE_REFUSED};
         error_record_errno(&reply.error, "start a parser");
-        answer(fds.fds[JOB_CHANNEL], &reply);
+        answer(fds.fds[PARSER_CHANNEL], &reply);
     }
-    close(fds.fds[JOB_BYTES]);
-    close(fds.fds[JOB_TABLE]);
+    close(fds.fds[PARSER_BYTES]);
+    close(fds.fds[PARSER_TABLE]);
     return true;
 }
 
@@ -88,7 +88,8 @@ static void report_exit(struct server *server, pid_t pid, int status)
     while (pids[i] != pid)
         i++;
     if (watches[i].fd >= 0)
-        answer(watches[i].fd, &(struct job_reply){.outcome = JOB_ENDED, .wait_status = status});
+        answer(watches[i].fd,
+               &(struct parse_reply){.outcome = PARSE_EXITED, .wait_status = status});
     watches[i] = watches[last];
     pids[i] = pids[last];
     server->watches.size -= sizeof *watches;
@@ -112,7 +113,7 @@ static bool serve_once(struct server *server)
     kill_abandoned(server);
     if (watches[WATCH_EXITS].revents)
         reap(server, watches[WATCH_EXITS].fd);
-    return !watches[WATCH_DAEMON].revents || accept_job(server);
+    return !watches[WATCH_DAEMON].revents || accept_request(server);
 }
 
 static int watch_exits(void)

@@ -15,7 +15,7 @@ struct signature {
     const char *text;
 };
 
-static bool is_signed(struct bytes file, struct signature signature)
+static bool has_signature(struct bytes file, struct signature signature)
 {
     size_t length = strlen(signature.text);
     return file.size >= signature.offset + length &&
@@ -35,11 +35,11 @@ static bool set_size(struct bitmap *bitmap, int64_t width, int64_t height)
 
 static bool measure_png(struct bitmap *bitmap, struct bytes file)
 {
-    return file.size >= 24 && is_signed(file, (struct signature){12, "IHDR"}) &&
+    return file.size >= 24 && has_signature(file, (struct signature){12, "IHDR"}) &&
            set_size(bitmap, png_get_uint_32(file.data + 16), png_get_uint_32(file.data + 20));
 }
 
-static void feed_png(png_structp png, png_bytep to, size_t size)
+static void read_png_bytes(png_structp png, png_bytep to, size_t size)
 {
     struct bytes *rest = png_get_io_ptr(png);
     if (size > rest->size)
@@ -84,20 +84,20 @@ static bool decode_png(struct bitmap *bitmap, struct bytes file)
     png_structp png =
         png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, stop_png, ignore_png_warning);
     png_infop info = png_create_info_struct(png);
-    png_set_read_fn(png, &file, feed_png);
+    png_set_read_fn(png, &file, read_png_bytes);
     bool ok = info && read_png_rows(bitmap, png, info);
     png_destroy_read_struct(&png, &info, NULL);
     return ok;
 }
 
-static bool read_jpeg_header(struct bitmap *bitmap, struct bytes file, bool *inked)
+static bool read_jpeg_header(struct bitmap *bitmap, struct bytes file, bool *is_cmyk)
 {
     int width = 0, height = 0, sampling, space = TJCS_RGB;
     tjhandle jpeg = tjInitDecompress();
     /* It reports a failure for unusual chroma sampling, which decodes all the same. */
     tjDecompressHeader3(jpeg, file.data, file.size, &width, &height, &sampling, &space);
     tjDestroy(jpeg);
-    *inked = space == TJCS_CMYK || space == TJCS_YCCK;
+    *is_cmyk = space == TJCS_CMYK || space == TJCS_YCCK;
     return set_size(bitmap, width, height);
 }
 
@@ -107,7 +107,7 @@ static bool measure_jpeg(struct bitmap *bitmap, struct bytes file)
 }
 
 /* CMYK files hold 255 for no ink. */
-static void mix_inks(struct bitmap *bitmap)
+static void cmyk_to_rgb(struct bitmap *bitmap)
 {
     for (size_t i = 0; i < texel_count(bitmap); i++) {
         uint8_t *texel = bitmap->texels[i];
@@ -120,15 +120,15 @@ static void mix_inks(struct bitmap *bitmap)
 /* Stray bytes between segments are common and harmless, but a file that ends early is damaged. */
 static bool decode_jpeg(struct bitmap *bitmap, struct bytes file)
 {
-    bool inked;
-    read_jpeg_header(&(struct bitmap){0}, file, &inked);
+    bool is_cmyk;
+    read_jpeg_header(&(struct bitmap){0}, file, &is_cmyk);
     tjhandle jpeg = tjInitDecompress();
     bool ok = tjDecompress2(jpeg, file.data, file.size, *bitmap->texels, 0, 0, 0,
-                            inked ? TJPF_CMYK : TJPF_RGBA, TJFLAG_LIMITSCANS) == 0 ||
+                            is_cmyk ? TJPF_CMYK : TJPF_RGBA, TJFLAG_LIMITSCANS) == 0 ||
               (tjGetErrorCode(jpeg) == TJERR_WARNING && !strstr(tjGetErrorStr2(jpeg), "remature"));
     tjDestroy(jpeg);
-    if (ok && inked)
-        mix_inks(bitmap);
+    if (ok && is_cmyk)
+        cmyk_to_rgb(bitmap);
     return ok;
 }
 
@@ -145,7 +145,7 @@ static bool decode_webp(struct bitmap *bitmap, struct bytes file)
 }
 
 /* A BMP stored from the top has a negative height. */
-static bool measure_plain(struct bitmap *bitmap, struct bytes file)
+static bool measure_stb(struct bitmap *bitmap, struct bytes file)
 {
     int width, height;
     return file.size <= INT_MAX &&
@@ -158,7 +158,7 @@ static bool measure_tga(struct bitmap *bitmap, struct bytes file)
 {
     enum { HEADER_SIZE = 18, RUN_LENGTHS = 8, LONGEST_RUN = 128 };
     if (file.size < HEADER_SIZE || file.data[1] > 1 || (file.data[2] & ~(RUN_LENGTHS | 3)) ||
-        !measure_plain(bitmap, file))
+        !measure_stb(bitmap, file))
         return false;
     size_t least = file.data[2] & RUN_LENGTHS ? texel_count(bitmap) / LONGEST_RUN
                                               : texel_count(bitmap) * (file.data[16] / 8);
@@ -175,44 +175,44 @@ static void drop_unused_alpha(struct bitmap *bitmap)
         bitmap->texels[i][3] = 255;
 }
 
-/* stb_image takes what is past the end for zeros, so its reads are watched. */
-struct feed {
+/* stb_image reads zeros past the end of a file, so this stream records when that happens. */
+struct stb_stream {
     struct bytes rest;
     bool ran_out;
 };
 
-static int feed_plain(void *data, char *to, int wanted)
+static int stb_read(void *data, char *to, int wanted)
 {
-    struct feed *feed = data;
-    size_t size = MIN((size_t)wanted, feed->rest.size);
+    struct stb_stream *stream = data;
+    size_t size = MIN((size_t)wanted, stream->rest.size);
     /* It reads ahead by this much, so such a read is short only when it gives nothing. */
     enum { READ_AHEAD = 128 };
-    feed->ran_out |= wanted == READ_AHEAD ? size == 0 : size < (size_t)wanted;
-    memcpy(to, feed->rest.data, size);
+    stream->ran_out |= wanted == READ_AHEAD ? size == 0 : size < (size_t)wanted;
+    memcpy(to, stream->rest.data, size);
     memset(to + size, 0, (size_t)wanted - size);
-    feed->rest = (struct bytes){feed->rest.data + size, feed->rest.size - size};
+    stream->rest = (struct bytes){stream->rest.data + size, stream->rest.size - size};
     return (int)size;
 }
 
-static void skip_plain(void *data, int count)
+static void stb_skip(void *data, int count)
 {
-    struct feed *feed = data;
-    size_t size = MIN((size_t)count, feed->rest.size);
-    feed->rest = (struct bytes){feed->rest.data + size, feed->rest.size - size};
+    struct stb_stream *stream = data;
+    size_t size = MIN((size_t)count, stream->rest.size);
+    stream->rest = (struct bytes){stream->rest.data + size, stream->rest.size - size};
 }
 
-static int is_plain_over(void *data)
+static int stb_eof(void *data)
 {
-    return ((struct feed *)data)->rest.size == 0;
+    return ((struct stb_stream *)data)->rest.size == 0;
 }
 
-static bool decode_plain(struct bitmap *bitmap, struct bytes file)
+static bool decode_stb(struct bitmap *bitmap, struct bytes file)
 {
-    static const stbi_io_callbacks callbacks = {feed_plain, skip_plain, is_plain_over};
-    struct feed feed = {file, false};
+    static const stbi_io_callbacks callbacks = {stb_read, stb_skip, stb_eof};
+    struct stb_stream stream = {file, false};
     int width, height;
-    uint8_t *texels = stbi_load_from_callbacks(&callbacks, &feed, &width, &height, NULL, 4);
-    bool ok = texels && !feed.ran_out && (uint32_t)width == bitmap->width &&
+    uint8_t *texels = stbi_load_from_callbacks(&callbacks, &stream, &width, &height, NULL, 4);
+    bool ok = texels && !stream.ran_out && (uint32_t)width == bitmap->width &&
               (uint32_t)height == bitmap->height;
     if (ok) {
         memcpy(bitmap->texels, texels, 4 * texel_count(bitmap));
@@ -232,14 +232,14 @@ static const struct codec {
     {{0, "\x89PNG"}, measure_png, decode_png, "is a damaged or cut-off PNG image"},
     {{0, "\xff\xd8\xff"}, measure_jpeg, decode_jpeg, "is a damaged or cut-off JPEG image"},
     {{8, "WEBP"}, measure_webp, decode_webp, "is a damaged or animated WebP image"},
-    {{0, "BM"}, measure_plain, decode_plain, "is a damaged, cut-off or compressed BMP image"},
-    {{0, ""}, measure_tga, decode_plain, "is not a whole PNG, JPEG, WebP, TGA or BMP image"},
+    {{0, "BM"}, measure_stb, decode_stb, "is a damaged, cut-off or compressed BMP image"},
+    {{0, ""}, measure_tga, decode_stb, "is not a whole PNG, JPEG, WebP, TGA or BMP image"},
 };
 
 static const struct codec *choose_codec(struct bytes file)
 {
     const struct codec *codec = codecs;
-    while (!is_signed(file, codec->signature))
+    while (!has_signature(file, codec->signature))
         codec++;
     return codec;
 }
@@ -284,7 +284,7 @@ VECTORISED static void add_row(float *restrict sums, const uint8_t *restrict row
         sums[i] += weight * (float)row[i];
 }
 
-VECTORISED static void narrow_row(const float *sums, struct scale scale, uint8_t (*row)[4])
+VECTORISED static void shrink_row(const float *sums, struct scale scale, uint8_t (*row)[4])
 {
     for (size_t x = 0; x < scale.to; x++) {
         float total[4] = {0.5f, 0.5f, 0.5f, 0.5f}, weight;
@@ -313,7 +313,7 @@ void bitmap_shrink(struct bitmap *bitmap, uint32_t side)
         for (size_t i = first_covered(down, y); coverage(down, y, i) > 0; i++)
             add_row(sums, (const uint8_t *)&bitmap->texels[i * across.from], 4 * across.from,
                     coverage(down, y, i));
-        narrow_row(sums, across, &small.texels[y * across.to]);
+        shrink_row(sums, across, &small.texels[y * across.to]);
     }
     free(sums);
     free(bitmap->texels);
@@ -343,7 +343,7 @@ const char *bitmap_explain(struct bytes file)
         {{0, "version https://git-lfs"}, "is a Git LFS pointer, not the image"},
     };
     for (size_t i = 0; i < LENGTH(others); i++)
-        if (is_signed(file, others[i].signature))
+        if (has_signature(file, others[i].signature))
             return others[i].description;
     return file.size ? choose_codec(file)->failure : "is an empty file";
 }

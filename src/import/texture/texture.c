@@ -9,7 +9,7 @@
 
 #define UNKNOWN UINT32_MAX
 
-enum question { BY_CONTENT, BY_FILE, MASKED, PACKED, ALPHA_OF, SEEN_FILE, SEEN_CONTENT };
+enum key_kind { BY_CONTENT, BY_FILE, MASKED, PACKED, ALPHA_OF, SEEN_FILE, SEEN_CONTENT };
 
 void texture_cache_finish(struct texture_cache *cache)
 {
@@ -17,19 +17,21 @@ void texture_cache_finish(struct texture_cache *cache)
     buffer_finish(&cache->textures);
 }
 
-/* Where the answer is kept, until the next call. It is UNKNOWN at first. */
-static uint32_t *recall(const struct source *source, enum question question, uint64_t a, uint64_t b)
+/* Returns the cached value for a key, which is UNKNOWN at first. The pointer is valid until the
+ * next call. */
+static uint32_t *cache_entry(const struct source *source, enum key_kind kind, uint64_t a,
+                             uint64_t b)
 {
     struct texture_cache *cache = source->textures;
-    uint64_t key[] = {question, a, b};
+    uint64_t key[] = {kind, a, b};
     uint32_t index = set_add(&cache->keys, key, sizeof key);
     if (index == BUFFER_COUNT(&cache->textures, uint32_t))
         *BUFFER_PUSH(&cache->textures, uint32_t) = UNKNOWN;
     return &BUFFER_ITEMS(&cache->textures, uint32_t)[index];
 }
 
-static bool take_room(const struct source *source, uint64_t *taken, const struct bitmap *bitmap,
-                      struct error *err)
+static bool count_bytes(const struct source *source, uint64_t *taken, const struct bitmap *bitmap,
+                        struct error *err)
 {
     *taken += 4 * (uint64_t)bitmap->width * bitmap->height;
     return *taken <= (uint64_t)source->limits->max_unpacked_mb * MIB ||
@@ -49,15 +51,15 @@ static bool check_sides(const struct source *source, const char *label, const st
                 label, bitmap->width, bitmap->height, source->limits->max_texture_side);
 }
 
-static bool is_new(const struct source *source, enum question question, uint64_t a, uint64_t b)
+static bool is_new(const struct source *source, enum key_kind kind, uint64_t a, uint64_t b)
 {
-    uint32_t *known = recall(source, question, a, b);
-    bool was_unknown = *known == UNKNOWN;
-    *known = 0;
+    uint32_t *cached = cache_entry(source, kind, a, b);
+    bool was_unknown = *cached == UNKNOWN;
+    *cached = 0;
     return was_unknown;
 }
 
-/* An image past the limit on a side is refused for that, and only if it is used. */
+/* An image past the limit on a side is not counted here. It is refused when it is loaded. */
 bool texture_expect(const struct source *source, struct bytes image, struct error *err)
 {
     struct bitmap bitmap;
@@ -65,7 +67,7 @@ bool texture_expect(const struct source *source, struct bytes image, struct erro
            !is_new(source, SEEN_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size) ||
            !bitmap_measure(&bitmap, image) ||
            MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side ||
-           take_room(source, &source->textures->expected_bytes, &bitmap, err);
+           count_bytes(source, &source->textures->expected_bytes, &bitmap, err);
 }
 
 bool texture_expect_file(const struct source *source, const char *path, struct error *err)
@@ -74,8 +76,8 @@ bool texture_expect_file(const struct source *source, const char *path, struct e
     return !file || texture_expect(source, file->bytes, err);
 }
 
-/* Takes the texels. */
-static uint32_t hand_over(struct builder *builder, struct bitmap *bitmap)
+/* Adds the bitmap as a texture and frees its texels. */
+static uint32_t add_to_builder(struct builder *builder, struct bitmap *bitmap)
 {
     bitmap_shrink(bitmap, MESH_MAX_TEXTURE_SIDE);
     uint32_t texture = builder_texture(builder, bitmap->width, bitmap->height, *bitmap->texels);
@@ -83,7 +85,7 @@ static uint32_t hand_over(struct builder *builder, struct bitmap *bitmap)
     return texture;
 }
 
-/* A warning has little room, and the end of a path says the most. */
+/* Shortens a path to its end, to fit in a warning. */
 static const char *tail(const char *label)
 {
     enum { SHOWN = 90 };
@@ -97,10 +99,10 @@ static bool decode(const struct source *source, struct builder *builder, const c
     *texture = 0;
     if (bitmap_measure(&bitmap, image)) {
         if (!check_sides(source, label, &bitmap, err) ||
-            !take_room(source, &source->textures->decoded_bytes, &bitmap, err))
+            !count_bytes(source, &source->textures->decoded_bytes, &bitmap, err))
             return false;
         if (bitmap_decode(&bitmap, image))
-            *texture = hand_over(builder, &bitmap);
+            *texture = add_to_builder(builder, &bitmap);
     }
     if (!*texture)
         builder_warn(builder, "the texture \"%s\" %s", tail(label), bitmap_explain(image));
@@ -110,10 +112,10 @@ static bool decode(const struct source *source, struct builder *builder, const c
 bool texture_load(const struct source *source, struct builder *builder, const char *label,
                   struct bytes image, uint32_t *texture, struct error *err)
 {
-    uint32_t *known =
-        recall(source, BY_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size);
-    bool ok = *known != UNKNOWN || decode(source, builder, label, image, known, err);
-    *texture = *known;
+    uint32_t *cached =
+        cache_entry(source, BY_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size);
+    bool ok = *cached != UNKNOWN || decode(source, builder, label, image, cached, err);
+    *texture = *cached;
     return ok;
 }
 
@@ -127,14 +129,14 @@ bool texture_load_file(const struct source *source, struct builder *builder, con
         return true;
     }
     uintptr_t address = (uintptr_t)file->bytes.data;
-    *texture = *recall(source, BY_FILE, address, file->bytes.size);
+    *texture = *cache_entry(source, BY_FILE, address, file->bytes.size);
     if (*texture == UNKNOWN && !texture_load(source, builder, path, file->bytes, texture, err))
         return false;
-    *recall(source, BY_FILE, address, file->bytes.size) = *texture;
+    *cache_entry(source, BY_FILE, address, file->bytes.size) = *texture;
     return true;
 }
 
-/* A texture in the builder, until the next is added. */
+/* The texels of a texture in the builder, valid until another is added. */
 struct view {
     struct mesh_texture size;
     const uint8_t *texels;
@@ -161,7 +163,7 @@ static bool combine(const struct source *source, struct builder *builder, const 
     struct view a = view_of(builder, pair[0]), b = view_of(builder, pair[1]);
     struct bitmap out = {MAX(a.size.width, b.size.width), MAX(a.size.height, b.size.height), NULL};
     *texture = 0;
-    if (!take_room(source, &source->textures->decoded_bytes, &out, err))
+    if (!count_bytes(source, &source->textures->decoded_bytes, &out, err))
         return false;
     out.texels = memory_alloc((size_t)out.width * out.height, sizeof *out.texels);
     for (size_t y = 0; y < out.height; y++)
@@ -170,7 +172,7 @@ static bool combine(const struct source *source, struct builder *builder, const 
             for (size_t c = 0; c < 4; c++)
                 out.texels[y * out.width + x][c] = both[from[c] / 4][from[c] % 4];
         }
-    *texture = hand_over(builder, &out);
+    *texture = add_to_builder(builder, &out);
     return true;
 }
 
@@ -181,20 +183,20 @@ bool texture_apply_mask(const struct source *source, struct builder *builder, ui
     /* Exporters name the colour image as the mask too, even when it has no alpha. */
     if (mask == *texture)
         return true;
-    uint32_t *known = recall(source, MASKED, *texture, mask);
-    bool ok = *known != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, mask},
-                                           (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, known, err);
-    *texture = *known;
+    uint32_t *cached = cache_entry(source, MASKED, *texture, mask);
+    bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, mask},
+                                            (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, cached, err);
+    *texture = *cached;
     return ok;
 }
 
 bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
                         uint32_t roughness, uint32_t *texture, struct error *err)
 {
-    uint32_t *known = recall(source, PACKED, metallic, roughness);
-    bool ok = *known != UNKNOWN || combine(source, builder, (uint32_t[]){metallic, roughness},
-                                           (unsigned[]){0, 5, 2, 3}, known, err);
-    *texture = *known;
+    uint32_t *cached = cache_entry(source, PACKED, metallic, roughness);
+    bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){metallic, roughness},
+                                            (unsigned[]){0, 5, 2, 3}, cached, err);
+    *texture = *cached;
     return ok;
 }
 
@@ -214,10 +216,10 @@ static enum mesh_alpha classify_alpha(struct view view)
 enum mesh_alpha texture_alpha(const struct source *source, const struct builder *builder,
                               uint32_t texture)
 {
-    uint32_t *known = recall(source, ALPHA_OF, texture, 0);
-    if (*known == UNKNOWN)
-        *known = classify_alpha(view_of(builder, texture));
-    return *known;
+    uint32_t *cached = cache_entry(source, ALPHA_OF, texture, 0);
+    if (*cached == UNKNOWN)
+        *cached = classify_alpha(view_of(builder, texture));
+    return *cached;
 }
 
 bool texture_holds_normals(const struct builder *builder, uint32_t texture)

@@ -7,7 +7,7 @@
 #include "import/reader.h"
 #include "mesh/set.h"
 
-/* What one import has decoded so far; reader_run provides it. A zeroed cache is empty. */
+/* What one import has decoded so far; import_read provides it. A zeroed cache is empty. */
 struct texture_cache {
     struct set keys;
     struct buffer textures; /* uint32_t, one for each key. */
@@ -42,5 +42,5 @@ bool texture_pack_metal(const struct source *source, struct builder *builder, ui
 enum mesh_alpha texture_alpha(const struct source *source, const struct builder *builder,
                               uint32_t texture);
 
-/* Whether it has the blue cast of normals in tangent space, which heights lack. */
+/* Whether the texture is mostly blue, as a tangent-space normal map is and a height map is not. */
 bool texture_holds_normals(const struct builder *builder, uint32_t texture);

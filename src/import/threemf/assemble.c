@@ -7,11 +7,11 @@
 struct assembler {
     struct document *document;
     struct painter painter;
-    struct buffer ids; /* uint32_t: the builder's position for each vertex of the mesh in hand. */
+    struct buffer ids; /* uint32_t: the builder's position for each vertex of the current mesh. */
     struct error *err;
 };
 
-/* So that placing a mesh costs no more than its triangles, which the limit counts. */
+/* Removes unused vertices, so that the cost of placing a mesh is bounded by its triangle count. */
 static void drop_unused_vertices(struct object *object)
 {
     struct triangle *triangles = BUFFER_ITEMS(&object->triangles, struct triangle);
@@ -94,7 +94,7 @@ static bool place_list(struct assembler *assembler, const struct buffer *list, u
     for (size_t i = 0; i < BUFFER_COUNT(list, struct placement); i++) {
         const struct placement *placement = &BUFFER_ITEMS(list, struct placement)[i];
         struct resource_key key = placement->object;
-        struct object *object = SHELF_FIND(&document->objects, struct object, key.part, key.id);
+        struct object *object = RESOURCE_FIND(&document->objects, struct object, key.part, key.id);
         struct transform transform = transform_compose(outer, &placement->transform);
         double scale = document->units[key.part] / document->units[part];
         transform.x = vec_scale(transform.x, scale);

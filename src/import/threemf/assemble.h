@@ -3,5 +3,5 @@
 
 #include "import/threemf/document.h"
 
-/* For a document that threemf_preflight has accepted. */
+/* The document must have passed threemf_preflight. */
 bool assemble_build(struct document *document, struct error *err);

@@ -17,10 +17,10 @@ static void finish_object(struct object *object)
     buffer_finish(&object->components);
 }
 
-static void finish_shelf(struct shelf *shelf)
+static void finish_table(struct resource_table *table)
 {
-    set_finish(&shelf->keys);
-    buffer_finish(&shelf->items);
+    set_finish(&table->keys);
+    buffer_finish(&table->items);
 }
 
 void document_finish(struct document *document)
@@ -34,45 +34,45 @@ void document_finish(struct document *document)
     }
     for (size_t i = 0; i < document->images.keys.count; i++)
         free(BUFFER_ITEMS(&document->images.items, struct image)[i].path);
-    finish_shelf(&document->objects);
-    finish_shelf(&document->groups);
-    finish_shelf(&document->images);
+    finish_table(&document->objects);
+    finish_table(&document->groups);
+    finish_table(&document->images);
     buffer_finish(&document->build);
-    buffer_finish(&document->wanted);
+    buffer_finish(&document->queued);
     free(document->units);
     package_finish(&document->package);
 }
 
-void document_want(struct document *document, uint32_t part)
+void document_queue_part(struct document *document, uint32_t part)
 {
     if (document->units[part] != 0)
         return;
     document->units[part] = 1;
-    *BUFFER_PUSH(&document->wanted, uint32_t) = part;
+    *BUFFER_PUSH(&document->queued, uint32_t) = part;
 }
 
-void *shelf_add(struct shelf *shelf, size_t size, uint32_t part, struct xml *xml,
-                const struct xml_element *element)
+void *resource_add(struct resource_table *table, size_t size, uint32_t part, struct xml *xml,
+                   const struct xml_element *element)
 {
     struct resource_key key = {part, xml_index_attribute(element, "id")};
-    size_t next = shelf->keys.count;
-    if (key.id != XML_NO_INDEX && set_add(&shelf->keys, &key, sizeof key) == next)
-        return memset(buffer_extend(&shelf->items, size), 0, size);
+    size_t next = table->keys.count;
+    if (key.id != XML_NO_INDEX && set_add(&table->keys, &key, sizeof key) == next)
+        return memset(buffer_extend(&table->items, size), 0, size);
     xml_fail(xml, "<%s> needs a whole number of its own as its id, and has \"%.40s\"",
              element->name, xml_attribute(element, "id", ""));
     return NULL;
 }
 
-void *shelf_find(const struct shelf *shelf, size_t size, struct resource_key key)
+void *resource_find(const struct resource_table *table, size_t size, struct resource_key key)
 {
-    const struct set *keys = &shelf->keys;
+    const struct set *keys = &table->keys;
     if (!keys->count)
         return NULL;
     size_t at = set_home(keys, set_hash(&key, sizeof key));
     for (; keys->slots[at].item; at = (at + 1) & (keys->slot_count - 1)) {
         size_t index = keys->slots[at].item - 1;
         if (memcmp(&SET_ITEMS(keys, struct resource_key)[index], &key, sizeof key) == 0)
-            return shelf->items.data + index * size;
+            return table->items.data + index * size;
     }
     return NULL;
 }

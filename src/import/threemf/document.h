@@ -37,7 +37,7 @@ struct object {
         properties; /* struct property, by triangle; those past its end have `property`. */
     struct buffer components; /* struct placement */
     struct property property;
-    bool hidden; /* Its mesh, but not its components. */
+    bool hidden; /* Hides its mesh, but not its components. */
 };
 
 enum group_kind { GROUP_BASE, GROUP_COLOR, GROUP_COMPOSITE, GROUP_TEXTURE, GROUP_MULTI };
@@ -59,8 +59,8 @@ struct image {
     bool nearest;
 };
 
-/* Resources of one kind. */
-struct shelf {
+/* The resources of one kind, found by their struct resource_key. */
+struct resource_table {
     struct set keys;
     struct buffer items;
 };
@@ -70,9 +70,9 @@ struct document {
     struct builder *builder;
     struct package package;
     uint32_t root;
-    double *units;        /* By part: millimetres in its unit, or 0 unless it is in `wanted`. */
-    struct buffer wanted; /* uint32_t: the model parts that something refers to. */
-    struct shelf objects, groups, images;
+    double *units;        /* By part: millimetres in its unit, or 0 unless it is in `queued`. */
+    struct buffer queued; /* uint32_t: the model parts that something refers to. */
+    struct resource_table objects, groups, images;
     struct buffer build; /* struct placement */
     uint64_t triangle_count;
     const char *left_out; /* The name of an extension whose geometry was skipped, or NULL. */
@@ -82,18 +82,18 @@ void document_init(struct document *document, const struct source *source, struc
 void document_finish(struct document *document);
 
 /* Queues a model part for reading, once. */
-void document_want(struct document *document, uint32_t part);
+void document_queue_part(struct document *document, uint32_t part);
 
-/* A zeroed item for the element's id; NULL, with an error, for a bad or repeated id.
- * Earlier pointers into the shelf lapse. */
-void *shelf_add(struct shelf *shelf, size_t size, uint32_t part, struct xml *xml,
-                const struct xml_element *element);
+/* Adds a zeroed item under the element's id, which invalidates earlier pointers into the table.
+ * Returns NULL, with an error, for a bad or repeated id. */
+void *resource_add(struct resource_table *table, size_t size, uint32_t part, struct xml *xml,
+                   const struct xml_element *element);
 
 /* NULL when there is none. */
-void *shelf_find(const struct shelf *shelf, size_t size, struct resource_key key);
+void *resource_find(const struct resource_table *table, size_t size, struct resource_key key);
 
-#define SHELF_FIND(shelf, type, part, id) \
-    ((type *)shelf_find(shelf, sizeof(type), (struct resource_key){part, id}))
+#define RESOURCE_FIND(table, type, part, id) \
+    ((type *)resource_find(table, sizeof(type), (struct resource_key){part, id}))
 
 static inline const float *group_entry(const struct group *group, uint32_t index)
 {

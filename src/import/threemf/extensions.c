@@ -8,7 +8,7 @@
         text, sizeof(text) - 1 \
     }
 
-/* By the start of the URI, since its end is a version. The first match wins. */
+/* Matched by the start of the URI, since its end is a version. The first match wins. */
 static const struct {
     struct word start;
     struct extension extension;

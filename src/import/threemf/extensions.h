@@ -1,4 +1,4 @@
-/* The namespaces of 3MF, and which of them a picture can do without. */
+/* The XML namespaces of 3MF, and which of them can be ignored when drawing. */
 #pragma once
 
 #include "import/threemf/xml.h"

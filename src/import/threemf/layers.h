@@ -1,4 +1,4 @@
-/* Blends layers of paint into the one colour or texture that a material can have. */
+/* Blends the layers of a multiproperty into the one colour or texture that a material can have. */
 #pragma once
 
 #include "import/threemf/document.h"
@@ -6,11 +6,11 @@
 struct layer {
     const struct image *image; /* NULL for a plain colour. */
     uint32_t texture;          /* The image's, in the builder. */
-    uint32_t multiplies;       /* Else it covers what is beneath, by its alpha. */
+    uint32_t multiplies;       /* When 0, it is blended over the layers beneath by its alpha. */
     float color[4];            /* With an image, only alpha counts: the least that any texel has. */
 };
 
-/* From the bottom up. It has no padding, so equal stacks that start zeroed have equal bytes. */
+/* Layers from the bottom up. The struct has no padding, so it can be compared bytewise. */
 struct stack {
     size_t count;
     struct layer layers[MAX_LAYERS + 1];

@@ -103,7 +103,7 @@ static bool open_object(struct xml *xml, const struct xml_element *element)
 {
     struct model_reader *reader = xml->context;
     struct object *object =
-        shelf_add(&reader->document->objects, sizeof *object, reader->part, xml, element);
+        resource_add(&reader->document->objects, sizeof *object, reader->part, xml, element);
     if (!object)
         return false;
     uint32_t index = xml_index(xml_attribute(element, "pindex", "0"));
@@ -131,7 +131,7 @@ static bool read_vertex(struct xml *xml, const struct xml_element *element)
     return true;
 }
 
-/* For the triangle that is about to be added. */
+/* Reads the property of the triangle that is about to be added. */
 static void read_property(struct object *object, const struct xml_element *element)
 {
     uint32_t group = xml_index_attribute(element, "pid"),
@@ -185,7 +185,7 @@ static bool read_placement(struct xml *xml, const struct xml_element *element, s
         return xml_fail(xml, "<%s> needs a whole number as its objectid", element->name);
     if (*matrix && !xml_numbers(matrix, m, LENGTH(m)))
         return xml_fail(xml, "a transform needs 12 numbers, and has \"%.100s\"", matrix);
-    document_want(reader->document, key.part);
+    document_queue_part(reader->document, key.part);
     *BUFFER_PUSH(list, struct placement) = (struct placement){
         .object = key,
         .transform = {{m[0], m[1], m[2]},

@@ -5,14 +5,14 @@
 #include "import/texture/texture.h"
 #include "import/threemf/layers.h"
 
-/* About a second's work, and 200 MB at most. */
+/* The texels that one model may bake: about a second of work, and 200 MB at most. */
 static const uint64_t BAKE_BUDGET = 100000000;
 
 /* Past this, each new stack would be a material and so a draw call of its own. */
 enum { MAX_STACKS = 4096 };
 
-/* One layer of one triangle. */
-struct coat {
+/* One layer of a triangle's properties, as the file states it. */
+struct triangle_layer {
     const struct group *group;
     const float *corners[3]; /* Entries of the group. */
     bool multiplies;
@@ -20,10 +20,10 @@ struct coat {
     uint32_t texture;
 };
 
-struct coats {
+struct triangle_layers {
     size_t count;
-    struct coat items[MAX_LAYERS];
-    const float *ground; /* The colour beneath them all. */
+    struct triangle_layer items[MAX_LAYERS];
+    const float *base; /* The colour beneath all layers. */
 };
 
 void painter_init(struct painter *painter, const struct document *document)
@@ -47,42 +47,41 @@ void painter_finish(struct painter *painter)
 static const struct group *find_group(const struct painter *painter, uint32_t part, uint32_t id,
                                       const uint32_t indices[3])
 {
-    const struct group *group = SHELF_FIND(&painter->document->groups, struct group, part, id);
+    const struct group *group = RESOURCE_FIND(&painter->document->groups, struct group, part, id);
     return group && MAX(indices[0], MAX(indices[1], indices[2])) < group->count ? group : NULL;
 }
 
-static bool add_coat(struct coats *coats, const struct group *group, const uint32_t indices[3],
-                     bool multiplies)
+static bool add_layer(struct triangle_layers *layers, const struct group *group,
+                      const uint32_t indices[3], bool multiplies)
 {
     if (!group || group->kind == GROUP_MULTI)
         return false;
-    struct coat *coat = &coats->items[coats->count++];
-    *coat = (struct coat){.group = group, .multiplies = multiplies};
+    struct triangle_layer *layer = &layers->items[layers->count++];
+    *layer = (struct triangle_layer){.group = group, .multiplies = multiplies};
     for (size_t i = 0; i < 3; i++)
-        coat->corners[i] = group_entry(group, indices[i]);
+        layer->corners[i] = group_entry(group, indices[i]);
     return true;
 }
 
-static bool gather_coats(const struct painter *painter, uint32_t part,
-                         const struct property *property, struct coats *coats)
+static bool collect_layers(const struct painter *painter, uint32_t part,
+                           const struct property *property, struct triangle_layers *layers)
 {
     const struct group *group = find_group(painter, part, property->group, property->indices);
     if (!group || group->kind != GROUP_MULTI)
-        return add_coat(coats, group, property->indices, false);
+        return add_layer(layers, group, property->indices, false);
     size_t count = BUFFER_COUNT(&group->inputs, uint32_t);
-    for (size_t layer = 0; layer < count; layer++) {
-        uint32_t indices[3], id = BUFFER_ITEMS(&group->inputs, uint32_t)[layer];
+    for (size_t k = 0; k < count; k++) {
+        uint32_t indices[3], id = BUFFER_ITEMS(&group->inputs, uint32_t)[k];
         for (size_t i = 0; i < 3; i++)
-            indices[i] =
-                BUFFER_ITEMS(&group->entries, uint32_t)[property->indices[i] * count + layer];
-        if (!add_coat(coats, find_group(painter, part, id, indices), indices,
-                      group->multiplies[layer]))
+            indices[i] = BUFFER_ITEMS(&group->entries, uint32_t)[property->indices[i] * count + k];
+        if (!add_layer(layers, find_group(painter, part, id, indices), indices,
+                       group->multiplies[k]))
             return false;
     }
     return count > 0;
 }
 
-static const float *find_ground(const struct painter *painter, const struct object *object)
+static const float *base_color_of(const struct painter *painter, const struct object *object)
 {
     const struct property *own = &object->property;
     const struct group *group = find_group(painter, object->key.part, own->group, own->indices);
@@ -100,11 +99,11 @@ static bool load_image(const struct document *document, const struct image *imag
                         document->package.parts[part]->bytes, texture, err);
 }
 
-static bool load_texture(struct painter *painter, uint32_t part, struct coat *coat,
+static bool load_texture(struct painter *painter, uint32_t part, struct triangle_layer *layer,
                          struct error *err)
 {
-    const struct shelf *images = &painter->document->images;
-    const struct image *image = SHELF_FIND(images, struct image, part, coat->group->source);
+    const struct resource_table *images = &painter->document->images;
+    const struct image *image = RESOURCE_FIND(images, struct image, part, layer->group->source);
     painter->any_broken |= !image;
     if (!image)
         return true;
@@ -114,30 +113,31 @@ static bool load_texture(struct painter *painter, uint32_t part, struct coat *co
             return false;
         ++*known;
     }
-    coat->texture = *known - 1;
-    coat->image = coat->texture ? image : NULL;
+    layer->texture = *known - 1;
+    layer->image = layer->texture ? image : NULL;
     return true;
 }
 
-/* Blends the plain coats at each corner. */
-static void color_corners(struct builder *builder, const struct coats *coats, struct paint *paint)
+/* Blends the untextured layers at each corner. */
+static void color_corners(struct builder *builder, const struct triangle_layers *layers,
+                          struct paint *paint)
 {
     for (size_t corner = 0; corner < 3; corner++) {
-        float rgba[4] = {coats->ground[0], coats->ground[1], coats->ground[2], 1};
-        for (size_t i = 0; i < coats->count; i++) {
-            const struct coat *coat = &coats->items[i];
-            if (coat->group->kind == GROUP_TEXTURE)
+        float rgba[4] = {layers->base[0], layers->base[1], layers->base[2], 1};
+        for (size_t i = 0; i < layers->count; i++) {
+            const struct triangle_layer *layer = &layers->items[i];
+            if (layer->group->kind == GROUP_TEXTURE)
                 continue;
-            if (i == 0 || (coats->items[0].image && coats->count == 2))
-                memcpy(rgba, coat->corners[corner], 3 * sizeof *rgba);
+            if (i == 0 || (layers->items[0].image && layers->count == 2))
+                memcpy(rgba, layer->corners[corner], 3 * sizeof *rgba);
             else
-                layers_blend(rgba, coat->corners[corner], coat->multiplies);
+                layers_blend(rgba, layer->corners[corner], layer->multiplies);
         }
         paint->colors[corner] = builder_color(builder, rgba);
     }
 }
 
-static bool share_uvs(const struct coat *a, const struct coat *b)
+static bool share_uvs(const struct triangle_layer *a, const struct triangle_layer *b)
 {
     for (size_t i = 0; i < 3; i++)
         if (a->corners[i][0] != b->corners[i][0] || a->corners[i][1] != b->corners[i][1])
@@ -145,15 +145,16 @@ static bool share_uvs(const struct coat *a, const struct coat *b)
     return true;
 }
 
-/* A plain coat counts by its mean colour. The lowest coat is opaque. */
-static void push_layer(struct stack *stack, const struct coat *coat, bool lowest)
+/* Adds a layer to the stack. An untextured one counts as its mean colour, and the lowest is opaque.
+ */
+static void push_layer(struct stack *stack, const struct triangle_layer *layer, bool lowest)
 {
-    struct layer *layer = &stack->layers[stack->count++];
-    *layer = (struct layer){coat->image, coat->texture, coat->multiplies, {0}};
-    for (size_t i = 0; i < 4 && !coat->image; i++)
-        layer->color[i] = (coat->corners[0][i] + coat->corners[1][i] + coat->corners[2][i]) / 3;
+    struct layer *pushed = &stack->layers[stack->count++];
+    *pushed = (struct layer){layer->image, layer->texture, layer->multiplies, {0}};
+    for (size_t i = 0; i < 4 && !layer->image; i++)
+        pushed->color[i] = (layer->corners[0][i] + layer->corners[1][i] + layer->corners[2][i]) / 3;
     if (lowest)
-        layer->color[3] = 1;
+        pushed->color[3] = 1;
 }
 
 static bool is_tiled(const struct image *image)
@@ -161,18 +162,19 @@ static bool is_tiled(const struct image *image)
     return !image->untiled[0] && !image->untiled[1];
 }
 
-/* Images that lie otherwise than the top one cannot join it in one texture. */
-static void stack_coats(struct painter *painter, const struct coats *coats, const struct coat *top,
-                        struct stack *stack)
+/* Leaves out images whose coordinates differ from the top one's, since they cannot be baked into
+ * one texture with it. */
+static void stack_layers(struct painter *painter, const struct triangle_layers *layers,
+                         const struct triangle_layer *top, struct stack *stack)
 {
-    const float *ground = coats->ground;
-    stack->layers[stack->count++] = (struct layer){.color = {ground[0], ground[1], ground[2], 1}};
-    for (size_t i = 0; i < coats->count; i++) {
-        const struct coat *coat = &coats->items[i];
-        if (coat->image && coat != top && !share_uvs(coat, top))
+    const float *base = layers->base;
+    stack->layers[stack->count++] = (struct layer){.color = {base[0], base[1], base[2], 1}};
+    for (size_t i = 0; i < layers->count; i++) {
+        const struct triangle_layer *layer = &layers->items[i];
+        if (layer->image && layer != top && !share_uvs(layer, top))
             painter->any_simplified = true;
-        else if (coat->image || coat->group->kind != GROUP_TEXTURE)
-            push_layer(stack, coat, i == 0);
+        else if (layer->image || layer->group->kind != GROUP_TEXTURE)
+            push_layer(stack, layer, i == 0);
     }
 }
 
@@ -200,28 +202,29 @@ static uint32_t find_material(struct painter *painter, const struct stack *stack
     return BUFFER_ITEMS(&painter->materials, uint32_t)[index];
 }
 
-/* Whether it is one image times one colour, which corner colours give exactly. */
-static bool is_tinted(const struct coats *coats)
+/* Whether the layers are one image multiplied by one colour, which vertex colours reproduce
+ * exactly. */
+static bool is_tinted(const struct triangle_layers *layers)
 {
-    return coats->count == 2 && coats->items[1].multiplies &&
-           (coats->items[0].group->kind == GROUP_TEXTURE) !=
-               (coats->items[1].group->kind == GROUP_TEXTURE);
+    return layers->count == 2 && layers->items[1].multiplies &&
+           (layers->items[0].group->kind == GROUP_TEXTURE) !=
+               (layers->items[1].group->kind == GROUP_TEXTURE);
 }
 
-static void texture_corners(struct painter *painter, const struct coats *coats,
-                            const struct coat *top, struct paint *paint)
+static void texture_corners(struct painter *painter, const struct triangle_layers *layers,
+                            const struct triangle_layer *top, struct paint *paint)
 {
     struct builder *builder = painter->document->builder;
     struct stack stack = {0};
-    bool direct = is_tiled(top->image) && (coats->count == 1 || is_tinted(coats));
-    bool crowded = !direct && painter->stacks.count >= MAX_STACKS;
-    painter->any_simplified |= crowded;
-    if (direct || crowded)
+    bool direct = is_tiled(top->image) && (layers->count == 1 || is_tinted(layers));
+    bool too_many = !direct && painter->stacks.count >= MAX_STACKS;
+    painter->any_simplified |= too_many;
+    if (direct || too_many)
         push_layer(&stack, top, true);
     else
-        stack_coats(painter, coats, top, &stack);
-    if (direct && coats->count == 2)
-        color_corners(builder, coats, paint);
+        stack_layers(painter, layers, top, &stack);
+    if (direct && layers->count == 2)
+        color_corners(builder, layers, paint);
     paint->material = find_material(painter, &stack);
     for (size_t i = 0; i < 3; i++)
         paint->uvs[i] = builder_uv(builder, top->corners[i]);
@@ -233,21 +236,22 @@ bool painter_resolve(struct painter *painter, const struct object *object,
     *paint = (struct paint){0};
     if (property->group == XML_NO_INDEX)
         return true;
-    struct coats coats = {.ground = find_ground(painter, object)};
-    if (!gather_coats(painter, object->key.part, property, &coats)) {
+    struct triangle_layers layers = {.base = base_color_of(painter, object)};
+    if (!collect_layers(painter, object->key.part, property, &layers)) {
         painter->any_broken = true;
         return true;
     }
-    const struct coat *top = NULL;
-    for (struct coat *coat = coats.items; coat < coats.items + coats.count; coat++) {
-        if (coat->group->kind == GROUP_TEXTURE &&
-            !load_texture(painter, object->key.part, coat, err))
+    const struct triangle_layer *top = NULL;
+    for (struct triangle_layer *layer = layers.items; layer < layers.items + layers.count;
+         layer++) {
+        if (layer->group->kind == GROUP_TEXTURE &&
+            !load_texture(painter, object->key.part, layer, err))
             return false;
-        top = coat->image ? coat : top;
+        top = layer->image ? layer : top;
     }
     if (top)
-        texture_corners(painter, &coats, top, paint);
+        texture_corners(painter, &layers, top, paint);
     else
-        color_corners(painter->document->builder, &coats, paint);
+        color_corners(painter->document->builder, &layers, paint);
     return true;
 }

@@ -8,77 +8,77 @@
 enum { MAX_NESTING = 256, PLACEMENTS_PER_TRIANGLE = 2 };
 
 /* Counts stop here, far above any limit and far below overflow. */
-static const uint64_t COUNTLESS = (uint64_t)1 << 60;
+static const uint64_t MAX_COUNT = (uint64_t)1 << 60;
 
-struct preflight {
+struct totals {
     uint64_t triangles, placements;
     unsigned height;
     enum { UNSEEN, OPEN, DONE } state;
 };
 
-struct census {
+struct counter {
     struct document *document;
-    struct preflight *tallies; /* By object. */
+    struct totals *by_object;
     struct error *err;
 };
 
-static bool count_list(struct census *census, struct buffer *list, unsigned depth,
-                       struct preflight *total);
+static bool count_list(struct counter *counter, struct buffer *list, unsigned depth,
+                       struct totals *total);
 
-static bool refuse_object(const struct census *census, struct resource_key key, const char *fault)
+static bool refuse_object(const struct counter *counter, struct resource_key key, const char *fault)
 {
-    return fail(census->err, ERR_MODEL_UNREADABLE,
+    return fail(counter->err, ERR_MODEL_UNREADABLE,
                 "object %" PRIu32 " of 3MF part %.100s %s; export the model again", key.id,
-                census->document->package.parts[key.part]->name, fault);
+                counter->document->package.parts[key.part]->name, fault);
 }
 
-/* NULL on failure. */
-static const struct preflight *count_object(struct census *census, struct resource_key key,
-                                            unsigned depth)
+/* Returns the totals of an object and its components, or NULL on failure. */
+static const struct totals *count_object(struct counter *counter, struct resource_key key,
+                                         unsigned depth)
 {
-    struct shelf *objects = &census->document->objects;
-    struct object *object = SHELF_FIND(objects, struct object, key.part, key.id);
+    struct resource_table *objects = &counter->document->objects;
+    struct object *object = RESOURCE_FIND(objects, struct object, key.part, key.id);
     if (!object) {
-        refuse_object(census, key, "is placed but not defined");
+        refuse_object(counter, key, "is placed but not defined");
         return NULL;
     }
-    struct preflight *preflight =
-        &census->tallies[object - BUFFER_ITEMS(&objects->items, struct object)];
-    if (preflight->state == OPEN) {
-        refuse_object(census, key, "contains itself: its components form a cycle");
+    struct totals *totals =
+        &counter->by_object[object - BUFFER_ITEMS(&objects->items, struct object)];
+    if (totals->state == OPEN) {
+        refuse_object(counter, key, "contains itself: its components form a cycle");
         return NULL;
     }
-    if (depth + preflight->height > MAX_NESTING) {
-        error_record(census->err, ERR_LIMIT,
+    if (depth + totals->height > MAX_NESTING) {
+        error_record(counter->err, ERR_LIMIT,
                      "components nest more than %d deep; flatten the assembly", MAX_NESTING);
         return NULL;
     }
-    if (preflight->state == DONE)
-        return preflight;
-    preflight->state = OPEN;
-    preflight->triangles = object->hidden ? 0 : BUFFER_COUNT(&object->triangles, struct triangle);
-    if (!count_list(census, &object->components, depth + 1, preflight))
+    if (totals->state == DONE)
+        return totals;
+    totals->state = OPEN;
+    totals->triangles = object->hidden ? 0 : BUFFER_COUNT(&object->triangles, struct triangle);
+    if (!count_list(counter, &object->components, depth + 1, totals))
         return NULL;
-    preflight->state = DONE;
-    return preflight;
+    totals->state = DONE;
+    return totals;
 }
 
-static bool count_list(struct census *census, struct buffer *list, unsigned depth,
-                       struct preflight *total)
+static bool count_list(struct counter *counter, struct buffer *list, unsigned depth,
+                       struct totals *total)
 {
     struct placement *placements = BUFFER_ITEMS(list, struct placement);
     size_t kept = 0;
     for (size_t i = 0; i < BUFFER_COUNT(list, struct placement); i++) {
         if (placements[i].hidden)
             continue;
-        const struct preflight *preflight = count_object(census, placements[i].object, depth);
-        if (!preflight)
+        const struct totals *totals = count_object(counter, placements[i].object, depth);
+        if (!totals)
             return false;
-        total->height = MAX(total->height, preflight->height + 1);
-        if (!preflight->triangles)
+        total->height = MAX(total->height, totals->height + 1);
+        if (!totals->triangles)
             continue;
-        total->triangles = MIN(total->triangles + preflight->triangles, COUNTLESS);
-        total->placements = MIN(total->placements + preflight->placements + 1, COUNTLESS);
+        total->triangles = MIN(total->triangles + totals->triangles, MAX_COUNT);
+        total->placements = MIN(total->placements + totals->placements + 1, MAX_COUNT);
         placements[kept++] = placements[i];
     }
     list->size = kept * sizeof *placements;
@@ -103,7 +103,7 @@ static bool refuse_empty(const struct document *document, bool has_items, struct
     return fail(err, ERR_MODEL_EMPTY, "the model has nothing to draw: %s; export it again", cause);
 }
 
-static bool check_total(const struct document *document, const struct preflight *total,
+static bool check_total(const struct document *document, const struct totals *total,
                         struct error *err)
 {
     uint64_t most = PLACEMENTS_PER_TRIANGLE * (uint64_t)document->source->limits->max_triangles;
@@ -117,12 +117,12 @@ static bool check_total(const struct document *document, const struct preflight 
 
 bool threemf_preflight(struct document *document, struct error *err)
 {
-    struct census census = {document, NULL, err};
-    census.tallies = memory_alloc(document->objects.keys.count, sizeof *census.tallies);
-    struct preflight total = {0};
+    struct counter counter = {document, NULL, err};
+    counter.by_object = memory_alloc(document->objects.keys.count, sizeof *counter.by_object);
+    struct totals total = {0};
     bool has_items = document->build.size > 0;
-    bool ok = count_list(&census, &document->build, 0, &total);
-    free(census.tallies);
+    bool ok = count_list(&counter, &document->build, 0, &total);
+    free(counter.by_object);
     if (ok && !total.triangles)
         return refuse_empty(document, has_items, err);
     return ok && check_total(document, &total, err);

@@ -15,7 +15,7 @@ static const struct {
     [GROUP_MULTI] = {"multiproperties", "multi", "", "pids"},
 };
 
-/* 0 past the end of the list. */
+/* Returns the next index of the list, or 0 past its end. */
 static uint32_t next_index(struct scanner *list)
 {
     int64_t index = 0;
@@ -59,14 +59,15 @@ bool properties_open(struct document *document, uint32_t part, struct xml *xml,
                      const struct xml_element *element)
 {
     if (strcmp(element->name, "texture2d") == 0) {
-        struct image *image = shelf_add(&document->images, sizeof *image, part, xml, element);
+        struct image *image = resource_add(&document->images, sizeof *image, part, xml, element);
         if (image)
             read_image(image, element);
         return image != NULL;
     }
     for (size_t kind = 0; kind < LENGTH(kinds); kind++)
         if (strcmp(element->name, kinds[kind].group) == 0) {
-            struct group *group = shelf_add(&document->groups, sizeof *group, part, xml, element);
+            struct group *group =
+                resource_add(&document->groups, sizeof *group, part, xml, element);
             if (group)
                 read_group(group, (enum group_kind)kind, element);
             return group != NULL;
@@ -133,7 +134,7 @@ static bool parse_entry(const struct document *document, uint32_t part, const st
         const char *color = xml_attribute(element, "displaycolor", NULL);
         return !color || parse_color(color, entry);
     }
-    const struct group *base = SHELF_FIND(&document->groups, struct group, part, group->source);
+    const struct group *base = RESOURCE_FIND(&document->groups, struct group, part, group->source);
     return base && base->kind == GROUP_BASE &&
            mix_composite(group, base, xml_attribute(element, "values", ""), entry);
 }

@@ -3,10 +3,10 @@
 
 #include "import/threemf/document.h"
 
-/* For a child of <resources>. Ignores those that are neither. */
+/* Reads a child of <resources>. Ignores one that is neither an image nor a group. */
 bool properties_open(struct document *document, uint32_t part, struct xml *xml,
                      const struct xml_element *element);
 
-/* For a child of the newest group. */
+/* Reads a child element of the group that was opened last. */
 void properties_add_entry(struct document *document, uint32_t part,
                           const struct xml_element *element);

@@ -78,7 +78,7 @@ static void open_object(struct settings_reader *reader, uint32_t id)
     struct document *document = reader->document;
     size_t next = reader->seen.count;
     if (set_add(&reader->seen, &id, sizeof id) == next)
-        reader->object = SHELF_FIND(&document->objects, struct object, document->root, id);
+        reader->object = RESOURCE_FIND(&document->objects, struct object, document->root, id);
 }
 
 /* A helper may share its mesh, and so its id, with a real part; then only the order tells. */

@@ -4,5 +4,6 @@
 
 #include "import/threemf/document.h"
 
-/* Takes them out of the document, once every model part is read. Unreadable settings only warn. */
+/* Removes those helper meshes from the document. Call it once every model part is read. Unreadable
+ * settings give a warning. */
 void slicer_hide_helpers(struct document *document);

@@ -16,9 +16,9 @@ static bool read_models(struct document *document, struct error *err)
 {
     if (!package_find_root(&document->package, &document->root, err))
         return false;
-    document_want(document, document->root);
-    for (size_t i = 0; i < BUFFER_COUNT(&document->wanted, uint32_t); i++)
-        if (!model_read(document, BUFFER_ITEMS(&document->wanted, uint32_t)[i], err))
+    document_queue_part(document, document->root);
+    for (size_t i = 0; i < BUFFER_COUNT(&document->queued, uint32_t); i++)
+        if (!model_read(document, BUFFER_ITEMS(&document->queued, uint32_t)[i], err))
             return false;
     slicer_hide_helpers(document);
     if (document->left_out)

@@ -30,7 +30,7 @@ struct xml {
     void *context;
     struct error *err;
 
-    struct XML_ParserStruct *parser; /* From here on, xml_read's own. */
+    struct XML_ParserStruct *parser; /* This and the members below are private to xml_read. */
     unsigned depth;
     bool stopped;
 };
@@ -58,13 +58,13 @@ static inline uint32_t xml_index_attribute(const struct xml_element *element, co
 /* Whether `text` is exactly `count` numbers. */
 bool xml_numbers(const char *text, double *values, size_t count);
 
-/* For an attribute that is a list. */
+/* Returns a scanner over an attribute that is a list. */
 static inline struct scanner xml_list(const char *text)
 {
     return (struct scanner){text, text, text + strlen(text)};
 }
 
-/* With letter case, unlike word_is. */
+/* Compares case-sensitively, unlike word_is. */
 static inline bool xml_word_is(struct word word, const char *text)
 {
     return word.length == strlen(text) && memcmp(word.text, text, word.length) == 0;

@@ -1,4 +1,4 @@
-#include "import/sandbox/job.h"
+#include "import/sandbox/parser.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -7,33 +7,35 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "import/reader.h"
+#include "import/import.h"
 #include "import/sandbox/sandbox.h"
 
 enum { FIRST_FD = STDERR_FILENO + 1 };
 
-/* Moves the job's descriptors to FIRST_FD and up, and closes those of the server and other jobs. */
+/* Moves the request's descriptors to FIRST_FD and up, and closes those of the server and other
+ * requests. */
 static bool keep_only(const struct channel_fds *fds)
 {
-    int copies[JOB_FD_COUNT];
-    for (int i = 0; i < JOB_FD_COUNT; i++)
-        copies[i] = fcntl(fds->fds[i], F_DUPFD, FIRST_FD + JOB_FD_COUNT);
-    for (int i = 0; i < JOB_FD_COUNT; i++)
+    int copies[PARSER_FD_COUNT];
+    for (int i = 0; i < PARSER_FD_COUNT; i++)
+        copies[i] = fcntl(fds->fds[i], F_DUPFD, FIRST_FD + PARSER_FD_COUNT);
+    for (int i = 0; i < PARSER_FD_COUNT; i++)
         if (dup2(copies[i], FIRST_FD + i) < 0)
             return false;
-    closefrom(FIRST_FD + JOB_FD_COUNT);
-    /* Standard output is /dev/null. A parser gets no say in the log, but a sanitizer does. */
+    closefrom(FIRST_FD + PARSER_FD_COUNT);
+    /* Standard output is /dev/null. Standard error goes there too, so that a parser cannot write to
+     * the log, except in a build with sanitizers. */
     return SANDBOX_SANITIZED || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0;
 }
 
-/* Keeps the mapping alone: the descriptor of an upload on disk would let a parser change it. */
+/* Maps the file and closes its descriptor, with which a parser could change an upload on disk. */
 static bool map_input(struct blob *blob, int fd, struct error *err)
 {
     return blob_adopt(blob, fd, err) && (close(fd) == 0 || fail_errno(err, "close an upload"));
 }
 
-static bool read_upload(const struct job *job, const struct blob *bytes, const struct blob *table,
-                        struct blob *flat, struct error *err)
+static bool read_upload(const struct parse_request *request, const struct blob *bytes,
+                        const struct blob *table, struct blob *flat, struct error *err)
 {
     const struct upload_file *entries = (const void *)table->data;
     size_t count = table->size / sizeof *entries;
@@ -41,9 +43,9 @@ static bool read_upload(const struct job *job, const struct blob *bytes, const s
     for (size_t i = 0; i < count; i++)
         files[i] = (struct source_file){entries[i].name,
                                         {bytes->data + entries[i].offset, entries[i].size}};
-    bool ok = reader_flatten(
-        &(struct source){files[0], files + 1, count - 1, &job->limits, NULL, job->to_keep}, flat,
-        err);
+    bool ok = import_flatten(
+        &(struct source){files[0], files + 1, count - 1, &request->limits, NULL, request->to_keep},
+        flat, err);
     free(files);
     return ok;
 }
@@ -64,32 +66,32 @@ static void prepare_heap(size_t upload_size)
     free(heap);
 }
 
-static bool parse(const struct job *job, struct blob *flat, struct error *err)
+static bool parse(const struct parse_request *request, struct blob *flat, struct error *err)
 {
     struct blob bytes, table;
-    if (!map_input(&bytes, FIRST_FD + JOB_BYTES, err) ||
-        !map_input(&table, FIRST_FD + JOB_TABLE, err) || !blob_begin(flat, BLOB_IN_MEMORY, err))
+    if (!map_input(&bytes, FIRST_FD + PARSER_BYTES, err) ||
+        !map_input(&table, FIRST_FD + PARSER_TABLE, err) || !blob_begin(flat, BLOB_IN_MEMORY, err))
         return false;
     struct sandbox_limits limits = {
-        .memory_bytes = (uint64_t)job->limits.memory_mb * MIB,
+        .memory_bytes = (uint64_t)request->limits.memory_mb * MIB,
         .mapped_bytes = bytes.size,
-        .cpu_s = job->limits.timeout_s + 1,
+        .cpu_s = request->limits.timeout_s + 1,
     };
     if (!sandbox_enter(&limits, err))
         return false;
     prepare_heap(bytes.size);
-    return read_upload(job, &bytes, &table, flat, err);
+    return read_upload(request, &bytes, &table, flat, err);
 }
 
-void job_parse(const struct job *job, const struct channel_fds *fds)
+void parser_main(const struct parse_request *request, const struct channel_fds *fds)
 {
     if (!keep_only(fds))
         _exit(EXIT_FAILURE);
     struct blob flat = {0};
-    struct job_reply reply = {0};
-    bool ok = parse(job, &flat, &reply.error);
-    reply.outcome = ok ? JOB_DONE : JOB_REFUSED;
-    channel_send(FIRST_FD + JOB_CHANNEL, &reply, sizeof reply,
+    struct parse_reply reply = {0};
+    bool ok = parse(request, &flat, &reply.error);
+    reply.outcome = ok ? PARSE_DONE : PARSE_REFUSED;
+    channel_send(FIRST_FD + PARSER_CHANNEL, &reply, sizeof reply,
                  &(struct channel_fds){ok, {flat.fd}});
     _exit(EXIT_SUCCESS);
 }

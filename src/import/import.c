@@ -1,0 +1,26 @@
+#include "import/import.h"
+
+#include "import/archive/bundle.h"
+#include "import/texture/texture.h"
+
+bool import_read(const struct source *source, struct builder *builder, struct error *err)
+{
+    struct bundle bundle = {0};
+    struct texture_cache textures = {0};
+    struct source opened = *source;
+    opened.textures = &textures;
+    bool ok = bundle_open(&bundle, &opened, err) && reader_read(&opened, builder, err);
+    texture_cache_finish(&textures);
+    bundle_finish(&bundle);
+    return ok;
+}
+
+bool import_flatten(const struct source *source, struct blob *flat, struct error *err)
+{
+    struct builder *builder = builder_create(source->limits->max_triangles);
+    if (source->to_keep)
+        builder_add_levels(builder);
+    bool ok = import_read(source, builder, err) && builder_write(builder, flat, err);
+    builder_destroy(builder);
+    return ok;
+}
