@@ -5,6 +5,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "import/import.h"
 #include "import/scanner.h"
 
 #define FACET                                                                   \
