@@ -8,7 +8,7 @@
 enum { SAME, DIFFERENT, COUNTED };
 enum { HALOS_ACROSS = 128 };
 
-static int gap_between(const uint8_t a[4], const uint8_t b[4])
+static int pixel_difference(const uint8_t a[4], const uint8_t b[4])
 {
     int gap = 0, white_gap = 255 * (b[3] - a[3]);
     for (int i = 0; i < 3; i++) {
@@ -28,7 +28,7 @@ static void mark(struct comparison *c, int x, int y)
     c->pixels++;
 }
 
-struct place {
+struct point {
     int x, y;
 };
 
@@ -38,7 +38,7 @@ static void visit(struct comparison *c, int x, int y, struct buffer *pending)
         c->differs[(size_t)y * c->width + x] != DIFFERENT)
         return;
     c->differs[(size_t)y * c->width + x] = COUNTED;
-    *BUFFER_PUSH(pending, struct place) = (struct place){x, y};
+    *BUFFER_PUSH(pending, struct point) = (struct point){x, y};
 }
 
 /* The size of the patch at a pixel; 0 when there is none, or it was counted before. */
@@ -46,8 +46,8 @@ static int64_t count_patch(struct comparison *c, int x, int y, struct buffer *pe
 {
     int64_t size = 0;
     for (visit(c, x, y, pending); pending->size > 0; size++) {
-        pending->size -= sizeof(struct place);
-        struct place at = BUFFER_ITEMS(pending, struct place)[BUFFER_COUNT(pending, struct place)];
+        pending->size -= sizeof(struct point);
+        struct point at = BUFFER_ITEMS(pending, struct point)[BUFFER_COUNT(pending, struct point)];
         visit(c, at.x - 1, at.y, pending);
         visit(c, at.x + 1, at.y, pending);
         visit(c, at.x, at.y - 1, pending);
@@ -76,7 +76,7 @@ void compare_init(struct comparison *comparison, const struct image *a, const st
     for (int y = 0; y < a->height; y++) {
         for (int x = 0; x < a->width; x++) {
             size_t at = ((size_t)y * a->width + x) * 4;
-            int gap = gap_between(a->pixels + at, b->pixels + at);
+            int gap = pixel_difference(a->pixels + at, b->pixels + at);
             comparison->largest_gap = MAX(comparison->largest_gap, gap);
             if (gap > threshold)
                 mark(comparison, x, y);
@@ -92,7 +92,7 @@ void compare_finish(struct comparison *comparison)
 }
 
 /* Sets every cell of a line that is within `reach` of one that is set in `from`. */
-static void spread(const uint8_t *from, uint8_t *to, int count, size_t stride, int reach)
+static void dilate(const uint8_t *from, uint8_t *to, int count, size_t stride, int reach)
 {
     for (int ahead = 0, last = -2 * reach - 1; ahead < count + reach; ahead++) {
         if (ahead < count && from[ahead * stride])
@@ -107,9 +107,9 @@ static uint8_t *make_halos(const struct comparison *c)
     int reach = 1 + MAX(c->width, c->height) / HALOS_ACROSS;
     uint8_t *halos = memory_alloc(c->width, c->height);
     for (size_t y = 0; y < (size_t)c->height; y++)
-        spread(c->differs + y * c->width, halos + y * c->width, c->width, 1, reach);
+        dilate(c->differs + y * c->width, halos + y * c->width, c->width, 1, reach);
     for (int x = 0; x < c->width; x++)
-        spread(halos + x, halos + x, c->height, c->width, reach);
+        dilate(halos + x, halos + x, c->height, c->width, reach);
     return halos;
 }
 

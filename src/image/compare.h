@@ -1,7 +1,7 @@
-/* Where two pictures of one size differ, as seen on a black page and on a white one.
+/* Finds where two pictures of one size differ, when each is composited over black and over white.
  *
- * Another renderer rounds differently and flips a sample here and there along an edge, which
- * leaves lone pixels. A change to what is shown leaves pixels side by side: a patch. */
+ * Another renderer rounds differently along edges, which changes isolated pixels. A change to the
+ * content changes connected pixels, which are called a patch. */
 #pragma once
 
 #include "image/image.h"
@@ -9,10 +9,10 @@
 struct comparison {
     int width, height;
     int64_t pixels;               /* How many differ by more than the threshold. */
-    int64_t largest_patch;        /* The most of them that are joined by their sides. */
-    int largest_gap;              /* At any pixel, in levels from 0 to 255. */
-    int left, top, right, bottom; /* Around those that differ, inclusive. */
-    uint8_t *differs;             /* For each pixel, 0 when it does not. */
+    int64_t largest_patch;        /* The size of the largest 4-connected patch. */
+    int largest_gap;              /* The largest difference at a pixel, from 0 to 255. */
+    int left, top, right, bottom; /* Inclusive bounds of the pixels that differ. */
+    uint8_t *differs;             /* A mask that is 0 where the pixels are alike. */
 };
 
 void compare_init(struct comparison *comparison, const struct image *a, const struct image *b,

@@ -4,7 +4,7 @@
 
 #include "base/macros.h"
 
-/* Two channels at a time, in the halves of a 32-bit word. */
+/* Selects two channels, so that both can be summed in one 32-bit word. */
 #define EVEN_BYTES 0x00ff00ffU
 
 enum { RUN_BYTES = 64 };
@@ -34,8 +34,8 @@ static bool is_uniform(const uint8_t *run)
     return all == alphas || (any & alphas) == 0;
 }
 
-/* From the samples and not their rounded average, so that an edge keeps its exact colour. */
-static void straighten(const uint8_t *upper, const uint8_t *lower, int factor, uint8_t *pixel)
+/* Works from the samples and not their rounded average, so an edge keeps its exact colour. */
+static void unpremultiply(const uint8_t *upper, const uint8_t *lower, int factor, uint8_t *pixel)
 {
     unsigned sums[4];
     for (int c = 0; c < 4; c++)
@@ -59,7 +59,7 @@ void composite_resolve(const struct image *samples, int factor, struct image *im
             if (i % RUN_BYTES == 0 && i + RUN_BYTES <= width * 4 && is_uniform(out + i))
                 i += RUN_BYTES - 4;
             else if ((uint8_t)(out[i + 3] - 1) < 254)
-                straighten(upper + i * factor, lower + i * factor, factor, out + i);
+                unpremultiply(upper + i * factor, lower + i * factor, factor, out + i);
         }
     }
 }

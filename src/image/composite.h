@@ -1,4 +1,4 @@
-/* From a renderer's samples to finished pixels.
+/* Turns a renderer's samples into finished pixels.
  *
  * Colours are mixed as their sRGB bytes, the way a browser puts a picture on a page, so a frame
  * with a background equals the transparent one on a page of that colour. */

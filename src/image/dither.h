@@ -1,8 +1,8 @@
-/* An ordered dither. It is fixed to the pixel grid, so what stands still in an animation does not
- * flicker. Private to src/image. */
+/* An ordered (Bayer) dither. It is fixed to the pixel grid, so what stands still in an animation
+ * does not flicker. Private to src/image. */
 #pragma once
 
-/* From 2 to 254, evenly spread over every 8 by 8 pixels. */
+/* Returns a value from 2 to 254. The values are spread evenly over each 8 by 8 pixels. */
 static inline int dither_threshold(int x, int y)
 {
     int rank = 0;

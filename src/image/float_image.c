@@ -3,20 +3,20 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-void float_image_init(struct float_image *field, int columns, int rows)
+void float_image_init(struct float_image *image, int columns, int rows)
 {
-    *field =
+    *image =
         (struct float_image){columns, rows, memory_alloc((size_t)columns * rows, sizeof(quad))};
 }
 
-void float_image_finish(struct float_image *field)
+void float_image_finish(struct float_image *image)
 {
-    free(field->cells);
-    *field = (struct float_image){0};
+    free(image->cells);
+    *image = (struct float_image){0};
 }
 
 /* Averages each row over a window whose ends are partly covered, and writes it as a column. */
-static void smear(const quad *in, quad *out, int width, int height, float radius)
+static void box_blur_transposed(const quad *in, quad *out, int width, int height, float radius)
 {
     int whole = (int)radius;
     float part = radius - (float)whole, share = 1 / (2 * radius + 1);
@@ -33,23 +33,24 @@ static void smear(const quad *in, quad *out, int width, int height, float radius
     }
 }
 
-void float_image_blur(struct float_image *field, float radius_cells)
+void float_image_blur(struct float_image *image, float radius_cells)
 {
-    quad *turned = memory_resize(NULL, (size_t)field->columns * field->rows, sizeof *turned);
+    quad *transposed =
+        memory_resize(NULL, (size_t)image->columns * image->rows, sizeof *transposed);
     for (int repeat = 0; repeat < 2; repeat++) {
-        smear(field->cells, turned, field->columns, field->rows, radius_cells);
-        smear(turned, field->cells, field->rows, field->columns, radius_cells);
+        box_blur_transposed(image->cells, transposed, image->columns, image->rows, radius_cells);
+        box_blur_transposed(transposed, image->cells, image->rows, image->columns, radius_cells);
     }
-    free(turned);
+    free(transposed);
 }
 
-quad float_image_sample(const struct float_image *field, float column, float row)
+quad float_image_sample(const struct float_image *image, float column, float row)
 {
-    column = CLAMP(column, 0, (float)(field->columns - 1));
-    row = CLAMP(row, 0, (float)(field->rows - 1));
-    int x = (int)column, y = (int)row, right = x + 1 < field->columns;
-    const quad *upper = field->cells + (size_t)y * field->columns + x;
-    const quad *lower = y + 1 < field->rows ? upper + field->columns : upper;
+    column = CLAMP(column, 0, (float)(image->columns - 1));
+    row = CLAMP(row, 0, (float)(image->rows - 1));
+    int x = (int)column, y = (int)row, right = x + 1 < image->columns;
+    const quad *upper = image->cells + (size_t)y * image->columns + x;
+    const quad *lower = y + 1 < image->rows ? upper + image->columns : upper;
     quad top = upper[0] + (upper[right] - upper[0]) * (column - (float)x);
     quad bottom = lower[0] + (lower[right] - lower[0]) * (column - (float)x);
     return top + (bottom - top) * (row - (float)y);

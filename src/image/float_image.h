@@ -1,4 +1,4 @@
-/* A coarse grid of smooth values, such as glow or shadow. A zeroed field is empty. */
+/* A low-resolution image of four floats a cell, for glow or shadow. A zeroed one is empty. */
 #pragma once
 
 typedef float quad __attribute__((vector_size(16)));
@@ -8,16 +8,17 @@ struct float_image {
     quad *cells;
 };
 
-/* All zero. */
-void float_image_init(struct float_image *field, int columns, int rows);
-void float_image_finish(struct float_image *field);
+/* Every cell starts at zero. */
+void float_image_init(struct float_image *image, int columns, int rows);
+void float_image_finish(struct float_image *image);
 
-/* Close to a Gaussian, in time that does not depend on the radius. Beyond the edges lies zero. */
-void float_image_blur(struct float_image *field, float radius_cells);
+/* Approximates a Gaussian blur with two box blurs, in time that does not depend on the radius.
+ * Cells beyond the edges count as zero. */
+void float_image_blur(struct float_image *image, float radius_cells);
 
-/* Between cells, whose centres are at whole numbers. The edges continue outward. */
-quad float_image_sample(const struct float_image *field, float column, float row);
+/* Samples bilinearly and clamps to the edge. The centres of cells are at whole numbers. */
+quad float_image_sample(const struct float_image *image, float column, float row);
 
-/* 1 inside a grid of this size, falling to 0 at its border, where a page would otherwise show a
- * soft thing cut off. */
+/* Returns a weight that is 1 inside a grid of this size and falls to 0 at its border, so that the
+ * edge of the picture does not visibly cut off a glow or shadow. */
 float float_image_border_fade(int columns, int rows, int column, int row);

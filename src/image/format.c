@@ -1,7 +1,5 @@
 #include "image/format.h"
 
-#include <math.h>
-
 static const struct format *const formats[] = {
     [IMAGE_PNG] = &format_png,   [IMAGE_ZIP] = &format_zip,   [IMAGE_SHEET] = &format_sheet,
     [IMAGE_JPEG] = &format_jpeg, [IMAGE_WEBP] = &format_webp, [IMAGE_GIF] = &format_gif,
@@ -10,12 +8,6 @@ static const struct format *const formats[] = {
 const struct format *format_of(enum image_format format)
 {
     return formats[format];
-}
-
-unsigned format_frame_ticks(const struct encoding *encoding, int frame, double ticks_per_s)
-{
-    double ticks = ticks_per_s / encoding->fps;
-    return (unsigned)(round((frame + 1) * ticks) - round(frame * ticks));
 }
 
 const char *image_media_type(enum image_format format)
@@ -27,6 +19,6 @@ bool image_encode(const struct encoding *encoding, const struct image *frame, st
                   struct error *err)
 {
     const struct format *format = formats[encoding->format];
-    return encoding->sequence ? format->encode_part(encoding, frame, out, err)
+    return encoding->sequence ? format->encode_packet(encoding, frame, out, err)
                               : format->encode_still(encoding, frame, out, err);
 }

@@ -2,34 +2,37 @@
  * A new format is one file that defines such a struct, and one row of the table in format.c. */
 #pragma once
 
+#include <math.h>
+
 #include "image/image.h"
 
-/* A sequence's file while it is being joined. */
-struct joining {
+/* What a muxer shares with the format whose file it is writing. */
+struct muxer_state {
     struct encoding encoding;
-    int frame;   /* How many parts were added before this call. */
-    void *state; /* The format's own; NULL at first. */
-    bool behind; /* Set by a format that has more to write before it can take another part. */
+    int frame;        /* How many packets were written before this call. */
+    void *context;    /* Belongs to the format, and is NULL at first. */
+    bool has_pending; /* The format sets this when it must write more before the next packet. */
 };
 
 struct format {
     const char *media_type;
 
-    /* In a worker: a still's whole file, and one part of a sequence. */
+    /* These run in a worker. They append a still's whole file, or one packet of a sequence. */
     bool (*encode_still)(const struct encoding *encoding, const struct image *frame,
                          struct buffer *out, struct error *err);
-    bool (*encode_part)(const struct encoding *encoding, const struct image *frame,
-                        struct buffer *out, struct error *err);
+    bool (*encode_packet)(const struct encoding *encoding, const struct image *frame,
+                          struct buffer *out, struct error *err);
 
-    /* In the daemon: `add` for each part, each followed by `catch_up` for as long as the format is
-     * behind, then `end` if it has one. Any of them may append nothing. */
-    bool (*add)(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
-                struct error *err);
-    bool (*catch_up)(struct joining *joining, struct buffer *out, struct error *err);
-    bool (*end)(struct joining *joining, struct buffer *out, struct error *err);
+    /* These run in the daemon. The muxer calls `write_packet` for each frame, `write_pending` for
+     * as long as `has_pending` is set, and at the end `write_trailer`, if the format has one. Any
+     * of them may append nothing. */
+    bool (*write_packet)(struct muxer_state *state, const uint8_t *packet, size_t size,
+                         struct buffer *out, struct error *err);
+    bool (*write_pending)(struct muxer_state *state, struct buffer *out, struct error *err);
+    bool (*write_trailer)(struct muxer_state *state, struct buffer *out, struct error *err);
 
-    /* Frees a state that is not NULL, whether or not the file was completed. */
-    void (*release)(void *state);
+    /* Frees a context that is not NULL, whether or not the file was completed. */
+    void (*destroy)(void *context);
 };
 
 extern const struct format format_png, format_sheet, format_zip, format_jpeg, format_webp,
@@ -37,10 +40,15 @@ extern const struct format format_png, format_sheet, format_zip, format_jpeg, fo
 
 const struct format *format_of(enum image_format format);
 
-/* How long one of the file's frames shows. Each starts at the tick nearest to its true time, so
- * rounding never adds up. */
-unsigned format_frame_ticks(const struct encoding *encoding, int frame, double ticks_per_s);
+/* Returns a frame's duration. Each frame starts at the tick nearest to its true time, so rounding
+ * errors do not accumulate. */
+static inline unsigned format_frame_ticks(const struct encoding *encoding, int frame,
+                                          double ticks_per_s)
+{
+    double ticks = ticks_per_s / encoding->fps;
+    return (unsigned)(round((frame + 1) * ticks) - round(frame * ticks));
+}
 
-/* A whole PNG file, which other formats build on. */
+/* Appends a whole PNG file. Other formats build on it. */
 bool format_encode_png(const struct encoding *encoding, const struct image *frame,
                        struct buffer *out, struct error *err);

@@ -1,6 +1,6 @@
-/* GIF, still and animated. A part is a frame's runs (runs.h).
+/* GIF, still and animated. A packet is a frame's runs (runs.h).
  *
- * The file opens with one palette for all frames, so the parts wait in a spool. */
+ * The file opens with one palette for all frames, so the packets wait in a spool. */
 #include <cgif.h>
 
 #include "base/memory.h"
@@ -11,15 +11,15 @@
 struct gif {
     struct palette *palette;
     struct spool spool;
-    struct buffer part, indices;
+    struct buffer packet, indices;
 
     CGIF *writer;
     struct buffer *out; /* Where the current call appends; NULL to drop what is written. */
     int written;
 };
 
-static bool encode_part(const struct encoding *encoding, const struct image *frame,
-                        struct buffer *out, struct error *err)
+static bool encode_packet(const struct encoding *encoding, const struct image *frame,
+                          struct buffer *out, struct error *err)
 {
     (void)encoding;
     (void)err;
@@ -39,16 +39,16 @@ static struct gif *create(void)
     return gif;
 }
 
-static void release(void *state)
+static void destroy(void *context)
 {
-    struct gif *gif = state;
+    struct gif *gif = context;
     /* Closing an unfinished file writes its trailer, which would make it look whole. */
     gif->out = NULL;
     if (gif->writer)
         cgif_close(gif->writer);
     palette_destroy(gif->palette);
     spool_finish(&gif->spool);
-    buffer_finish(&gif->part);
+    buffer_finish(&gif->packet);
     buffer_finish(&gif->indices);
     free(gif);
 }
@@ -66,15 +66,15 @@ static bool fail_writer(struct error *err)
     return fail(err, ERR_INTERNAL, "cannot write a GIF file");
 }
 
-/* cgif records transparency only in an animation, so a still is one of a single frame. With
- * transparency, it has each frame wiped before the next, so nothing leaves a trail. */
+/* cgif records transparency only in an animation, so a still is an animation of one frame.
+ * With transparency, each frame is cleared before the next, so nothing leaves a trail. */
 static uint32_t attributes(const struct encoding *encoding, bool transparent)
 {
     return CGIF_ATTR_IS_ANIMATED | (encoding->sequence ? 0 : CGIF_ATTR_NO_LOOP) |
            (transparent ? CGIF_ATTR_HAS_TRANSPARENCY : 0);
 }
 
-static bool write_start(struct gif *gif, const struct encoding *encoding, struct error *err)
+static bool write_header(struct gif *gif, const struct encoding *encoding, struct error *err)
 {
     struct palette_colors *colors = palette_choose(gif->palette, err);
     if (!colors)
@@ -95,12 +95,12 @@ static bool write_start(struct gif *gif, const struct encoding *encoding, struct
     return gif->writer || fail_writer(err);
 }
 
-/* Writes the runs in `gif->part`. */
+/* Writes the runs in `gif->packet`. */
 static bool write_frame(struct gif *gif, const struct encoding *encoding, struct error *err)
 {
     uint8_t *indices = buffer_reserve(&gif->indices, pixel_count(encoding));
-    palette_map(gif->palette, BUFFER_ITEMS(&gif->part, struct run),
-                BUFFER_COUNT(&gif->part, struct run), encoding->width, indices);
+    palette_map(gif->palette, BUFFER_ITEMS(&gif->packet, struct run),
+                BUFFER_COUNT(&gif->packet, struct run), encoding->width, indices);
     CGIF_FrameConfig frame = {
         .pImageData = indices,
         .genFlags = CGIF_FRAME_GEN_USE_TRANSPARENCY | CGIF_FRAME_GEN_USE_DIFF_WINDOW,
@@ -110,7 +110,7 @@ static bool write_frame(struct gif *gif, const struct encoding *encoding, struct
     return cgif_addframe(gif->writer, &frame) == CGIF_OK || fail_writer(err);
 }
 
-static bool write_end(struct gif *gif, struct error *err)
+static bool close_writer(struct gif *gif, struct error *err)
 {
     int result = cgif_close(gif->writer);
     gif->writer = NULL;
@@ -122,55 +122,55 @@ static bool encode_still(const struct encoding *encoding, const struct image *fr
 {
     struct gif *gif = create();
     gif->out = out;
-    runs_encode(frame, &gif->part);
-    palette_count(gif->palette, BUFFER_ITEMS(&gif->part, struct run),
-                  BUFFER_COUNT(&gif->part, struct run));
-    bool ok =
-        write_start(gif, encoding, err) && write_frame(gif, encoding, err) && write_end(gif, err);
-    release(gif);
+    runs_encode(frame, &gif->packet);
+    palette_count(gif->palette, BUFFER_ITEMS(&gif->packet, struct run),
+                  BUFFER_COUNT(&gif->packet, struct run));
+    bool ok = write_header(gif, encoding, err) && write_frame(gif, encoding, err) &&
+              close_writer(gif, err);
+    destroy(gif);
     return ok;
 }
 
-static bool add(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
-                struct error *err)
+static bool write_packet(struct muxer_state *state, const uint8_t *packet, size_t size,
+                         struct buffer *out, struct error *err)
 {
-    if (!joining->state)
-        joining->state = create();
-    struct gif *gif = joining->state;
+    if (!state->context)
+        state->context = create();
+    struct gif *gif = state->context;
     gif->out = out;
-    const struct run *runs = (const struct run *)part;
+    const struct run *runs = (const struct run *)packet;
     size_t count = size / sizeof *runs;
-    if (!runs_cover(runs, count, pixel_count(&joining->encoding)))
+    if (!runs_cover(runs, count, pixel_count(&state->encoding)))
         return fail(err, ERR_INTERNAL, "a frame has the wrong number of pixels");
     palette_count(gif->palette, runs, count);
-    joining->behind = joining->frame + 1 == joining->encoding.frames;
-    return spool_put(&gif->spool, part, size, err) &&
-           (!joining->behind || write_start(gif, &joining->encoding, err));
+    state->has_pending = state->frame + 1 == state->encoding.frames;
+    return spool_put(&gif->spool, packet, size, err) &&
+           (!state->has_pending || write_header(gif, &state->encoding, err));
 }
 
-static bool catch_up(struct joining *joining, struct buffer *out, struct error *err)
+static bool write_pending(struct muxer_state *state, struct buffer *out, struct error *err)
 {
-    struct gif *gif = joining->state;
+    struct gif *gif = state->context;
     gif->out = out;
-    gif->part.size = 0;
-    bool ok = spool_take(&gif->spool, &gif->part, err) && write_frame(gif, &joining->encoding, err);
-    joining->behind = !spool_is_empty(&gif->spool);
+    gif->packet.size = 0;
+    bool ok = spool_take(&gif->spool, &gif->packet, err) && write_frame(gif, &state->encoding, err);
+    state->has_pending = !spool_is_empty(&gif->spool);
     return ok;
 }
 
-static bool end(struct joining *joining, struct buffer *out, struct error *err)
+static bool write_trailer(struct muxer_state *state, struct buffer *out, struct error *err)
 {
-    struct gif *gif = joining->state;
+    struct gif *gif = state->context;
     gif->out = out;
-    return write_end(gif, err);
+    return close_writer(gif, err);
 }
 
 const struct format format_gif = {
     .media_type = "image/gif",
     .encode_still = encode_still,
-    .encode_part = encode_part,
-    .add = add,
-    .catch_up = catch_up,
-    .end = end,
-    .release = release,
+    .encode_packet = encode_packet,
+    .write_packet = write_packet,
+    .write_pending = write_pending,
+    .write_trailer = write_trailer,
+    .destroy = destroy,
 };

@@ -13,8 +13,8 @@ static const struct {
     float radius, weight;
 } halos[] = {{0.008f, 0.9f}, {0.025f, 0.8f}, {0.06f, 0.7f}};
 
-/* Fainter than this is no glow at all, so that the page stays clean far from the light. */
-#define FLOOR 0.012f
+/* Glow fainter than this is dropped, so that the background stays clean far from the light. */
+#define THRESHOLD 0.012f
 
 void glow_init(struct glow *glow, int width, int height)
 {
@@ -56,7 +56,7 @@ void glow_gather(struct glow *glow, const struct image *samples, int factor, int
 }
 
 /* Each halo blurs the one before it. */
-static void spread(struct float_image *emission, struct float_image *total)
+static void blur_halos(struct float_image *emission, struct float_image *total)
 {
     float_image_init(total, emission->columns, emission->rows);
     for (size_t i = 0; i < LENGTH(halos); i++) {
@@ -67,15 +67,15 @@ static void spread(struct float_image *emission, struct float_image *total)
 }
 
 /* Turns light into what it adds to the picture, from 0 to 1: red, green, blue and alpha. */
-static void develop(struct float_image *field, float strength)
+static void tone_map(struct float_image *halo, float strength)
 {
-    quad *cells = field->cells;
-    for (int row = 0; row < field->rows; row++) {
-        for (int column = 0; column < field->columns; column++, cells++) {
+    quad *cells = halo->cells;
+    for (int row = 0; row < halo->rows; row++) {
+        for (int column = 0; column < halo->columns; column++, cells++) {
             quad value = *cells * strength;
             float top = MAX(MAX(value[0], value[1]), MAX(value[2], 1e-9f));
-            float shown = MAX(top / (top + 0.55f) - FLOOR, 0) *
-                          float_image_border_fade(field->columns, field->rows, column, row);
+            float shown = MAX(top / (top + 0.55f) - THRESHOLD, 0) *
+                          float_image_border_fade(halo->columns, halo->rows, column, row);
             for (int c = 0; c < 3; c++) {
                 float hue = MAX(value[c], 0) / top;
                 value[c] = shown * sqrtf(hue);
@@ -86,7 +86,7 @@ static void develop(struct float_image *field, float strength)
     }
 }
 
-static inline void screen(uint8_t *pixel, quad added)
+static inline void blend_screen(uint8_t *pixel, quad added)
 {
     typedef uint8_t bytes __attribute__((vector_size(4)));
     typedef int32_t words __attribute__((vector_size(16)));
@@ -100,38 +100,39 @@ static inline void screen(uint8_t *pixel, quad added)
 }
 
 /* The cell before a pixel's centre, and how far the centre is toward the next. */
-struct between {
+struct bilinear_tap {
     int cell, next;
     float share;
 };
 
-static struct between locate(int pixel, int step, int cells)
+static struct bilinear_tap locate(int pixel, int step, int cells)
 {
-    float place = MAX(((float)pixel + 0.5f) / (float)step - 0.5f, 0);
-    return (struct between){(int)place, MIN((int)place + 1, cells - 1), place - floorf(place)};
+    float position = MAX(((float)pixel + 0.5f) / (float)step - 0.5f, 0);
+    return (struct bilinear_tap){(int)position, MIN((int)position + 1, cells - 1),
+                                 position - floorf(position)};
 }
 
 VECTORISED void glow_apply(struct glow *glow, double strength, struct image *image)
 {
     struct float_image halo;
-    spread(&glow->emission, &halo);
+    blur_halos(&glow->emission, &halo);
     quad *line = memory_alloc(halo.columns, sizeof *line);
-    struct between *across = memory_alloc(image->width, sizeof *across);
-    develop(&halo, (float)strength);
+    struct bilinear_tap *across = memory_alloc(image->width, sizeof *across);
+    tone_map(&halo, (float)strength);
     for (int x = 0; x < image->width; x++)
         across[x] = locate(x, glow->step, halo.columns);
 
     uint8_t *pixel = image->pixels;
     for (int y = 0; y < image->height; y++) {
-        struct between down = locate(y, glow->step, halo.rows);
+        struct bilinear_tap down = locate(y, glow->step, halo.rows);
         const quad *upper = halo.cells + (size_t)down.cell * halo.columns;
         const quad *lower = halo.cells + (size_t)down.next * halo.columns;
         for (int column = 0; column < halo.columns; column++)
             line[column] = upper[column] + (lower[column] - upper[column]) * down.share;
-        for (const struct between *x = across; x < across + image->width; x++, pixel += 4) {
+        for (const struct bilinear_tap *x = across; x < across + image->width; x++, pixel += 4) {
             quad added = line[x->cell] + (line[x->next] - line[x->cell]) * x->share;
             if (added[3] > 0.5f / 255)
-                screen(pixel, added);
+                blend_screen(pixel, added);
         }
     }
     free(across);

@@ -6,7 +6,7 @@
 #include "image/image.h"
 
 struct glow {
-    int step; /* Pixels to a cell's side. */
+    int step; /* The side of a cell, in pixels. */
     struct float_image emission;
 };
 

@@ -1,7 +1,7 @@
 /* Pixels, and the files made of them.
  *
- * A worker turns each frame into a part with image_encode. The part of a still is the whole file.
- * The parts of a sequence are joined by a muxer (muxer.h), in the daemon. */
+ * A worker turns each frame into a packet with image_encode. The packet of a still is the whole
+ * file. The packets of a sequence go to a muxer (muxer.h) in the daemon. */
 #pragma once
 
 #include "base/buffer.h"
@@ -30,7 +30,7 @@ struct encoding {
 
 const char *image_media_type(enum image_format format);
 
-/* Appends a frame's part to `out`. The same pixels always give the same bytes.
+/* Appends a frame's packet to `out`. The same pixels always give the same bytes.
  * A JPEG cannot be a sequence. */
 bool image_encode(const struct encoding *encoding, const struct image *frame, struct buffer *out,
                   struct error *err);

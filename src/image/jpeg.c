@@ -1,4 +1,4 @@
-/* JPEG, for stills only. It has no alpha, so the picture lies on white. */
+/* JPEG, for stills only. It has no alpha, so the picture is composited over white. */
 #include <turbojpeg.h>
 
 #include "base/memory.h"

@@ -5,7 +5,7 @@
 
 struct muxer {
     const struct format *format;
-    struct joining joining;
+    struct muxer_state state;
     muxer_source *source;
     void *context;
     bool ended;
@@ -15,7 +15,7 @@ struct muxer *muxer_create(const struct encoding *encoding, muxer_source *source
 {
     struct muxer *muxer = NEW(struct muxer);
     muxer->format = format_of(encoding->format);
-    muxer->joining.encoding = *encoding;
+    muxer->state.encoding = *encoding;
     muxer->source = source;
     muxer->context = context;
     return muxer;
@@ -23,30 +23,30 @@ struct muxer *muxer_create(const struct encoding *encoding, muxer_source *source
 
 void muxer_destroy(struct muxer *muxer)
 {
-    if (muxer && muxer->joining.state)
-        muxer->format->release(muxer->joining.state);
+    if (muxer && muxer->state.context)
+        muxer->format->destroy(muxer->state.context);
     free(muxer);
 }
 
-static bool add_next_part(struct muxer *muxer, struct buffer *out, struct error *err)
+static bool write_next_packet(struct muxer *muxer, struct buffer *out, struct error *err)
 {
-    struct blob part = {0};
-    bool ok = muxer->source(muxer->context, &part, err) &&
-              muxer->format->add(&muxer->joining, part.data, part.size, out, err);
-    blob_finish(&part);
-    muxer->joining.frame++;
+    struct blob packet = {0};
+    bool ok = muxer->source(muxer->context, &packet, err) &&
+              muxer->format->write_packet(&muxer->state, packet.data, packet.size, out, err);
+    blob_finish(&packet);
+    muxer->state.frame++;
     return ok;
 }
 
 static bool advance(struct muxer *muxer, struct buffer *out, struct error *err)
 {
-    struct joining *joining = &muxer->joining;
-    if (joining->behind)
-        return muxer->format->catch_up(joining, out, err);
-    if (joining->frame < joining->encoding.frames)
-        return add_next_part(muxer, out, err);
+    struct muxer_state *state = &muxer->state;
+    if (state->has_pending)
+        return muxer->format->write_pending(state, out, err);
+    if (state->frame < state->encoding.frames)
+        return write_next_packet(muxer, out, err);
     muxer->ended = true;
-    return !muxer->format->end || muxer->format->end(joining, out, err);
+    return !muxer->format->write_trailer || muxer->format->write_trailer(state, out, err);
 }
 
 bool muxer_read(struct muxer *muxer, struct buffer *out, struct error *err)

@@ -9,34 +9,34 @@
 #include "base/memory.h"
 #include "image/dither.h"
 
-/* Of the OpenMP runtime that libimagequant uses. Its header belongs to one compiler. */
+/* libimagequant uses OpenMP. This is declared here because omp.h comes with one compiler only. */
 void omp_set_num_threads(int count);
 
 enum {
     BIN_BITS = 6,
     BINS = 1 << 3 * BIN_BITS,
-    MEMO_BITS = 17,
-    SPEED = 7,      /* On libimagequant's scale, from 1 to 10. */
-    SLIGHT = 3 * 3, /* A squared distance between colours that leaves no visible band. */
+    CACHE_BITS = 17,
+    SPEED = 7,               /* On libimagequant's scale, from 1 to 10. */
+    INVISIBLE_ERROR = 3 * 3, /* A squared distance between colours that leaves no visible band. */
 };
 
-/* Similar colours, summed. */
+/* A histogram bin holds the sum of similar colours. */
 struct bin {
     uint64_t pixels, sums[3];
 };
 
-/* A colour as a stipple of two entries. */
+/* A colour is approximated by dithering between two palette entries. */
 struct mix {
-    uint32_t key; /* The colour, with a high bit that tells it from an unused memo. */
+    uint32_t key; /* The colour, with a high bit that tells it from an unused cache entry. */
     uint8_t nearest, other, share; /* The share of `other`, out of 256. */
 };
 
 struct palette {
-    struct run backdrop; /* Of no length until a frame is counted. */
+    struct run background; /* Its length is 0 until a frame is counted. */
     struct palette_colors colors;
     int channels[3][256]; /* The colours again, laid out for vector units. */
     struct bin bins[BINS];
-    struct mix memos[1 << MEMO_BITS];
+    struct mix cache[1 << CACHE_BITS];
 };
 
 struct palette *palette_create(void)
@@ -62,8 +62,8 @@ static void count_run(struct palette *palette, struct run run)
 
 void palette_count(struct palette *palette, const struct run *runs, size_t count)
 {
-    if (count > 0 && palette->backdrop.length == 0)
-        palette->backdrop = runs[0];
+    if (count > 0 && palette->background.length == 0)
+        palette->background = runs[0];
     for (size_t i = 0; i < count; i++) {
         if (runs[i].clear)
             palette->colors.first_is_clear = true;
@@ -72,7 +72,7 @@ void palette_count(struct palette *palette, const struct run *runs, size_t count
     }
 }
 
-/* The root keeps wide plain areas from taking the colours that small highlights need. */
+/* The square root keeps wide plain areas from taking the colours that small highlights need. */
 static liq_histogram_entry entry_of(const struct bin *bin)
 {
     uint8_t mean[3];
@@ -119,8 +119,8 @@ struct palette_colors *palette_choose(struct palette *palette, struct error *err
 {
     if (palette->colors.first_is_clear)
         add_color(palette, (uint8_t[]){255, 255, 255});
-    if (!palette->backdrop.clear)
-        add_color(palette, palette->backdrop.rgb);
+    if (!palette->background.clear)
+        add_color(palette, palette->background.rgb);
 
     struct buffer entries = {0};
     for (size_t i = 0; i < BINS; i++)
@@ -133,7 +133,7 @@ struct palette_colors *palette_choose(struct palette *palette, struct error *err
 
 VECTORISED static uint8_t find_nearest(const struct palette *palette, const int rgb[3])
 {
-    int best = INT_MAX; /* The distance, above the index. */
+    int best = INT_MAX; /* The distance is in the high bits, and the index in the low 8. */
     for (int i = palette->colors.first_is_clear; i < palette->colors.count; i++) {
         int r = palette->channels[0][i] - rgb[0], g = palette->channels[1][i] - rgb[1],
             b = palette->channels[2][i] - rgb[2];
@@ -148,13 +148,13 @@ static struct mix find_mix(const struct palette *palette, const uint8_t rgb[3])
 {
     struct mix mix = {.nearest = find_nearest(palette, (int[]){rgb[0], rgb[1], rgb[2]})};
     const uint8_t *nearest = palette->colors.rgb[mix.nearest];
-    int beyond[3], miss = 0, along = 0, span = 0;
+    int beyond[3], error = 0, along = 0, span = 0;
     for (int c = 0; c < 3; c++) {
         int gap = rgb[c] - nearest[c];
         beyond[c] = rgb[c] + 2 * gap;
-        miss += gap * gap;
+        error += gap * gap;
     }
-    if (miss < SLIGHT)
+    if (error < INVISIBLE_ERROR)
         return mix;
     mix.other = find_nearest(palette, beyond);
     for (int c = 0; c < 3; c++) {
@@ -166,15 +166,15 @@ static struct mix find_mix(const struct palette *palette, const uint8_t rgb[3])
     return mix;
 }
 
-static struct mix recall_mix(struct palette *palette, const uint8_t rgb[3])
+static struct mix cached_mix(struct palette *palette, const uint8_t rgb[3])
 {
     uint32_t key = (uint32_t)(1 << 24 | rgb[0] << 16 | rgb[1] << 8 | rgb[2]);
-    struct mix *memo = &palette->memos[key * 0x9e3779b1U >> (32 - MEMO_BITS)];
-    if (memo->key != key) {
-        *memo = find_mix(palette, rgb);
-        memo->key = key;
+    struct mix *cached = &palette->cache[key * 0x9e3779b1U >> (32 - CACHE_BITS)];
+    if (cached->key != key) {
+        *cached = find_mix(palette, rgb);
+        cached->key = key;
     }
-    return *memo;
+    return *cached;
 }
 
 void palette_map(struct palette *palette, const struct run *runs, size_t count, int width,
@@ -182,7 +182,7 @@ void palette_map(struct palette *palette, const struct run *runs, size_t count, 
 {
     int at = 0;
     for (const struct run *run = runs; run < runs + count; at += run++->length) {
-        struct mix mix = run->clear ? (struct mix){0} : recall_mix(palette, run->rgb);
+        struct mix mix = run->clear ? (struct mix){0} : cached_mix(palette, run->rgb);
         memset(indices + at, mix.nearest, run->length);
         for (int i = at; mix.share > 0 && i < at + run->length; i++)
             if (mix.share > dither_threshold(i % width, i / width))

@@ -21,6 +21,6 @@ void palette_count(struct palette *palette, const struct run *runs, size_t count
  * The result lives as long as the palette; NULL on failure. */
 struct palette_colors *palette_choose(struct palette *palette, struct error *err);
 
-/* Writes an index for each pixel. It depends on that pixel's colour and place alone. */
+/* Writes an index for each pixel. It depends on that pixel's colour and position alone. */
 void palette_map(struct palette *palette, const struct run *runs, size_t count, int width,
                  uint8_t *indices);

@@ -1,4 +1,4 @@
-/* PNG, and animated PNG. A part is one frame's zlib stream. */
+/* PNG, and animated PNG. A packet is one frame's zlib stream. */
 #include <math.h>
 #include <png.h>
 
@@ -7,8 +7,8 @@
 #include "image/format.h"
 #include "image/scanlines.h"
 
-static bool encode_part(const struct encoding *encoding, const struct image *frame,
-                        struct buffer *out, struct error *err)
+static bool encode_packet(const struct encoding *encoding, const struct image *frame,
+                          struct buffer *out, struct error *err)
 {
     (void)err;
     scanlines_write_image(frame, encoding->opaque, out);
@@ -19,7 +19,7 @@ bool format_encode_png(const struct encoding *encoding, const struct image *fram
                        struct buffer *out, struct error *err)
 {
     struct buffer data = {0};
-    encode_part(encoding, frame, &data, err);
+    encode_packet(encoding, frame, &data, err);
     chunk_write_start(out, (uint32_t)frame->width, (uint32_t)frame->height, encoding->opaque);
     chunk_write(out, "IDAT", data.data, data.size);
     chunk_write(out, "IEND", NULL, 0);
@@ -47,7 +47,7 @@ static struct fraction approximate(double value)
     }
 }
 
-static void write_animation_start(const struct encoding *encoding, struct buffer *out)
+static void write_animation_header(const struct encoding *encoding, struct buffer *out)
 {
     uint8_t control[8] = {0}; /* A play count of 0 repeats forever. */
     png_save_uint_32(control, (uint32_t)encoding->frames);
@@ -68,25 +68,25 @@ static void write_frame_control(const struct encoding *encoding, uint32_t number
     chunk_write_numbered(out, "fcTL", number, control, sizeof control);
 }
 
-static bool add(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
-                struct error *err)
+static bool write_packet(struct muxer_state *state, const uint8_t *packet, size_t size,
+                         struct buffer *out, struct error *err)
 {
     (void)err;
-    uint32_t frame = (uint32_t)joining->frame;
+    uint32_t frame = (uint32_t)state->frame;
     if (frame == 0) {
-        write_animation_start(&joining->encoding, out);
-        write_frame_control(&joining->encoding, 0, out);
-        chunk_write(out, "IDAT", part, size);
+        write_animation_header(&state->encoding, out);
+        write_frame_control(&state->encoding, 0, out);
+        chunk_write(out, "IDAT", packet, size);
     } else {
-        write_frame_control(&joining->encoding, 2 * frame - 1, out);
-        chunk_write_numbered(out, "fdAT", 2 * frame, part, size);
+        write_frame_control(&state->encoding, 2 * frame - 1, out);
+        chunk_write_numbered(out, "fdAT", 2 * frame, packet, size);
     }
     return true;
 }
 
-static bool end(struct joining *joining, struct buffer *out, struct error *err)
+static bool write_trailer(struct muxer_state *state, struct buffer *out, struct error *err)
 {
-    (void)joining;
+    (void)state;
     (void)err;
     chunk_write(out, "IEND", NULL, 0);
     return true;
@@ -95,7 +95,7 @@ static bool end(struct joining *joining, struct buffer *out, struct error *err)
 const struct format format_png = {
     .media_type = "image/png",
     .encode_still = format_encode_png,
-    .encode_part = encode_part,
-    .add = add,
-    .end = end,
+    .encode_packet = encode_packet,
+    .write_packet = write_packet,
+    .write_trailer = write_trailer,
 };

@@ -7,31 +7,31 @@
 
 enum { SIGNATURE_SIZE = 8, CHUNK_FRAMING = 12, MAX_PIXELS = 1 << 28 };
 
-struct reading {
+struct reader {
     const char *name;
     const uint8_t *data;
     size_t left;
     struct error *err;
 };
 
-static void take_bytes(png_struct *png, png_byte *to, size_t size)
+static void read_bytes(png_struct *png, png_byte *to, size_t size)
 {
-    struct reading *reading = png_get_io_ptr(png);
-    if (size > reading->left)
+    struct reader *reader = png_get_io_ptr(png);
+    if (size > reader->left)
         png_error(png, "it is cut short");
-    memcpy(to, reading->data, size);
-    reading->data += size;
-    reading->left -= size;
+    memcpy(to, reader->data, size);
+    reader->data += size;
+    reader->left -= size;
 }
 
-static void give_up(png_struct *png, const char *reason)
+static void on_error(png_struct *png, const char *reason)
 {
-    const struct reading *reading = png_get_error_ptr(png);
-    error_record(reading->err, ERR_BAD_VALUE, "cannot read %s: %s", reading->name, reason);
+    const struct reader *reader = png_get_error_ptr(png);
+    error_record(reader->err, ERR_BAD_VALUE, "cannot read %s: %s", reader->name, reason);
     png_longjmp(png, 1);
 }
 
-static void ignore(png_struct *png, const char *warning)
+static void on_warning(png_struct *png, const char *warning)
 {
     (void)png, (void)warning;
 }
@@ -82,12 +82,12 @@ bool png_read_still(const char *name, const uint8_t *data, size_t size, struct i
     if (is_animated(data, size))
         return fail(err, ERR_BAD_VALUE, "%s is an animation; render it with format=sheet", name);
 
-    struct reading reading = {name, data, size, err};
-    png_struct *png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reading, give_up, ignore);
+    struct reader reader = {name, data, size, err};
+    png_struct *png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning);
     png_info *info = png_create_info_struct(png);
     if (!info)
         exit(EXIT_OUT_OF_MEMORY);
-    png_set_read_fn(png, &reading, take_bytes);
+    png_set_read_fn(png, &reader, read_bytes);
     bool ok = try_reading(png, info, image);
     png_destroy_read_struct(&png, &info, NULL);
     return ok;

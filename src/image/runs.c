@@ -8,7 +8,7 @@
 enum {
     MAX_LENGTH = 127,
     OUTLINE_STEP = 64, /* Alpha that changes this much around a pixel marks an outline. */
-    FAINT = 32,        /* Below this, a stipple would be stray dots. */
+    FAINT = 32,        /* Below this, dithering would leave stray dots. */
 };
 
 static int alpha_at(const struct image *frame, int x, int y)
@@ -18,7 +18,7 @@ static int alpha_at(const struct image *frame, int x, int y)
     return frame->pixels[(row * (size_t)frame->width + column) * 4 + 3];
 }
 
-static bool shows(const struct image *frame, int x, int y, int alpha)
+static bool is_opaque(const struct image *frame, int x, int y, int alpha)
 {
     if (alpha < FAINT || alpha > 255 - FAINT)
         return alpha >= FAINT;
@@ -39,7 +39,7 @@ void runs_encode(const struct image *frame, struct buffer *out)
     for (int y = 0; y < frame->height; y++) {
         struct run *last = NULL;
         for (int x = 0; x < frame->width; x++, pixel += 4) {
-            struct run run = {.length = 1, .clear = !shows(frame, x, y, pixel[3])};
+            struct run run = {.length = 1, .clear = !is_opaque(frame, x, y, pixel[3])};
             if (!run.clear)
                 memcpy(run.rgb, pixel, sizeof run.rgb);
             if (last && last->length < MAX_LENGTH && last->clear == run.clear &&

@@ -30,7 +30,7 @@ struct scanlines {
 
 struct scanlines *scanlines_create(size_t width, bool opaque)
 {
-    /* Not zeroed: ISA-L sets up what it reads. */
+    /* This is not zeroed, since ISA-L initialises what it reads. */
     struct scanlines *lines = memory_resize(NULL, 1, sizeof *lines);
     lines->width = width;
     lines->channels = opaque ? 3 : 4;
@@ -144,7 +144,7 @@ void scanlines_end(struct scanlines *lines, struct buffer *out)
     append_checksum(lines->checksum, out);
 }
 
-/* The rows of an image from `first` on, as the end of a stream but for its checksum. */
+/* The rows of an image from `first` on. They end the zlib stream, except for its checksum. */
 struct half {
     const struct image *image;
     size_t first;
@@ -163,16 +163,16 @@ static void *deflate_half(void *argument)
     return NULL;
 }
 
-/* The halves are deflated apart with or without a second thread, so the bytes are the same. */
+/* The halves are deflated separately with or without a second thread, so the bytes are the same. */
 static void write_halves(struct scanlines *upper, const struct image *image, bool opaque,
                          struct buffer *out)
 {
     struct half lower = {image, image->height / 2, scanlines_create(upper->width, opaque), {0}};
     pthread_t thread;
-    bool helped = pthread_create(&thread, NULL, deflate_half, &lower) == 0;
+    bool threaded = pthread_create(&thread, NULL, deflate_half, &lower) == 0;
     scanlines_write(upper, image->pixels, lower.first, NULL, out);
     deflate_batch(upper, SYNC_FLUSH, false, out);
-    if (helped)
+    if (threaded)
         pthread_join(thread, NULL);
     else
         deflate_half(&lower);

@@ -1,4 +1,4 @@
-/* One PNG with the frames as cells, in rows. A part is a frame's bare pixels.
+/* One PNG with the frames as cells, in rows. A packet is a frame's bare pixels.
  *
  * A row of pixels crosses a whole row of cells. Those cells wait in a file, and come back a strip
  * of a few pixel rows at a time. */
@@ -31,8 +31,8 @@ static size_t frame_size(int width, int height)
     return (size_t)width * (size_t)height * 4;
 }
 
-static bool encode_part(const struct encoding *encoding, const struct image *frame,
-                        struct buffer *out, struct error *err)
+static bool encode_packet(const struct encoding *encoding, const struct image *frame,
+                          struct buffer *out, struct error *err)
 {
     (void)encoding;
     (void)err;
@@ -59,31 +59,31 @@ static struct sheet *begin(const struct encoding *encoding, struct buffer *out)
     return sheet;
 }
 
-static bool add(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
-                struct error *err)
+static bool write_packet(struct muxer_state *state, const uint8_t *packet, size_t size,
+                         struct buffer *out, struct error *err)
 {
-    const struct encoding *encoding = &joining->encoding;
-    if (!joining->state)
-        joining->state = begin(encoding, out);
-    struct sheet *sheet = joining->state;
+    const struct encoding *encoding = &state->encoding;
+    if (!state->context)
+        state->context = begin(encoding, out);
+    struct sheet *sheet = state->context;
     if (size != sheet->cell_size)
         return fail(err, ERR_INTERNAL, "a frame has %zu bytes, not %zu", size, sheet->cell_size);
-    int added = joining->frame + 1;
-    joining->behind = added % encoding->columns == 0 || added == encoding->frames;
+    int added = state->frame + 1;
+    state->has_pending = added % encoding->columns == 0 || added == encoding->frames;
     return (sheet->cells.fd || blob_begin(&sheet->cells, BLOB_ON_DISK, err)) &&
-           blob_write(&sheet->cells, part, size, err);
+           blob_write(&sheet->cells, packet, size, err);
 }
 
 static bool read_strip(struct sheet *sheet, size_t rows, struct error *err)
 {
     size_t cells = sheet->cells.size / sheet->cell_size, used = cells * sheet->cell_pitch;
     for (size_t cell = 0; cell < cells; cell++) {
-        struct iovec places[STRIP_MAX_ROWS];
+        struct iovec targets[STRIP_MAX_ROWS];
         for (size_t y = 0; y < rows; y++)
-            places[y] = (struct iovec){sheet->strip + y * sheet->pitch + cell * sheet->cell_pitch,
-                                       sheet->cell_pitch};
+            targets[y] = (struct iovec){sheet->strip + y * sheet->pitch + cell * sheet->cell_pitch,
+                                        sheet->cell_pitch};
         size_t offset = cell * sheet->cell_size + sheet->cell_row * sheet->cell_pitch;
-        if (preadv(sheet->cells.fd, places, (int)rows, (off_t)offset) !=
+        if (preadv(sheet->cells.fd, targets, (int)rows, (off_t)offset) !=
             (ssize_t)(rows * sheet->cell_pitch))
             return fail_errno(err, "read a temporary file");
     }
@@ -99,10 +99,10 @@ static void write_deflated(struct sheet *sheet, struct buffer *out)
     sheet->deflated.size = 0;
 }
 
-static bool catch_up(struct joining *joining, struct buffer *out, struct error *err)
+static bool write_pending(struct muxer_state *state, struct buffer *out, struct error *err)
 {
-    struct sheet *sheet = joining->state;
-    size_t height = (size_t)joining->encoding.height;
+    struct sheet *sheet = state->context;
+    size_t height = (size_t)state->encoding.height;
     size_t rows = MIN(sheet->strip_rows, height - sheet->cell_row);
     if (!read_strip(sheet, rows, err))
         return false;
@@ -112,25 +112,25 @@ static bool catch_up(struct joining *joining, struct buffer *out, struct error *
     write_deflated(sheet, out);
 
     sheet->cell_row = (sheet->cell_row + rows) % height;
-    joining->behind = sheet->cell_row > 0;
-    if (!joining->behind)
+    state->has_pending = sheet->cell_row > 0;
+    if (!state->has_pending)
         blob_finish(&sheet->cells);
     return true;
 }
 
-static bool end(struct joining *joining, struct buffer *out, struct error *err)
+static bool write_trailer(struct muxer_state *state, struct buffer *out, struct error *err)
 {
     (void)err;
-    struct sheet *sheet = joining->state;
+    struct sheet *sheet = state->context;
     scanlines_end(sheet->lines, &sheet->deflated);
     write_deflated(sheet, out);
     chunk_write(out, "IEND", NULL, 0);
     return true;
 }
 
-static void release(void *state)
+static void destroy(void *context)
 {
-    struct sheet *sheet = state;
+    struct sheet *sheet = context;
     blob_finish(&sheet->cells);
     buffer_finish(&sheet->deflated);
     scanlines_destroy(sheet->lines);
@@ -141,9 +141,9 @@ static void release(void *state)
 const struct format format_sheet = {
     .media_type = "image/png",
     .encode_still = format_encode_png,
-    .encode_part = encode_part,
-    .add = add,
-    .catch_up = catch_up,
-    .end = end,
-    .release = release,
+    .encode_packet = encode_packet,
+    .write_packet = write_packet,
+    .write_pending = write_pending,
+    .write_trailer = write_trailer,
+    .destroy = destroy,
 };

@@ -8,11 +8,11 @@ void spool_finish(struct spool *spool)
     spool->taken = 0;
 }
 
-bool spool_put(struct spool *spool, const uint8_t *part, size_t size, struct error *err)
+bool spool_put(struct spool *spool, const uint8_t *packet, size_t size, struct error *err)
 {
     return (spool->file.fd || blob_begin(&spool->file, BLOB_ON_DISK, err)) &&
            blob_write(&spool->file, &size, sizeof size, err) &&
-           blob_write(&spool->file, part, size, err);
+           blob_write(&spool->file, packet, size, err);
 }
 
 static bool read_next(struct spool *spool, void *data, size_t size, struct error *err)

@@ -1,4 +1,4 @@
-/* Parts that wait on disk until the last one is known, then come back in order. Private to
+/* Packets that wait on disk until the last one is known, then come back in order. Private to
  * src/image. A zeroed spool is empty. */
 #pragma once
 
@@ -12,9 +12,9 @@ struct spool {
 
 void spool_finish(struct spool *spool);
 
-bool spool_put(struct spool *spool, const uint8_t *part, size_t size, struct error *err);
+bool spool_put(struct spool *spool, const uint8_t *packet, size_t size, struct error *err);
 
-/* Appends the oldest part to `out`. The spool must not be empty. */
+/* Appends the oldest packet to `out`. The spool must not be empty. */
 bool spool_take(struct spool *spool, struct buffer *out, struct error *err);
 
 bool spool_is_empty(const struct spool *spool);

@@ -1,7 +1,7 @@
-/* WebP, still and animated. A part is the chunks that hold one frame's pixels.
+/* WebP, still and animated. A packet is the chunks that hold one frame's pixels.
  *
- * The file opens with its own size, so the parts wait in a spool. libwebpmux would keep them all in
- * memory, which is why the few chunks around them are written here. */
+ * The file opens with its own size, so the packets wait in a spool. libwebpmux would keep them all
+ * in memory, which is why the few chunks around them are written here. */
 #include <string.h>
 #include <webp/encode.h>
 
@@ -15,8 +15,8 @@ enum {
     LOSSLESS_LEVEL = 1,
 };
 
-/* Sizes in bytes, those of chunks without their heads. */
-enum { FILE_HEAD = 12, CHUNK_HEAD = 8, VP8X_SIZE = 10, ANIM_SIZE = 6, ANMF_SIZE = 16 };
+/* Sizes in bytes, those of chunks without their headers. */
+enum { FILE_HEADER = 12, CHUNK_HEADER = 8, VP8X_SIZE = 10, ANIM_SIZE = 6, ANMF_SIZE = 16 };
 
 enum { VP8X_ANIMATED = 0x02, VP8X_HAS_ALPHA = 0x10, ANMF_REPLACES = 0x02 };
 
@@ -24,7 +24,7 @@ struct webp {
     struct spool spool;
     uint64_t frames_size; /* Of all ANMF chunks. */
     int written;
-    struct buffer part;
+    struct buffer packet;
 };
 
 static int append(const uint8_t *data, size_t size, const WebPPicture *picture)
@@ -61,103 +61,103 @@ static bool encode_still(const struct encoding *encoding, const struct image *fr
     return ok;
 }
 
-static bool encode_part(const struct encoding *encoding, const struct image *frame,
-                        struct buffer *out, struct error *err)
+static bool encode_packet(const struct encoding *encoding, const struct image *frame,
+                          struct buffer *out, struct error *err)
 {
     struct buffer file = {0};
     bool ok = encode_still(encoding, frame, &file, err);
     if (ok) {
-        bool extended = memcmp(file.data + FILE_HEAD, "VP8X", 4) == 0;
-        size_t start = FILE_HEAD + (extended ? CHUNK_HEAD + VP8X_SIZE : 0);
+        bool extended = memcmp(file.data + FILE_HEADER, "VP8X", 4) == 0;
+        size_t start = FILE_HEADER + (extended ? CHUNK_HEADER + VP8X_SIZE : 0);
         buffer_append(out, file.data + start, file.size - start);
     }
     buffer_finish(&file);
     return ok;
 }
 
-static void write_number(struct buffer *out, uint64_t value, int bytes)
+static void write_le(struct buffer *out, uint64_t value, int bytes)
 {
     for (int i = 0; i < bytes; i++)
         *BUFFER_PUSH(out, uint8_t) = (uint8_t)(value >> 8 * i);
 }
 
-static void write_chunk_head(struct buffer *out, const char *type, uint64_t size)
+static void write_chunk_header(struct buffer *out, const char *type, uint64_t size)
 {
     buffer_append(out, type, 4);
-    write_number(out, size, 4);
+    write_le(out, size, 4);
 }
 
 static void write_extent(struct buffer *out, const struct encoding *encoding)
 {
-    write_number(out, (uint64_t)encoding->width - 1, 3);
-    write_number(out, (uint64_t)encoding->height - 1, 3);
+    write_le(out, (uint64_t)encoding->width - 1, 3);
+    write_le(out, (uint64_t)encoding->height - 1, 3);
 }
 
 static uint64_t file_size(const struct webp *webp)
 {
-    return FILE_HEAD + CHUNK_HEAD + VP8X_SIZE + CHUNK_HEAD + ANIM_SIZE + webp->frames_size;
+    return FILE_HEADER + CHUNK_HEADER + VP8X_SIZE + CHUNK_HEADER + ANIM_SIZE + webp->frames_size;
 }
 
-static void write_start(const struct webp *webp, const struct encoding *encoding,
-                        struct buffer *out)
+static void write_header(const struct webp *webp, const struct encoding *encoding,
+                         struct buffer *out)
 {
-    write_chunk_head(out, "RIFF", file_size(webp) - CHUNK_HEAD);
+    write_chunk_header(out, "RIFF", file_size(webp) - CHUNK_HEADER);
     buffer_append(out, "WEBP", 4);
-    write_chunk_head(out, "VP8X", VP8X_SIZE);
-    write_number(out, VP8X_ANIMATED | (encoding->opaque ? 0 : VP8X_HAS_ALPHA), 4);
+    write_chunk_header(out, "VP8X", VP8X_SIZE);
+    write_le(out, VP8X_ANIMATED | (encoding->opaque ? 0 : VP8X_HAS_ALPHA), 4);
     write_extent(out, encoding);
-    write_chunk_head(out, "ANIM", ANIM_SIZE);
-    write_number(out, 0, ANIM_SIZE); /* A clear canvas, and repeat forever. */
+    write_chunk_header(out, "ANIM", ANIM_SIZE);
+    write_le(out, 0, ANIM_SIZE); /* A clear canvas, and repeat forever. */
 }
 
-static bool add(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
-                struct error *err)
+static bool write_packet(struct muxer_state *state, const uint8_t *packet, size_t size,
+                         struct buffer *out, struct error *err)
 {
-    if (!joining->state)
-        joining->state = NEW(struct webp);
-    struct webp *webp = joining->state;
-    webp->frames_size += CHUNK_HEAD + ANMF_SIZE + size;
+    if (!state->context)
+        state->context = NEW(struct webp);
+    struct webp *webp = state->context;
+    webp->frames_size += CHUNK_HEADER + ANMF_SIZE + size;
     if (file_size(webp) >= UINT32_MAX)
         return fail(err, ERR_LIMIT,
                     "a WebP file holds at most 4 GiB; lower quality, width, height or "
                     "sequence.frames");
-    if (!spool_put(&webp->spool, part, size, err))
+    if (!spool_put(&webp->spool, packet, size, err))
         return false;
-    joining->behind = joining->frame + 1 == joining->encoding.frames;
-    if (joining->behind)
-        write_start(webp, &joining->encoding, out);
+    state->has_pending = state->frame + 1 == state->encoding.frames;
+    if (state->has_pending)
+        write_header(webp, &state->encoding, out);
     return true;
 }
 
-static bool catch_up(struct joining *joining, struct buffer *out, struct error *err)
+static bool write_pending(struct muxer_state *state, struct buffer *out, struct error *err)
 {
-    struct webp *webp = joining->state;
-    webp->part.size = 0;
-    if (!spool_take(&webp->spool, &webp->part, err))
+    struct webp *webp = state->context;
+    webp->packet.size = 0;
+    if (!spool_take(&webp->spool, &webp->packet, err))
         return false;
-    write_chunk_head(out, "ANMF", ANMF_SIZE + webp->part.size);
-    write_number(out, 0, 6); /* At the corner. */
-    write_extent(out, &joining->encoding);
-    write_number(out, format_frame_ticks(&joining->encoding, webp->written++, 1000), 3);
-    write_number(out, ANMF_REPLACES, 1);
-    buffer_append(out, webp->part.data, webp->part.size);
-    joining->behind = !spool_is_empty(&webp->spool);
+    write_chunk_header(out, "ANMF", ANMF_SIZE + webp->packet.size);
+    write_le(out, 0, 6); /* The frame is at the top left corner. */
+    write_extent(out, &state->encoding);
+    write_le(out, format_frame_ticks(&state->encoding, webp->written++, 1000), 3);
+    write_le(out, ANMF_REPLACES, 1);
+    buffer_append(out, webp->packet.data, webp->packet.size);
+    state->has_pending = !spool_is_empty(&webp->spool);
     return true;
 }
 
-static void release(void *state)
+static void destroy(void *context)
 {
-    struct webp *webp = state;
+    struct webp *webp = context;
     spool_finish(&webp->spool);
-    buffer_finish(&webp->part);
+    buffer_finish(&webp->packet);
     free(webp);
 }
 
 const struct format format_webp = {
     .media_type = "image/webp",
     .encode_still = encode_still,
-    .encode_part = encode_part,
-    .add = add,
-    .catch_up = catch_up,
-    .release = release,
+    .encode_packet = encode_packet,
+    .write_packet = write_packet,
+    .write_pending = write_pending,
+    .destroy = destroy,
 };

@@ -1,6 +1,6 @@
-/* A ZIP archive of numbered frames. A part is a PNG file.
+/* A ZIP archive of numbered frames. A packet is a PNG file.
  *
- * libarchive puts an entry's sum after its data, which Java's ZipInputStream accepts only of a
+ * libarchive puts an entry's CRC after its data, which Java's ZipInputStream accepts only of a
  * deflated entry. So entries are deflated, at the fastest level that libarchive offers. */
 #include <archive.h>
 #include <archive_entry.h>
@@ -29,9 +29,9 @@ static bool fail_archive(struct zip *zip, struct error *err)
     return fail(err, ERR_INTERNAL, "cannot write a ZIP file: %s", reason ? reason : "no reason");
 }
 
-static bool begin(struct joining *joining, struct error *err)
+static bool begin(struct muxer_state *state, struct error *err)
 {
-    struct zip *zip = joining->state = NEW(struct zip);
+    struct zip *zip = state->context = NEW(struct zip);
     zip->archive = archive_write_new();
     if (!zip->archive)
         exit(EXIT_OUT_OF_MEMORY);
@@ -57,32 +57,31 @@ static struct archive_entry *create_entry(int number, size_t size)
     return entry;
 }
 
-static bool add(struct joining *joining, const uint8_t *part, size_t size, struct buffer *out,
-                struct error *err)
+static bool write_packet(struct muxer_state *state, const uint8_t *packet, size_t size,
+                         struct buffer *out, struct error *err)
 {
-    if (!joining->state && !begin(joining, err))
+    if (!state->context && !begin(state, err))
         return false;
-    struct zip *zip = joining->state;
+    struct zip *zip = state->context;
     zip->out = out;
-    struct archive_entry *entry =
-        create_entry(joining->encoding.first_frame + joining->frame, size);
+    struct archive_entry *entry = create_entry(state->encoding.first_frame + state->frame, size);
     bool ok = archive_write_header(zip->archive, entry) == ARCHIVE_OK &&
-              archive_write_data(zip->archive, part, size) == (la_ssize_t)size &&
+              archive_write_data(zip->archive, packet, size) == (la_ssize_t)size &&
               archive_write_finish_entry(zip->archive) == ARCHIVE_OK;
     archive_entry_free(entry);
     return ok || fail_archive(zip, err);
 }
 
-static bool end(struct joining *joining, struct buffer *out, struct error *err)
+static bool write_trailer(struct muxer_state *state, struct buffer *out, struct error *err)
 {
-    struct zip *zip = joining->state;
+    struct zip *zip = state->context;
     zip->out = out;
     return archive_write_close(zip->archive) == ARCHIVE_OK || fail_archive(zip, err);
 }
 
-static void release(void *state)
+static void destroy(void *context)
 {
-    struct zip *zip = state;
+    struct zip *zip = context;
     /* Freeing an unfinished archive writes its directory, which would make it look whole. */
     zip->out = NULL;
     archive_write_free(zip->archive);
@@ -92,12 +91,12 @@ static void release(void *state)
 static bool encode_still(const struct encoding *encoding, const struct image *frame,
                          struct buffer *out, struct error *err)
 {
-    struct joining joining = {.encoding = *encoding};
+    struct muxer_state state = {.encoding = *encoding};
     struct buffer png = {0};
     bool ok = format_encode_png(encoding, frame, &png, err) &&
-              add(&joining, png.data, png.size, out, err) && end(&joining, out, err);
-    if (joining.state)
-        release(joining.state);
+              write_packet(&state, png.data, png.size, out, err) && write_trailer(&state, out, err);
+    if (state.context)
+        destroy(state.context);
     buffer_finish(&png);
     return ok;
 }
@@ -105,8 +104,8 @@ static bool encode_still(const struct encoding *encoding, const struct image *fr
 const struct format format_zip = {
     .media_type = "application/zip",
     .encode_still = encode_still,
-    .encode_part = format_encode_png,
-    .add = add,
-    .end = end,
-    .release = release,
+    .encode_packet = format_encode_png,
+    .write_packet = write_packet,
+    .write_trailer = write_trailer,
+    .destroy = destroy,
 };

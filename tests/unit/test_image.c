@@ -12,7 +12,7 @@
 #include "image/muxer.h"
 
 /* Ramps that compress, beside noise that does not. */
-static struct image paint(const struct encoding *encoding, int number)
+static struct image make_frame(const struct encoding *encoding, int number)
 {
     size_t size = (size_t)encoding->width * (size_t)encoding->height * 4;
     struct image frame = {encoding->width, encoding->height, memory_alloc(size, 1)};
@@ -28,7 +28,7 @@ static struct image paint(const struct encoding *encoding, int number)
 
 static struct buffer encode(const struct encoding *encoding, int number)
 {
-    struct image frame = paint(encoding, number);
+    struct image frame = make_frame(encoding, number);
     struct buffer out = {0};
     assert_true(image_encode(encoding, &frame, &out, &(struct error){0}));
     free(frame.pixels);
@@ -40,7 +40,7 @@ struct source {
     int next, available;
 };
 
-static bool next_part(void *context, struct blob *part, struct error *err)
+static bool next_packet(void *context, struct blob *packet, struct error *err)
 {
     struct source *source = context;
     if (source->next == source->available) {
@@ -48,16 +48,16 @@ static bool next_part(void *context, struct blob *part, struct error *err)
         return false;
     }
     struct buffer bytes = encode(source->encoding, source->next++);
-    bool ok = blob_init_copy(part, bytes.data, bytes.size, err);
+    bool ok = blob_init_copy(packet, bytes.data, bytes.size, err);
     buffer_finish(&bytes);
     return ok;
 }
 
 /* The source fails after `available` frames. */
-static struct buffer join(const struct encoding *encoding, int available)
+static struct buffer mux(const struct encoding *encoding, int available)
 {
     struct source source = {encoding, 0, available};
-    struct muxer *muxer = muxer_create(encoding, next_part, &source);
+    struct muxer *muxer = muxer_create(encoding, next_packet, &source);
     struct buffer file = {0};
     struct error err = {0};
     for (size_t before = 0; muxer_read(muxer, &file, &err) && file.size > before;)
@@ -81,7 +81,7 @@ static struct image decode(const struct buffer *file, bool opaque)
 
 static void assert_png_shows(const struct buffer *file, const struct encoding *encoding, int number)
 {
-    struct image got = decode(file, encoding->opaque), wanted = paint(encoding, number);
+    struct image got = decode(file, encoding->opaque), wanted = make_frame(encoding, number);
     assert_int_equal(got.width, wanted.width);
     assert_int_equal(got.height, wanted.height);
     assert_memory_equal(got.pixels, wanted.pixels, (size_t)got.width * (size_t)got.height * 4);
@@ -129,7 +129,7 @@ static void an_animation_has_every_frame_at_the_exact_rate(void **state)
         {0.3, 10, 3}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
         struct encoding encoding = {IMAGE_PNG, 20, 16, i % 2, true, 3, 0, 1, 85, cases[i].fps};
-        struct buffer file = join(&encoding, 3);
+        struct buffer file = mux(&encoding, 3);
         assert_png_shows(&file, &encoding, 0);
         assert_memory_equal(find_chunk(&file, "acTL", 0), "\0\0\0\3\0\0\0\0", 8);
         for (int frame = 0; frame < 3; frame++) {
@@ -140,11 +140,11 @@ static void an_animation_has_every_frame_at_the_exact_rate(void **state)
             assert_int_equal(control[25], 0); /* APNG_BLEND_OP_SOURCE */
         }
         const uint8_t *last = find_chunk(&file, "fdAT", 1);
-        struct buffer part = encode(&encoding, 2);
+        struct buffer packet = encode(&encoding, 2);
         assert_int_equal(png_get_uint_32(last), 4);
-        assert_memory_equal(last + 4, part.data, part.size);
+        assert_memory_equal(last + 4, packet.data, packet.size);
         assert_non_null(find_chunk(&file, "IEND", 0));
-        buffer_finish(&part);
+        buffer_finish(&packet);
         buffer_finish(&file);
     }
 }
@@ -182,7 +182,7 @@ static void a_zip_holds_numbered_frames_in_any_time_zone(void **state)
         tzset();
         struct encoding sequence = {IMAGE_ZIP, 20, 16, false, true, 3, 9, 1, 85, 24};
         struct encoding still = {IMAGE_ZIP, 20, 16, true, false, 1, 0, 1, 85, 24};
-        struct buffer many = join(&sequence, 3), one = encode(&still, 0);
+        struct buffer many = mux(&sequence, 3), one = encode(&still, 0);
         assert_zip_holds(&many, &sequence);
         assert_zip_holds(&one, &still);
         buffer_finish(&many);
@@ -192,7 +192,7 @@ static void a_zip_holds_numbered_frames_in_any_time_zone(void **state)
 
 static void assert_cell(const struct image *sheet, const struct encoding *encoding, int cell)
 {
-    struct image wanted = paint(encoding, cell);
+    struct image wanted = make_frame(encoding, cell);
     size_t width = (size_t)wanted.width, height = (size_t)wanted.height;
     size_t left = cell % encoding->columns * width, top = cell / encoding->columns * height;
     if (cell >= encoding->frames)
@@ -213,7 +213,7 @@ static void a_sheet_has_cells_in_rows(void **state)
     for (size_t i = 0; i < LENGTH(cases); i++) {
         int frames = cases[i].frames, columns = cases[i].columns;
         struct encoding encoding = {IMAGE_SHEET, 17, 70, true, true, frames, 0, columns, 85, 24};
-        struct buffer file = join(&encoding, frames);
+        struct buffer file = mux(&encoding, frames);
         struct image sheet = decode(&file, cases[i].opaque);
         assert_int_equal(sheet.width, 17 * columns);
         assert_int_equal(sheet.height, 70 * cases[i].rows);
@@ -229,8 +229,8 @@ static void a_file_that_breaks_off_has_no_ending(void **state)
     (void)state;
     for (enum image_format format = IMAGE_PNG; format <= IMAGE_SHEET; format++) {
         struct encoding encoding = {format, 20, 16, false, true, 4, 0, 2, 85, 24};
-        assert_int_equal(join(&encoding, 0).size, 0);
-        struct buffer file = join(&encoding, 3);
+        assert_int_equal(mux(&encoding, 0).size, 0);
+        struct buffer file = mux(&encoding, 3);
         assert_true(file.size > 0);
         assert_null(memmem(file.data, file.size, format == IMAGE_ZIP ? "PK\1\2" : "IEND", 4));
         buffer_finish(&file);
