@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <netdb.h>
 #include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -18,6 +20,9 @@
 /* How long the body of a refused request may keep arriving, and may pause. */
 enum { DROP_MS = 10000, DROP_PAUSE_MS = 2000 };
 
+/* How much libmicrohttpd asks for at a time when it cannot use chunked encoding. */
+enum { STREAM_BLOCK_BYTES = 64 * 1024 };
+
 static const struct exchange *exchange_of(const struct http_request *request)
 {
     return (const struct exchange *)request;
@@ -30,8 +35,8 @@ const char *http_request_header(const struct http_request *request, const char *
 
 bool http_request_abandoned(const struct http_request *request)
 {
-    struct pollfd watch = {.fd = exchange_of(request)->socket, .events = POLLRDHUP};
-    return poll(&watch, 1, 0) > 0;
+    struct pollfd polled = {.fd = exchange_of(request)->socket, .events = POLLRDHUP};
+    return poll(&polled, 1, 0) > 0;
 }
 
 struct exchange *exchange_create(const struct http_desc *desc, struct MHD_Connection *connection,
@@ -42,7 +47,7 @@ struct exchange *exchange_create(const struct http_desc *desc, struct MHD_Connec
     exchange->connection = connection;
     exchange->socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    exchange->watched =
+    exchange->timer =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     exchange->inflight = inflight;
     exchange->request.target = memory_strdup(target ? target : "");
@@ -52,23 +57,25 @@ struct exchange *exchange_create(const struct http_desc *desc, struct MHD_Connec
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
         sizeof(struct sockaddr_in6), exchange->request.client, sizeof exchange->request.client,
         NULL, 0, NI_NUMERICHOST);
-    watched_allow(exchange->watched, desc->limits.header_timeout_s * 1e3);
+    watchdog_timer_set(exchange->timer, desc->limits.header_timeout_s * 1e3);
     if (target && strstr(target, "%00"))
         error_record(&exchange->err, ERR_BAD_REQUEST,
                      "the URL holds %%00, a zero byte, which no path or field can; remove it");
     return exchange;
 }
 
-double exchange_allowance_ms(const struct exchange *exchange, uint64_t bytes)
+/* Returns the time that the client gets for this many bytes of a body, at the minimum rate. */
+static double allowance_ms(const struct exchange *exchange, uint64_t bytes)
 {
     int64_t rate_kb = exchange->desc->limits.min_rate_kb;
     return rate_kb ? (double)bytes / 1024 / (double)rate_kb * 1e3 : NO_DEADLINE;
 }
 
-void exchange_start_transfer(struct exchange *exchange)
+/* Starts the deadline for a request's or a reply's body. */
+static void start_transfer(struct exchange *exchange)
 {
-    watched_allow(exchange->watched,
-                  exchange->desc->limits.slow_grace_s * 1e3 + exchange_allowance_ms(exchange, 0));
+    watchdog_timer_set(exchange->timer,
+                       exchange->desc->limits.slow_grace_s * 1e3 + allowance_ms(exchange, 0));
 }
 
 static enum MHD_Result add_field(void *query, enum MHD_ValueKind kind, const char *name,
@@ -141,15 +148,144 @@ static bool begin_body(struct exchange *exchange, uint64_t declared)
            blob_begin(&request->body, exchange->backing, &exchange->err);
 }
 
+/* The buffer holds each name and each value as a string, one after the other. */
+void http_reply_header(struct http_reply *reply, const char *name, const char *format, ...)
+{
+    char *value;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&value, format, args);
+    va_end(args);
+    if (length < 0)
+        exit(EXIT_OUT_OF_MEMORY);
+
+    buffer_append(&reply->headers, name, strlen(name) + 1);
+    for (int i = 0; i < length; i++) {
+        uint8_t byte = (uint8_t)value[i];
+        if (byte < ' ' || byte > '~')
+            buffer_printf(&reply->headers, "%%%02X", byte);
+        else
+            *BUFFER_PUSH(&reply->headers, uint8_t) = byte;
+    }
+    *BUFFER_PUSH(&reply->headers, char) = '\0';
+    free(value);
+}
+
+static void add_headers(struct MHD_Response *response, const struct buffer *headers)
+{
+    for (size_t at = 0; at < headers->size;) {
+        const char *name = (const char *)headers->data + at, *value = name + strlen(name) + 1;
+        MHD_add_response_header(response, name, value);
+        at += strlen(name) + strlen(value) + 2;
+    }
+}
+
+/* HTTP/1.0 has no chunks and ends a body by closing, so only a reset can tell of a fault. */
+static void reset_connection(int socket)
+{
+    struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
+    (void)connect(socket, &nowhere, sizeof nowhere);
+}
+
+static bool refill(struct exchange *exchange)
+{
+    const struct http_stream *stream = &exchange->reply.stream;
+    exchange->pending.size = exchange->pending_sent = 0;
+    /* The time that a stream takes is not the client's idleness. */
+    double left_ms = watchdog_timer_pause(exchange->timer);
+    bool ok = !stream->read || stream->read(stream->context, &exchange->pending);
+    watchdog_timer_set(exchange->timer, left_ms);
+    if (!ok && exchange->is_http_1_0)
+        reset_connection(exchange->socket);
+    return ok;
+}
+
+static void count_sent(struct exchange *exchange, size_t size)
+{
+    exchange->outcome.bytes_out += size;
+    watchdog_timer_extend(exchange->timer, allowance_ms(exchange, size));
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
+{
+    (void)position;
+    struct exchange *exchange = context;
+    if (exchange->pending_sent == exchange->pending.size && !refill(exchange))
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (exchange->pending.size == 0)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    size_t size = MIN(room, exchange->pending.size - exchange->pending_sent);
+    memcpy(out, exchange->pending.data + exchange->pending_sent, size);
+    exchange->pending_sent += size;
+    count_sent(exchange, size);
+    return (ssize_t)size;
+}
+
+/* A 304 must not state a length of 0, since the cached body has another length. */
+static bool has_unknown_length(const struct http_reply *reply)
+{
+    return reply->stream.read || reply->status == MHD_HTTP_NOT_MODIFIED;
+}
+
+static struct MHD_Response *create_response(struct exchange *exchange)
+{
+    const struct http_reply *reply = &exchange->reply;
+    if (has_unknown_length(reply))
+        return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
+                                                 exchange, NULL);
+    /* From memory, the headers and the body leave in one system call. */
+    if (reply->blob.data)
+        return MHD_create_response_from_buffer(reply->blob.size, (void *)reply->blob.data,
+                                               MHD_RESPMEM_PERSISTENT);
+    return MHD_create_response_from_buffer(reply->text.size, reply->text.data,
+                                           MHD_RESPMEM_PERSISTENT);
+}
+
+/* Queues the reply, which must not change until the request ends. */
+static bool send_reply(struct exchange *exchange)
+{
+    const struct http_desc *desc = exchange->desc;
+    bool is_head = !strcmp(exchange->request.method, "HEAD");
+    if (desc->amend)
+        desc->amend(desc->context, &exchange->request, &exchange->reply);
+    start_transfer(exchange);
+    count_sent(exchange, is_head ? 0 : exchange->reply.blob.size + exchange->reply.text.size);
+
+    struct MHD_Response *response = create_response(exchange);
+    if (!response)
+        return false;
+    add_headers(response, &exchange->reply.headers);
+    /* libmicrohttpd 0.9.75 would follow the headers with a last chunk. This closes instead. */
+    if (has_unknown_length(&exchange->reply) && (is_head || !exchange->reply.stream.read))
+        MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+    unsigned status = exchange->reply.status ? exchange->reply.status : MHD_HTTP_OK;
+    exchange->outcome.status = status;
+    bool queued = MHD_queue_response(exchange->connection, status, response) == MHD_YES;
+    MHD_destroy_response(response);
+    return queued;
+}
+
+/* Releases what a reply holds, and zeroes it. */
+static void reply_finish(struct http_reply *reply)
+{
+    if (reply->stream.close)
+        reply->stream.close(reply->stream.context);
+    buffer_finish(&reply->headers);
+    buffer_finish(&reply->text);
+    blob_finish(&reply->blob);
+    *reply = (struct http_reply){0};
+}
+
 static bool refuse(struct exchange *exchange)
 {
     reply_finish(&exchange->reply);
     exchange->desc->refuse(exchange->desc->context, &exchange->request, &exchange->err,
                            &exchange->reply);
-    return reply_send(exchange);
+    return send_reply(exchange);
 }
 
-/* Copied, since libmicrohttpd may reuse its own before it reports the request's end. */
+/* The strings are copied, since libmicrohttpd may reuse its own before it reports the request's
+ * end. */
 static void keep_request_line(struct exchange *exchange, const char *method, const char *path)
 {
     buffer_printf(&exchange->strings, "%s%c%s", method, '\0', path);
@@ -169,7 +305,7 @@ bool exchange_begin(struct exchange *exchange, const char *method, const char *p
     const char *length = http_request_header(request, "Content-Length");
     uint64_t declared = length ? strtoull(length, NULL, 10) : 0;
     request->has_body = declared > 0 || http_request_header(request, "Transfer-Encoding");
-    exchange_start_transfer(exchange);
+    start_transfer(exchange);
     if (desc->begin)
         desc->begin(desc->context, request);
     bool admitted = exchange->err.code == ERR_NONE &&
@@ -178,7 +314,7 @@ bool exchange_begin(struct exchange *exchange, const char *method, const char *p
     if (admitted)
         return true;
     error_record(&exchange->err, ERR_INTERNAL, "the request was refused without a reason");
-    /* A reply at this point costs the connection, so one with no body to avoid comes later. */
+    /* Replying now closes the connection, so a request with no body is refused later. */
     exchange->body_unread = request->has_body;
     return !request->has_body || refuse(exchange);
 }
@@ -207,7 +343,7 @@ static bool store(struct exchange *exchange, const void *data, size_t size)
 bool exchange_receive(struct exchange *exchange, const void *data, size_t size)
 {
     exchange->outcome.bytes_in += size;
-    watched_extend(exchange->watched, exchange_allowance_ms(exchange, size));
+    watchdog_timer_extend(exchange->timer, allowance_ms(exchange, size));
     /* libmicrohttpd takes no reply in the middle of a body, so a refusal waits for its end. */
     if (exchange->err.code != ERR_NONE)
         return clock_now_ms() < exchange->drop_deadline_ms;
@@ -222,19 +358,19 @@ bool exchange_answer(struct exchange *exchange)
 {
     const struct http_desc *desc = exchange->desc;
     struct http_request *request = &exchange->request;
-    watched_pause(exchange->watched);
+    watchdog_timer_pause(exchange->timer);
     bool handled = exchange->err.code == ERR_NONE &&
                    (request->body.data || blob_seal(&request->body, &exchange->err)) &&
                    desc->handle(desc->context, request, &exchange->reply, &exchange->err);
-    return handled ? reply_send(exchange) : refuse(exchange);
+    return handled ? send_reply(exchange) : refuse(exchange);
 }
 
-static void explain_break(struct exchange *exchange, enum MHD_RequestTerminationCode reason)
+static void record_disconnect(struct exchange *exchange, enum MHD_RequestTerminationCode reason)
 {
     struct error *err = &exchange->err;
-    if (watched_cut(exchange->watched) == CUT_LATE)
+    if (watchdog_timer_expiry(exchange->timer) == EXPIRY_DEADLINE)
         error_record(err, ERR_TOO_SLOW, "the client was slower than --min-rate-kb");
-    else if (watched_cut(exchange->watched) == CUT_SILENT)
+    else if (watchdog_timer_expiry(exchange->timer) == EXPIRY_IDLE)
         error_record(err, ERR_TOO_SLOW, "the client stalled for longer than --idle-timeout");
     else if (reason == MHD_REQUEST_TERMINATED_DAEMON_SHUTDOWN)
         error_record(err, ERR_SHUTTING_DOWN, "the request outlasted --grace");
@@ -247,13 +383,13 @@ void exchange_end(struct exchange *exchange, enum MHD_RequestTerminationCode rea
     const struct http_desc *desc = exchange->desc;
     struct http_outcome *outcome = &exchange->outcome;
     if (reason != MHD_REQUEST_TERMINATED_COMPLETED_OK || !outcome->status)
-        explain_break(exchange, reason);
+        record_disconnect(exchange, reason);
     if (!outcome->status)
         outcome->status = error_status(exchange->err.code);
     outcome->err = &exchange->err;
     outcome->duration_ms = clock_now_ms() - exchange->request.started_ms;
 
-    /* Whoever learns of the end finds the request's place and bytes free. */
+    /* The request's resources are released before its end is reported. */
     reply_finish(&exchange->reply);
     release_body(exchange);
     if (desc->end)
@@ -265,10 +401,10 @@ void exchange_end(struct exchange *exchange, enum MHD_RequestTerminationCode rea
 static void drop_body(int socket)
 {
     double deadline_ms = clock_now_ms() + DROP_MS;
-    struct pollfd watch = {.fd = socket, .events = POLLIN};
+    struct pollfd polled = {.fd = socket, .events = POLLIN};
     char dropped[65536];
     shutdown(socket, SHUT_WR);
-    while (clock_now_ms() < deadline_ms && poll(&watch, 1, DROP_PAUSE_MS) > 0)
+    while (clock_now_ms() < deadline_ms && poll(&polled, 1, DROP_PAUSE_MS) > 0)
         if (recv(socket, dropped, sizeof dropped, MSG_DONTWAIT) <= 0)
             break;
 }
@@ -277,8 +413,8 @@ void exchange_destroy(struct exchange *exchange)
 {
     const struct http_limits *limits = &exchange->desc->limits;
     /* The next request's first line may come after a pause. */
-    watched_allow(exchange->watched,
-                  ((double)limits->idle_timeout_s + limits->header_timeout_s) * 1e3);
+    watchdog_timer_set(exchange->timer,
+                       ((double)limits->idle_timeout_s + limits->header_timeout_s) * 1e3);
     free((char *)exchange->request.target);
     free(exchange->request.notes);
     buffer_finish(&exchange->strings);

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "http/http.h"
-#include "http/watch.h"
+#include "http/watchdog.h"
 
 struct exchange {
     struct http_request request; /* First, so that a request leads back to its exchange. */
@@ -15,13 +15,13 @@ struct exchange {
     const struct http_desc *desc;
     struct MHD_Connection *connection;
     int socket;
-    struct watched *watched;
+    struct watchdog_timer *timer;
     atomic_uint_least64_t *inflight; /* The server's sum of every `reserved`. */
     uint64_t reserved;
     struct http_outcome outcome;
     struct buffer strings; /* Holds the method and the path. */
     bool is_http_1_0;
-    bool begun, running; /* Its headers have arrived; the server counts it. */
+    bool begun, running; /* Whether its headers have arrived, and a drain waits for it. */
 
     struct buffer query; /* Of struct http_field. */
     struct http_body_limit limit;
@@ -29,7 +29,7 @@ struct exchange {
     bool body_unread;        /* The reply goes out ahead of the body. */
     double drop_deadline_ms; /* When to give up on a refused body that keeps coming. */
 
-    struct buffer pending; /* The stream's latest stretch. */
+    struct buffer pending; /* What the stream appended last. */
     size_t pending_sent;
 };
 
@@ -37,7 +37,7 @@ struct exchange {
 struct exchange *exchange_create(const struct http_desc *desc, struct MHD_Connection *connection,
                                  atomic_uint_least64_t *inflight, const char *target);
 
-/* The steps of a request, in order. False closes the connection. */
+/* These are the steps of a request, in order. False closes the connection. */
 bool exchange_begin(struct exchange *exchange, const char *method, const char *path,
                     const char *version);
 bool exchange_receive(struct exchange *exchange, const void *data, size_t size);
@@ -46,17 +46,5 @@ bool exchange_answer(struct exchange *exchange);
 /* Reports the end of a request that has begun. */
 void exchange_end(struct exchange *exchange, enum MHD_RequestTerminationCode reason);
 
-/* The time that the client gets for so many bytes of a body, at the least rate. */
-double exchange_allowance_ms(const struct exchange *exchange, uint64_t bytes);
-
-/* Starts the clock on a body, coming or going. */
-void exchange_start_transfer(struct exchange *exchange);
-
 /* May block for some seconds, while a refused client finishes sending. */
 void exchange_destroy(struct exchange *exchange);
-
-/* Queues the exchange's reply, which must stay as it is until the request ends. */
-bool reply_send(struct exchange *exchange);
-
-/* Releases what a reply holds, and zeroes it. */
-void reply_finish(struct http_reply *reply);

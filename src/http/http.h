@@ -19,7 +19,7 @@ struct http_request {
     /* Sealed, and possibly of size 0, by the time of `handle`. A GET or HEAD that has no body has
      * no descriptor either. */
     struct blob body;
-    bool has_body;     /* Its headers announce one. */
+    bool has_body;     /* The headers announce a body. */
     char client[46];   /* The peer's IP address. */
     double started_ms; /* When its first line arrived. */
     void *notes;       /* `notes_size` bytes for the callbacks, zeroed at first. */
@@ -33,7 +33,7 @@ bool http_request_abandoned(const struct http_request *request);
 
 /* A body of unknown length, sent as it is made. */
 struct http_stream {
-    /* Appends more; nothing at the end. False breaks the connection, so the client sees a fault. */
+    /* Appends more bytes, or none at the end. False aborts the connection. */
     bool (*read)(void *context, struct buffer *out);
     /* Called exactly once, however the reply ends. */
     void (*close)(void *context);
@@ -43,7 +43,7 @@ struct http_stream {
 /* Starts zeroed. The listener owns whatever a handler leaves in it. Set one body at most. */
 struct http_reply {
     unsigned status;
-    struct buffer headers; /* Through http_reply_header. */
+    struct buffer headers; /* Written by http_reply_header. */
     struct buffer text;
     struct blob blob;
     struct http_stream stream;
@@ -62,7 +62,7 @@ struct http_body_limit {
 struct http_outcome {
     unsigned status;              /* Of the reply, or of `err` when it came to no reply. */
     const struct error *err;      /* Why it was refused or cut short; else ERR_NONE. */
-    uint64_t bytes_in, bytes_out; /* Of the bodies, as far as they were taken on. */
+    uint64_t bytes_in, bytes_out; /* Of the bodies, as far as they were read or queued. */
     double duration_ms;
 };
 
@@ -70,10 +70,10 @@ struct http_outcome {
 struct http_limits {
     int64_t max_connections, idle_timeout_s;
     double header_timeout_s;
-    /* A body, coming or going, gets `slow_grace_s`, and a second for every `min_rate_kb` of it. */
+    /* A request's or reply's body gets `slow_grace_s`, and a second for each `min_rate_kb`. */
     double slow_grace_s;
-    int64_t min_rate_kb;     /* 0 for no least rate. */
-    int64_t max_inflight_mb; /* Request bodies together. Small ones, and one alone, always fit. */
+    int64_t min_rate_kb;     /* 0 for no minimum. */
+    int64_t max_inflight_mb; /* For all request bodies. Small ones, or a single one, always fit. */
 };
 
 struct http_desc {
@@ -88,11 +88,11 @@ struct http_desc {
     /* Answers a whole request. On failure the reply is emptied and `refuse` fills it. */
     bool (*handle)(void *context, const struct http_request *request, struct http_reply *reply,
                    struct error *err);
-    /* Words any error as a reply. */
+    /* Writes the reply for any error. */
     void (*refuse)(void *context, const struct http_request *request, const struct error *err,
                    struct http_reply *reply);
-    /* Optional: sees every request first, adds headers to every reply, and hears of every end. By
-     * then the request's headers and query are gone. */
+    /* These are optional. `begin` is called first for every request, `amend` may add headers to
+     * every reply, and `end` is called last, when the request's headers and query are gone. */
     void (*begin)(void *context, const struct http_request *request);
     void (*amend)(void *context, const struct http_request *request, struct http_reply *reply);
     void (*end)(void *context, const struct http_request *request,

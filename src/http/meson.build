@@ -1,2 +1,2 @@
-sources += files('exchange.c', 'listener.c', 'multipart.c', 'reply.c', 'server.c', 'watch.c')
+sources += files('exchange.c', 'listener.c', 'multipart.c', 'server.c', 'watchdog.c')
 libraries += dependency('libmicrohttpd')

@@ -13,7 +13,7 @@ struct http_server {
     struct http_desc desc;
     struct listener listener;
     struct MHD_Daemon *daemon;
-    struct watch *watch;
+    struct watchdog *watchdog;
     atomic_uint_least64_t inflight_bytes;
 
     pthread_mutex_t lock;
@@ -22,7 +22,7 @@ struct http_server {
     bool draining;
 };
 
-static void count_in(struct http_server *server, struct exchange *exchange)
+static void add_running(struct http_server *server, struct exchange *exchange)
 {
     pthread_mutex_lock(&server->lock);
     exchange->running = !server->draining;
@@ -33,7 +33,7 @@ static void count_in(struct http_server *server, struct exchange *exchange)
                      "the server is shutting down; send the request again");
 }
 
-static void count_out(struct http_server *server)
+static void remove_running(struct http_server *server)
 {
     pthread_mutex_lock(&server->lock);
     if (--server->running == 0)
@@ -41,17 +41,17 @@ static void count_out(struct http_server *server)
     pthread_mutex_unlock(&server->lock);
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **watched,
+static void on_connection(void *context, struct MHD_Connection *connection, void **timer,
                           enum MHD_ConnectionNotificationCode event)
 {
     struct http_server *server = context;
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-        watch_remove(server->watch, *watched);
+        watchdog_remove(server->watchdog, *timer);
         return;
     }
     int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    *watched = watch_add(server->watch, socket, server->desc.limits.idle_timeout_s * 1e3);
-    watched_allow(*watched, server->desc.limits.header_timeout_s * 1e3);
+    *timer = watchdog_add(server->watchdog, socket, server->desc.limits.idle_timeout_s * 1e3);
+    watchdog_timer_set(*timer, server->desc.limits.header_timeout_s * 1e3);
 }
 
 static void *on_target(void *context, const char *target, struct MHD_Connection *connection)
@@ -70,7 +70,7 @@ static enum MHD_Result on_progress(void *server, struct MHD_Connection *connecti
     bool ok;
     if (!exchange->begun) {
         exchange->begun = true;
-        count_in(server, exchange);
+        add_running(server, exchange);
         ok = exchange_begin(exchange, method, path, version);
     } else if (*size > 0) {
         ok = exchange_receive(exchange, data, *size);
@@ -94,7 +94,7 @@ static void on_end(void *server, struct MHD_Connection *connection, void **state
     exchange_destroy(exchange);
     *state = NULL;
     if (running)
-        count_out(server);
+        remove_running(server);
 }
 
 struct http_server *http_server_create(const struct http_desc *desc, struct error *err)
@@ -111,8 +111,8 @@ struct http_server *http_server_create(const struct http_desc *desc, struct erro
 
 bool http_server_start(struct http_server *server, struct error *err)
 {
-    server->watch = watch_create(err);
-    if (!server->watch)
+    server->watchdog = watchdog_create(err);
+    if (!server->watchdog)
         return false;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, server->listener.fd, NULL},
@@ -164,7 +164,7 @@ void http_server_destroy(struct http_server *server)
         MHD_quiesce_daemon(server->daemon);
         MHD_stop_daemon(server->daemon);
     }
-    watch_destroy(server->watch);
+    watchdog_destroy(server->watchdog);
     listener_finish(&server->listener);
     pthread_cond_destroy(&server->idle);
     pthread_mutex_destroy(&server->lock);

@@ -1,4 +1,4 @@
-#include "http/watch.h"
+#include "http/watchdog.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -11,41 +11,42 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-#define ROUND_MS 250.0
+#define INTERVAL_MS 250.0
 
-struct watched {
-    LIST_ENTRY(watched) link;
+struct watchdog_timer {
+    LIST_ENTRY(watchdog_timer) link;
     int socket;
     _Atomic double deadline_ms, idle_deadline_ms;
     double idle_ms;
-    _Atomic enum watch_cut cut;
+    _Atomic enum watchdog_expiry expiry;
 };
 
-struct watch {
+struct watchdog {
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t stop;
     bool stopping;
-    LIST_HEAD(, watched) connections;
+    LIST_HEAD(, watchdog_timer) connections;
 };
 
-static bool is_silent(const struct watched *watched, double now_ms)
+static bool is_idle(const struct watchdog_timer *timer, double now_ms)
 {
     struct tcp_info info;
     socklen_t size = sizeof info;
-    return now_ms >= watched->idle_deadline_ms &&
-           getsockopt(watched->socket, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
-           MIN(info.tcpi_last_data_recv, info.tcpi_last_data_sent) >= watched->idle_ms;
+    return now_ms >= timer->idle_deadline_ms &&
+           getsockopt(timer->socket, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
+           MIN(info.tcpi_last_data_recv, info.tcpi_last_data_sent) >= timer->idle_ms;
 }
 
-static void cut_overdue(struct watch *watch)
+static void close_expired(struct watchdog *watchdog)
 {
     double now_ms = clock_now_ms();
-    for (struct watched *at = LIST_FIRST(&watch->connections); at; at = LIST_NEXT(at, link)) {
+    for (struct watchdog_timer *at = LIST_FIRST(&watchdog->connections); at;
+         at = LIST_NEXT(at, link)) {
         bool late = now_ms >= at->deadline_ms;
-        if (at->cut != CUT_NONE || !(late || is_silent(at, now_ms)))
+        if (at->expiry != EXPIRY_NONE || !(late || is_idle(at, now_ms)))
             continue;
-        at->cut = late ? CUT_LATE : CUT_SILENT;
+        at->expiry = late ? EXPIRY_DEADLINE : EXPIRY_IDLE;
         /* Closing then resets the connection, and drops what the client has not read. */
         if (late)
             setsockopt(at->socket, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
@@ -54,85 +55,85 @@ static void cut_overdue(struct watch *watch)
     }
 }
 
-static void *make_rounds(void *context)
+static void *run(void *context)
 {
-    struct watch *watch = context;
-    pthread_mutex_lock(&watch->lock);
-    while (!watch->stopping) {
-        cut_overdue(watch);
-        struct timespec next = clock_timespec(clock_now_ms() + ROUND_MS);
-        pthread_cond_clockwait(&watch->stop, &watch->lock, CLOCK_MONOTONIC, &next);
+    struct watchdog *watchdog = context;
+    pthread_mutex_lock(&watchdog->lock);
+    while (!watchdog->stopping) {
+        close_expired(watchdog);
+        struct timespec next = clock_timespec(clock_now_ms() + INTERVAL_MS);
+        pthread_cond_clockwait(&watchdog->stop, &watchdog->lock, CLOCK_MONOTONIC, &next);
     }
-    pthread_mutex_unlock(&watch->lock);
+    pthread_mutex_unlock(&watchdog->lock);
     return NULL;
 }
 
-struct watch *watch_create(struct error *err)
+struct watchdog *watchdog_create(struct error *err)
 {
-    struct watch *watch = NEW(struct watch);
-    pthread_mutex_init(&watch->lock, NULL);
-    pthread_cond_init(&watch->stop, NULL);
-    if (pthread_create(&watch->thread, NULL, make_rounds, watch) == 0)
-        return watch;
+    struct watchdog *watchdog = NEW(struct watchdog);
+    pthread_mutex_init(&watchdog->lock, NULL);
+    pthread_cond_init(&watchdog->stop, NULL);
+    if (pthread_create(&watchdog->thread, NULL, run, watchdog) == 0)
+        return watchdog;
     error_record(err, ERR_INTERNAL, "cannot start a thread");
-    free(watch);
+    free(watchdog);
     return NULL;
 }
 
-void watch_destroy(struct watch *watch)
+void watchdog_destroy(struct watchdog *watchdog)
 {
-    if (!watch)
+    if (!watchdog)
         return;
-    pthread_mutex_lock(&watch->lock);
-    watch->stopping = true;
-    pthread_cond_signal(&watch->stop);
-    pthread_mutex_unlock(&watch->lock);
-    pthread_join(watch->thread, NULL);
-    pthread_cond_destroy(&watch->stop);
-    pthread_mutex_destroy(&watch->lock);
-    free(watch);
+    pthread_mutex_lock(&watchdog->lock);
+    watchdog->stopping = true;
+    pthread_cond_signal(&watchdog->stop);
+    pthread_mutex_unlock(&watchdog->lock);
+    pthread_join(watchdog->thread, NULL);
+    pthread_cond_destroy(&watchdog->stop);
+    pthread_mutex_destroy(&watchdog->lock);
+    free(watchdog);
 }
 
-struct watched *watch_add(struct watch *watch, int socket, double idle_ms)
+struct watchdog_timer *watchdog_add(struct watchdog *watchdog, int socket, double idle_ms)
 {
-    struct watched *watched = NEW(struct watched);
-    watched->socket = socket;
-    watched->idle_ms = idle_ms;
-    watched->deadline_ms = watched->idle_deadline_ms = NO_DEADLINE;
-    pthread_mutex_lock(&watch->lock);
-    LIST_INSERT_HEAD(&watch->connections, watched, link);
-    pthread_mutex_unlock(&watch->lock);
-    return watched;
+    struct watchdog_timer *timer = NEW(struct watchdog_timer);
+    timer->socket = socket;
+    timer->idle_ms = idle_ms;
+    timer->deadline_ms = timer->idle_deadline_ms = NO_DEADLINE;
+    pthread_mutex_lock(&watchdog->lock);
+    LIST_INSERT_HEAD(&watchdog->connections, timer, link);
+    pthread_mutex_unlock(&watchdog->lock);
+    return timer;
 }
 
-void watch_remove(struct watch *watch, struct watched *watched)
+void watchdog_remove(struct watchdog *watchdog, struct watchdog_timer *timer)
 {
-    pthread_mutex_lock(&watch->lock);
-    LIST_REMOVE(watched, link);
-    pthread_mutex_unlock(&watch->lock);
-    free(watched);
+    pthread_mutex_lock(&watchdog->lock);
+    LIST_REMOVE(timer, link);
+    pthread_mutex_unlock(&watchdog->lock);
+    free(timer);
 }
 
-void watched_allow(struct watched *watched, double ms)
+void watchdog_timer_set(struct watchdog_timer *timer, double ms)
 {
     double now_ms = clock_now_ms();
-    watched->deadline_ms = now_ms + ms;
-    watched->idle_deadline_ms = now_ms + watched->idle_ms;
+    timer->deadline_ms = now_ms + ms;
+    timer->idle_deadline_ms = now_ms + timer->idle_ms;
 }
 
-double watched_pause(struct watched *watched)
+double watchdog_timer_pause(struct watchdog_timer *timer)
 {
-    double left_ms = watched->deadline_ms - clock_now_ms();
-    watched->deadline_ms = watched->idle_deadline_ms = NO_DEADLINE;
+    double left_ms = timer->deadline_ms - clock_now_ms();
+    timer->deadline_ms = timer->idle_deadline_ms = NO_DEADLINE;
     return left_ms;
 }
 
-void watched_extend(struct watched *watched, double ms)
+void watchdog_timer_extend(struct watchdog_timer *timer, double ms)
 {
-    watched->deadline_ms = watched->deadline_ms + ms;
+    timer->deadline_ms = timer->deadline_ms + ms;
 }
 
-enum watch_cut watched_cut(const struct watched *watched)
+enum watchdog_expiry watchdog_timer_expiry(const struct watchdog_timer *timer)
 {
-    return watched->cut;
+    return timer->expiry;
 }

@@ -1,29 +1,29 @@
-/* Cuts off connections that overrun a deadline or fall silent. libmicrohttpd's own timeout does for
- * neither: a byte now and then resets it, and in 1.0 it counts the time that a stream takes to
+/* Closes connections that pass a deadline or stay idle. libmicrohttpd's own timeout cannot do
+ * this: an occasional byte resets it, and in version 1.0 it counts the time that a stream takes to
  * render. Private to src/http. */
 #pragma once
 
 #include "base/error.h"
 
-enum watch_cut { CUT_NONE, CUT_LATE, CUT_SILENT };
+enum watchdog_expiry { EXPIRY_NONE, EXPIRY_DEADLINE, EXPIRY_IDLE };
 
-struct watch;
-struct watched; /* One connection. Its functions are for that connection's thread. */
+struct watchdog;
+struct watchdog_timer; /* Belongs to one connection, and is used from its thread. */
 
-struct watch *watch_create(struct error *err);
+struct watchdog *watchdog_create(struct error *err);
 
-/* No connection may be left. Accepts NULL. */
-void watch_destroy(struct watch *watch);
+/* Every timer must have been removed. Accepts NULL. */
+void watchdog_destroy(struct watchdog *watchdog);
 
-/* The socket must stay open until watch_remove. It starts paused. */
-struct watched *watch_add(struct watch *watch, int socket, double idle_ms);
-void watch_remove(struct watch *watch, struct watched *watched);
+/* The socket must stay open until watchdog_remove. It starts paused. */
+struct watchdog_timer *watchdog_add(struct watchdog *watchdog, int socket, double idle_ms);
+void watchdog_remove(struct watchdog *watchdog, struct watchdog_timer *timer);
 
 /* Sets the deadline to `ms` from now, which may be NO_DEADLINE. */
-void watched_allow(struct watched *watched, double ms);
-void watched_extend(struct watched *watched, double ms);
+void watchdog_timer_set(struct watchdog_timer *timer, double ms);
+void watchdog_timer_extend(struct watchdog_timer *timer, double ms);
 
-/* Stops both clocks until watched_allow, and returns what was left of the deadline. */
-double watched_pause(struct watched *watched);
+/* Stops both clocks until watchdog_timer_set, and returns what was left of the deadline. */
+double watchdog_timer_pause(struct watchdog_timer *timer);
 
-enum watch_cut watched_cut(const struct watched *watched);
+enum watchdog_expiry watchdog_timer_expiry(const struct watchdog_timer *timer);

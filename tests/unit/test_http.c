@@ -11,8 +11,8 @@
 #include "base/macros.h"
 #include "http/http.h"
 
-#define KEPT " HTTP/1.1\r\nHost: localhost\r\n"
-#define LAST KEPT "Connection: close\r\n"
+#define KEEP_ALIVE " HTTP/1.1\r\nHost: localhost\r\n"
+#define CLOSE KEEP_ALIVE "Connection: close\r\n"
 
 static struct http_server *server;
 static atomic_int reads, closes;
@@ -97,18 +97,18 @@ static int stop(void **state)
     return 0;
 }
 
-static void put(int fd, const char *data, size_t size)
+static void send_all(int fd, const char *data, size_t size)
 {
     assert_int_equal(send(fd, data, size, MSG_NOSIGNAL), size);
 }
 
-static int ask(const char *text)
+static int send_request(const char *text)
 {
     long port = strtol(strchr(http_server_address(server), ':') + 1, NULL, 10);
     struct sockaddr_in to = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
     int fd = socket(AF_INET, SOCK_STREAM, 0);
     assert_int_equal(connect(fd, (struct sockaddr *)&to, sizeof to), 0);
-    put(fd, text, strlen(text));
+    send_all(fd, text, strlen(text));
     return fd;
 }
 
@@ -124,7 +124,7 @@ static bool receive(int fd)
     return size == 0;
 }
 
-static bool got(const char *text)
+static bool has_received(const char *text)
 {
     return strstr((char *)received.data, text);
 }
@@ -132,7 +132,7 @@ static bool got(const char *text)
 static void expect(int fd, const char *text)
 {
     assert_true(receive(fd));
-    if (!got(text))
+    if (!has_received(text))
         assert_string_equal((char *)received.data, text);
 }
 
@@ -140,62 +140,62 @@ static void answers_each_request(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
-        {"GET /?a=1%2C2&flag&&b=x+y&" LAST "\r\n", "\r\n\r\n[a|1,2][flag|][b|x y]0 other <>"},
-        {"GET /a%0D%0Ab:%C3%A9" LAST "\r\n", "Path: /a%0D%0Ab:%C3%A9\r\n"},
-        {"GET /a%00b" LAST "\r\n", "bad_request"},
-        {"GET /?a=%00" LAST "\r\n", "bad_request"},
-        {"GET /locked" KEPT "\r\nGET /next" LAST "\r\n", "Path: /next"},
-        {"PUT /" LAST "\r\n", "0 memory <>"},
-        {"PUT /" LAST "Content-Length: 10\r\n\r\n0123456789", "10 memory <0123456789>"},
-        {"PUT /" LAST "Content-Length: 11\r\n\r\n", "10 bytes; send less, or raise --max"},
-        {"PUT /" LAST "Content-Length: 11\r\nExpect: 100-continue\r\n\r\n", "HTTP/1.1 413"},
-        {"PUT /" LAST "Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\n\r\n", "<abc>"},
-        {"PUT /" LAST "Transfer-Encoding: chunked\r\n\r\n6\r\nabcdef\r\n5\r\nghijk\r\n0\r\n\r\n",
+        {"GET /?a=1%2C2&flag&&b=x+y&" CLOSE "\r\n", "\r\n\r\n[a|1,2][flag|][b|x y]0 other <>"},
+        {"GET /a%0D%0Ab:%C3%A9" CLOSE "\r\n", "Path: /a%0D%0Ab:%C3%A9\r\n"},
+        {"GET /a%00b" CLOSE "\r\n", "bad_request"},
+        {"GET /?a=%00" CLOSE "\r\n", "bad_request"},
+        {"GET /locked" KEEP_ALIVE "\r\nGET /next" CLOSE "\r\n", "Path: /next"},
+        {"PUT /" CLOSE "\r\n", "0 memory <>"},
+        {"PUT /" CLOSE "Content-Length: 10\r\n\r\n0123456789", "10 memory <0123456789>"},
+        {"PUT /" CLOSE "Content-Length: 11\r\n\r\n", "10 bytes; send less, or raise --max"},
+        {"PUT /" CLOSE "Content-Length: 11\r\nExpect: 100-continue\r\n\r\n", "HTTP/1.1 413"},
+        {"PUT /" CLOSE "Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\n\r\n", "<abc>"},
+        {"PUT /" CLOSE "Transfer-Encoding: chunked\r\n\r\n6\r\nabcdef\r\n5\r\nghijk\r\n0\r\n\r\n",
          "body_too_large"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
-        expect(ask(cases[i][0]), cases[i][1]);
+        expect(send_request(cases[i][0]), cases[i][1]);
 }
 
 static void a_client_that_keeps_sending_reads_its_refusal(void **state)
 {
     (void)state;
-    int fd = ask("PUT /" LAST "Content-Length: 33554432\r\n\r\n");
+    int fd = send_request("PUT /" CLOSE "Content-Length: 33554432\r\n\r\n");
     for (int i = 0; i < 32; i++)
-        put(fd, megabyte, MIB);
+        send_all(fd, megabyte, MIB);
     expect(fd, "body_too_large");
 }
 
 static void a_large_chunked_body_moves_to_disk(void **state)
 {
     (void)state;
-    int fd = ask("PUT /large" LAST "Transfer-Encoding: chunked\r\n\r\n2\r\nab");
+    int fd = send_request("PUT /large" CLOSE "Transfer-Encoding: chunked\r\n\r\n2\r\nab");
     for (int i = 0; i < 64; i++) {
-        put(fd, "\r\n100000\r\n", 10);
-        put(fd, megabyte, MIB);
+        send_all(fd, "\r\n100000\r\n", 10);
+        send_all(fd, megabyte, MIB);
     }
-    put(fd, "\r\n0\r\n\r\n", 7);
+    send_all(fd, "\r\n0\r\n\r\n", 7);
     expect(fd, "67108866 other <ab>");
 }
 
 static void only_a_whole_stream_looks_whole(void **state)
 {
-    expect(ask("GET /stream" LAST "\r\n"), "5\r\npiece\r\n0\r\n\r\n");
+    expect(send_request("GET /stream" CLOSE "\r\n"), "5\r\npiece\r\n0\r\n\r\n");
     reads = 0;
-    expect(ask("GET /broken-stream" LAST "\r\n"), "5\r\npiece\r\n");
-    assert_false(got("\r\n0\r\n"));
+    expect(send_request("GET /broken-stream" CLOSE "\r\n"), "5\r\npiece\r\n");
+    assert_false(has_received("\r\n0\r\n"));
     reads = 0;
-    assert_false(receive(ask("GET /broken-stream HTTP/1.0\r\n\r\n")));
+    assert_false(receive(send_request("GET /broken-stream HTTP/1.0\r\n\r\n")));
     stop(state);
     assert_int_equal(closes, 3);
 }
 
 static void an_unsent_stream_is_closed_unread(void **state)
 {
-    expect(ask("HEAD /stream" KEPT "\r\n"), "HTTP/1.1 200");
+    expect(send_request("HEAD /stream" KEEP_ALIVE "\r\n"), "HTTP/1.1 200");
     assert_string_equal(strstr((char *)received.data, "\r\n\r\n"), "\r\n\r\n");
-    expect(ask("GET /refused-stream" LAST "\r\n"), "limit_exceeded");
-    assert_false(got("Path:"));
+    expect(send_request("GET /refused-stream" CLOSE "\r\n"), "limit_exceeded");
+    assert_false(has_received("Path:"));
     stop(state);
     assert_int_equal(reads, 0);
     assert_int_equal(closes, 2);
@@ -204,13 +204,13 @@ static void an_unsent_stream_is_closed_unread(void **state)
 static void a_slow_stream_outlasts_the_idle_timeout_and_a_drain(void **state)
 {
     (void)state;
-    int fd = ask("GET /slow-stream" KEPT "\r\nGET /next" LAST "\r\n");
+    int fd = send_request("GET /slow-stream" KEEP_ALIVE "\r\nGET /next" CLOSE "\r\n");
     while (reads == 0)
         usleep(1000);
     http_server_drain(server, 60000);
     assert_int_equal(closes, 1);
     expect(fd, "piece\r\n0\r\n\r\nHTTP/1.1 503");
-    assert_true(got("shutting_down"));
+    assert_true(has_received("shutting_down"));
 }
 
 static void a_bad_or_taken_address_is_named(void **state)
