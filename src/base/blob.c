@@ -60,7 +60,7 @@ static bool map(struct blob *blob, struct error *err)
 
 bool blob_seal(struct blob *blob, struct error *err)
 {
-    /* A file on disk takes no seals; blob_adopt_sealed is what insists on them. */
+    /* This fails for a file on disk, which is harmless: blob_adopt_sealed checks the seals. */
     fcntl(blob->fd, F_ADD_SEALS, SEALS);
     return map(blob, err);
 }

@@ -1,4 +1,4 @@
-/* Bytes that processes share without copying: a nameless file, mapped read-only.
+/* Bytes that processes share without copying: an anonymous file, mapped read-only.
  * Write one with blob_begin, blob_write and blob_seal, or take another process's with blob_adopt.
  * A zeroed blob is empty. */
 #pragma once
@@ -29,7 +29,7 @@ bool blob_rewrite(struct blob *blob, size_t offset, const void *data, size_t siz
 /* Maps what was written. A blob in memory can never change again, in any process. */
 bool blob_seal(struct blob *blob, struct error *err);
 
-/* The three steps above, in memory. */
+/* Begins a blob in memory, writes `data` and seals it. */
 bool blob_init_copy(struct blob *blob, const void *data, size_t size, struct error *err);
 
 /* Reads a file, or a pipe, to its end. */
@@ -38,7 +38,7 @@ bool blob_init_file(struct blob *blob, const char *path, struct error *err);
 /* Maps a whole file. Owns `fd` from here on, even when it fails. */
 bool blob_adopt(struct blob *blob, int fd, struct error *err);
 
-/* The same for a sender that is not trusted: refuses a file that could still change. */
+/* Adopts from a sender that is not trusted, and refuses a file that could still change. */
 bool blob_adopt_sealed(struct blob *blob, int fd, struct error *err);
 
 void blob_finish(struct blob *blob);

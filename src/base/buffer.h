@@ -1,4 +1,4 @@
-/* Bytes that grow on the heap; also the growable array. A zeroed buffer is empty. */
+/* A growable array of bytes or of any type, on the heap. A zeroed buffer is empty. */
 #pragma once
 
 #include <stddef.h>
@@ -12,7 +12,7 @@ struct buffer {
 /* Makes room for `size` more bytes and returns where they would start, leaving the size alone. */
 void *buffer_reserve(struct buffer *buffer, size_t size);
 
-/* Adds `size` uninitialised bytes and returns them. Earlier pointers into the buffer lapse. */
+/* Adds `size` uninitialised bytes and returns them. Earlier pointers into it become invalid. */
 void *buffer_extend(struct buffer *buffer, size_t size);
 
 void buffer_append(struct buffer *buffer, const void *data, size_t size);

@@ -31,7 +31,7 @@ bool channel_send(int channel, const void *message, size_t size, const struct ch
 enum channel_result channel_receive(int channel, void *message, size_t size,
                                     struct channel_fds *fds, double deadline_ms);
 
-/* The same, for a wait that may be given up early. */
+/* Like channel_receive, but also returns when the deadline reports that it is abandoned. */
 enum channel_result channel_await(int channel, void *message, size_t size, struct channel_fds *fds,
                                   const struct deadline *deadline);
 

@@ -10,7 +10,7 @@
 #include "base/channel.h"
 #include "base/clock.h"
 
-/* posix_spawn and not fork: the parent has threads, and Mesa does not survive a fork. */
+/* This uses posix_spawn because the parent has threads, and Mesa does not survive a fork. */
 static int spawn(pid_t *pid, const char *command, char *const *environment, int channel)
 {
     posix_spawn_file_actions_t files;

@@ -10,7 +10,7 @@
 /* The child's end of the channel. Its only other descriptor of ours is standard error. */
 enum { CHILD_CHANNEL = 3 };
 
-/* Time enough for a sound child to exit by itself. A leak check takes longer. */
+/* How long a healthy child needs to exit by itself. A leak check at exit takes longer. */
 #ifdef __SANITIZE_ADDRESS__
 #define CHILD_EXIT_MS 2000.0
 #else
@@ -26,6 +26,5 @@ struct child {
 bool child_init(struct child *child, const char *command, char *const *environment,
                 struct error *err);
 
-/* Closes the channel, gives the child `grace_ms` to exit, then kills it. Returns its wait status.
- */
+/* Closes the channel, and kills the child after `grace_ms`. Returns its wait status. */
 int child_finish(struct child *child, double grace_ms);

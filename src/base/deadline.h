@@ -1,4 +1,4 @@
-/* How long a wait may last, and how to tell sooner that nobody wants its result. */
+/* The end of a wait, and a callback that cancels the wait when its result is no longer wanted. */
 #pragma once
 
 #include <stdbool.h>

@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 
-static void spell(const unsigned char bytes[SHA256_DIGEST_LENGTH], char hex[DIGEST_SIZE])
+static void to_hex(const unsigned char bytes[SHA256_DIGEST_LENGTH], char hex[DIGEST_SIZE])
 {
     for (int i = 0; i < DIGEST_SIZE - 1; i++)
         hex[i] = "0123456789abcdef"[i % 2 ? bytes[i / 2] & 15 : bytes[i / 2] >> 4];
@@ -18,7 +18,7 @@ void digest_hex(const void *data, size_t size, char hex[DIGEST_SIZE])
 {
     unsigned char bytes[SHA256_DIGEST_LENGTH];
     SHA256(data, size, bytes);
-    spell(bytes, hex);
+    to_hex(bytes, hex);
 }
 
 void digest_keyed_hex(const void *key, size_t key_size, const void *data, size_t size,
@@ -27,7 +27,7 @@ void digest_keyed_hex(const void *key, size_t key_size, const void *data, size_t
     unsigned char bytes[SHA256_DIGEST_LENGTH];
     if (!HMAC(EVP_sha256(), key, (int)key_size, data, size, bytes, NULL))
         exit(EXIT_OUT_OF_MEMORY);
-    spell(bytes, hex);
+    to_hex(bytes, hex);
 }
 
 bool digest_same_secret(const char *a, const char *b)

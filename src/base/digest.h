@@ -12,5 +12,5 @@ void digest_hex(const void *data, size_t size, char hex[DIGEST_SIZE]);
 void digest_keyed_hex(const void *key, size_t key_size, const void *data, size_t size,
                       char hex[DIGEST_SIZE]);
 
-/* Compares in a time that tells nothing of either's content. */
+/* Compares two secrets in constant time. */
 bool digest_same_secret(const char *a, const char *b);

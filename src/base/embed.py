@@ -1,4 +1,4 @@
-"""Writes the C table behind asset.h: embed.py ROOT OUTPUT FILE..."""
+"""Writes the C table behind embedded.h: embed.py ROOT OUTPUT FILE..."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-/* Plain descriptors. */
+/* Helpers for file descriptors. */
 #pragma once
 
 #include <stdbool.h>

@@ -7,12 +7,12 @@
  * any thread starts. */
 void log_as_service(void);
 
-/* A failure, and something that deserves a look. */
+/* These log at the levels "error" and "warning". */
 __attribute__((format(printf, 1, 2))) void log_line(const char *format, ...);
 __attribute__((format(printf, 1, 2))) void log_warning(const char *format, ...);
 
-/* A JSON object on one line: begin in an empty buffer, add members, and end, which writes it and
- * empties the buffer. Text that is empty is left out. */
+/* These build a JSON object on one line. log_begin takes an empty buffer, and log_end writes the
+ * line and frees the buffer. Text that is empty is left out. */
 void log_begin(struct buffer *entry, const char *level, const char *message);
 void log_text(struct buffer *entry, const char *name, const char *text);
 void log_number(struct buffer *entry, const char *name, double number);

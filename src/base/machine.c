@@ -21,7 +21,7 @@ static void read_line(const char *folder, const char *file, char *line, int size
         fclose(stream);
 }
 
-/* A file of one number, or of a quota and its period. Infinite when it sets no limit. */
+/* Reads a file of one number, or of a quota and its period. Returns infinity for no limit. */
 static double read_limit(const char *folder, const char *file)
 {
     char line[64], *rest;

@@ -61,7 +61,7 @@ char text_take_unescaped(const char **text)
     return (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
 }
 
-/* Edits that turn one into the other, a swap of neighbours being one, and letter case none. */
+/* The Damerau-Levenshtein distance (optimal string alignment), ignoring letter case. */
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t rows = strnlen(a, COMPARED_CHARS), columns = strnlen(b, COMPARED_CHARS);

@@ -76,7 +76,7 @@ static inline struct vec vec_unit(struct vec v)
     return length > 0 ? vec_scale(v, 1 / length) : v;
 }
 
-/* Three axes at right angles: a rotation. */
+/* An orthonormal basis, which describes a rotation. */
 struct basis {
     struct vec x, y, z;
 };

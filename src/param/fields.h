@@ -30,5 +30,5 @@ bool fields_store_all(const struct fields *fields, struct param_table table, voi
 /* Sets the error's JSON pointer to a dotted field. Always false. */
 bool fields_blame(struct error *err, const char *name);
 
-/* Goes on from that pointer to a member whose name may hold dots. Always false. */
+/* Extends the error's pointer by a member whose name may hold dots. Always false. */
 bool fields_blame_member(struct error *err, const char *member);

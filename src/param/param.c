@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-/* A value on its way in. */
+/* A value that is being checked, with the name that errors give it. */
 struct input {
     const struct param *param;
     const char *label;

@@ -10,14 +10,14 @@
 #include "base/error.h"
 #include "base/vec.h"
 
-/* Each with the C type that it is stored as, and what it holds when it has no default. */
+/* Each comment gives the C type that is stored, and the value when there is no default. */
 enum param_type {
     PARAM_NUMBER,    /* double; NAN */
     PARAM_INTEGER,   /* int64_t; 0 */
     PARAM_BOOLEAN,   /* bool */
     PARAM_CHOICE,    /* int, the index in `choices` */
     PARAM_VECTOR,    /* struct vec; NAN */
-    PARAM_DIRECTION, /* The same, but never zero. */
+    PARAM_DIRECTION, /* struct vec, never zero; NAN */
     PARAM_COLOR,     /* struct color, with components up to `max`; NAN */
     PARAM_MESH,      /* char[MESH_NAME_SIZE]; "" */
     PARAM_TEXT,      /* char[max + 1]; "" */
@@ -31,7 +31,7 @@ struct param {
     size_t offset;              /* Where it is stored, from the start of its owner. */
     double min, max;            /* Inclusive. */
     const char *const *choices; /* NULL-terminated. */
-    const char *fallback;       /* The default, spelt as in a query; NULL for none. */
+    const char *fallback;       /* The default, written as in a query; NULL for none. */
     const char *description;
 };
 
@@ -77,16 +77,16 @@ bool param_store(const struct param *param, const char *label, const json_t *val
 bool param_store_text(const struct param *param, const char *label, const char *text, void *owner,
                       struct error *err);
 
-/* JSON as a user wrote it. A refusal calls it `what`, and gives line and column. New reference. */
+/* Parses a user's JSON into a new reference. An error calls it `what`, with line and column. */
 json_t *param_parse_json(const char *what, const char *json, size_t size, struct error *err);
 
 /* A whole number is written without a fraction. New reference. */
 json_t *param_json_number(double number);
 
-/* What `text` means as a value of this parameter; a string when it means nothing. New reference. */
+/* Converts text to the parameter's JSON type, or else to a string. Returns a new reference. */
 json_t *param_parse_text(const struct param *param, const char *text);
 
-/* Whether its values lie on a line, so that param_blend can find those between two. */
+/* Whether param_blend can interpolate between two of its values. */
 bool param_can_blend(const struct param *param);
 void param_blend(const struct param *param, const union param_value *from,
                  const union param_value *to, double share, void *owner);

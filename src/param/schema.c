@@ -7,7 +7,7 @@
 
 #define COLOR_PATTERN "^(transparent|#?([0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8}))$"
 
-/* What a header says, as `format` or else as `type`. */
+/* The names that an effect's header gives as `format`, or else as `type`. */
 static const char *const type_names[] = {
     [PARAM_NUMBER] = "number", [PARAM_INTEGER] = "integer", [PARAM_BOOLEAN] = "boolean",
     [PARAM_CHOICE] = "string", [PARAM_VECTOR] = "array",    [PARAM_DIRECTION] = "direction",
@@ -83,8 +83,8 @@ json_t *schema_from_table(struct param_table table)
     return schemas;
 }
 
-/* A JSON value as a query would spell it. */
-static char *spell(const json_t *value)
+/* Returns a JSON value as it would be written in a query. */
+static char *to_query_text(const json_t *value)
 {
     if (json_is_string(value))
         return memory_strdup(json_string_value(value));
@@ -132,7 +132,7 @@ static bool read_default(struct param *param, const json_t *value, struct error 
     if (!value)
         return param->type == PARAM_MESH ||
                fail(err, ERR_BAD_VALUE, "parameter %s needs a default", param->name);
-    param->fallback = spell(value);
+    param->fallback = to_query_text(value);
     return param_store(param, param->name, value, &(union param_value){0}, err);
 }
 

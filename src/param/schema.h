@@ -1,4 +1,4 @@
-/* Parameters to JSON Schema, and back. */
+/* Converts parameters to JSON Schema, and back. */
 #pragma once
 
 #include "param/param.h"

@@ -1,4 +1,4 @@
-/** Between the API's colours and a colour picker, which knows only #rrggbb. */
+/** Converts between the API's colours and a colour picker, which knows only #rrggbb. */
 
 /** @param {number} linear */
 function encode(linear) {

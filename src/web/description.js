@@ -21,6 +21,6 @@ async function describe() {
   warnings.hidden = items.length === 0;
 }
 
-export function startFacts() {
+export function startDescription() {
   state.watchFields(["mesh"], describe);
 }

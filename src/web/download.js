@@ -2,7 +2,7 @@
 import { call, renderPath } from "./daemon.js";
 import { find, make } from "./dom.js";
 import { clearProblem, showProblem } from "./problems.js";
-import { fileName } from "./spelling.js";
+import { fileName } from "./snippets.js";
 import * as state from "./state.js";
 
 const button = find("#download", HTMLButtonElement);

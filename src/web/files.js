@@ -5,7 +5,7 @@
  */
 import { Problem } from "./daemon.js";
 
-/** The daemon's order for a ZIP: the earliest keeps the most of a model's looks. */
+/** In the daemon's order of preference: earlier formats keep more of a model's appearance. */
 const EXTENSIONS = ["glb", "gltf", "3mf", "obj", "fbx", "dae", "ply", "off", "stl", "zip"];
 
 /**
@@ -59,12 +59,12 @@ export function modelFirst(items) {
   if (items.length === 1) return items;
   const visible = items.filter(({ path }) => !/(^|\/)(\.|__MACOSX\/)/.test(path));
   const ranked = visible.filter((item) => rank(item) >= 0).sort((a, b) => rank(a) - rank(b));
-  const [model, ...rivals] = ranked;
+  const [model, ...others] = ranked;
   if (!model)
     throw new Problem(`None of these is a model; add one of ${EXTENSIONS.join(", ")}.`, "mesh");
-  const rival = rivals.find((item) => rank(item) === rank(model));
-  if (rival)
-    throw new Problem(`"${model.path}" and "${rival.path}" are both models; open one.`, "mesh");
+  const duplicate = others.find((item) => rank(item) === rank(model));
+  if (duplicate)
+    throw new Problem(`"${model.path}" and "${duplicate.path}" are both models; open one.`, "mesh");
   const isSide = (/** @type {Item} */ item) => rank(item) < 0 || /\.zip$/i.test(item.path);
   return [model, ...visible.filter((item) => item !== model && isSide(item))];
 }

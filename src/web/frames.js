@@ -12,7 +12,7 @@ export function currentFrame() {
 }
 
 /**
- * Shrinks the picture to fit a square. A size that the daemon would refuse goes as it is.
+ * Shrinks the picture to fit a square. A size that the daemon would refuse is sent unchanged.
  * @param {number} side Pixels.
  * @returns {state.Fields}
  */

@@ -17,7 +17,7 @@ function makeCard({ name, summary }) {
     state.change({ ...state.without("params."), ...tracks, effect: name });
   });
   const label = make("label", { title: summary }, canvas, caption(name), radio);
-  return { name, radio, pen: canvas.getContext("2d"), label };
+  return { name, radio, context: canvas.getContext("2d"), label };
 }
 
 /**
@@ -30,12 +30,12 @@ async function drawCards(cards) {
   drawing = new AbortController();
   const { signal } = drawing;
   const view = { mesh: state.get("mesh") ?? "", up: state.get("up") ?? "auto" };
-  for (const { pen } of cards) pen?.clearRect(0, 0, SIDE, SIDE);
-  for (const { name, pen } of cards) {
+  for (const { context } of cards) context?.clearRect(0, 0, SIDE, SIDE);
+  for (const { name, context } of cards) {
     const fields = { ...view, effect: name, width: String(SIDE), "camera.zoom": "0.92" };
     const bitmap = await render(fields, signal).then(createImageBitmap).catch(() => null);
     if (signal.aborted) return;
-    if (bitmap) pen?.drawImage(bitmap, 0, 0);
+    if (bitmap) context?.drawImage(bitmap, 0, 0);
   }
 }
 

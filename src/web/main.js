@@ -1,6 +1,6 @@
-/** Starts the playground. Its parts meet in state.js. */
+/** Starts the playground. Its modules share their state through state.js. */
+import { startDescription } from "./description.js";
 import { startDownload } from "./download.js";
-import { startFacts } from "./facts.js";
 import { startGallery } from "./gallery.js";
 import { loadLibrary } from "./library.js";
 import { startOrbit } from "./orbit.js";
@@ -18,7 +18,7 @@ async function start() {
   startTransport();
   startPreview();
   startGallery();
-  startFacts();
+  startDescription();
   startOrbit();
   startUpload();
   startDownload();

@@ -1,12 +1,12 @@
 # The playground's files, served as they are.
 web = files(
-  'clip.js',
   'color.js',
   'daemon.js',
+  'description.js',
   'dom.js',
   'download.js',
-  'facts.js',
   'files.js',
+  'frames.js',
   'gallery.js',
   'icon.svg',
   'index.html',
@@ -22,7 +22,7 @@ web = files(
   'scale.js',
   'schema.js',
   'share.js',
-  'spelling.js',
+  'snippets.js',
   'state.js',
   'theme.css',
   'token.js',

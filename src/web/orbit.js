@@ -34,7 +34,7 @@ function within(name, value, decimals) {
 }
 
 /**
- * An exact camera would override the angles, so it goes.
+ * An exact camera would override the angles, so it is removed.
  * @param {number} yaw Degrees to add.
  * @param {number} pitch
  */

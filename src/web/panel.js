@@ -14,7 +14,7 @@ const GROUPS = [
   ["Advanced", /./],
 ];
 const PLACED_ELSEWHERE = ["mesh", "effect", "format"];
-const PARAMS_IN_SIGHT = 5;
+const VISIBLE_PARAMS = 5;
 
 /** @type {Map<string, ReturnType<typeof makeRow>>} */
 const rows = new Map();
@@ -41,7 +41,7 @@ function showEffect() {
   const isLeading = (/** @type {string} */ name) => Number(/^(progress|color)$/.test(name));
   names.sort((a, b) => isLeading(b) - isLeading(a));
   const elements = names.map((name) => addRow(`params.${name}`));
-  const folded = elements.length > PARAMS_IN_SIGHT + 2 ? elements.splice(PARAMS_IN_SIGHT) : [];
+  const folded = elements.length > VISIBLE_PARAMS + 2 ? elements.splice(VISIBLE_PARAMS) : [];
   find("#effect-name", HTMLElement).textContent = caption(effect?.name ?? "");
   find("#effect-summary", HTMLElement).textContent = effect?.summary ?? "";
   find("#params", HTMLElement).replaceChildren(...elements, fold(`${folded.length} more`, folded));

@@ -3,9 +3,9 @@
  *
  * A change cancels the request under way, with one exception: during a gesture a small draft is
  * left to finish, and the next is of the newest state. Cancelling those too would show nothing
- * until the hand stopped.
+ * until the gesture ended.
  */
-import { currentFrame, fetchFrame, frameCount } from "./clip.js";
+import { currentFrame, fetchFrame, frameCount } from "./frames.js";
 import { find } from "./dom.js";
 import { clearProblem, showProblem } from "./problems.js";
 import { numberOf } from "./schema.js";
@@ -14,7 +14,7 @@ import * as state from "./state.js";
 const DRAFT_SIDE = 420;
 const PLAYING_SIDE = 720;
 const FRAMES_AHEAD = 2;
-const REST_MS = 150;
+const DEBOUNCE_MS = 150;
 
 const stage = find("#stage", HTMLElement);
 const picture = find("#picture", HTMLImageElement);
@@ -60,7 +60,7 @@ async function drawDrafts(signal) {
   while (isDraftStale && !signal.aborted) {
     isDraftStale = false;
     await drawFrame(DRAFT_SIDE, signal);
-    for (let ms = 0; ms < REST_MS && !isDraftStale; ms += 10) await sleep(10);
+    for (let ms = 0; ms < DEBOUNCE_MS && !isDraftStale; ms += 10) await sleep(10);
   }
 }
 

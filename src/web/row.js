@@ -11,8 +11,8 @@ const LABELS = new Map([
   ["up", "Up axis"],
 ]);
 
-/** What describes one model, and would be wrong for the next. */
-export const OF_ONE_MODEL = {
+/** Clears the fields that describe one model, and would be wrong for the next. */
+export const CLEAR_MODEL_FIELDS = {
   version: undefined,
   up: undefined,
   "camera.eye": undefined,
@@ -26,7 +26,7 @@ export const OF_ONE_MODEL = {
 export function makeRow(name) {
   const schema = schemaOf(name) ?? {};
   const label = LABELS.get(name) ?? caption(name);
-  const others = name === "mesh" ? OF_ONE_MODEL : {};
+  const others = name === "mesh" ? CLEAR_MODEL_FIELDS : {};
   const widget = widgetFor(name, schema, (text, isGesture) =>
     state.change({ ...others, [name]: text || undefined }, isGesture),
   );

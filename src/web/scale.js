@@ -1,7 +1,7 @@
 /** The useful part of a number's range, for its slider. The box beside it takes any value. */
 
 /** @type {Map<string, [number, number]>} Fields whose default says little of their use. */
-const SPANS = new Map([
+const RANGES = new Map([
   ["camera.yaw", [-180, 180]],
   ["camera.pitch", [-90, 90]],
   ["camera.roll", [-180, 180]],
@@ -15,12 +15,12 @@ const SPANS = new Map([
 ]);
 
 /**
- * Reaches about four times the default, on both sides of 0 if it may. A share keeps all of 0 to 1.
+ * Extends to about four times the default on each allowed side of 0. A fraction keeps 0 to 1.
  * @param {import("./schema.js").Schema} schema
  * @returns {[number, number]}
  */
-function spanAround({ minimum = -Infinity, maximum = Infinity, default: usual = 0 }) {
-  const size = Math.abs(Number(usual));
+function rangeAround({ minimum = -Infinity, maximum = Infinity, default: defaultValue = 0 }) {
+  const size = Math.abs(Number(defaultValue));
   if (maximum === 1 && size >= 0.1) return [Math.max(minimum, -1), 1];
   const reach = size ? Number((4 * size).toPrecision(1)) : Math.max(minimum, 0) + 10;
   return [Math.max(minimum, -reach), Math.min(maximum, reach)];
@@ -32,7 +32,7 @@ function spanAround({ minimum = -Infinity, maximum = Infinity, default: usual = 
  * @returns {{min: string, max: string, step: string}} The attributes of a range input.
  */
 export function sliderScale(name, schema) {
-  const [min, max] = SPANS.get(name) ?? spanAround(schema);
+  const [min, max] = RANGES.get(name) ?? rangeAround(schema);
   const power = Math.floor(Math.log10((max - min || 1) / 100));
   const step = schema.type === "integer" ? "1" : `1e${power}`;
   return { min: String(min), max: String(max), step };

@@ -59,12 +59,12 @@ export function schemaOf(name) {
 }
 
 /**
- * The value that a field has when it is not given, as a query spells it; empty if there is none.
+ * The value that a field has when it is not given, as in a query; empty if there is none.
  * @param {string} name
  */
 export function fallback(name) {
-  const twin = new Map([["width", "height"], ["height", "width"]]).get(name);
-  return (twin && state.get(twin)) ?? String(schemaOf(name)?.default ?? "");
+  const otherSide = new Map([["width", "height"], ["height", "width"]]).get(name);
+  return (otherSide && state.get(otherSide)) ?? String(schemaOf(name)?.default ?? "");
 }
 
 /**
@@ -72,7 +72,7 @@ export function fallback(name) {
  * @param {string} name
  */
 export function numberOf(name) {
-  const { minimum = -Infinity, maximum = Infinity, default: usual } = schemaOf(name) ?? {};
+  const { minimum = -Infinity, maximum = Infinity, default: defaultValue } = schemaOf(name) ?? {};
   const value = Number(state.get(name) ?? fallback(name));
-  return value >= minimum && value <= maximum ? value : Number(usual);
+  return value >= minimum && value <= maximum ? value : Number(defaultValue);
 }

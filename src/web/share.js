@@ -1,10 +1,10 @@
 /** The dialog that shows the request as curl, JSON or a URL, and copies it. */
 import { find } from "./dom.js";
-import { asCurl, asJson, asUrl } from "./spelling.js";
+import { asCurl, asJson, asUrl } from "./snippets.js";
 import { token } from "./token.js";
 
 /** @type {Record<string, {write: () => string, tokenNote: string}>} */
-const SPELLINGS = {
+const SNIPPETS = {
   curl: { write: asCurl, tokenNote: "Set FACETD_TOKEN in your shell first." },
   json: { write: asJson, tokenNote: "" },
   url: { write: asUrl, tokenNote: "For use without the token, sign it with facetd sign." },
@@ -14,7 +14,7 @@ const snippet = find("#snippet", HTMLTextAreaElement);
 const note = find("#share-note", HTMLElement);
 
 function show() {
-  const { write, tokenNote } = SPELLINGS[find("#spellings :checked", HTMLInputElement).value];
+  const { write, tokenNote } = SNIPPETS[find("#spellings :checked", HTMLInputElement).value];
   snippet.value = write();
   note.textContent = token() ? tokenNote : "";
 }

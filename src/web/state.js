@@ -1,15 +1,15 @@
 /**
  * The request being edited, as the dotted fields of a query. It lives in the address's fragment,
- * with `frame`, the place of the scrubber.
+ * with `frame`, the position of the scrubber.
  *
  * @typedef {Record<string, string>} Fields
  * @typedef {Record<string, string | undefined>} Changes An undefined value removes the field.
  * @typedef {(isGesture: boolean) => void} Listener During a gesture, more changes are coming.
  */
 
-const OPENING = { mesh: "demo:knot", effect: "crystals", width: "1200", height: "900" };
+const INITIAL = { mesh: "demo:knot", effect: "crystals", width: "1200", height: "900" };
 
-/** Browsers ration changes to the address. */
+/** Browsers limit how often the address may change. */
 const SAVE_DELAY_MS = 200;
 
 /** @type {Listener[]} */
@@ -18,8 +18,8 @@ let values = load();
 let saving = 0;
 
 function load() {
-  const given = new URLSearchParams(location.hash.slice(1) || OPENING);
-  return new Map([["mesh", OPENING.mesh], ...given]);
+  const given = new URLSearchParams(location.hash.slice(1) || INITIAL);
+  return new Map([["mesh", INITIAL.mesh], ...given]);
 }
 
 function save() {
@@ -47,7 +47,7 @@ export function isSequence() {
 
 /**
  * @param {string} prefix
- * @returns {Changes} What removes every field that starts so.
+ * @returns {Changes} The changes that remove every field with this prefix.
  */
 export function without(prefix) {
   const names = [...values.keys()].filter((name) => name.startsWith(prefix));
@@ -67,7 +67,7 @@ export function change(changes, isGesture = false) {
 
 /** Keeps only the model and the effect. */
 export function reset() {
-  change({ ...without(""), ...OPENING, mesh: get("mesh"), effect: get("effect") });
+  change({ ...without(""), ...INITIAL, mesh: get("mesh"), effect: get("effect") });
 }
 
 /**

@@ -1,5 +1,5 @@
 /** The play button, the scrubber, and the switch between a still and a sequence. */
-import { currentFrame, frameCount } from "./clip.js";
+import { currentFrame, frameCount } from "./frames.js";
 import { find, slide } from "./dom.js";
 import { setPlaying } from "./preview.js";
 import * as state from "./state.js";

@@ -4,7 +4,7 @@ import { find } from "./dom.js";
 import { droppedItems, itemOf, modelFirst } from "./files.js";
 import { remember } from "./library.js";
 import { showProblem } from "./problems.js";
-import { OF_ONE_MODEL } from "./row.js";
+import { CLEAR_MODEL_FIELDS } from "./row.js";
 import * as state from "./state.js";
 
 let sending = new AbortController();
@@ -20,7 +20,7 @@ async function store(items, signal) {
   for (const { file, path } of sides) body.append("side", file, path);
   const { name } = await callForJson("v1/meshes", { method: "POST", body, signal });
   remember(name, model.file.name);
-  state.change({ ...OF_ONE_MODEL, "camera.zoom": undefined, mesh: name });
+  state.change({ ...CLEAR_MODEL_FIELDS, "camera.zoom": undefined, mesh: name });
 }
 
 /** @param {import("./files.js").Item[]} items */
