@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "import/sandbox/importer.h"
-#include "service/worker.h"
+#include "service/worker_main.h"
 
 static const struct command {
     const char *name, *summary;
@@ -52,8 +52,8 @@ static int run(const struct command *command, char *const *arguments)
     return command->run(arguments);
 }
 
-/* Otherwise a file or channel takes a closed stream's number, and gets what is printed. Writing to
- * the stand-in fails, as it would have. */
+/* Opens /dev/null in place of each closed standard stream. Otherwise a file or channel would take
+ * the stream's number and receive what is printed. It is read-only, so writing still fails. */
 static void fill_closed_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -34,7 +34,7 @@ static bool check_token(const struct access *access, const struct http_request *
            fail(err, ERR_UNAUTHORIZED, "the token in the Authorization header is wrong");
 }
 
-/* For HOST or HOST:PORT. */
+/* Takes HOST or HOST:PORT. */
 static bool is_loopback(const char *authority)
 {
     char host[64];
@@ -56,7 +56,7 @@ static bool is_own(const char *url, const char *host)
 }
 
 /* An <img> or a link sends no Origin, and may hide its Referer, but not its Sec-Fetch-Site. */
-static bool is_foreign_page(const struct access *access, const struct http_request *request)
+static bool is_cross_origin(const struct access *access, const struct http_request *request)
 {
     const char *page = http_request_header(request, "Origin");
     const char *site = http_request_header(request, "Sec-Fetch-Site");
@@ -74,21 +74,21 @@ static bool check_local(const struct access *access, const struct http_request *
     if (host && !is_loopback(host))
         return fail(err, ERR_FOREIGN_ORIGIN,
                     "without a token, Host must be localhost; set --token or --auth none");
-    return !is_foreign_page(access, request) || fail(err, ERR_FOREIGN_ORIGIN,
+    return !is_cross_origin(access, request) || fail(err, ERR_FOREIGN_ORIGIN,
                                                      "without a token, pages of another Origin are "
                                                      "refused; set --allow-origin or --token");
 }
 
-bool access_check(const struct access *access, enum guard guard, const struct http_request *request,
-                  struct pass *pass, struct error *err)
+bool access_check(const struct access *access, enum protection protection,
+                  const struct http_request *request, struct grant *grant, struct error *err)
 {
-    if (guard == GUARD_NONE)
+    if (protection == NEEDS_NOTHING)
         return true;
-    pass->is_signed = guard == GUARD_TOKEN_OR_SIGNATURE && signature_is_present(request);
-    if (pass->is_signed)
-        return signature_check(access->signing_key, request, &pass->expires, err);
-    pass->is_private = access->token[0];
-    if (pass->is_private)
+    grant->is_signed = protection == NEEDS_TOKEN_OR_SIGNATURE && signature_is_present(request);
+    if (grant->is_signed)
+        return signature_check(access->signing_key, request, &grant->expires, err);
+    grant->is_private = access->token[0];
+    if (grant->is_private)
         return check_token(access, request, err);
     if (access->auth == AUTH_NONE)
         return true;

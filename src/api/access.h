@@ -1,4 +1,4 @@
-/* Who may ask. */
+/* Access control: the token, signed URLs, and the rules for a daemon with neither. */
 #pragma once
 
 #include "http/http.h"
@@ -13,17 +13,17 @@ struct access {
     bool is_public; /* Other machines can reach the listener. */
 };
 
-/* What a route asks of a request. */
-enum guard {
-    GUARD_TOKEN,
-    GUARD_TOKEN_OR_SIGNATURE,
-    GUARD_NONE, /* For probes and static files. */
+/* The credentials that a route requires. */
+enum protection {
+    NEEDS_TOKEN,
+    NEEDS_TOKEN_OR_SIGNATURE,
+    NEEDS_NOTHING, /* For probes and static files. */
 };
 
-/* How a request got in. */
-struct pass {
+/* How a request was authorised. */
+struct grant {
     bool is_signed;
-    bool is_private; /* By the token, so its reply is not for shared caches. */
+    bool is_private; /* It used the token, so its reply is not for shared caches. */
     int64_t expires; /* Unix seconds; 0 for never. */
 };
 
@@ -31,6 +31,6 @@ struct pass {
 bool access_prepare(struct access *access, const struct http_server *server, struct error *err);
 
 /* With a token, requires it or a signature. Without one, keeps web pages out: a browser can reach
- * loopback, but its headers give away the page that sent it. */
-bool access_check(const struct access *access, enum guard guard, const struct http_request *request,
-                  struct pass *pass, struct error *err);
+ * loopback, but its headers reveal the page that sent it. */
+bool access_check(const struct access *access, enum protection protection,
+                  const struct http_request *request, struct grant *grant, struct error *err);

@@ -10,28 +10,23 @@
 #include "base/text.h"
 #include "http/multipart.h"
 
-/* openapi.json has the prose for each. */
+/* openapi.json describes each route. */
 static const struct route routes[] = {
-    {"GET", "/v1/render", handle_render, BODY_SMALL, GUARD_TOKEN_OR_SIGNATURE},
-    {"POST", "/v1/render", handle_render, BODY_MODEL_IF_MULTIPART, GUARD_TOKEN},
-    {"GET", "/v1/meshes", handle_mesh_list, BODY_SMALL, GUARD_TOKEN},
-    {"POST", "/v1/meshes", handle_mesh_upload, BODY_MODEL, GUARD_TOKEN},
-    {"GET", "/v1/meshes/{name}", handle_mesh_describe, BODY_SMALL, GUARD_TOKEN},
-    {"PUT", "/v1/meshes/{name}", handle_mesh_upload, BODY_MODEL, GUARD_TOKEN},
-    {"DELETE", "/v1/meshes/{name}", handle_mesh_delete, BODY_SMALL, GUARD_TOKEN},
-    {"GET", "/v1/effects", handle_effects, BODY_SMALL, GUARD_TOKEN},
-    {"GET", "/openapi.json", handle_openapi, BODY_SMALL, GUARD_TOKEN},
-    {"GET", "/metrics", handle_metrics, BODY_SMALL, GUARD_TOKEN},
-    {"GET", "/healthz", handle_health, BODY_SMALL, GUARD_NONE},
-    {"GET", "/readyz", handle_ready, BODY_SMALL, GUARD_NONE},
-    {"GET", "/", handle_playground, BODY_SMALL, GUARD_NONE},
-    {"GET", "/web/{name}", handle_playground, BODY_SMALL, GUARD_NONE},
+    {"GET", "/v1/render", handle_render, BODY_SMALL, NEEDS_TOKEN_OR_SIGNATURE},
+    {"POST", "/v1/render", handle_render, BODY_MODEL_IF_MULTIPART, NEEDS_TOKEN},
+    {"GET", "/v1/meshes", handle_mesh_list, BODY_SMALL, NEEDS_TOKEN},
+    {"POST", "/v1/meshes", handle_mesh_upload, BODY_MODEL, NEEDS_TOKEN},
+    {"GET", "/v1/meshes/{name}", handle_mesh_describe, BODY_SMALL, NEEDS_TOKEN},
+    {"PUT", "/v1/meshes/{name}", handle_mesh_upload, BODY_MODEL, NEEDS_TOKEN},
+    {"DELETE", "/v1/meshes/{name}", handle_mesh_delete, BODY_SMALL, NEEDS_TOKEN},
+    {"GET", "/v1/effects", handle_effects, BODY_SMALL, NEEDS_TOKEN},
+    {"GET", "/openapi.json", handle_openapi, BODY_SMALL, NEEDS_TOKEN},
+    {"GET", "/metrics", handle_metrics, BODY_SMALL, NEEDS_TOKEN},
+    {"GET", "/healthz", handle_health, BODY_SMALL, NEEDS_NOTHING},
+    {"GET", "/readyz", handle_ready, BODY_SMALL, NEEDS_NOTHING},
+    {"GET", "/", handle_playground, BODY_SMALL, NEEDS_NOTHING},
+    {"GET", "/web/{name}", handle_playground, BODY_SMALL, NEEDS_NOTHING},
 };
-
-const struct route *api_route(size_t index)
-{
-    return index < LENGTH(routes) ? &routes[index] : NULL;
-}
 
 static size_t fixed_size(const struct route *route)
 {
@@ -86,11 +81,11 @@ static bool refuse_route(const struct http_request *request, struct error *err)
 static void begin(void *context, const struct http_request *request)
 {
     (void)context;
-    record_identify(request->notes, request);
+    trace_assign_id(request->notes, request);
 }
 
-/* Spares a client the sending of a model that would find no place. None is kept for it, or slow
- * uploads could fill the queue. */
+/* Refuses an upload before its body is sent when the queue is full. It reserves no place, because
+ * slow uploads could then fill the queue. */
 static bool check_room(struct pool *pool, struct error *err)
 {
     if (!pool_admit(pool, err))
@@ -104,10 +99,10 @@ static bool admit(void *context, const struct http_request *request, struct http
 {
     const struct api *api = context;
     const struct route *route = find_route(request);
-    struct record *record = request->notes;
+    struct trace *trace = request->notes;
     if (cors_is_preflight(request))
         return cors_check_preflight(api->access.allow_origin, request, err);
-    if (!access_check(&api->access, route ? route->guard : GUARD_TOKEN, request, &record->pass,
+    if (!access_check(&api->access, route ? route->protection : NEEDS_TOKEN, request, &trace->grant,
                       err))
         return false;
     if (!route)
@@ -152,7 +147,7 @@ static void refuse(void *context, const struct http_request *request, const stru
 static void amend(void *context, const struct http_request *request, struct http_reply *reply)
 {
     const struct api *api = context;
-    record_add_headers(request->notes, request, reply);
+    trace_add_headers(request->notes, request, reply);
     cors_add_headers(api->access.allow_origin, request, reply);
 }
 
@@ -163,14 +158,14 @@ static void end(void *context, const struct http_request *request,
     const struct route *route = find_route(request);
     metrics_count(api->metrics, route ? route->method : "other", route ? route->path : "other",
                   request->notes, outcome);
-    if (api->log_requests || record_is_failure(request->notes, outcome))
-        record_log(request->notes, request, outcome);
+    if (api->log_requests || trace_is_failure(request->notes, outcome))
+        trace_log(request->notes, request, outcome);
 }
 
 void api_connect(struct api *api, struct http_desc *listener)
 {
     listener->context = api;
-    listener->notes_size = sizeof(struct record);
+    listener->notes_size = sizeof(struct trace);
     listener->begin = begin;
     listener->admit = admit;
     listener->handle = handle;
@@ -182,6 +177,8 @@ void api_connect(struct api *api, struct http_desc *listener)
 bool api_init(struct api *api, struct service *service, struct error *err)
 {
     api->service = service;
+    api->routes = routes;
+    api->route_count = LENGTH(routes);
     api->metrics = metrics_create();
     return caching_identify_build(pool_device(service->pool), api->build, err);
 }

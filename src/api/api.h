@@ -5,19 +5,21 @@
 #include "service/service.h"
 
 struct api {
-    /* Settings. */
+    /* Each of these is a setting. */
     struct access access;
     int64_t max_json_kb, max_model_mb;
     bool log_requests;
 
     struct service *service; /* Borrowed. */
+    const struct route *routes;
+    size_t route_count;
     struct metrics *metrics;
-    char build[DIGEST_SIZE];
+    char build[DIGEST_SIZE]; /* From caching_identify_build. */
 };
 
 /* Fills in the listener's context and callbacks. */
 void api_connect(struct api *api, struct http_desc *listener);
 
-/* Readies an API that has its settings. Needs api_finish even after a failure. */
+/* Initialises an API whose settings have been filled in. Needs api_finish even after a failure. */
 bool api_init(struct api *api, struct service *service, struct error *err);
 void api_finish(struct api *api);

@@ -46,7 +46,7 @@ bool caching_is_conditional(const struct http_request *request)
     return is_get_or_head(request) && http_request_header(request, "If-None-Match");
 }
 
-static bool names_tag(const struct http_request *request, const char *tag)
+static bool matches_tag(const struct http_request *request, const char *tag)
 {
     const char *header = http_request_header(request, "If-None-Match");
     for (struct list_item item = {header, 0}; list_next(&item);) {
@@ -61,7 +61,7 @@ bool caching_client_has(const struct call *call, const struct identity *identity
 {
     char tag[TAG_SIZE];
     make_tag(call, identity, tag);
-    return names_tag(call->request, tag);
+    return matches_tag(call->request, tag);
 }
 
 bool caching_revalidate_built_in(const struct call *call)
@@ -70,16 +70,16 @@ bool caching_revalidate_built_in(const struct call *call)
     snprintf(tag, sizeof tag, "\"%.*s\"", TAG_DIGITS, call->api->build);
     http_reply_header(call->reply, "ETag", "%s", tag);
     http_reply_header(call->reply, "Cache-Control", "no-cache");
-    return caching_is_conditional(call->request) && names_tag(call->request, tag);
+    return caching_is_conditional(call->request) && matches_tag(call->request, tag);
 }
 
 void caching_add_headers(const struct call *call, const struct identity *identity)
 {
-    const struct pass *pass = &call->record->pass;
+    const struct grant *grant = &call->trace->grant;
     char tag[TAG_SIZE];
     make_tag(call, identity, tag);
     http_reply_header(call->reply, "ETag", "%s", tag);
-    /* A cache would file the reply under the URL alone, though the body has had its say. */
+    /* A cache would key the reply by its URL alone, although the body also affects it. */
     if (is_get_or_head(call->request) && call->request->has_body) {
         http_reply_header(call->reply, "Cache-Control", "no-store");
         return;
@@ -88,9 +88,9 @@ void caching_add_headers(const struct call *call, const struct identity *identit
         http_reply_header(call->reply, "Cache-Control", "no-cache");
         return;
     }
-    /* A second less, for the part of this one that has passed. */
-    int64_t age_s = pass->expires ? pass->expires - time(NULL) - 1 : YEAR_S;
+    /* One second is subtracted, because part of the current second has passed. */
+    int64_t age_s = grant->expires ? grant->expires - time(NULL) - 1 : YEAR_S;
     http_reply_header(call->reply, "Cache-Control", "%s, max-age=%" PRId64 ", immutable%s",
-                      pass->is_private ? "private" : "public", CLAMP(age_s, 0, YEAR_S),
-                      pass->expires ? ", must-revalidate" : "");
+                      grant->is_private ? "private" : "public", CLAMP(age_s, 0, YEAR_S),
+                      grant->expires ? ", must-revalidate" : "");
 }

@@ -1,4 +1,4 @@
-/* What lets browsers and CDNs keep a render. */
+/* ETags and Cache-Control, which let browsers and CDNs keep a render. */
 #pragma once
 
 #include "api/handlers.h"
@@ -11,11 +11,11 @@ bool caching_identify_build(const struct device_name *device, char build[DIGEST_
 /* Whether the request is a GET or HEAD with If-None-Match. */
 bool caching_is_conditional(const struct http_request *request);
 
-/* Whether that header names this render. */
+/* Whether If-None-Match names this render. */
 bool caching_client_has(const struct call *call, const struct identity *identity);
 
 /* For a file inside the binary: adds ETag and Cache-Control, and says whether the client has it. */
 bool caching_revalidate_built_in(const struct call *call);
 
-/* ETag and Cache-Control. */
+/* Adds ETag and Cache-Control for a render. */
 void caching_add_headers(const struct call *call, const struct identity *identity);

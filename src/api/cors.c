@@ -66,7 +66,7 @@ void cors_add_headers(const char *origins, const struct http_request *request,
     if (!*origins)
         return;
     const char *origin = http_request_header(request, "Origin");
-    /* Even with no Origin, or a cache would give this reply to a request that has one. */
+    /* Sent even with no Origin, or a cache would reuse this reply for a request with one. */
     http_reply_header(reply, "Vary", "Origin");
     if (!origin || !cors_allows(origins, origin))
         return;

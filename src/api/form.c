@@ -12,7 +12,7 @@ static bool read_query(struct form *form, const struct call *call, struct error 
     const struct http_request *request = call->request;
     for (size_t i = 0; i < request->query_count; i++) {
         const struct http_field *field = &request->query[i];
-        if (call->record->pass.is_signed && signature_owns(field->name))
+        if (call->trace->grant.is_signed && signature_owns(field->name))
             continue;
         if ((field->name[0] || field->value[0]) &&
             !fields_add_text(&form->fields, field->name, field->value, strlen(field->value), err))

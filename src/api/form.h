@@ -4,7 +4,8 @@
 #include "api/handlers.h"
 #include "param/fields.h"
 
-enum form_body { FORM_BODY_IS_JSON, FORM_BODY_IS_MODEL }; /* When it is not multipart. */
+/* What a body that is not multipart holds. */
+enum form_body { FORM_BODY_IS_JSON, FORM_BODY_IS_MODEL };
 
 struct form {
     struct fields fields;

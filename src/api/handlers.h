@@ -1,15 +1,15 @@
-/* What the routes in api.c lead to. */
+/* The handlers of the routes in api.c, and what they are called with. */
 #pragma once
 
 #include "api/api.h"
-#include "api/record.h"
+#include "api/trace.h"
 
 struct call {
     const struct api *api;
     const struct http_request *request;
     const char *name; /* The rest of the path, on a route that takes one. */
     struct http_reply *reply;
-    struct record *record; /* Lives as long as the request. */
+    struct trace *trace; /* Lives as long as the request. */
 };
 
 typedef bool handler(const struct call *call, struct error *err);
@@ -21,11 +21,8 @@ struct route {
     const char *method, *path;
     handler *handle;
     enum body body;
-    enum guard guard;
+    enum protection protection;
 };
-
-/* NULL past the last. */
-const struct route *api_route(size_t index);
 
 /* render.c */
 handler handle_render;
@@ -40,5 +37,5 @@ handler handle_openapi;
 /* playground.c */
 handler handle_playground;
 
-/* about.c */
+/* status.c */
 handler handle_effects, handle_health, handle_ready, handle_metrics;

@@ -67,16 +67,16 @@ static struct route_counts *counts_of(struct metrics *metrics, const char *metho
 }
 
 void metrics_count(struct metrics *metrics, const char *method, const char *route,
-                   const struct record *record, const struct http_outcome *outcome)
+                   const struct trace *trace, const struct http_outcome *outcome)
 {
     pthread_mutex_lock(&metrics->lock);
     struct route_counts *counts = counts_of(metrics, method, route);
     counts->by_status[outcome->status % STATUS_END]++;
     observe(&counts->duration, outcome->duration_ms);
-    for (int i = 0; record->has_stages && i < STAGE_COUNT; i++)
-        if (i != STAGE_IMPORT || record->stage_ms[i] > 0)
-            observe(&metrics->stages[i], record->stage_ms[i]);
-    metrics->by_error[record_error(record, outcome)->code]++;
+    for (int i = 0; trace->has_stages && i < STAGE_COUNT; i++)
+        if (i != STAGE_IMPORT || trace->stage_ms[i] > 0)
+            observe(&metrics->stages[i], trace->stage_ms[i]);
+    metrics->by_error[trace_error(trace, outcome)->code]++;
     metrics->bytes_in += outcome->bytes_in;
     metrics->bytes_out += outcome->bytes_out;
     pthread_mutex_unlock(&metrics->lock);
@@ -132,7 +132,7 @@ static void write_stages(struct buffer *out, const struct metrics *metrics)
                   "The stages of a render; for a sequence, those of one frame.");
     for (int i = 0; i < STAGE_COUNT; i++) {
         char labels[32];
-        snprintf(labels, sizeof labels, "stage=\"%s\"", record_stage_names[i]);
+        snprintf(labels, sizeof labels, "stage=\"%s\"", trace_stage_names[i]);
         write_histogram(out, "stage_duration_seconds", labels, &metrics->stages[i]);
     }
 }

@@ -1,7 +1,7 @@
-/* Counts requests, and words the counts for Prometheus. Every function is for any thread. */
+/* Counts requests, and formats the counts for Prometheus. Every function is for any thread. */
 #pragma once
 
-#include "api/record.h"
+#include "api/trace.h"
 #include "service/service.h"
 
 struct metrics;
@@ -9,9 +9,10 @@ struct metrics;
 struct metrics *metrics_create(void);
 void metrics_destroy(struct metrics *metrics);
 
-/* The labels are borrowed for good, and must come from a fixed set that needs no escapes. */
+/* The labels are borrowed and must stay valid. They must come from a fixed set that needs no
+ * escapes. */
 void metrics_count(struct metrics *metrics, const char *method, const char *route,
-                   const struct record *record, const struct http_outcome *outcome);
+                   const struct trace *trace, const struct http_outcome *outcome);
 
 /* Appends the text format, version 0.0.4. */
 void metrics_write(struct metrics *metrics, struct service *service, struct buffer *out);

@@ -38,7 +38,7 @@ static json_t *query_parameter(const char *name, json_t *schema)
     return parameter;
 }
 
-/* The fields go before the skeleton's parameters, since `sig` must come last. */
+/* The fields go before the parameters in openapi.json, since `sig` must come last. */
 static void add_query(json_t *document, const char *path, json_t *fields)
 {
     json_t *operation = member(member(member(document, "paths"), path), "get");
@@ -69,7 +69,7 @@ static json_t *codes_of(unsigned status)
     return codes;
 }
 
-/* The skeleton names each error reply after its status. */
+/* openapi.json names each error reply after its status. */
 static void add_problems(json_t *responses)
 {
     const char *name;
@@ -85,20 +85,20 @@ static void add_problems(json_t *responses)
     }
 }
 
-static json_t *security_of(enum guard guard, const struct access *access)
+static json_t *security_of(enum protection protection, const struct access *access)
 {
-    json_t *ways = json_array();
-    if (guard == GUARD_NONE)
-        return ways;
-    json_array_append_new(ways, json_pack("{s[]}", "token"));
-    if (guard == GUARD_TOKEN_OR_SIGNATURE)
-        json_array_append_new(ways, json_pack("{s[]}", "signature"));
+    json_t *schemes = json_array();
+    if (protection == NEEDS_NOTHING)
+        return schemes;
+    json_array_append_new(schemes, json_pack("{s[]}", "token"));
+    if (protection == NEEDS_TOKEN_OR_SIGNATURE)
+        json_array_append_new(schemes, json_pack("{s[]}", "signature"));
     if (!access->token[0])
-        json_array_append_new(ways, json_object());
-    return ways;
+        json_array_append_new(schemes, json_object());
+    return schemes;
 }
 
-/* In the skeleton, a null reply stands for the shared one of that status. */
+/* In openapi.json, a null reply stands for the shared one of that status. */
 static void add_route(json_t *paths, const struct route *route, const struct access *access)
 {
     char method[16];
@@ -107,8 +107,8 @@ static void add_route(json_t *paths, const struct route *route, const struct acc
         *c = (char)tolower(*c);
     json_t *operation = member(member(paths, route->path), method);
     json_t *responses = member(operation, "responses"), *response;
-    json_object_set_new(operation, "security", security_of(route->guard, access));
-    if (route->guard != GUARD_NONE)
+    json_object_set_new(operation, "security", security_of(route->protection, access));
+    if (route->protection != NEEDS_NOTHING)
         json_object_update_new(responses, json_pack("{sn sn}", "401", "403"));
     json_object_set_new(responses, "default", json_null());
     const char *status;
@@ -119,12 +119,12 @@ static void add_route(json_t *paths, const struct route *route, const struct acc
 
 bool handle_openapi(const struct call *call, struct error *err)
 {
-    const struct embedded_file *skeleton = embedded_find("src/api/openapi.json");
+    const struct embedded_file *file = embedded_find("src/api/openapi.json");
     const struct catalog *catalog = &call->api->service->catalog;
     json_error_t problem;
-    json_t *document = json_loadb(skeleton->text, skeleton->size, 0, &problem);
+    json_t *document = json_loadb(file->text, file->size, 0, &problem);
     if (!document)
-        return fail(err, ERR_INTERNAL, "%s:%d: %s", skeleton->path, problem.line, problem.text);
+        return fail(err, ERR_INTERNAL, "%s:%d: %s", file->path, problem.line, problem.text);
 
     json_t *components = member(document, "components"), *schemas = member(components, "schemas");
     json_object_set_new(member(document, "info"), "version", json_string(FACETD_VERSION));
@@ -133,7 +133,7 @@ bool handle_openapi(const struct call *call, struct error *err)
     add_problems(member(components, "responses"));
     add_query(document, "/v1/render", request_schema_dotted(catalog));
     add_query(document, "/v1/meshes", page_schemas());
-    for (size_t i = 0; api_route(i); i++)
-        add_route(member(document, "paths"), api_route(i), &call->api->access);
+    for (size_t i = 0; i < call->api->route_count; i++)
+        add_route(member(document, "paths"), &call->api->routes[i], &call->api->access);
     return reply_json(call->reply, 200, document);
 }

@@ -1,4 +1,4 @@
-/* The playground: the files of src/web, out of the binary. */
+/* Serves the playground from the files of src/web that are embedded in the binary. */
 #include <stdio.h>
 #include <string.h>
 
@@ -7,7 +7,7 @@
 #include "base/embedded.h"
 #include "base/macros.h"
 
-/* Pictures are blobs, since an <img> cannot send the token. */
+/* The page shows pictures through blob: URLs, since an <img> cannot send the token. */
 #define POLICY                                                                          \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "   \
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \

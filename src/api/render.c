@@ -6,61 +6,61 @@
 #include "scene/view.h"
 #include "service/job.h"
 
-/* A sequence on its way out. */
-struct outflow {
+/* The state of a sequence that is being sent. */
+struct sequence_stream {
     struct job *job;
     struct error *err;
-    struct buffer opening; /* Made before the headers, so that an early failure has a status. */
+    struct buffer first_chunk; /* Made before the headers, so that an early failure has a status. */
 };
 
-static bool read_outflow(void *context, struct buffer *out)
+static bool read_stream(void *context, struct buffer *out)
 {
-    struct outflow *outflow = context;
-    if (outflow->opening.size > 0) {
-        buffer_append(out, outflow->opening.data, outflow->opening.size);
-        buffer_finish(&outflow->opening);
+    struct sequence_stream *stream = context;
+    if (stream->first_chunk.size > 0) {
+        buffer_append(out, stream->first_chunk.data, stream->first_chunk.size);
+        buffer_finish(&stream->first_chunk);
         return true;
     }
-    return job_read_sequence(outflow->job, out, outflow->err);
+    return job_read_sequence(stream->job, out, stream->err);
 }
 
-static void close_outflow(void *context)
+static void close_stream(void *context)
 {
-    struct outflow *outflow = context;
-    job_destroy(outflow->job);
-    buffer_finish(&outflow->opening);
-    free(outflow);
+    struct sequence_stream *stream = context;
+    job_destroy(stream->job);
+    buffer_finish(&stream->first_chunk);
+    free(stream);
 }
 
-static void note_stages(struct record *record, const struct job *job)
+static void trace_stages(struct trace *trace, const struct job *job)
 {
-    const struct job_facts *facts = job_facts(job);
+    const struct job_info *info = job_info(job);
     const struct task_times *times = job_times(job);
-    text_copy(record->mesh, sizeof record->mesh, facts->mesh);
-    record->effect = facts->effect;
-    record->has_stages = true;
-    record->stage_ms[STAGE_IMPORT] = facts->import_ms;
-    record->stage_ms[STAGE_QUEUE] = times->queue_ms;
-    record->stage_ms[STAGE_LOAD] = times->frame.load_ms;
-    record->stage_ms[STAGE_DRAW] = times->frame.draw_ms;
-    record->stage_ms[STAGE_RESOLVE] = times->frame.resolve_ms;
-    record->stage_ms[STAGE_ENCODE] = times->frame.encode_ms;
+    text_copy(trace->mesh, sizeof trace->mesh, info->mesh);
+    trace->effect = info->effect;
+    trace->has_stages = true;
+    trace->stage_ms[STAGE_IMPORT] = info->import_ms;
+    trace->stage_ms[STAGE_QUEUE] = times->queue_ms;
+    trace->stage_ms[STAGE_LOAD] = times->frame.load_ms;
+    trace->stage_ms[STAGE_DRAW] = times->frame.draw_ms;
+    trace->stage_ms[STAGE_RESOLVE] = times->frame.resolve_ms;
+    trace->stage_ms[STAGE_ENCODE] = times->frame.encode_ms;
 }
 
 static void write_headers(const struct call *call, const struct job *job)
 {
-    const struct job_facts *facts = job_facts(job);
+    const struct job_info *info = job_info(job);
     struct http_reply *reply = call->reply;
     struct buffer camera = {0};
-    view_describe(&facts->camera, &camera);
+    view_describe(&info->camera, &camera);
     reply->status = 200;
-    http_reply_header(reply, "Content-Type", "%s", facts->media_type);
-    caching_add_headers(call, &facts->identity);
+    http_reply_header(reply, "Content-Type", "%s", info->media_type);
+    caching_add_headers(call, &info->identity);
     http_reply_header(reply, "Facetd-Camera", "%s", (char *)camera.data);
-    for (size_t i = 0; i < facts->mesh_count; i++)
-        for (size_t k = 0; k < facts->infos[i]->warning_count; k++)
-            http_reply_header(reply, "Facetd-Warning", "%s", facts->infos[i]->warnings[k]);
-    note_stages(call->record, job);
+    for (size_t i = 0; i < info->mesh_count; i++)
+        for (size_t k = 0; k < info->meshes[i]->warning_count; k++)
+            http_reply_header(reply, "Facetd-Warning", "%s", info->meshes[i]->warnings[k]);
+    trace_stages(call->trace, job);
     buffer_finish(&camera);
 }
 
@@ -75,15 +75,15 @@ static bool send_still(const struct call *call, struct job *job, struct error *e
 
 static bool send_sequence(const struct call *call, struct job *job, struct error *err)
 {
-    struct outflow *outflow = NEW(struct outflow);
-    outflow->job = job;
-    outflow->err = &call->record->stream_err;
-    if (!job_read_sequence(job, &outflow->opening, err)) {
-        close_outflow(outflow);
+    struct sequence_stream *stream = NEW(struct sequence_stream);
+    stream->job = job;
+    stream->err = &call->trace->stream_err;
+    if (!job_read_sequence(job, &stream->first_chunk, err)) {
+        close_stream(stream);
         return false;
     }
     write_headers(call, job);
-    call->reply->stream = (struct http_stream){read_outflow, close_outflow, outflow};
+    call->reply->stream = (struct http_stream){read_stream, close_stream, stream};
     return true;
 }
 
@@ -96,7 +96,7 @@ static bool send_not_modified(const struct call *call, const struct job_desc *de
 {
     struct identity identity;
     if (desc->upload || !caching_is_conditional(call->request) ||
-        !identity_foresee(call->api->service, desc->fields, &identity) ||
+        !identity_look_up(call->api->service, desc->fields, &identity) ||
         !caching_client_has(call, &identity))
         return false;
     call->reply->status = 304;
@@ -113,8 +113,8 @@ static bool render(const struct call *call, const struct form *form, struct erro
     if (send_not_modified(call, &desc))
         return true;
     struct job *job = job_create(call->api->service, &desc, err);
-    return job && (job_facts(job)->is_sequence ? send_sequence(call, job, err)
-                                               : send_still(call, job, err));
+    return job && (job_info(job)->is_sequence ? send_sequence(call, job, err)
+                                              : send_still(call, job, err));
 }
 
 bool handle_render(const struct call *call, struct error *err)

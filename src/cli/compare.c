@@ -11,21 +11,21 @@
 #include "image/compare.h"
 #include "image/png_read.h"
 
-enum { EXIT_ALIKE, EXIT_NOT_ALIKE, EXIT_TROUBLE };
+enum { EXIT_ALIKE, EXIT_NOT_ALIKE, EXIT_ERROR };
 enum { UNSET = -1, DEFAULT_MAX_PATCH = 6 };
 
-struct order {
+struct options {
     int64_t threshold, max_pixels, max_patch;
     char diff[PATH_MAX];
     bool json;
 };
 
 static const struct param flags[] = {
-    {"threshold", INTEGER(struct order, threshold, 0, 255), "5", NULL},
-    {"max-pixels", INTEGER(struct order, max_pixels, 0, 1e12), NULL, NULL},
-    {"max-patch", INTEGER(struct order, max_patch, 0, 1e12), NULL, NULL},
-    {"diff", TEXT(struct order, diff), NULL, NULL},
-    {"json", BOOLEAN(struct order, json), NULL, NULL},
+    {"threshold", INTEGER(struct options, threshold, 0, 255), "5", NULL},
+    {"max-pixels", INTEGER(struct options, max_pixels, 0, 1e12), NULL, NULL},
+    {"max-patch", INTEGER(struct options, max_patch, 0, 1e12), NULL, NULL},
+    {"diff", TEXT(struct options, diff), NULL, NULL},
+    {"json", BOOLEAN(struct options, json), NULL, NULL},
 };
 
 void compare_print_help(FILE *out)
@@ -47,14 +47,16 @@ void compare_print_help(FILE *out)
           out);
 }
 
-static bool check_order(const struct order *order, const struct buffer *operands, struct error *err)
+static bool check_options(const struct options *options, const struct buffer *operands,
+                          struct error *err)
 {
     char *const *paths = BUFFER_ITEMS(operands, char *);
     if (BUFFER_COUNT(operands, char *) != 2)
         return fail(err, ERR_BAD_VALUE, "give two PNG files to compare; see --help");
-    if (strcmp(order->diff, "-") == 0)
+    if (strcmp(options->diff, "-") == 0)
         return fail(err, ERR_CONFLICT, "the result goes to standard output; give --diff a file");
-    return output_spares(order->diff, paths[0], err) && output_spares(order->diff, paths[1], err);
+    return output_check_overwrite(options->diff, paths[0], err) &&
+           output_check_overwrite(options->diff, paths[1], err);
 }
 
 static bool load(const char *path, struct image *image, struct error *err)
@@ -81,15 +83,15 @@ static bool write_diff(const char *path, const struct comparison *comparison, st
 }
 
 /* Noise lies along edges, whose length grows with a picture's side and not with its area. */
-static void settle_limits(struct order *order, const struct image *image)
+static void default_limits(struct options *options, const struct image *image)
 {
-    if (order->max_patch == UNSET)
-        order->max_patch = order->max_pixels == UNSET ? DEFAULT_MAX_PATCH : order->max_pixels;
-    if (order->max_pixels == UNSET)
-        order->max_pixels = MAX((image->width + image->height) / 4, order->max_patch);
+    if (options->max_patch == UNSET)
+        options->max_patch = options->max_pixels == UNSET ? DEFAULT_MAX_PATCH : options->max_pixels;
+    if (options->max_pixels == UNSET)
+        options->max_pixels = MAX((image->width + image->height) / 4, options->max_patch);
 }
 
-static void report_json(const struct order *order, const struct comparison *c, bool alike)
+static void report_json(const struct options *options, const struct comparison *c, bool alike)
 {
     json_t *box = c->pixels ? json_pack("{si si si si}", "x", c->left, "y", c->top, "width",
                                         c->right - c->left + 1, "height", c->bottom - c->top + 1)
@@ -98,26 +100,26 @@ static void report_json(const struct order *order, const struct comparison *c, b
         json_pack("{sb s[[ii][ii]] sI sI si so sI sI sI}", "alike", alike, "sizes", c->width,
                   c->height, c->width, c->height, "pixels", (json_int_t)c->pixels, "largest_patch",
                   (json_int_t)c->largest_patch, "largest_gap", c->largest_gap, "box", box,
-                  "threshold", (json_int_t)order->threshold, "max_pixels",
-                  (json_int_t)order->max_pixels, "max_patch", (json_int_t)order->max_patch));
+                  "threshold", (json_int_t)options->threshold, "max_pixels",
+                  (json_int_t)options->max_pixels, "max_patch", (json_int_t)options->max_patch));
 }
 
-static void report(const struct order *order, const struct comparison *c, bool alike)
+static void report(const struct options *options, const struct comparison *c, bool alike)
 {
-    if (order->json)
-        report_json(order, c, alike);
+    if (options->json)
+        report_json(options, c, alike);
     else if (c->pixels == 0)
         printf("alike: no pixel differs by more than %d\n", c->largest_gap);
     else
         printf("%s: %" PRId64 " pixels differ (--max-pixels %" PRId64 "), %" PRId64
                " in one patch (--max-patch %" PRId64 "), by up to %d, from %d,%d to %d,%d\n",
-               alike ? "alike" : "not alike", c->pixels, order->max_pixels, c->largest_patch,
-               order->max_patch, c->largest_gap, c->left, c->top, c->right, c->bottom);
+               alike ? "alike" : "not alike", c->pixels, options->max_pixels, c->largest_patch,
+               options->max_patch, c->largest_gap, c->left, c->top, c->right, c->bottom);
 }
 
-static int report_sizes(const struct order *order, const struct image *a, const struct image *b)
+static int report_sizes(const struct options *options, const struct image *a, const struct image *b)
 {
-    if (order->json)
+    if (options->json)
         options_print_json(json_pack("{sb s[[ii][ii]]}", "alike", false, "sizes", a->width,
                                      a->height, b->width, b->height));
     else
@@ -126,34 +128,35 @@ static int report_sizes(const struct order *order, const struct image *a, const 
     return EXIT_NOT_ALIKE;
 }
 
-static int judge(struct order *order, const struct image *a, struct image *b, struct error *err)
+static int compare_images(struct options *options, const struct image *a, struct image *b,
+                          struct error *err)
 {
     if (a->width != b->width || a->height != b->height)
-        return report_sizes(order, a, b);
+        return report_sizes(options, a, b);
     struct comparison found;
-    settle_limits(order, a);
-    compare_init(&found, a, b, (int)order->threshold);
-    bool alike = found.pixels <= order->max_pixels && found.largest_patch <= order->max_patch;
-    bool ok = alike || !order->diff[0] || write_diff(order->diff, &found, b, err);
+    default_limits(options, a);
+    compare_init(&found, a, b, (int)options->threshold);
+    bool alike = found.pixels <= options->max_pixels && found.largest_patch <= options->max_patch;
+    bool ok = alike || !options->diff[0] || write_diff(options->diff, &found, b, err);
     if (ok)
-        report(order, &found, alike);
+        report(options, &found, alike);
     compare_finish(&found);
-    return !ok ? EXIT_TROUBLE : alike ? EXIT_ALIKE : EXIT_NOT_ALIKE;
+    return !ok ? EXIT_ERROR : alike ? EXIT_ALIKE : EXIT_NOT_ALIKE;
 }
 
 int compare_run(char *const *arguments)
 {
-    struct order order = {.max_pixels = UNSET, .max_patch = UNSET};
+    struct options options = {.max_pixels = UNSET, .max_patch = UNSET};
     struct buffer paths = {0};
     struct image a = {0}, b = {0};
     struct error err = {0};
-    bool ok = options_read(&(struct options_desc){{flags, LENGTH(flags)}, &order, NULL}, arguments,
-                           &paths, &err) &&
-              check_order(&order, &paths, &err) &&
+    bool ok = options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, NULL},
+                           arguments, &paths, &err) &&
+              check_options(&options, &paths, &err) &&
               load(BUFFER_ITEMS(&paths, char *)[0], &a, &err) &&
               load(BUFFER_ITEMS(&paths, char *)[1], &b, &err);
-    int status = ok ? judge(&order, &a, &b, &err) : EXIT_TROUBLE;
-    if (status == EXIT_TROUBLE)
+    int status = ok ? compare_images(&options, &a, &b, &err) : EXIT_ERROR;
+    if (status == EXIT_ERROR)
         log_line("%s", err.detail);
     free(a.pixels);
     free(b.pixels);

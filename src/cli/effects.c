@@ -8,11 +8,11 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 
-struct order {
+struct options {
     bool json;
 };
 
-static const struct param flags[] = {{"json", BOOLEAN(struct order, json), NULL, NULL}};
+static const struct param flags[] = {{"json", BOOLEAN(struct options, json), NULL, NULL}};
 
 void effects_print_help(FILE *out)
 {
@@ -68,24 +68,24 @@ static bool print_named(const struct catalog *catalog, const char *name, bool as
 
 int effects_run(char *const *arguments)
 {
-    struct order order = {0};
+    struct options options = {0};
     struct settings settings;
     struct buffer names = {0};
     struct blob pack = {0};
     struct catalog catalog = {0};
     struct error err = {0};
     bool ok =
-        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &order, &settings}, arguments,
+        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, &settings}, arguments,
                      &names, &err) &&
         (BUFFER_COUNT(&names, char *) <= 1 ||
          fail(&err, ERR_BAD_VALUE, "name at most one effect")) &&
         catalog_pack(settings.service.effects_dir, &pack, &err) &&
         catalog_init(&catalog, &pack, &err) &&
-        (!names.size || print_named(&catalog, *BUFFER_ITEMS(&names, char *), order.json, &err));
+        (!names.size || print_named(&catalog, *BUFFER_ITEMS(&names, char *), options.json, &err));
     if (!ok)
         log_line("%s", err.detail);
     else if (!names.size)
-        print_all(&catalog, order.json);
+        print_all(&catalog, options.json);
     catalog_finish(&catalog);
     blob_finish(&pack);
     buffer_finish(&names);

@@ -15,7 +15,7 @@
 #define SCHEME "http://"
 #define ROUTE "/readyz"
 
-struct order {
+struct options {
     int64_t within_s;
 };
 
@@ -25,7 +25,7 @@ struct target {
 };
 
 static const struct param flags[] = {
-    {"within", INTEGER(struct order, within_s, 1, 3600), "3", "Seconds to wait for the answer."},
+    {"within", INTEGER(struct options, within_s, 1, 3600), "3", "Seconds to wait for the answer."},
 };
 
 static char timeout_message[512];
@@ -44,7 +44,7 @@ void health_print_help(FILE *out)
           out);
 }
 
-static bool aim(struct target *target, const char *url, struct error *err)
+static bool parse_target(struct target *target, const char *url, struct error *err)
 {
     static const char *const wildcards[][2] = {{"0.0.0.0:", "127.0.0.1:"}, {"[::]:", "[::1]:"}};
     const char *rest = url + (text_starts_with(url, SCHEME) ? strlen(SCHEME) : 0), *loopback = "";
@@ -77,7 +77,7 @@ static bool resolve(const char *authority, struct addrinfo **found, struct error
 }
 
 /* Returns a socket, or -1. */
-static int reach(const char *authority, struct error *err)
+static int connect_to(const char *authority, struct error *err)
 {
     struct addrinfo *found;
     int fd = -1, reason = 0;
@@ -98,7 +98,7 @@ static int reach(const char *authority, struct error *err)
 
 static bool ask(const struct target *target, struct error *err)
 {
-    int fd = reach(target->authority, err);
+    int fd = connect_to(target->authority, err);
     if (fd < 0)
         return false;
     char reply[4096] = "";
@@ -113,7 +113,7 @@ static bool ask(const struct target *target, struct error *err)
            fail(err, ERR_INTERNAL, "%s is not ready: %s", target->authority, status);
 }
 
-static void give_up(int number)
+static void exit_on_timeout(int number)
 {
     (void)number;
     (void)!write(STDERR_FILENO, timeout_message, strlen(timeout_message));
@@ -126,7 +126,7 @@ static bool probe(const struct target *target, unsigned within_s, struct error *
     snprintf(timeout_message, sizeof timeout_message,
              "facetd: no answer from %s in %u s (--within)\n", target->authority, within_s);
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGALRM, give_up);
+    signal(SIGALRM, exit_on_timeout);
     alarm(within_s);
     bool ready = ask(target, err);
     alarm(0);
@@ -135,19 +135,19 @@ static bool probe(const struct target *target, unsigned within_s, struct error *
 
 int health_run(char *const *arguments)
 {
-    struct order order = {0};
+    struct options options = {0};
     struct settings settings;
     struct target target;
     struct buffer urls = {0};
     struct error err = {0};
-    bool understood =
-        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &order, &settings}, arguments,
+    bool parsed =
+        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, &settings}, arguments,
                      &urls, &err) &&
         (BUFFER_COUNT(&urls, char *) <= 1 || fail(&err, ERR_BAD_VALUE, "give at most one URL")) &&
-        aim(&target, urls.size ? *BUFFER_ITEMS(&urls, char *) : settings.listen, &err);
+        parse_target(&target, urls.size ? *BUFFER_ITEMS(&urls, char *) : settings.listen, &err);
     buffer_finish(&urls);
-    if (understood && probe(&target, (unsigned)order.within_s, &err))
+    if (parsed && probe(&target, (unsigned)options.within_s, &err))
         return printf("%s is ready\n", target.authority) < 0;
     log_line("%s", err.detail);
-    return understood ? EXIT_FAILURE : EXIT_USAGE;
+    return parsed ? EXIT_FAILURE : EXIT_USAGE;
 }

@@ -9,11 +9,11 @@
 #include "cli/source.h"
 #include "mesh/demo.h"
 
-struct order {
+struct options {
     bool json;
 };
 
-static const struct param flags[] = {{"json", BOOLEAN(struct order, json), NULL, NULL}};
+static const struct param flags[] = {{"json", BOOLEAN(struct options, json), NULL, NULL}};
 
 void info_print_help(FILE *out)
 {
@@ -83,7 +83,7 @@ static void print_point(const char *label, struct vec point)
     printf("%-10s %g, %g, %g\n", label, point.x, point.y, point.z);
 }
 
-static void print_readably(const struct store_entry *entry)
+static void print_text(const struct store_entry *entry)
 {
     const struct mesh_info *info = &entry->info;
     printf("name       %s\nformat     %s\ntriangles  %llu\nlines      %llu\npoints     %llu\n",
@@ -100,23 +100,22 @@ static void print_readably(const struct store_entry *entry)
 
 int info_run(char *const *arguments)
 {
-    struct order order = {0};
+    struct options options = {0};
     struct settings settings;
     struct store_entry entry = {0};
     struct buffer paths = {0};
     struct error err = {0};
-    bool understood =
-        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &order, &settings}, arguments,
-                     &paths, &err) &&
-        (BUFFER_COUNT(&paths, char *) == 1 ||
-         fail(&err, ERR_BAD_VALUE, "name one model; see --help"));
-    bool ok = understood && describe(*BUFFER_ITEMS(&paths, char *), &settings, &entry, &err);
+    bool parsed = options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, &settings},
+                               arguments, &paths, &err) &&
+                  (BUFFER_COUNT(&paths, char *) == 1 ||
+                   fail(&err, ERR_BAD_VALUE, "name one model; see --help"));
+    bool ok = parsed && describe(*BUFFER_ITEMS(&paths, char *), &settings, &entry, &err);
     buffer_finish(&paths);
     if (!ok)
         log_line("%s", err.detail);
-    else if (order.json)
+    else if (options.json)
         options_print_json(record_describe(&entry));
     else
-        print_readably(&entry);
-    return ok ? EXIT_SUCCESS : understood ? EXIT_FAILURE : EXIT_USAGE;
+        print_text(&entry);
+    return ok ? EXIT_SUCCESS : parsed ? EXIT_FAILURE : EXIT_USAGE;
 }

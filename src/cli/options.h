@@ -9,12 +9,13 @@ struct options_desc {
     struct settings *settings; /* Takes the other flags; NULL for a command without settings. */
 };
 
-/* Appends the operands to `operands`, each a borrowed char *. All that follows "--" is one. */
+/* Appends the operands to `operands`, each a borrowed char *. Every argument after "--" is an
+ * operand. */
 bool options_read(const struct options_desc *desc, char *const *arguments, struct buffer *operands,
                   struct error *err);
 
-/* What --json prints. Takes the reference. */
+/* Prints a value as --json does, and takes over the reference. */
 void options_print_json(json_t *value);
 
-/* Help on a request's field: its name, default, values and description. */
+/* Prints help on a request's field: its name, default, values and description. */
 void options_print_field(FILE *out, const char *prefix, const struct param *field);

@@ -116,20 +116,20 @@ void output_make_folders(const char *path)
     }
 }
 
-bool output_identify(const char *path, FILE *standard, char identity[OUTPUT_IDENTITY_SIZE])
+bool output_file_id(const char *path, FILE *standard, char file_id[OUTPUT_FILE_ID_SIZE])
 {
     struct stat status;
     if ((strcmp(path, "-") == 0 ? fstat(fileno(standard), &status) : stat(path, &status)) != 0)
         return false;
-    snprintf(identity, OUTPUT_IDENTITY_SIZE, "%llx:%llx", (unsigned long long)status.st_dev,
+    snprintf(file_id, OUTPUT_FILE_ID_SIZE, "%llx:%llx", (unsigned long long)status.st_dev,
              (unsigned long long)status.st_ino);
     return S_ISREG(status.st_mode);
 }
 
-bool output_spares(const char *path, const char *input, struct error *err)
+bool output_check_overwrite(const char *path, const char *input, struct error *err)
 {
-    char to[OUTPUT_IDENTITY_SIZE], from[OUTPUT_IDENTITY_SIZE];
-    bool same = output_identify(path, stdout, to) && output_identify(input, stdin, from) &&
+    char to[OUTPUT_FILE_ID_SIZE], from[OUTPUT_FILE_ID_SIZE];
+    bool same = output_file_id(path, stdout, to) && output_file_id(input, stdin, from) &&
                 strcmp(to, from) == 0;
     return !same || fail(err, ERR_CONFLICT,
                          "writing %s would replace the input %s; choose another name", path, input);

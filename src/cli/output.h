@@ -1,6 +1,6 @@
 /* A file that a command writes, which appears whole or not at all: it has a temporary name until
  * output_commit, and a signal that ends the program removes it. "-" is standard output, and a pipe
- * or a device is written as it is. One at a time. A zeroed output is closed. */
+ * or a device is written as it is. Only one may be open at a time. A zeroed output is closed. */
 #pragma once
 
 #include <limits.h>
@@ -25,11 +25,11 @@ void output_finish(struct output *output);
 /* Makes the missing folders of a file's path. A failure shows when the file is opened. */
 void output_make_folders(const char *path);
 
-enum { OUTPUT_IDENTITY_SIZE = 40 };
+enum { OUTPUT_FILE_ID_SIZE = 40 };
 
-/* Text that is the same for every name of one plain file, "-" being `standard`. False for anything
- * but a plain file. */
-bool output_identify(const char *path, FILE *standard, char identity[OUTPUT_IDENTITY_SIZE]);
+/* Writes a file's device and inode as text, which is the same for all its names. "-" stands for
+ * `standard`. Returns false for anything but a plain file. */
+bool output_file_id(const char *path, FILE *standard, char file_id[OUTPUT_FILE_ID_SIZE]);
 
 /* Fails when writing `path` would replace the file `input`, by whatever name. Either may be "-". */
-bool output_spares(const char *path, const char *input, struct error *err);
+bool output_check_overwrite(const char *path, const char *input, struct error *err);

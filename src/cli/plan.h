@@ -24,8 +24,8 @@ bool plan_init(struct plan *plan, char *const *models, size_t count, const char 
                struct error *err);
 void plan_finish(struct plan *plan);
 
-/* These fail when an output would replace, by whatever name: a file; any file of a source; any file
- * of any model, which takes reading them all. */
-bool plan_spares_file(const struct plan *plan, const char *path, struct error *err);
-bool plan_spares_source(const struct plan *plan, const struct source *source, struct error *err);
-bool plan_spares_models(const struct plan *plan, int64_t max_model_mb, struct error *err);
+/* These fail when an output would replace an input, under any of its names. They check one file,
+ * every file of one source, and every file of every model; the last has to read all the models. */
+bool plan_check_file(const struct plan *plan, const char *path, struct error *err);
+bool plan_check_source(const struct plan *plan, const struct source *source, struct error *err);
+bool plan_check_models(const struct plan *plan, int64_t max_model_mb, struct error *err);

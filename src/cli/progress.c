@@ -10,7 +10,7 @@
 
 enum { DEFAULT_COLUMNS = 80, LABEL_SIZE = 32 };
 
-static int shown; /* Columns. Spaces erase them, which needs no escape codes. */
+static int shown; /* The bar's width in columns. Spaces erase it, with no escape codes. */
 
 /* A line that wrapped could not be drawn over, so the last column stays free. */
 static int usable_columns(void)

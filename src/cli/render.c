@@ -13,22 +13,22 @@
 #include "cli/render_arguments.h"
 #include "service/job.h"
 
-struct order {
+struct options {
     char output[PATH_MAX], request[PATH_MAX];
 };
 
 struct run {
-    struct order order;
+    struct options options;
     struct settings settings;
-    struct wish wish;
+    struct render_arguments arguments;
     struct plan plan;
     struct service service;
     struct model *second;
 };
 
 static const struct param flags[] = {
-    {"output", TEXT(struct order, output), NULL, NULL},
-    {"request", TEXT(struct order, request), NULL, NULL},
+    {"output", TEXT(struct options, output), NULL, NULL},
+    {"request", TEXT(struct options, request), NULL, NULL},
 };
 
 void render_print_help(FILE *out)
@@ -62,45 +62,47 @@ void render_print_help(FILE *out)
                              "max-frames max-megapixels " SETTINGS_OF_IMPORT);
 }
 
-static bool check_order(const struct run *run, const struct buffer *models, struct error *err)
+static bool check_options(const struct run *run, const struct buffer *models, struct error *err)
 {
-    int readers = (strcmp(run->order.request, "-") == 0);
+    int readers = (strcmp(run->options.request, "-") == 0);
     for (size_t i = 0; i < BUFFER_COUNT(models, char *); i++)
         readers += strcmp(BUFFER_ITEMS(models, char *)[i], "-") == 0;
     if (models->size == 0)
         return fail(err, ERR_MISSING_FIELD, "name a model, such as demo:knot; see --help");
-    if (!run->order.output[0])
+    if (!run->options.output[0])
         return fail(err, ERR_MISSING_FIELD, "name the output with -o, such as -o picture.png");
     return readers <= 1 || fail(err, ERR_CONFLICT, "only one input can be -, standard input");
 }
 
-static bool understand(struct run *run, char *const *arguments, struct error *err)
+static bool parse_arguments(struct run *run, char *const *arguments, struct error *err)
 {
     struct buffer operands = {0}, models = {0};
-    const struct order *order = &run->order;
+    const struct options *options = &run->options;
     bool ok =
-        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &run->order, &run->settings},
+        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &run->options, &run->settings},
                      arguments, &operands, err);
-    struct wish_desc wish = {BUFFER_ITEMS(&operands, char *), BUFFER_COUNT(&operands, char *),
-                             order->request, order->output, &run->settings.service};
-    for (size_t i = 0; i < wish.operand_count; i++)
-        if (!wish_is_field(wish.operands[i]))
-            *BUFFER_PUSH(&models, char *) = wish.operands[i];
-    ok = ok && check_order(run, &models, err) && wish_init(&run->wish, &wish, err) &&
+    struct render_arguments_desc desc = {BUFFER_ITEMS(&operands, char *),
+                                         BUFFER_COUNT(&operands, char *), options->request,
+                                         options->output, &run->settings.service};
+    for (size_t i = 0; i < desc.operand_count; i++)
+        if (!render_arguments_is_field(desc.operands[i]))
+            *BUFFER_PUSH(&models, char *) = desc.operands[i];
+    ok = ok && check_options(run, &models, err) &&
+         render_arguments_init(&run->arguments, &desc, err) &&
          plan_init(&run->plan, BUFFER_ITEMS(&models, char *), BUFFER_COUNT(&models, char *),
-                   order->output, err);
+                   options->output, err);
     buffer_finish(&operands);
     buffer_finish(&models);
     return ok;
 }
 
 /* A lone model is checked when it is read for drawing, so that it is read only once. */
-static bool spare_inputs(const struct run *run, struct error *err)
+static bool check_inputs_survive(const struct run *run, struct error *err)
 {
     const struct plan *plan = &run->plan;
-    return plan_spares_file(plan, run->order.request, err) &&
-           plan_spares_file(plan, run->settings.config, err) &&
-           (plan->count == 1 || plan_spares_models(plan, run->settings.api.max_model_mb, err));
+    return plan_check_file(plan, run->options.request, err) &&
+           plan_check_file(plan, run->settings.config, err) &&
+           (plan->count == 1 || plan_check_models(plan, run->settings.api.max_model_mb, err));
 }
 
 static bool start_service(struct run *run, struct error *err)
@@ -109,7 +111,7 @@ static bool start_service(struct run *run, struct error *err)
     desc->no_data_dir = true;
     desc->mesh_dir[0] = '\0';
     desc->queue = 0; /* Nothing waits, so no spare worker starts. */
-    desc->max_workers = run->wish.frames;
+    desc->max_workers = run->arguments.frames;
     desc->skip_warm_up = true;
     return service_init(&run->service, desc, err);
 }
@@ -132,13 +134,13 @@ static bool read_source(const struct run *run, struct source *source, const char
                         struct error *err)
 {
     return source_init(source, path, run->settings.api.max_model_mb, err) &&
-           plan_spares_source(&run->plan, source, err);
+           plan_check_source(&run->plan, source, err);
 }
 
-/* As the daemon would keep it, since there a second mesh is always a stored one. */
+/* Imports it as a stored mesh, because in the daemon a second mesh is always a stored one. */
 static bool import_second(struct run *run)
 {
-    const char *path = run->wish.second;
+    const char *path = run->arguments.second;
     struct source source;
     struct error err = {0};
     if (read_source(run, &source, path, &err))
@@ -162,15 +164,15 @@ static bool write_still(struct job *job, struct output *output, struct error *er
 
 static bool write_sequence(struct job *job, struct output *output, struct error *err)
 {
-    struct buffer stretch = {0};
+    struct buffer chunk = {0};
     bool ok;
     do {
-        stretch.size = 0;
-        ok = job_read_sequence(job, &stretch, err) &&
-             output_write(output, stretch.data, stretch.size, err);
-    } while (ok && stretch.size > 0);
+        chunk.size = 0;
+        ok = job_read_sequence(job, &chunk, err) &&
+             output_write(output, chunk.data, chunk.size, err);
+    } while (ok && chunk.size > 0);
     progress_clear();
-    buffer_finish(&stretch);
+    buffer_finish(&chunk);
     return ok;
 }
 
@@ -185,8 +187,8 @@ static bool draw(struct run *run, const struct plan_step *step, const struct sou
                  struct output *output, struct error *err)
 {
     if (!source->upload)
-        wish_set_mesh(&run->wish, step->model);
-    struct job_desc desc = {.fields = &run->wish.fields,
+        render_arguments_set_mesh(&run->arguments, step->model);
+    struct job_desc desc = {.fields = &run->arguments.fields,
                             .upload = source->upload,
                             .second = run->second,
                             .progress = show_progress,
@@ -194,20 +196,20 @@ static bool draw(struct run *run, const struct plan_step *step, const struct sou
     struct job *job = job_create(&run->service, &desc, err);
     if (!job)
         return false;
-    warn(step->model, job_facts(job)->infos[0]);
-    bool ok = job_facts(job)->is_sequence ? write_sequence(job, output, err)
-                                          : write_still(job, output, err);
+    warn(step->model, job_info(job)->meshes[0]);
+    bool ok = job_info(job)->is_sequence ? write_sequence(job, output, err)
+                                         : write_still(job, output, err);
     job_destroy(job);
     return ok;
 }
 
-static bool take_step(struct run *run, const struct plan_step *step)
+static bool render_step(struct run *run, const struct plan_step *step)
 {
     struct source source;
     struct output output = {0};
     struct error err = {0};
     bool ok = read_source(run, &source, step->model, &err);
-    if (ok && strstr(run->order.output, PLAN_PLACEHOLDER))
+    if (ok && strstr(run->options.output, PLAN_PLACEHOLDER))
         output_make_folders(step->output);
     ok = ok && output_init(&output, step->output, &err) &&
          draw(run, step, &source, &output, &err) && output_commit(&output, &err);
@@ -218,13 +220,13 @@ static bool take_step(struct run *run, const struct plan_step *step)
     return ok;
 }
 
-static int carry_out(struct run *run)
+static int render_all(struct run *run)
 {
     size_t failures = 0;
-    if (run->wish.second[0] && !import_second(run))
+    if (run->arguments.second[0] && !import_second(run))
         return EXIT_FAILURE;
     for (size_t i = 0; i < run->plan.count; i++)
-        failures += !take_step(run, &run->plan.steps[i]);
+        failures += !render_step(run, &run->plan.steps[i]);
     if (failures > 0 && run->plan.count > 1)
         log_line("%zu of %zu models failed", failures, run->plan.count);
     return failures > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -234,16 +236,16 @@ int render_run(char *const *arguments)
 {
     struct run *run = NEW(struct run);
     struct error err = {0};
-    bool understood = understand(run, arguments, &err) && spare_inputs(run, &err);
-    int status = understood ? EXIT_FAILURE : EXIT_USAGE;
-    if (understood && start_service(run, &err))
-        status = carry_out(run);
+    bool parsed = parse_arguments(run, arguments, &err) && check_inputs_survive(run, &err);
+    int status = parsed ? EXIT_FAILURE : EXIT_USAGE;
+    if (parsed && start_service(run, &err))
+        status = render_all(run);
     else
         log_line("%s", err.detail);
     model_release(run->second);
     service_finish(&run->service);
     plan_finish(&run->plan);
-    wish_finish(&run->wish);
+    render_arguments_finish(&run->arguments);
     free(run);
     return status;
 }

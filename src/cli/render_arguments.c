@@ -7,14 +7,14 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-#define STAND_IN "second" /* The name that a second model goes by in the fields. */
+#define SECOND_MESH_NAME "second" /* Replaces a second model's path in the fields. */
 
 static const char *const formats[][2] = {
     {".png", "png"}, {".apng", "png"}, {".jpg", "jpeg"}, {".jpeg", "jpeg"}, {".webp", "webp"},
     {".gif", "gif"}, {".zip", "zip"},  {".stl", "stl"},  {".glb", "glb"},
 };
 
-bool wish_is_field(const char *operand)
+bool render_arguments_is_field(const char *operand)
 {
     size_t length = strcspn(operand, "=/");
     return length > 0 && operand[length] == '=' && access(operand, F_OK) != 0;
@@ -63,7 +63,7 @@ static bool add_format(struct fields *fields, const char *output, struct error *
                 extension);
 }
 
-/* Empty when the field is missing, or is no string. */
+/* Empty when the field is missing, or is not a string. */
 static const char *text_of(const struct fields *fields, const char *name)
 {
     const json_t *value = json_object_get(fields->texts, name);
@@ -71,57 +71,61 @@ static const char *text_of(const struct fields *fields, const char *name)
     return text ? text : "";
 }
 
-static void take_second(struct wish *wish, const struct catalog *catalog)
+static void take_second(struct render_arguments *arguments, const struct catalog *catalog)
 {
     const struct param *param = NULL;
     for (size_t i = 0; i < catalog->count; i++)
-        if (strcmp(catalog->names[i], text_of(&wish->fields, "effect")) == 0)
+        if (strcmp(catalog->names[i], text_of(&arguments->fields, "effect")) == 0)
             param = effect_second_mesh(&catalog->effects[i]);
     if (!param)
         return;
     char field[128];
     snprintf(field, sizeof field, "params.%s", param->name);
-    const char *path = text_of(&wish->fields, field);
+    const char *path = text_of(&arguments->fields, field);
     if (!path[0] || text_starts_with(path, DEMO_PREFIX))
         return;
-    text_copy(wish->second, sizeof wish->second, path);
-    replace(&wish->fields, field, STAND_IN);
+    text_copy(arguments->second, sizeof arguments->second, path);
+    replace(&arguments->fields, field, SECOND_MESH_NAME);
 }
 
-static bool check(struct wish *wish, const struct service_desc *service, struct error *err)
+static bool check(struct render_arguments *arguments, const struct service_desc *service,
+                  struct error *err)
 {
     struct blob pack = {0};
     struct catalog catalog = {0};
     struct timeline timeline = {0};
     bool ok = catalog_pack(service->effects_dir, &pack, err) && catalog_init(&catalog, &pack, err);
     if (ok)
-        take_second(wish, &catalog);
-    ok = ok && request_parse(&wish->fields, &catalog, &service->request, &timeline, err);
-    wish->frames = (int)timeline.scene.sequence.count;
+        take_second(arguments, &catalog);
+    ok = ok && request_parse(&arguments->fields, &catalog, &service->request, &timeline, err);
+    arguments->frames = (int)timeline.scene.sequence.count;
     timeline_finish(&timeline);
     catalog_finish(&catalog);
     blob_finish(&pack);
     return ok;
 }
 
-bool wish_init(struct wish *wish, const struct wish_desc *desc, struct error *err)
+bool render_arguments_init(struct render_arguments *arguments,
+                           const struct render_arguments_desc *desc, struct error *err)
 {
-    *wish = (struct wish){0};
-    if (desc->request[0] && !add_request(&wish->fields, desc->request, err))
+    *arguments = (struct render_arguments){0};
+    if (desc->request[0] && !add_request(&arguments->fields, desc->request, err))
         return false;
-    json_object_del(wish->fields.values, "mesh");
+    json_object_del(arguments->fields.values, "mesh");
     for (size_t i = 0; i < desc->operand_count; i++)
-        if (wish_is_field(desc->operands[i]) && !add_operand(&wish->fields, desc->operands[i], err))
+        if (render_arguments_is_field(desc->operands[i]) &&
+            !add_operand(&arguments->fields, desc->operands[i], err))
             return false;
-    return add_format(&wish->fields, desc->output, err) && check(wish, desc->service, err);
+    return add_format(&arguments->fields, desc->output, err) &&
+           check(arguments, desc->service, err);
 }
 
-void wish_finish(struct wish *wish)
+void render_arguments_finish(struct render_arguments *arguments)
 {
-    fields_finish(&wish->fields);
+    fields_finish(&arguments->fields);
 }
 
-void wish_set_mesh(struct wish *wish, const char *name)
+void render_arguments_set_mesh(struct render_arguments *arguments, const char *name)
 {
-    replace(&wish->fields, "mesh", name);
+    replace(&arguments->fields, "mesh", name);
 }

@@ -3,27 +3,28 @@
 
 #include "service/service.h"
 
-struct wish_desc {
-    char *const *operands; /* Those that are no field are left alone. */
+struct render_arguments_desc {
+    char *const *operands; /* Those that are not FIELD=VALUE are ignored. */
     size_t operand_count;
     const char *request; /* A file of JSON, "-", or empty. Operands win over it. */
     const char *output;  /* Its extension gives the format, unless a field does. */
     const struct service_desc *service;
 };
 
-/* A zeroed wish is empty. */
-struct wish {
+/* A zeroed one is empty. */
+struct render_arguments {
     struct fields fields;
     char second[PATH_MAX]; /* The path of the effect's second model; empty for none or a demo. */
     int frames;
 };
 
 /* Whether an operand is FIELD=VALUE, and not the name of a file. */
-bool wish_is_field(const char *operand);
+bool render_arguments_is_field(const char *operand);
 
-/* Needs wish_finish even after a failure. */
-bool wish_init(struct wish *wish, const struct wish_desc *desc, struct error *err);
-void wish_finish(struct wish *wish);
+/* Needs render_arguments_finish even after a failure. */
+bool render_arguments_init(struct render_arguments *arguments,
+                           const struct render_arguments_desc *desc, struct error *err);
+void render_arguments_finish(struct render_arguments *arguments);
 
 /* Names the mesh to draw when no upload comes with the fields. */
-void wish_set_mesh(struct wish *wish, const char *name);
+void render_arguments_set_mesh(struct render_arguments *arguments, const char *name);

@@ -17,7 +17,7 @@ void serve_print_help(FILE *out)
     settings_print_help(out);
 }
 
-/* Before any thread starts, so that all inherit the mask and only sigwait sees these. */
+/* Runs before any thread starts, so that all inherit the mask and only sigwait gets the signals. */
 static void prepare_process(sigset_t *stop_signals)
 {
     sigemptyset(stop_signals);
@@ -89,9 +89,9 @@ int serve_run(char *const *arguments)
     struct settings settings;
     struct error err = {0};
     log_as_service();
-    bool understood = settings_read(&settings, arguments, &err);
-    if (understood && serve(&settings, &err))
+    bool parsed = settings_read(&settings, arguments, &err);
+    if (parsed && serve(&settings, &err))
         return EXIT_SUCCESS;
     log_line("%s", err.detail);
-    return understood ? EXIT_FAILURE : EXIT_USAGE;
+    return parsed ? EXIT_FAILURE : EXIT_USAGE;
 }

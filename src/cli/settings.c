@@ -280,7 +280,7 @@ static bool read_config(struct settings *settings, const char *path, struct erro
     return ok;
 }
 
-/* The file has the least say, so it is read first, although the others name it. */
+/* Flags and variables override the file, so it is read first, although they give its path. */
 static const char *find_config(char *const *arguments)
 {
     const char *path = getenv(VARIABLE_PREFIX "CONFIG");

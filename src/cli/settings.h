@@ -22,7 +22,7 @@ bool settings_read(struct settings *settings, char *const *arguments, struct err
 
 void settings_print_help(FILE *out);
 
-/* The same for some of them, named between spaces. */
+/* Prints help on the settings in `names`, which are separated by spaces. */
 void settings_print_some(FILE *out, const char *names);
 #define SETTINGS_OF_IMPORT \
     "max-model-mb max-triangles max-unpacked-mb max-texture-side import-memory-mb"
@@ -38,5 +38,5 @@ struct flag {
 /* Reads `--name value` or `--name=value`, and moves past it. */
 bool settings_take_flag(char *const **arguments, struct flag *flag, struct error *err);
 
-/* Refuses a flag that is no setting, and suggests one of those or of a command's `own`. */
+/* Refuses a flag that is not a setting, and suggests the nearest setting or flag of `own`. */
 bool settings_check_flag(const char *name, struct param_table own, struct error *err);

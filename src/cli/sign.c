@@ -14,15 +14,15 @@
 
 #define ROUTE "/v1/render?"
 
-struct order {
+struct options {
     const char *url;
     int64_t expires, expires_in;
 };
 
 static const struct param flags[] = {
-    {"expires", INTEGER(struct order, expires, 1, 1e11), NULL,
+    {"expires", INTEGER(struct options, expires, 1, 1e11), NULL,
      "When the URL stops working, in Unix seconds."},
-    {"expires-in", INTEGER(struct order, expires_in, 1, 1e10), NULL,
+    {"expires-in", INTEGER(struct options, expires_in, 1, 1e10), NULL,
      "The same, in seconds from now."},
 };
 
@@ -36,15 +36,15 @@ void sign_print_help(FILE *out)
         fprintf(out, "  --%-12s %s\n", flags[i].name, flags[i].description);
 }
 
-/* Takes what is its own, and passes the rest on as settings. */
-static bool read_order(struct order *order, char *const *arguments, struct buffer *rest,
-                       struct error *err)
+/* Reads this command's URL and flags, and appends the other flags to `rest` as settings. */
+static bool read_options(struct options *options, char *const *arguments, struct buffer *rest,
+                         struct error *err)
 {
     while (*arguments) {
         char *const *start = arguments;
         struct flag flag;
-        if (!order->url && !text_starts_with(*arguments, "--")) {
-            order->url = *arguments++;
+        if (!options->url && !text_starts_with(*arguments, "--")) {
+            options->url = *arguments++;
             continue;
         }
         if (!settings_take_flag(&arguments, &flag, err))
@@ -53,7 +53,7 @@ static bool read_order(struct order *order, char *const *arguments, struct buffe
             param_find((struct param_table){flags, LENGTH(flags)}, flag.name + 2);
         if (!own)
             buffer_append(rest, start, (size_t)(arguments - start) * sizeof *start);
-        else if (!param_store_text(own, flag.name, flag.value, order, err))
+        else if (!param_store_text(own, flag.name, flag.value, options, err))
             return false;
     }
     *BUFFER_PUSH(rest, char *) = NULL;
@@ -68,14 +68,14 @@ static bool has_parameter(const char *target, const char *name)
     return false;
 }
 
-static bool check_order(const struct order *order, const char *keys, struct error *err)
+static bool check_options(const struct options *options, const char *keys, struct error *err)
 {
-    const char *target = order->url ? order->url + cors_origin_size(order->url) : "";
+    const char *target = options->url ? options->url + cors_origin_size(options->url) : "";
     if (!text_starts_with(target, ROUTE) || !target[strlen(ROUTE)])
         return fail(err, ERR_BAD_VALUE, "give a URL to sign, such as '" ROUTE "mesh=demo:knot'");
     if (has_parameter(target, "sig="))
         return fail(err, ERR_BAD_VALUE, "the URL is signed already; remove its sig");
-    if (has_parameter(target, "expires=") + !!order->expires + !!order->expires_in > 1)
+    if (has_parameter(target, "expires=") + !!options->expires + !!options->expires_in > 1)
         return fail(err, ERR_CONFLICT, "give only one of --expires, --expires-in and expires=");
     return *keys || fail(err, ERR_MISSING_FIELD,
                          "set --signing-key-file or --signing-key (FACETD_SIGNING_KEY)");
@@ -91,31 +91,31 @@ static void append_escaped(struct buffer *out, const char *target)
             buffer_printf(out, "%c", *c);
 }
 
-static void print_signed(const struct order *order, const char *keys)
+static void print_signed(const struct options *options, const char *keys)
 {
     struct buffer target = {0};
-    size_t origin = cors_origin_size(order->url);
-    int64_t expires = order->expires_in ? time(NULL) + order->expires_in : order->expires;
-    append_escaped(&target, order->url + origin);
+    size_t origin = cors_origin_size(options->url);
+    int64_t expires = options->expires_in ? time(NULL) + options->expires_in : options->expires;
+    append_escaped(&target, options->url + origin);
     if (expires)
         buffer_printf(&target, "&expires=%" PRId64, expires);
     signature_append(keys, &target);
-    printf("%.*s%s\n", (int)origin, order->url, (char *)target.data);
+    printf("%.*s%s\n", (int)origin, options->url, (char *)target.data);
     buffer_finish(&target);
 }
 
 int sign_run(char *const *arguments)
 {
-    struct order order = {0};
+    struct options options = {0};
     struct settings settings;
     struct buffer rest = {0};
     struct error err = {0};
     const char *keys = settings.api.access.signing_key;
-    bool ok = read_order(&order, arguments, &rest, &err) &&
+    bool ok = read_options(&options, arguments, &rest, &err) &&
               settings_read(&settings, BUFFER_ITEMS(&rest, char *), &err) &&
-              check_order(&order, keys, &err);
+              check_options(&options, keys, &err);
     if (ok)
-        print_signed(&order, keys);
+        print_signed(&options, keys);
     else
         log_line("%s", err.detail);
     buffer_finish(&rest);

@@ -26,33 +26,33 @@ struct identity identity_of(const struct timeline *timeline, bool is_upload, con
     return identity;
 }
 
-static bool foresee_mesh(struct store *store, const struct scene *scene, const char *name,
+static bool look_up_mesh(struct store *store, const struct scene *scene, const char *name,
                          struct store_entry *entry)
 {
     return name[0] && store_describe(store, name, entry, &(struct error){0}) &&
            !(scene->strict && entry->info.warning_count > 0);
 }
 
-static bool foresee(struct store *store, const struct timeline *timeline, struct identity *identity)
+static bool look_up(struct store *store, const struct timeline *timeline, struct identity *identity)
 {
     const struct scene *scene = &timeline->scene;
     const char *second_name = identity_second_mesh(timeline);
     struct store_entry first, second = {0};
-    bool ok = foresee_mesh(store, scene, scene->mesh, &first) &&
+    bool ok = look_up_mesh(store, scene, scene->mesh, &first) &&
               (!scene->version[0] || strcmp(scene->version, first.hash) == 0) &&
-              (!second_name[0] || foresee_mesh(store, scene, second_name, &second));
+              (!second_name[0] || look_up_mesh(store, scene, second_name, &second));
     if (ok)
         *identity = identity_of(timeline, false, first.hash, second.hash);
     return ok;
 }
 
-bool identity_foresee(struct service *service, const struct fields *fields,
+bool identity_look_up(struct service *service, const struct fields *fields,
                       struct identity *identity)
 {
     struct timeline timeline;
     bool ok =
         request_parse(fields, &service->catalog, &service->limits, &timeline, &(struct error){0}) &&
-        foresee(service->store, &timeline, identity);
+        look_up(service->store, &timeline, identity);
     timeline_finish(&timeline);
     return ok;
 }

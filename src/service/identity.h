@@ -5,7 +5,7 @@
 
 /* On one build and renderer, equal digests mean equal bytes. */
 struct identity {
-    char digest[DIGEST_SIZE]; /* Over the request, and the effect and the meshes that it uses. */
+    char digest[DIGEST_SIZE]; /* Covers the request, its effect and its meshes. */
     bool is_pinned;           /* No upload can change what the request gives. */
 };
 
@@ -16,7 +16,7 @@ const char *identity_second_mesh(const struct timeline *timeline);
 struct identity identity_of(const struct timeline *timeline, bool is_upload, const char *hash,
                             const char *second_hash);
 
-/* What a job on stored meshes would have now, found without loading a mesh or taking a place in
- * the queue. False for a request that job_create would refuse. */
-bool identity_foresee(struct service *service, const struct fields *fields,
+/* Finds the identity that a job on stored meshes would have now, without loading a mesh or taking
+ * a place in the queue. Returns false for a request that job_create would refuse. */
+bool identity_look_up(struct service *service, const struct fields *fields,
                       struct identity *identity);

@@ -16,17 +16,17 @@ struct job {
     bool (*abandoned)(const void *context);
     void (*progress)(const void *context, int done, int total);
     const void *context;
-    double looked_ms; /* When `abandoned` was last asked. */
+    double checked_ms; /* When `abandoned` was last asked. */
     bool admitted;
 
     struct timeline timeline;
     struct model *models[SCENE_MAX_MESHES];
     struct framing framing;
     struct encoding encoding;
-    struct job_facts facts;
+    struct job_info info;
 
     struct muxer *muxer;
-    struct task *ahead[MAX_AHEAD]; /* A ring, by frame. */
+    struct task *ahead[MAX_AHEAD]; /* A ring of the submitted frames, indexed by frame. */
     int submitted, collected;
     struct task_times times;
 };
@@ -38,12 +38,12 @@ static bool add_model(struct job *job, struct model *model, const char *field, s
             fields_blame(err, field);
         return false;
     }
-    const struct mesh_info *info = model->mesh.info;
-    job->models[job->facts.mesh_count] = model;
-    job->facts.infos[job->facts.mesh_count++] = info;
-    return !job->timeline.scene.strict || info->warning_count == 0 ||
+    const struct mesh_info *mesh = model->mesh.info;
+    job->models[job->info.mesh_count] = model;
+    job->info.meshes[job->info.mesh_count++] = mesh;
+    return !job->timeline.scene.strict || mesh->warning_count == 0 ||
            fail(err, ERR_MODEL_WARNING, "the model has a warning, which strict refuses: %s",
-                info->warnings[0]);
+                mesh->warnings[0]);
 }
 
 static struct model *import(struct job *job, const struct upload *upload, struct error *err)
@@ -51,7 +51,7 @@ static struct model *import(struct job *job, const struct upload *upload, struct
     double mark_ms = clock_now_ms();
     struct model *model =
         model_import_once(job->service->importer, upload, &job->service->observer, err);
-    job->facts.import_ms = clock_lap_ms(&mark_ms);
+    job->info.import_ms = clock_lap_ms(&mark_ms);
     return model;
 }
 
@@ -87,17 +87,18 @@ static bool find_models(struct job *job, const struct job_desc *desc, struct err
     return find_second(job, desc->second, err);
 }
 
-/* By the clock and not by the frame, since a run of quick frames may send the client nothing. */
+/* Checks at fixed intervals, because a run of quick frames may send the client nothing, and so
+ * would not notice that it has gone. */
 static bool check_client(struct job *job, struct error *err)
 {
-    if (!job->abandoned || clock_now_ms() < job->looked_ms + DEADLINE_POLL_MS)
+    if (!job->abandoned || clock_now_ms() < job->checked_ms + DEADLINE_POLL_MS)
         return true;
-    job->looked_ms = clock_now_ms();
+    job->checked_ms = clock_now_ms();
     return !job->abandoned(job->context) ||
            fail(err, ERR_CLIENT_LEFT, "the client closed its connection");
 }
 
-/* A frame's time starts when it is the next one due, so a sequence never waits on itself. */
+/* A frame's timeout starts when it is the next one due, so earlier frames do not count. */
 static bool await(struct job *job, struct task *task, struct error *err)
 {
     double deadline_ms = clock_now_ms() + job->service->timeout_s * 1e3;
@@ -117,14 +118,14 @@ static bool await(struct job *job, struct task *task, struct error *err)
 
 static struct frame frame_of(const struct job *job)
 {
-    struct frame frame = {.encoding = job->encoding, .mesh_count = job->facts.mesh_count};
+    struct frame frame = {.encoding = job->encoding, .mesh_count = job->info.mesh_count};
     for (size_t i = 0; i < frame.mesh_count; i++)
         frame.mesh_ids[i] = job->models[i]->id;
     return frame;
 }
 
-static bool survey(struct job *job, const struct frame *frame, struct buffer *points,
-                   struct error *err)
+static bool measure_effect_bounds(struct job *job, const struct frame *frame, struct buffer *points,
+                                  struct error *err)
 {
     char key[DIGEST_SIZE];
     digest_hex(frame, sizeof *frame, key);
@@ -144,15 +145,15 @@ static bool survey(struct job *job, const struct frame *frame, struct buffer *po
     return true;
 }
 
-static bool fit(struct job *job, struct error *err)
+static bool fit_camera(struct job *job, struct error *err)
 {
     const struct mesh *meshes[SCENE_MAX_MESHES];
-    for (size_t i = 0; i < job->facts.mesh_count; i++)
+    for (size_t i = 0; i < job->info.mesh_count; i++)
         meshes[i] = &job->models[i]->mesh;
     struct buffer points = {0};
     struct frame frame = frame_of(job);
-    frame.bounds_only = framing_wants_bounds(&job->timeline, job->facts.infos[0], &frame.scene);
-    if (frame.bounds_only && !survey(job, &frame, &points, err))
+    frame.bounds_only = framing_wants_bounds(&job->timeline, job->info.meshes[0], &frame.scene);
+    if (frame.bounds_only && !measure_effect_bounds(job, &frame, &points, err))
         return false;
     job->framing =
         framing_fit(&job->timeline, meshes, frame.mesh_count, frame.bounds_only ? &points : NULL);
@@ -160,17 +161,17 @@ static bool fit(struct job *job, struct error *err)
     return true;
 }
 
-static void plan(struct job *job)
+static void fill_info(struct job *job)
 {
     job->encoding = format_encoding(&job->timeline);
 
     struct scene first;
-    framing_scene(&job->framing, &job->timeline, 0, job->facts.infos[0], &first);
-    job->facts.mesh = job->timeline.scene.mesh;
-    job->facts.effect = job->timeline.effect->name;
-    job->facts.camera = first.camera;
-    job->facts.is_sequence = job->timeline.is_sequence;
-    job->facts.media_type = format_media_type(&job->timeline);
+    framing_scene(&job->framing, &job->timeline, 0, job->info.meshes[0], &first);
+    job->info.mesh = job->timeline.scene.mesh;
+    job->info.effect = job->timeline.effect->name;
+    job->info.camera = first.camera;
+    job->info.is_sequence = job->timeline.is_sequence;
+    job->info.media_type = format_media_type(&job->timeline);
 }
 
 struct job *job_create(struct service *service, const struct job_desc *desc, struct error *err)
@@ -180,17 +181,17 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     job->abandoned = desc->abandoned;
     job->progress = desc->progress;
     job->context = desc->context;
-    job->looked_ms = clock_now_ms();
+    job->checked_ms = clock_now_ms();
     job->admitted =
         request_parse(desc->fields, &service->catalog, &service->limits, &job->timeline, err) &&
         pool_admit(service->pool, err);
-    if (!job->admitted || !find_models(job, desc, err) || !fit(job, err)) {
+    if (!job->admitted || !find_models(job, desc, err) || !fit_camera(job, err)) {
         job_destroy(job);
         return NULL;
     }
-    plan(job);
-    job->facts.identity = identity_of(&job->timeline, desc->upload, job->models[0]->hash,
-                                      job->models[1] ? job->models[1]->hash : "");
+    fill_info(job);
+    job->info.identity = identity_of(&job->timeline, desc->upload, job->models[0]->hash,
+                                     job->models[1] ? job->models[1]->hash : "");
     return job;
 }
 
@@ -202,7 +203,7 @@ void job_destroy(struct job *job)
         muxer_destroy(job->muxer);
     for (int i = job->collected; i < job->submitted; i++)
         pool_cancel(job->service->pool, job->ahead[i % MAX_AHEAD]);
-    for (size_t i = 0; i < job->facts.mesh_count; i++)
+    for (size_t i = 0; i < job->info.mesh_count; i++)
         model_release(job->models[i]);
     if (job->admitted)
         pool_leave(job->service->pool);
@@ -210,9 +211,9 @@ void job_destroy(struct job *job)
     free(job);
 }
 
-const struct job_facts *job_facts(const struct job *job)
+const struct job_info *job_info(const struct job *job)
 {
-    return &job->facts;
+    return &job->info;
 }
 
 const struct task_times *job_times(const struct job *job)
@@ -220,19 +221,19 @@ const struct task_times *job_times(const struct job *job)
     return &job->times;
 }
 
-static void keep_ahead(struct job *job)
+static void submit_ahead(struct job *job)
 {
     int ahead = MIN(pool_size(job->service->pool) + 2, MAX_AHEAD);
     for (; job->submitted < MIN(job->collected + ahead, job->encoding.frames); job->submitted++) {
         struct frame frame = frame_of(job);
         framing_scene(&job->framing, &job->timeline, job->encoding.first_frame + job->submitted,
-                      job->facts.infos[0], &frame.scene);
+                      job->info.meshes[0], &frame.scene);
         job->ahead[job->submitted % MAX_AHEAD] =
             pool_submit(job->service->pool, &frame, job->models);
     }
 }
 
-static void tell_progress(const struct job *job)
+static void report_progress(const struct job *job)
 {
     if (job->progress && job->timeline.is_sequence)
         job->progress(job->context, job->collected, job->encoding.frames);
@@ -241,12 +242,12 @@ static void tell_progress(const struct job *job)
 static bool next_part(void *context, struct blob *part, struct error *err)
 {
     struct job *job = context;
-    keep_ahead(job);
+    submit_ahead(job);
     struct task *task = job->ahead[job->collected % MAX_AHEAD];
     if (!await(job, task, err))
         return false;
     job->collected++;
-    tell_progress(job);
+    report_progress(job);
     return pool_collect(task, part, &job->times, err);
 }
 
@@ -259,7 +260,7 @@ bool job_read_sequence(struct job *job, struct buffer *out, struct error *err)
 {
     if (!job->muxer) {
         job->muxer = muxer_create(&job->encoding, next_part, job);
-        tell_progress(job);
+        report_progress(job);
     }
     return muxer_read(job->muxer, out, err);
 }

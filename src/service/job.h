@@ -1,5 +1,5 @@
-/* One render request, from its fields to the bytes of its file. For one thread at a time.
- * A sequence keeps a few frames ahead of its reader, spread over the workers. */
+/* One render request, from its fields to the bytes of its file. Only one thread at a time may
+ * use a job. A sequence keeps a few frames ahead of its reader, spread over the workers. */
 #pragma once
 
 #include "service/identity.h"
@@ -7,20 +7,20 @@
 struct job_desc {
     const struct fields *fields;
     const struct upload *upload; /* The model, when it came with the request; else NULL. */
-    struct model *second;        /* Stands in for the mesh that the effect names; or NULL. */
+    struct model *second;        /* Replaces the mesh that the effect names; or NULL. */
     void (*progress)(const void *context, int done, int total); /* In a sequence; or NULL. */
-    bool (*abandoned)(const void *context); /* Asked while waiting: has the client gone? */
+    bool (*abandoned)(const void *context); /* Says whether the client has gone; or NULL. */
     const void *context;
 };
 
 /* What is known before any frame is drawn. */
-struct job_facts {
-    struct identity identity;  /* By the meshes that the job holds, whatever their names do. */
+struct job_info {
+    struct identity identity;  /* Of the meshes that the job holds. */
     const char *mesh, *effect; /* Their names. */
     const char *media_type;
     bool is_sequence;
     struct camera camera; /* At the first frame of the whole sequence. */
-    const struct mesh_info *infos[SCENE_MAX_MESHES];
+    const struct mesh_info *meshes[SCENE_MAX_MESHES];
     size_t mesh_count;
     double import_ms;
 };
@@ -34,13 +34,13 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
 /* Drops whatever has not been drawn. */
 void job_destroy(struct job *job);
 
-const struct job_facts *job_facts(const struct job *job);
+const struct job_info *job_info(const struct job *job);
 
-/* Of the frame that ended last. */
+/* The stage times of the frame that ended last. */
 const struct task_times *job_times(const struct job *job);
 
 /* For a still: blocks, then hands over the whole file. */
 bool job_take_still(struct job *job, struct blob *file, struct error *err);
 
-/* For a sequence: blocks, then appends the next stretch of the file; nothing at its end. */
+/* For a sequence: blocks, then appends the next bytes of the file, or none at its end. */
 bool job_read_sequence(struct job *job, struct buffer *out, struct error *err);

@@ -1,1 +1,3 @@
-sources += files('format.c', 'identity.c', 'job.c', 'pool.c', 'queue.c', 'service.c', 'worker.c')
+sources += files(
+  'format.c', 'identity.c', 'job.c', 'pool.c', 'queue.c', 'service.c', 'worker.c', 'worker_main.c',
+)

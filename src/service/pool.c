@@ -8,17 +8,17 @@
 #include "base/text.h"
 #include "service/queue.h"
 
-#define CHECKUP_MS 250.0 /* How often an idle worker is checked on. */
+#define LIVENESS_CHECK_MS 250.0 /* How often to check that an idle worker is alive. */
 #define START_MS 120e3
 #define FORGET_MS 5e3
-#define UNWANTED_MS 1e3 /* How long a cancelled draw may go on: about what a new worker costs. */
+#define CANCEL_GRACE_MS 1e3 /* How long a cancelled draw may go on; a new worker costs as much. */
 #define FIRST_BACKOFF_MS 100.0
 #define MAX_BACKOFF_MS 5e3
 
 enum { SPARE_SHARE = 8 }; /* The spare keeps one part in this many of the resident meshes. */
 
 /* A worker, and the thread that feeds it and replaces it. */
-struct lane {
+struct worker_slot {
     struct pool *pool;
     pthread_t thread;
     struct worker worker;
@@ -26,15 +26,15 @@ struct lane {
     pid_t pid;         /* The worker's, while it is ready. */
     struct task *task; /* The one being drawn. */
     double backoff_ms, next_start_ms;
-    struct buffer forgotten; /* uint64_t */
+    struct buffer to_forget; /* The ids, as uint64_t, of meshes that the worker should free. */
 };
 
 struct pool {
     struct pool_desc desc;
-    struct lane *lanes, *lanes_end; /* The last is the spare. */
+    struct worker_slot *slots, *slots_end; /* The last is the spare. */
     struct device_name device;
 
-    /* Guards what follows, the lanes but for their workers, and tasks' states. */
+    /* Guards what follows, the slots except for their workers, and the states of tasks. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct queue queue;
@@ -51,7 +51,7 @@ static void wait_until(struct pool *pool, pthread_cond_t *condition, double dead
     pthread_cond_clockwait(condition, &pool->lock, CLOCK_MONOTONIC, &deadline);
 }
 
-static void turn_away_all(struct pool *pool)
+static void fail_queued_tasks(struct pool *pool)
 {
     for (struct task *task; (task = queue_take(&pool->queue));) {
         error_record(&task->err, ERR_SHUTTING_DOWN, "the service is shutting down; try again");
@@ -60,96 +60,98 @@ static void turn_away_all(struct pool *pool)
     }
 }
 
-static bool is_unwanted(const void *context)
+static bool is_abandoned(const void *context)
 {
-    const struct lane *lane = context;
-    const struct task *task = lane->task;
-    pthread_mutex_lock(&lane->pool->lock);
-    bool unwanted = lane->pool->stopping || (task && task->state == TASK_CANCELLED &&
-                                             clock_now_ms() > task->cancelled_ms + UNWANTED_MS);
-    pthread_mutex_unlock(&lane->pool->lock);
-    return unwanted;
+    const struct worker_slot *slot = context;
+    const struct task *task = slot->task;
+    pthread_mutex_lock(&slot->pool->lock);
+    bool abandoned =
+        slot->pool->stopping || (task && task->state == TASK_CANCELLED &&
+                                 clock_now_ms() > task->cancelled_ms + CANCEL_GRACE_MS);
+    pthread_mutex_unlock(&slot->pool->lock);
+    return abandoned;
 }
 
-static struct deadline deadline_of(const struct lane *lane, double duration_ms)
+static struct deadline deadline_of(const struct worker_slot *slot, double duration_ms)
 {
-    return (struct deadline){clock_now_ms() + duration_ms, is_unwanted, lane};
+    return (struct deadline){clock_now_ms() + duration_ms, is_abandoned, slot};
 }
 
-/* The steps of a lane. Each is entered and left with the lock held. */
+/* The functions from here to run_slot run in a slot's thread. Each is entered and left with the
+ * lock held, unless it says otherwise. */
 
-static void start_worker(struct lane *lane)
+static void start_worker(struct worker_slot *slot)
 {
-    struct pool *pool = lane->pool;
+    struct pool *pool = slot->pool;
     struct error err = {0};
-    struct deadline deadline = deadline_of(lane, START_MS);
+    struct deadline deadline = deadline_of(slot, START_MS);
     struct worker_desc desc = pool->desc.worker;
     uint64_t part = desc.renderer.resident_bytes / SPARE_SHARE;
-    desc.renderer.resident_bytes = part * (lane->spare ? pool->desc.workers : SPARE_SHARE - 1);
+    desc.renderer.resident_bytes = part * (slot->spare ? pool->desc.workers : SPARE_SHARE - 1);
     pthread_mutex_unlock(&pool->lock);
-    bool ok = worker_init(&lane->worker, &desc, &deadline, &err);
+    bool ok = worker_init(&slot->worker, &desc, &deadline, &err);
     pthread_mutex_lock(&pool->lock);
 
-    if (!lane->started && ok)
-        pool->device = lane->worker.name;
-    else if (!lane->started)
+    if (!slot->started && ok)
+        pool->device = slot->worker.name;
+    else if (!slot->started)
         error_record_copy(&pool->start_error, &err);
     else if (!ok && !pool->stopping)
         log_line("%s", err.detail);
-    lane->started = true;
-    lane->ready = ok;
-    lane->pid = lane->worker.child.pid;
-    lane->backoff_ms = CLAMP(2 * lane->backoff_ms, FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
-    lane->next_start_ms = clock_now_ms() + lane->backoff_ms;
+    slot->started = true;
+    slot->ready = ok;
+    slot->pid = slot->worker.child.pid;
+    slot->backoff_ms = CLAMP(2 * slot->backoff_ms, FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
+    slot->next_start_ms = clock_now_ms() + slot->backoff_ms;
     pthread_cond_broadcast(&pool->changed);
 }
 
-static void note_loss(struct lane *lane)
+static void handle_lost_worker(struct worker_slot *slot)
 {
-    lane->ready = false;
-    lane->forgotten.size = 0;
-    lane->pool->restarts++;
-    pthread_mutex_unlock(&lane->pool->lock);
+    slot->ready = false;
+    slot->to_forget.size = 0;
+    slot->pool->restarts++;
+    pthread_mutex_unlock(&slot->pool->lock);
     log_line("a render worker was lost; starting another");
-    pthread_mutex_lock(&lane->pool->lock);
+    pthread_mutex_lock(&slot->pool->lock);
 }
 
-static void pass_on_forgotten(struct lane *lane)
+static void forget_one_mesh(struct worker_slot *slot)
 {
-    lane->forgotten.size -= sizeof(uint64_t);
+    slot->to_forget.size -= sizeof(uint64_t);
     uint64_t id =
-        BUFFER_ITEMS(&lane->forgotten, uint64_t)[BUFFER_COUNT(&lane->forgotten, uint64_t)];
-    struct deadline deadline = deadline_of(lane, fmin(FORGET_MS, lane->pool->desc.timeout_s * 1e3));
-    pthread_mutex_unlock(&lane->pool->lock);
-    worker_forget(&lane->worker, id, &deadline);
-    pthread_mutex_lock(&lane->pool->lock);
+        BUFFER_ITEMS(&slot->to_forget, uint64_t)[BUFFER_COUNT(&slot->to_forget, uint64_t)];
+    struct deadline deadline = deadline_of(slot, fmin(FORGET_MS, slot->pool->desc.timeout_s * 1e3));
+    pthread_mutex_unlock(&slot->pool->lock);
+    worker_forget(&slot->worker, id, &deadline);
+    pthread_mutex_lock(&slot->pool->lock);
 }
 
-/* Without the lock. */
-static void draw(struct lane *lane, struct task *task)
+/* Runs without the lock. */
+static void draw(struct worker_slot *slot, struct task *task)
 {
     const struct blob *flats[SCENE_MAX_MESHES];
     for (size_t i = 0; i < task->frame.mesh_count; i++)
         flats[i] = &task->models[i]->flat;
-    struct deadline deadline = deadline_of(lane, lane->pool->desc.timeout_s * 1e3);
+    struct deadline deadline = deadline_of(slot, slot->pool->desc.timeout_s * 1e3);
     task->times.queue_ms = clock_now_ms() - task->submitted_ms;
-    worker_run(&lane->worker, &task->frame, flats, &deadline, &task->part, &task->times.frame,
+    worker_run(&slot->worker, &task->frame, flats, &deadline, &task->part, &task->times.frame,
                &task->err);
 }
 
-static void run_task(struct lane *lane, struct task *task)
+static void run_task(struct worker_slot *slot, struct task *task)
 {
-    struct pool *pool = lane->pool;
+    struct pool *pool = slot->pool;
     task->state = TASK_RUNNING;
-    lane->task = task;
-    /* Only workers that never get to draw are started ever later, so no request can cause that. */
-    lane->backoff_ms = lane->next_start_ms = 0;
+    slot->task = task;
+    /* The restart delay grows only for workers that never draw, so no request can lengthen it. */
+    slot->backoff_ms = slot->next_start_ms = 0;
     pool->running_sequence_frames += task->frame.encoding.sequence;
     pthread_mutex_unlock(&pool->lock);
-    draw(lane, task);
+    draw(slot, task);
     pthread_mutex_lock(&pool->lock);
     pool->running_sequence_frames -= task->frame.encoding.sequence;
-    lane->task = NULL;
+    slot->task = NULL;
     if (task->state == TASK_CANCELLED) {
         pthread_mutex_unlock(&pool->lock);
         task_destroy(task);
@@ -160,58 +162,59 @@ static void run_task(struct lane *lane, struct task *task)
     pthread_cond_signal(&task->ended);
 }
 
-/* With no queue, a still is admitted only when it would have a worker anyway. */
-static bool is_on_duty(const struct lane *lane)
+/* The spare works only while there are sequences. With no queue it is never needed, because a
+ * still is then admitted only when a worker is free for it. */
+static bool is_needed(const struct worker_slot *slot)
 {
-    const struct pool *pool = lane->pool;
-    return !lane->spare || (pool->desc.queue > 0 && (pool->running_sequence_frames > 0 ||
+    const struct pool *pool = slot->pool;
+    return !slot->spare || (pool->desc.queue > 0 && (pool->running_sequence_frames > 0 ||
                                                      !TAILQ_EMPTY(&pool->queue.sequences)));
 }
 
-static struct task *take_task(struct lane *lane)
+static struct task *take_task(struct worker_slot *slot)
 {
-    struct queue *queue = &lane->pool->queue;
-    if (!lane->ready || !is_on_duty(lane))
+    struct queue *queue = &slot->pool->queue;
+    if (!slot->ready || !is_needed(slot))
         return NULL;
-    return lane->spare ? queue_take_still(queue) : queue_take(queue);
+    return slot->spare ? queue_take_still(queue) : queue_take(queue);
 }
 
-static void *run_lane(void *argument)
+static void *run_slot(void *argument)
 {
-    struct lane *lane = argument;
-    struct pool *pool = lane->pool;
+    struct worker_slot *slot = argument;
+    struct pool *pool = slot->pool;
     pthread_mutex_lock(&pool->lock);
     for (struct task *task; !pool->stopping;) {
-        if (lane->ready && !worker_is_running(&lane->worker))
-            note_loss(lane);
-        else if (!lane->ready && is_on_duty(lane) && clock_now_ms() >= lane->next_start_ms)
-            start_worker(lane);
-        else if (lane->forgotten.size > 0)
-            pass_on_forgotten(lane);
-        else if ((task = take_task(lane)))
-            run_task(lane, task);
+        if (slot->ready && !worker_is_running(&slot->worker))
+            handle_lost_worker(slot);
+        else if (!slot->ready && is_needed(slot) && clock_now_ms() >= slot->next_start_ms)
+            start_worker(slot);
+        else if (slot->to_forget.size > 0)
+            forget_one_mesh(slot);
+        else if ((task = take_task(slot)))
+            run_task(slot, task);
         else
-            wait_until(pool, &pool->changed, clock_now_ms() + CHECKUP_MS);
+            wait_until(pool, &pool->changed, clock_now_ms() + LIVENESS_CHECK_MS);
     }
     pthread_mutex_unlock(&pool->lock);
-    worker_finish(&lane->worker);
+    worker_finish(&slot->worker);
     return NULL;
 }
 
-static bool start_lanes(struct pool *pool, struct error *err)
+static bool start_slots(struct pool *pool, struct error *err)
 {
     pthread_mutex_lock(&pool->lock);
-    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++) {
-        lane->pool = pool;
-        lane->started = lane->spare = lane == pool->lanes_end - 1;
-        if (pthread_create(&lane->thread, NULL, run_lane, lane) != 0) {
-            *lane = (struct lane){.started = true};
+    for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++) {
+        slot->pool = pool;
+        slot->started = slot->spare = slot == pool->slots_end - 1;
+        if (pthread_create(&slot->thread, NULL, run_slot, slot) != 0) {
+            *slot = (struct worker_slot){.started = true};
             error_record(&pool->start_error, ERR_INTERNAL,
                          "cannot start a thread; lower --workers");
         }
     }
-    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++)
-        while (!lane->started)
+    for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++)
+        while (!slot->started)
             pthread_cond_wait(&pool->changed, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     return pool->start_error.code == ERR_NONE || fail_with(err, &pool->start_error);
@@ -221,12 +224,12 @@ struct pool *pool_create(const struct pool_desc *desc, struct error *err)
 {
     struct pool *pool = NEW(struct pool);
     *pool = (struct pool){.desc = *desc,
-                          .lanes = memory_alloc(desc->workers + 1, sizeof(struct lane)),
+                          .slots = memory_alloc(desc->workers + 1, sizeof(struct worker_slot)),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .changed = PTHREAD_COND_INITIALIZER};
-    pool->lanes_end = pool->lanes + desc->workers + 1;
+    pool->slots_end = pool->slots + desc->workers + 1;
     queue_init(&pool->queue);
-    if (start_lanes(pool, err))
+    if (start_slots(pool, err))
         return pool;
     pool_destroy(pool);
     return NULL;
@@ -237,7 +240,7 @@ void pool_stop(struct pool *pool)
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->changed);
-    turn_away_all(pool);
+    fail_queued_tasks(pool);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -246,12 +249,12 @@ void pool_destroy(struct pool *pool)
     if (!pool)
         return;
     pool_stop(pool);
-    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++)
-        if (lane->pool)
-            pthread_join(lane->thread, NULL);
-    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++)
-        buffer_finish(&lane->forgotten);
-    free(pool->lanes);
+    for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++)
+        if (slot->pool)
+            pthread_join(slot->thread, NULL);
+    for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++)
+        buffer_finish(&slot->to_forget);
+    free(pool->slots);
     free(pool);
 }
 
@@ -270,7 +273,7 @@ bool pool_is_ready(struct pool *pool)
     bool ready = false;
     pthread_mutex_lock(&pool->lock);
     for (int i = 0; i < pool->desc.workers; i++)
-        ready |= pool->lanes[i].ready;
+        ready |= pool->slots[i].ready;
     pthread_mutex_unlock(&pool->lock);
     return ready;
 }
@@ -283,9 +286,9 @@ struct pool_stats pool_stats(struct pool *pool)
         .queued_frames = pool->queue.length,
         .restarts = pool->restarts,
     };
-    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++) {
-        stats.ready_workers += lane->ready && !lane->spare;
-        stats.resident_bytes += lane->ready ? machine_resident_bytes(lane->pid) : 0;
+    for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++) {
+        stats.ready_workers += slot->ready && !slot->spare;
+        stats.resident_bytes += slot->ready ? machine_resident_bytes(slot->pid) : 0;
     }
     pthread_mutex_unlock(&pool->lock);
     return stats;
@@ -315,7 +318,7 @@ struct task *pool_submit(struct pool *pool, const struct frame *frame, struct mo
     pthread_mutex_lock(&pool->lock);
     queue_add(&pool->queue, task);
     if (pool->stopping)
-        turn_away_all(pool);
+        fail_queued_tasks(pool);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->changed);
     return task;
@@ -357,9 +360,9 @@ void pool_cancel(struct pool *pool, struct task *task)
 void pool_forget(struct pool *pool, uint64_t model_id)
 {
     pthread_mutex_lock(&pool->lock);
-    for (struct lane *lane = pool->lanes; lane < pool->lanes_end; lane++)
-        if (lane->ready)
-            *BUFFER_PUSH(&lane->forgotten, uint64_t) = model_id;
+    for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++)
+        if (slot->ready)
+            *BUFFER_PUSH(&slot->to_forget, uint64_t) = model_id;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->changed);
 }

@@ -22,7 +22,7 @@ struct pool *pool_create(const struct pool_desc *desc, struct error *err);
 /* Fails every waiting or running frame, and those to come, with ERR_SHUTTING_DOWN. */
 void pool_stop(struct pool *pool);
 
-/* No task or model may be left. */
+/* Every task and model must have been freed before this. */
 void pool_destroy(struct pool *pool);
 
 int pool_size(const struct pool *pool);
@@ -30,7 +30,7 @@ const struct device_name *pool_device(const struct pool *pool);
 bool pool_is_ready(struct pool *pool);
 
 struct pool_stats {
-    int waiting_requests; /* Admitted, beyond one for each worker: what --queue bounds. */
+    int waiting_requests; /* Admitted requests beyond one for each worker; --queue bounds this. */
     int queued_frames;
     int ready_workers;       /* Without the spare. */
     uint64_t restarts;       /* Workers lost or ended since the start. */
@@ -39,14 +39,14 @@ struct pool_stats {
 
 struct pool_stats pool_stats(struct pool *pool);
 
-/* A request holds a place from its admission until it leaves. */
+/* A request counts against --queue from pool_admit until pool_leave. */
 bool pool_admit(struct pool *pool, struct error *err);
 void pool_leave(struct pool *pool);
 
 /* Queues a frame, retaining its models. The task must end in pool_collect or pool_cancel. */
 struct task *pool_submit(struct pool *pool, const struct frame *frame, struct model *const *models);
 
-/* Whether the task has ended, well or badly, after waiting up to `wait_ms` for that. */
+/* Whether the task has ended, with or without an error, after waiting up to `wait_ms` for that. */
 bool pool_wait(struct pool *pool, struct task *task, double wait_ms);
 
 struct task_times {
@@ -54,11 +54,12 @@ struct task_times {
     struct frame_times frame;
 };
 
-/* Frees a task that has ended, and hands over its part. */
+/* Frees a task that has ended, and hands over its encoded frame. */
 bool pool_collect(struct task *task, struct blob *part, struct task_times *times,
                   struct error *err);
 
 /* Frees a task in any state, without waiting. A worker that does not finish it soon is replaced. */
 void pool_cancel(struct pool *pool, struct task *task);
 
+/* Makes every worker free what it holds of a model. */
 void pool_forget(struct pool *pool, uint64_t model_id);

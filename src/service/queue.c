@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-enum { MAX_OVERTAKES = 8 };
+enum { MAX_STILLS_IN_A_ROW = 8 };
 
 struct task *task_create(const struct frame *frame, struct model *const *models)
 {
@@ -60,9 +60,9 @@ struct task *queue_take_still(struct queue *queue)
 struct task *queue_take(struct queue *queue)
 {
     struct task *task = TAILQ_FIRST(&queue->sequences);
-    if (!task || (!TAILQ_EMPTY(&queue->stills) && queue->overtakes++ < MAX_OVERTAKES))
+    if (!task || (!TAILQ_EMPTY(&queue->stills) && queue->stills_in_a_row++ < MAX_STILLS_IN_A_ROW))
         return queue_take_still(queue);
-    queue->overtakes = 0;
+    queue->stills_in_a_row = 0;
     queue_remove(queue, task);
     return task;
 }

@@ -1,4 +1,5 @@
-/* The frames that wait for a worker, and whose turn it is. The pool's lock guards all of it. */
+/* The frames that wait for a worker, and the order in which they are drawn. The pool's lock guards
+ * all of it. */
 #pragma once
 
 #include <pthread.h>
@@ -23,7 +24,7 @@ struct task {
 
 struct task *task_create(const struct frame *frame, struct model *const *models);
 
-/* Not under the pool's lock, which releasing a model takes. */
+/* Call it without the pool's lock, because releasing a model takes that lock. */
 void task_destroy(struct task *task);
 
 TAILQ_HEAD(task_queue, task);
@@ -31,14 +32,14 @@ TAILQ_HEAD(task_queue, task);
 struct queue {
     struct task_queue stills, sequences;
     int length;
-    int overtakes; /* Stills taken in a row while a sequence waited. */
+    int stills_in_a_row; /* Stills taken in a row while a sequence waited. */
 };
 
 void queue_init(struct queue *queue);
 void queue_add(struct queue *queue, struct task *task);
 void queue_remove(struct queue *queue, struct task *task);
 
-/* Removes the task whose turn it is; NULL when there is none. Stills go first, but only a few in a
- * row, so that sequences keep moving under any load. */
+/* Removes and returns the next task, or NULL when there is none. Stills go first, but only a few in
+ * a row, so that sequences keep moving under any load. */
 struct task *queue_take(struct queue *queue);
 struct task *queue_take_still(struct queue *queue);

@@ -1,4 +1,4 @@
-/* Everything that renders, put together; what the API stands on. */
+/* The effect catalog, importer, worker pool and store, which the API and the command line share. */
 #pragma once
 
 #include <limits.h>
@@ -16,10 +16,10 @@ struct service_desc {
     char mesh_dir[PATH_MAX], effects_dir[PATH_MAX];
     int64_t workers;   /* 0 to suit the machine. */
     int max_workers;   /* For a command that knows how many it can use; else 0. */
-    bool skip_warm_up; /* For one that would rather start soon; see renderer.h. */
+    bool skip_warm_up; /* Trades slower first frames for a quicker start; see renderer.h. */
     int64_t queue, resident_mb, store_mb, max_emitted;
     struct request_limits request;
-    struct import_limits import; /* Its timeout is each frame's too. `parallel` may be 0. */
+    struct import_limits import; /* Its timeout also applies to frames. `parallel` may be 0. */
 };
 
 struct service {
@@ -29,7 +29,7 @@ struct service {
     struct catalog catalog;
     struct importer *importer;
     struct pool *pool;
-    struct model_observer observer; /* Has the workers forget a model that is gone. */
+    struct model_observer observer; /* Makes the workers free a model that is gone. */
     struct store *store;
 };
 

@@ -1,37 +1,13 @@
 #include "service/worker.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/channel.h"
-#include "base/clock.h"
-#include "base/log.h"
 #include "base/text.h"
-#include "render/device.h"
-
-/* The daemon sends a worker_desc and gets a greeting; then one order at a time, and its outcome. */
-
-struct greeting {
-    struct error err;
-    struct device_name name;
-};
-
-/* A frame comes with a descriptor for each of its meshes. */
-struct order {
-    uint64_t forget_id; /* When not 0, the order is only to forget this mesh. */
-    struct frame frame;
-};
-
-/* A frame's comes with the part's descriptor, unless it has an error. */
-struct outcome {
-    struct error err;
-    struct frame_times times;
-};
-
-/* The daemon's end. */
+#include "service/worker_main.h"
 
 static bool spawn(struct child *child, int threads, struct error *err)
 {
@@ -49,24 +25,23 @@ static bool spawn(struct child *child, int threads, struct error *err)
     return ok;
 }
 
-static bool greet(struct worker *worker, const struct worker_desc *desc,
-                  const struct deadline *deadline, struct error *err)
+static bool handshake(struct worker *worker, const struct worker_desc *desc,
+                      const struct deadline *deadline, struct error *err)
 {
-    struct greeting greeting;
+    struct worker_hello hello;
     struct channel_fds none;
     if (!channel_send(worker->child.channel, desc, sizeof *desc,
                       &(struct channel_fds){1, {desc->effects_fd}}) ||
-        channel_await(worker->child.channel, &greeting, sizeof greeting, &none, deadline) !=
-            CHANNEL_OK)
+        channel_await(worker->child.channel, &hello, sizeof hello, &none, deadline) != CHANNEL_OK)
         return fail(err, ERR_WORKER_LOST, "a render worker stopped while it was starting");
-    worker->name = greeting.name;
-    return greeting.err.code == ERR_NONE || fail_with(err, &greeting.err);
+    worker->name = hello.name;
+    return hello.err.code == ERR_NONE || fail_with(err, &hello.err);
 }
 
 bool worker_init(struct worker *worker, const struct worker_desc *desc,
                  const struct deadline *deadline, struct error *err)
 {
-    if (spawn(&worker->child, desc->threads, err) && greet(worker, desc, deadline, err))
+    if (spawn(&worker->child, desc->threads, err) && handshake(worker, desc, deadline, err))
         return true;
     worker_finish(worker);
     return false;
@@ -85,13 +60,14 @@ bool worker_is_running(struct worker *worker)
     return worker->child.pid;
 }
 
-static bool command(struct worker *worker, const struct order *order, struct channel_fds *fds,
-                    const struct deadline *deadline, struct outcome *outcome, struct error *err)
+static bool send_request(struct worker *worker, const struct worker_request *request,
+                         struct channel_fds *fds, const struct deadline *deadline,
+                         struct worker_reply *reply, struct error *err)
 {
     int channel = worker->child.channel;
     enum channel_result result =
-        worker->child.pid && channel_send(channel, order, sizeof *order, fds)
-            ? channel_await(channel, outcome, sizeof *outcome, fds, deadline)
+        worker->child.pid && channel_send(channel, request, sizeof *request, fds)
+            ? channel_await(channel, reply, sizeof *reply, fds, deadline)
             : CHANNEL_CLOSED;
     if (result == CHANNEL_OK)
         return true;
@@ -113,81 +89,16 @@ bool worker_run(struct worker *worker, const struct frame *frame, const struct b
     struct channel_fds fds = {.count = frame->mesh_count};
     for (size_t i = 0; i < frame->mesh_count; i++)
         fds.fds[i] = flats[i]->fd;
-    struct outcome outcome;
-    if (!command(worker, &(struct order){.frame = *frame}, &fds, deadline, &outcome, err))
+    struct worker_reply reply;
+    if (!send_request(worker, &(struct worker_request){.frame = *frame}, &fds, deadline, &reply,
+                      err))
         return false;
-    *times = outcome.times;
-    return fds.count == 1 ? blob_adopt_sealed(part, fds.fds[0], err) : fail_with(err, &outcome.err);
+    *times = reply.times;
+    return fds.count == 1 ? blob_adopt_sealed(part, fds.fds[0], err) : fail_with(err, &reply.err);
 }
 
 void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadline *deadline)
 {
-    command(worker, &(struct order){.forget_id = mesh_id}, &(struct channel_fds){0}, deadline,
-            &(struct outcome){0}, &(struct error){0});
-}
-
-/* The worker's end. */
-
-static void answer(struct renderer *renderer, const struct frame *frame,
-                   const struct channel_fds *fds)
-{
-    struct outcome outcome = {0};
-    struct blob flats[SCENE_MAX_MESHES] = {0}, part = {0};
-    struct mesh meshes[SCENE_MAX_MESHES];
-    for (size_t i = 0; i < fds->count; i++)
-        if (blob_adopt(&flats[i], fds->fds[i], &outcome.err))
-            mesh_view(&meshes[i], &flats[i]);
-    bool ok = outcome.err.code == ERR_NONE &&
-              renderer_run(renderer, frame, meshes, &part, &outcome.times, &outcome.err);
-    channel_send(CHILD_CHANNEL, &outcome, sizeof outcome, &(struct channel_fds){ok, {part.fd}});
-    blob_finish(&part);
-    for (size_t i = 0; i < fds->count; i++)
-        blob_finish(&flats[i]);
-    renderer_tidy(&outcome.times);
-}
-
-static void forget(struct renderer *renderer, uint64_t mesh_id)
-{
-    renderer_forget(renderer, mesh_id);
-    channel_send(CHILD_CHANNEL, &(struct outcome){0}, sizeof(struct outcome), NULL);
-}
-
-static void serve(struct renderer *renderer)
-{
-    struct order order;
-    struct channel_fds fds;
-    while (channel_receive(CHILD_CHANNEL, &order, sizeof order, &fds, NO_DEADLINE) == CHANNEL_OK) {
-        if (order.forget_id)
-            forget(renderer, order.forget_id);
-        else
-            answer(renderer, &order.frame, &fds);
-    }
-}
-
-int worker_main(void)
-{
-    /* Where SIGTERM goes to the whole service, the daemon needs its workers to drain. */
-    signal(SIGTERM, SIG_IGN);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "facetd-worker");
-    struct worker_desc desc;
-    struct channel_fds fds;
-    if (channel_receive(CHILD_CHANNEL, &desc, sizeof desc, &fds, NO_DEADLINE) != CHANNEL_OK)
-        return EXIT_FAILURE;
-
-    struct greeting greeting = {0};
-    struct catalog catalog = {0};
-    struct blob pack;
-    bool listed = blob_adopt(&pack, fds.fds[0], &greeting.err) &&
-                  catalog_init(&catalog, &pack, &greeting.err);
-    blob_finish(&pack);
-    struct renderer *renderer =
-        listed ? renderer_create(&catalog, &desc.renderer, &greeting.err) : NULL;
-    if (renderer)
-        greeting.name = device_name();
-    if (channel_send(CHILD_CHANNEL, &greeting, sizeof greeting, NULL) && renderer)
-        serve(renderer);
-    renderer_destroy(renderer);
-    catalog_finish(&catalog);
-    return greeting.err.code == ERR_NONE ? EXIT_SUCCESS : EXIT_FAILURE;
+    send_request(worker, &(struct worker_request){.forget_id = mesh_id}, &(struct channel_fds){0},
+                 deadline, &(struct worker_reply){0}, &(struct error){0});
 }

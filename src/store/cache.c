@@ -12,7 +12,8 @@
 #include "base/text.h"
 #include "param/param.h"
 
-/* Each holds a descriptor and a mapping, and they are searched in order. */
+/* The count is bounded because each model holds a descriptor and a mapping, and the search for one
+ * is linear. */
 enum { MAX_MODELS = 1024 };
 
 struct slot {
@@ -22,13 +23,13 @@ struct slot {
 };
 
 /* A load under way. It lives on the stack of the thread that does it. */
-struct flight {
+struct pending_load {
     const char *key;
     int waiters;
-    bool landed;
+    bool done;
     struct model *model;
     struct error error;
-    struct flight *next;
+    struct pending_load *next;
 };
 
 struct cache {
@@ -36,9 +37,9 @@ struct cache {
     sem_t free_loads;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    struct flight *flights;
+    struct pending_load *pending_loads;
     uint64_t bytes, uses;
-    struct model *giant; /* The one in `slots` that alone is past the budget, or NULL. */
+    struct model *oversized; /* The model in `slots` that is larger than the budget, or NULL. */
     size_t count;
     struct slot slots[MAX_MODELS];
 };
@@ -56,8 +57,8 @@ struct cache *cache_create(const struct cache_desc *desc)
 static void drop(struct cache *cache, struct slot *slot)
 {
     cache->bytes -= slot->model->flat.size;
-    if (slot->model == cache->giant)
-        cache->giant = NULL;
+    if (slot->model == cache->oversized)
+        cache->oversized = NULL;
     model_release(slot->model);
     *slot = cache->slots[--cache->count];
 }
@@ -69,7 +70,7 @@ void cache_destroy(struct cache *cache)
     free(cache);
 }
 
-static struct slot *locate(struct cache *cache, const char *hash)
+static struct slot *find_slot(struct cache *cache, const char *hash)
 {
     for (struct slot *slot = cache->slots; slot < cache->slots + cache->count; slot++)
         if (strcmp(slot->hash, hash) == 0)
@@ -95,7 +96,7 @@ static struct model *use(struct cache *cache, struct slot *slot, const char *nam
 struct model *cache_find(struct cache *cache, const char *hash, const char *name)
 {
     pthread_mutex_lock(&cache->lock);
-    struct slot *slot = locate(cache, hash);
+    struct slot *slot = find_slot(cache, hash);
     struct model *model = slot ? model_retain(use(cache, slot, name)) : NULL;
     pthread_mutex_unlock(&cache->lock);
     return model;
@@ -111,24 +112,25 @@ static size_t max_count(void)
 
 static uint64_t free_bytes(const struct cache *cache)
 {
-    return cache->desc.max_bytes - (cache->bytes - (cache->giant ? cache->giant->flat.size : 0));
+    return cache->desc.max_bytes -
+           (cache->bytes - (cache->oversized ? cache->oversized->flat.size : 0));
 }
 
 static void make_room(struct cache *cache, struct model *model)
 {
-    bool is_giant = model->flat.size > cache->desc.max_bytes;
-    if (is_giant && cache->giant)
-        drop(cache, locate(cache, cache->giant->hash));
-    while (cache->count >= max_count() || (!is_giant && model->flat.size > free_bytes(cache)))
+    bool is_oversized = model->flat.size > cache->desc.max_bytes;
+    if (is_oversized && cache->oversized)
+        drop(cache, find_slot(cache, cache->oversized->hash));
+    while (cache->count >= max_count() || (!is_oversized && model->flat.size > free_bytes(cache)))
         drop(cache, oldest(cache));
-    if (is_giant)
-        cache->giant = model;
+    if (is_oversized)
+        cache->oversized = model;
 }
 
 void cache_add(struct cache *cache, struct model *model, const char *name)
 {
     pthread_mutex_lock(&cache->lock);
-    struct slot *slot = locate(cache, model->hash);
+    struct slot *slot = find_slot(cache, model->hash);
     if (!slot) {
         make_room(cache, model);
         slot = &cache->slots[cache->count++];
@@ -140,40 +142,41 @@ void cache_add(struct cache *cache, struct model *model, const char *name)
     pthread_mutex_unlock(&cache->lock);
 }
 
-/* Returns the load under way with the same key, once it has ended; or NULL, having listed `own`. */
-static struct flight *join(struct cache *cache, struct flight *own)
+/* Waits for a running load with the same key and returns it. If there is none, registers `own` and
+ * returns NULL. */
+static struct pending_load *join_load(struct cache *cache, struct pending_load *own)
 {
-    struct flight *flight = cache->flights;
-    while (flight && strcmp(flight->key, own->key) != 0)
-        flight = flight->next;
-    if (!flight) {
-        own->next = cache->flights;
-        cache->flights = own;
+    struct pending_load *pending = cache->pending_loads;
+    while (pending && strcmp(pending->key, own->key) != 0)
+        pending = pending->next;
+    if (!pending) {
+        own->next = cache->pending_loads;
+        cache->pending_loads = own;
         return NULL;
     }
-    flight->waiters++;
-    while (!flight->landed)
+    pending->waiters++;
+    while (!pending->done)
         pthread_cond_wait(&cache->changed, &cache->lock);
-    flight->waiters--;
+    pending->waiters--;
     pthread_cond_broadcast(&cache->changed);
-    return flight;
+    return pending;
 }
 
-static void land(struct cache *cache, struct flight *own)
+static void finish_load(struct cache *cache, struct pending_load *own)
 {
     pthread_mutex_lock(&cache->lock);
-    struct flight **link = &cache->flights;
+    struct pending_load **link = &cache->pending_loads;
     while (*link != own)
         link = &(*link)->next;
     *link = own->next;
-    own->landed = true;
+    own->done = true;
     pthread_cond_broadcast(&cache->changed);
     while (own->waiters > 0)
         pthread_cond_wait(&cache->changed, &cache->lock);
     pthread_mutex_unlock(&cache->lock);
 }
 
-static bool take_turn(struct cache *cache, struct error *err)
+static bool wait_for_load_slot(struct cache *cache, struct error *err)
 {
     struct timespec until = clock_timespec(clock_now_ms() + cache->desc.timeout_s * 1e3);
     return TEMP_FAILURE_RETRY(sem_clockwait(&cache->free_loads, CLOCK_MONOTONIC, &until)) == 0 ||
@@ -187,22 +190,22 @@ struct model *cache_load(struct cache *cache, const char *key, const char *name,
                          struct model *(*load)(void *context, struct error *err), void *context,
                          struct error *err)
 {
-    struct flight own = {.key = key};
+    struct pending_load own = {.key = key};
     pthread_mutex_lock(&cache->lock);
-    const struct flight *other = join(cache, &own);
+    const struct pending_load *other = join_load(cache, &own);
     if (other) {
         own.model = other->model ? model_retain(other->model) : NULL;
         own.error = other->error;
     }
     pthread_mutex_unlock(&cache->lock);
     if (!other) {
-        if (take_turn(cache, &own.error)) {
+        if (wait_for_load_slot(cache, &own.error)) {
             own.model = load(context, &own.error);
             sem_post(&cache->free_loads);
         }
         if (own.model)
             cache_add(cache, own.model, name);
-        land(cache, &own);
+        finish_load(cache, &own);
     }
     if (!own.model)
         error_record_copy(err, &own.error);
@@ -218,11 +221,11 @@ void cache_forget(struct cache *cache, const char *name)
     pthread_mutex_unlock(&cache->lock);
 }
 
-void cache_review(struct cache *cache,
-                  bool (*is_current)(void *context, const char *name, const char *hash),
-                  void *context)
+void cache_drop_outdated(struct cache *cache,
+                         bool (*is_current)(void *context, const char *name, const char *hash),
+                         void *context)
 {
-    /* The answer comes from the disk, so it is asked of a copy, without the lock. */
+    /* `is_current` reads the disk, so it runs on a copy of the slots, without the lock. */
     struct buffer copy = {0};
     pthread_mutex_lock(&cache->lock);
     buffer_append(&copy, cache->slots, cache->count * sizeof(struct slot));
@@ -232,7 +235,7 @@ void cache_review(struct cache *cache,
         if (is_current(context, seen->name, seen->hash))
             continue;
         pthread_mutex_lock(&cache->lock);
-        struct slot *slot = locate(cache, seen->hash);
+        struct slot *slot = find_slot(cache, seen->hash);
         if (slot && slot->last_use == seen->last_use)
             drop(cache, slot);
         pthread_mutex_unlock(&cache->lock);

@@ -6,8 +6,8 @@
 
 struct cache_desc {
     uint64_t max_bytes;
-    int max_loads;    /* At once. Each holds a copy of an upload. */
-    double timeout_s; /* For a load's wait for its turn. */
+    int max_loads;    /* How many loads run at once. Each holds a copy of an upload. */
+    double timeout_s; /* How long a load may wait to start. */
 };
 
 struct cache;
@@ -15,24 +15,25 @@ struct cache;
 struct cache *cache_create(const struct cache_desc *desc);
 void cache_destroy(struct cache *cache);
 
-/* `name` is what the model goes by at the moment, for cache_review. */
+/* `name` is the model's current name, which cache_drop_outdated checks. */
 struct model *cache_find(struct cache *cache, const char *hash, const char *name);
 
-/* Retains the model. Of those that alone are past the budget, the latest is kept, outside it. */
+/* Retains the model. Of the models that are larger than the whole budget only the latest is kept,
+ * and it does not count against the budget. */
 void cache_add(struct cache *cache, struct model *model, const char *name);
 
-/* Calls `load`, which must not call this, and adds its model. Those who come with the same `key`
- * meanwhile wait, and share the outcome. */
+/* Calls `load`, which must not call this, and adds its model. Callers that pass the same `key`
+ * meanwhile wait, and share the result. */
 struct model *cache_load(struct cache *cache, const char *key, const char *name,
                          struct model *(*load)(void *context, struct error *err), void *context,
                          struct error *err);
 
-/* Drops the models that last went by `name`. */
+/* Drops the models that were last used under `name`. */
 void cache_forget(struct cache *cache, const char *name);
 
-/* Drops the models that are no longer what their names stand for. */
-void cache_review(struct cache *cache,
-                  bool (*is_current)(void *context, const char *name, const char *hash),
-                  void *context);
+/* Drops the models whose names now refer to other content, or to none. */
+void cache_drop_outdated(struct cache *cache,
+                         bool (*is_current)(void *context, const char *name, const char *hash),
+                         void *context);
 
 uint64_t cache_bytes(struct cache *cache);

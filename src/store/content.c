@@ -20,7 +20,7 @@ struct path {
     char text[sizeof "content//" + 2 * DIGEST_SIZE];
 };
 
-struct heading {
+struct header {
     char text[24 + UPLOAD_NAME_SIZE];
 };
 
@@ -38,13 +38,13 @@ static struct path claim_of(const char *hash, const char *name)
     return path_of(hash, leaf);
 }
 
-static struct heading heading_of(const struct upload *upload, size_t index)
+static struct header header_of(const struct upload *upload, size_t index)
 {
-    struct heading heading;
+    struct header header;
     const struct upload_file *file = &upload->files[index];
-    snprintf(heading.text, sizeof heading.text, "%" PRIu64 " %s", file->size,
+    snprintf(header.text, sizeof header.text, "%" PRIu64 " %s", file->size,
              upload->file_count > 1 ? file->name : "");
-    return heading;
+    return header;
 }
 
 bool content_is_hash(const char *text)
@@ -56,7 +56,7 @@ uint64_t content_measure(const struct upload *upload)
 {
     uint64_t size = 0;
     for (size_t i = 0; i < upload->file_count; i++)
-        size += strlen(heading_of(upload, i).text) + 1 + upload->files[i].size;
+        size += strlen(header_of(upload, i).text) + 1 + upload->files[i].size;
     return size;
 }
 
@@ -64,8 +64,8 @@ bool content_write(int fd, const struct upload *upload, struct error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < upload->file_count; i++) {
-        struct heading heading = heading_of(upload, i);
-        ok = file_write(fd, heading.text, strlen(heading.text) + 1) &&
+        struct header header = header_of(upload, i);
+        ok = file_write(fd, header.text, strlen(header.text) + 1) &&
              file_write(fd, upload->bytes->data + upload->files[i].offset, upload->files[i].size);
     }
     return (ok && fsync(fd) == 0) || fail_errno(err, "write the model to --data-dir");
@@ -88,13 +88,13 @@ void content_unclaim(int root, const char *hash, const char *name)
     unlinkat(root, claim_of(hash, name).text, 0);
 }
 
-bool content_install(int root, const char *draft, const char *hash, const char *name,
+bool content_install(int root, const char *temp, const char *hash, const char *name,
                      struct error *err)
 {
     struct path folder = path_of(hash, "");
     return ((mkdirat(root, folder.text, 0700) == 0 || errno == EEXIST) &&
             content_claim(root, hash, name) &&
-            renameat(root, draft, root, path_of(hash, FILES).text) == 0 &&
+            renameat(root, temp, root, path_of(hash, FILES).text) == 0 &&
             disk_sync(root, folder.text) && disk_sync(root, "content")) ||
            fail_errno(err, "keep the model in --data-dir");
 }

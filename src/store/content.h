@@ -1,5 +1,6 @@
 /* An upload's original files, in content/HASH/, beside a claim for each name that refers to them.
- * `root` is the data folder. What changes it needs the folder's lock. */
+ * `root` is the data folder. A claim is an empty file that acts as a reference count.
+ * Functions that change anything need the folder's lock. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,18 +9,18 @@
 
 bool content_is_hash(const char *text);
 
-/* What content_write makes of an upload, in bytes. */
+/* How many bytes content_write writes for an upload. */
 uint64_t content_measure(const struct upload *upload);
 
-/* Writes and syncs, with no need of the lock. */
+/* Writes and syncs. It does not need the lock. */
 bool content_write(int fd, const struct upload *upload, struct error *err);
 
-/* Moves a written draft into place, claims it for `name`, and syncs. Replacing the same content
- * mends any damage to it. */
-bool content_install(int root, const char *draft, const char *hash, const char *name,
+/* Moves a written temporary file into place, claims it for `name`, and syncs. Replacing the same
+ * content repairs any damage to it. */
+bool content_install(int root, const char *temp, const char *hash, const char *name,
                      struct error *err);
 
-/* False with errno set. */
+/* content_claim sets errno when it fails. */
 bool content_claim(int root, const char *hash, const char *name);
 void content_unclaim(int root, const char *hash, const char *name);
 bool content_has_claim(int root, const char *hash, const char *name);
@@ -27,13 +28,13 @@ bool content_has_claim(int root, const char *hash, const char *name);
 /* Whether a name other than `except`, which may be NULL, claims it. True when in doubt. */
 bool content_is_claimed(int root, const char *hash, const char *except);
 
-/* Removes it unless it is claimed. */
+/* Removes the content unless it is claimed. */
 void content_collect(int root, const char *hash);
 
-/* 0 when it is not there. */
+/* Returns 0 when the content is missing. */
 uint64_t content_size(int root, const char *hash);
 
-/* Needs no lock. -1 with errno set. */
+/* Needs no lock. Returns a descriptor, or -1 with errno set. */
 int content_open(int root, const char *hash);
 
 /* An upload read back. It needs content_finish even after a failure. */

@@ -17,7 +17,7 @@
 #include "store/disk.h"
 #include "store/sweep.h"
 
-enum { FORMAT = 1, LEDGER_SIZE = 20, POLL_US = 500, START_TIMEOUT_MS = 60000 };
+enum { FORMAT = 1, USAGE_DIGITS = 20, POLL_US = 500, START_TIMEOUT_MS = 60000 };
 
 static const char *const subfolders[] = {"names", "content", "incoming"};
 
@@ -28,20 +28,20 @@ struct data_dir {
     int root;
 
     pthread_mutex_t mutex; /* Taken before the file lock, and guards what follows. */
-    int ledger;            /* The locked file: the bytes in use, or dashes during a change. */
+    int lock_fd; /* The file `lock`, which holds the bytes in use, or dashes during a change. */
     uint64_t used_bytes;
-    bool audited, entered; /* Since the start. */
-    bool counted;          /* Whether the ledger's digits can be trusted. */
+    bool checked, temp_files_swept; /* Each happens once after the start. */
+    bool usage_is_valid;            /* Whether the lock file's digits can be trusted. */
 };
 
 /* A file under incoming/, locked for as long as its writer lives. */
-struct draft {
+struct temp_file {
     char path[48];
     int fd;
 };
 
-/* What putting or deleting a name does to the content that it had. */
-struct parting {
+/* What a name referred to before it is replaced or deleted, and the space that this frees. */
+struct old_content {
     bool existed;
     char hash[DIGEST_SIZE]; /* Empty when there was none, or the record cannot be read. */
     uint64_t freed_bytes;
@@ -78,9 +78,9 @@ static bool lock(struct data_dir *dir, double wait_ms, struct error *err)
 {
     double deadline_ms = clock_now_ms() + wait_ms;
     pthread_mutex_lock(&dir->mutex);
-    dir->ledger = openat(dir->root, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    while (dir->ledger >= 0) {
-        if (flock(dir->ledger, LOCK_EX | LOCK_NB) == 0)
+    dir->lock_fd = openat(dir->root, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    while (dir->lock_fd >= 0) {
+        if (flock(dir->lock_fd, LOCK_EX | LOCK_NB) == 0)
             return true;
         if (errno != EWOULDBLOCK)
             break;
@@ -92,120 +92,123 @@ static bool lock(struct data_dir *dir, double wait_ms, struct error *err)
     return refuse_unusable(dir, err);
 }
 
-/* Follows lock, even one that failed. */
+/* Must follow every call of lock, even one that failed. */
 static void unlock(struct data_dir *dir)
 {
     /* Closing is not enough: a child that is being spawned shares the descriptor for a moment. */
-    if (dir->ledger >= 0)
-        flock(dir->ledger, LOCK_UN);
-    disk_close(dir->ledger);
+    if (dir->lock_fd >= 0)
+        flock(dir->lock_fd, LOCK_UN);
+    disk_close(dir->lock_fd);
     pthread_mutex_unlock(&dir->mutex);
 }
 
-static bool write_ledger(const struct data_dir *dir, bool settled)
+static bool write_usage(const struct data_dir *dir, bool valid)
 {
-    char text[LEDGER_SIZE + 1];
-    snprintf(text, sizeof text, "%0*" PRIu64, LEDGER_SIZE, dir->used_bytes);
-    if (!settled)
-        memset(text, '-', LEDGER_SIZE);
-    return pwrite(dir->ledger, text, LEDGER_SIZE, 0) == LEDGER_SIZE;
+    char text[USAGE_DIGITS + 1];
+    snprintf(text, sizeof text, "%0*" PRIu64, USAGE_DIGITS, dir->used_bytes);
+    if (!valid)
+        memset(text, '-', USAGE_DIGITS);
+    return pwrite(dir->lock_fd, text, USAGE_DIGITS, 0) == USAGE_DIGITS;
 }
 
-static bool read_ledger(int ledger, uint64_t *used_bytes)
+static bool read_usage(int lock_fd, uint64_t *used_bytes)
 {
-    char text[LEDGER_SIZE + 1] = "";
-    bool whole = pread(ledger, text, LEDGER_SIZE, 0) == LEDGER_SIZE;
+    char text[USAGE_DIGITS + 1] = "";
+    bool whole = pread(lock_fd, text, USAGE_DIGITS, 0) == USAGE_DIGITS;
     *used_bytes = strtoull(text, NULL, 10);
-    return whole && strspn(text, "0123456789") == LEDGER_SIZE;
+    return whole && strspn(text, "0123456789") == USAGE_DIGITS;
 }
 
-static bool was_written_since(int ledger, const struct stat *before)
+static bool was_written_since(int lock_fd, const struct stat *before)
 {
     struct stat now;
-    return fstat(ledger, &now) == 0 && (now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
-                                        now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+    return fstat(lock_fd, &now) == 0 && (now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+                                         now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
 }
 
-/* A power cut or a restored backup may have left the ledger and the claims wrong. A replica that
- * writes the ledger meanwhile vouches for them, since it has been through this itself. */
-static bool is_in_order(int root)
+/* A power cut or a restored backup may have left the usage count and the claims wrong. If another
+ * replica writes the count during the check, they are right, since it has made this check. */
+static bool is_consistent(int root)
 {
     struct stat before;
     uint64_t used_bytes;
-    int ledger = openat(root, "lock", O_RDONLY | O_CLOEXEC);
-    bool ok = ledger >= 0 && fstat(ledger, &before) == 0 &&
-              ((read_ledger(ledger, &used_bytes) && sweep_is_needless(root, used_bytes)) ||
-               was_written_since(ledger, &before));
-    disk_close(ledger);
+    int lock_fd = openat(root, "lock", O_RDONLY | O_CLOEXEC);
+    bool ok = lock_fd >= 0 && fstat(lock_fd, &before) == 0 &&
+              ((read_usage(lock_fd, &used_bytes) && sweep_is_consistent(root, used_bytes)) ||
+               was_written_since(lock_fd, &before));
+    disk_close(lock_fd);
     return ok;
 }
 
-/* Reading every record is slow, so it holds up this daemon's changes and no replica's. */
-static void audit_once(struct data_dir *dir)
+/* Reading every record is slow, so this holds the mutex but not the file lock. It delays this
+ * daemon's changes, and not those of other replicas. */
+static void check_once(struct data_dir *dir)
 {
     pthread_mutex_lock(&dir->mutex);
-    if (!dir->audited)
-        dir->counted = is_in_order(dir->root);
-    dir->audited = true;
+    if (!dir->checked)
+        dir->usage_is_valid = is_consistent(dir->root);
+    dir->checked = true;
     pthread_mutex_unlock(&dir->mutex);
 }
 
 static bool recount(struct data_dir *dir, struct error *err)
 {
-    dir->counted = sweep_all(dir->root, &dir->used_bytes, err);
-    write_ledger(dir, dir->counted);
-    return dir->counted;
+    dir->usage_is_valid = sweep_all(dir->root, &dir->used_bytes, err);
+    write_usage(dir, dir->usage_is_valid);
+    return dir->usage_is_valid;
 }
 
 /* Locks, and repairs any change that was cut short. Needs unlock even after a failure. */
-static bool enter(struct data_dir *dir, double wait_ms, struct error *err)
+static bool begin_change(struct data_dir *dir, double wait_ms, struct error *err)
 {
-    audit_once(dir);
+    check_once(dir);
     if (!lock(dir, wait_ms, err) || !check_format(dir, err))
         return false;
-    if (!dir->entered)
-        sweep_drafts(dir->root);
-    dir->entered = true;
-    return (dir->counted && read_ledger(dir->ledger, &dir->used_bytes)) || recount(dir, err);
+    if (!dir->temp_files_swept)
+        sweep_temp_files(dir->root);
+    dir->temp_files_swept = true;
+    return (dir->usage_is_valid && read_usage(dir->lock_fd, &dir->used_bytes)) || recount(dir, err);
 }
 
 /* Ends a change. One whose outcome is in doubt is repaired like one that was cut short. */
-static void settle(struct data_dir *dir, bool certain, uint64_t added, const struct parting *old)
+static void end_change(struct data_dir *dir, bool succeeded, uint64_t added,
+                       const struct old_content *old)
 {
     dir->used_bytes += added - MIN(old->freed_bytes, dir->used_bytes + added);
-    if (certain && (!old->existed || old->hash[0]))
-        dir->counted = write_ledger(dir, true);
+    if (succeeded && (!old->existed || old->hash[0]))
+        dir->usage_is_valid = write_usage(dir, true);
     else
         recount(dir, &(struct error){0});
 }
 
-static struct parting foresee(const struct data_dir *dir, const char *name, const char *successor)
+static struct old_content read_old_content(const struct data_dir *dir, const char *name,
+                                           const char *new_hash)
 {
     struct store_entry entry;
-    struct error outcome = {0};
-    if (!record_read(dir->root, name, &entry, &outcome))
-        return (struct parting){.existed = outcome.code != ERR_MESH_NOT_FOUND};
-    struct parting parting = {.existed = true, .freed_bytes = SWEEP_BYTES_PER_NAME};
-    memcpy(parting.hash, entry.hash, DIGEST_SIZE);
-    if (strcmp(entry.hash, successor) == 0 || !content_is_claimed(dir->root, entry.hash, name))
-        parting.freed_bytes += content_size(dir->root, entry.hash);
-    return parting;
+    struct error problem = {0};
+    if (!record_read(dir->root, name, &entry, &problem))
+        return (struct old_content){.existed = problem.code != ERR_MESH_NOT_FOUND};
+    struct old_content old = {.existed = true, .freed_bytes = SWEEP_BYTES_PER_NAME};
+    memcpy(old.hash, entry.hash, DIGEST_SIZE);
+    if (strcmp(entry.hash, new_hash) == 0 || !content_is_claimed(dir->root, entry.hash, name))
+        old.freed_bytes += content_size(dir->root, entry.hash);
+    return old;
 }
 
-static void part(const struct data_dir *dir, const char *name, const struct parting *old,
-                 const char *successor)
+static void release_old_content(const struct data_dir *dir, const char *name,
+                                const struct old_content *old, const char *new_hash)
 {
-    if (!old->hash[0] || strcmp(old->hash, successor) == 0)
+    if (!old->hash[0] || strcmp(old->hash, new_hash) == 0)
         return;
     content_unclaim(dir->root, old->hash, name);
     content_collect(dir->root, old->hash);
 }
 
-/* Works out what a put takes and gives back. One that takes no more is never refused. */
+/* Works out the space that a put adds and frees. One that adds no more than it frees fits. */
 static bool find_room(const struct data_dir *dir, const struct store_entry *entry, uint64_t size,
-                      struct parting *old, uint64_t *added, struct error *err)
+                      struct old_content *old, uint64_t *added, struct error *err)
 {
-    *old = foresee(dir, entry->name, entry->hash);
+    *old = read_old_content(dir, entry->name, entry->hash);
     *added = SWEEP_BYTES_PER_NAME + size;
     if (strcmp(old->hash, entry->hash) != 0)
         old->freed_bytes += content_size(dir->root, entry->hash);
@@ -217,42 +220,43 @@ static bool find_room(const struct data_dir *dir, const struct store_entry *entr
                 dir->max_bytes / MIB);
 }
 
-/* Under the folder's lock, so that no sweep sees the draft before its own lock is on. */
-static bool open_draft(const struct data_dir *dir, struct draft *draft, struct error *err)
+/* Runs under the folder's lock, so that no sweep sees the file before it is locked. */
+static bool open_temp_file(const struct data_dir *dir, struct temp_file *temp, struct error *err)
 {
     uint64_t number;
     if (getrandom(&number, sizeof number, 0) != sizeof number)
         return fail_errno(err, "name a file");
-    snprintf(draft->path, sizeof draft->path, "incoming/%016" PRIx64, number);
-    draft->fd = openat(dir->root, draft->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return (draft->fd >= 0 && flock(draft->fd, LOCK_EX | LOCK_NB) == 0) ||
+    snprintf(temp->path, sizeof temp->path, "incoming/%016" PRIx64, number);
+    temp->fd = openat(dir->root, temp->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return (temp->fd >= 0 && flock(temp->fd, LOCK_EX | LOCK_NB) == 0) ||
            fail_errno(err, "write the model to --data-dir");
 }
 
 static bool begin_put(struct data_dir *dir, const struct store_entry *entry, uint64_t size,
-                      struct draft *draft, struct error *err)
+                      struct temp_file *temp, struct error *err)
 {
-    bool ok = enter(dir, dir->wait_ms, err) &&
-              find_room(dir, entry, size, &(struct parting){0}, &(uint64_t){0}, err) &&
-              open_draft(dir, draft, err);
+    bool ok = begin_change(dir, dir->wait_ms, err) &&
+              find_room(dir, entry, size, &(struct old_content){0}, &(uint64_t){0}, err) &&
+              open_temp_file(dir, temp, err);
     unlock(dir);
     return ok;
 }
 
 static bool commit_put(struct data_dir *dir, const struct store_entry *entry, uint64_t size,
-                       const struct draft *draft, bool *created, struct error *err)
+                       const struct temp_file *temp, bool *created, struct error *err)
 {
-    struct parting old;
+    struct old_content old;
     uint64_t added;
-    bool ok = enter(dir, dir->wait_ms, err) && find_room(dir, entry, size, &old, &added, err) &&
-              (write_ledger(dir, false) || fail_errno(err, "write to --data-dir"));
+    bool ok = begin_change(dir, dir->wait_ms, err) &&
+              find_room(dir, entry, size, &old, &added, err) &&
+              (write_usage(dir, false) || fail_errno(err, "write to --data-dir"));
     if (ok) {
         *created = !old.existed;
-        ok = content_install(dir->root, draft->path, entry->hash, entry->name, err) &&
+        ok = content_install(dir->root, temp->path, entry->hash, entry->name, err) &&
              record_write(dir->root, entry, err);
         if (ok)
-            part(dir, entry->name, &old, entry->hash);
-        settle(dir, ok, added, &old);
+            release_old_content(dir, entry->name, &old, entry->hash);
+        end_change(dir, ok, added, &old);
     }
     unlock(dir);
     return ok;
@@ -262,41 +266,41 @@ bool data_dir_put(struct data_dir *dir, const struct store_entry *entry,
                   const struct upload *upload, bool *created, struct error *err)
 {
     uint64_t size = content_measure(upload);
-    struct draft draft = {.fd = -1};
-    bool ok = begin_put(dir, entry, size, &draft, err) && content_write(draft.fd, upload, err) &&
-              commit_put(dir, entry, size, &draft, created, err);
-    disk_close(draft.fd);
-    if (!ok && draft.fd >= 0)
-        unlinkat(dir->root, draft.path, 0);
+    struct temp_file temp = {.fd = -1};
+    bool ok = begin_put(dir, entry, size, &temp, err) && content_write(temp.fd, upload, err) &&
+              commit_put(dir, entry, size, &temp, created, err);
+    disk_close(temp.fd);
+    if (!ok && temp.fd >= 0)
+        unlinkat(dir->root, temp.path, 0);
     return ok;
 }
 
 static bool remove_name(struct data_dir *dir, const char *name, struct error *err)
 {
-    struct parting old = foresee(dir, name, "");
+    struct old_content old = read_old_content(dir, name, "");
     if (!old.existed)
         return record_refuse_missing(name, err);
     /* A full disk may refuse even this write, and deleting is the way out of that. */
-    write_ledger(dir, false);
+    write_usage(dir, false);
     bool ok = record_remove(dir->root, name, err);
     if (ok)
-        part(dir, name, &old, "");
-    settle(dir, ok, 0, &old);
+        release_old_content(dir, name, &old, "");
+    end_change(dir, ok, 0, &old);
     return ok;
 }
 
 bool data_dir_delete(struct data_dir *dir, const char *name, struct error *err)
 {
-    bool ok = enter(dir, dir->wait_ms, err) && remove_name(dir, name, err);
+    bool ok = begin_change(dir, dir->wait_ms, err) && remove_name(dir, name, err);
     unlock(dir);
     return ok;
 }
 
-void data_dir_tidy(struct data_dir *dir)
+void data_dir_clean(struct data_dir *dir)
 {
     enum { TIMEOUT_MS = 500 };
-    if (enter(dir, TIMEOUT_MS, &(struct error){0}))
-        sweep_drafts(dir->root);
+    if (begin_change(dir, TIMEOUT_MS, &(struct error){0}))
+        sweep_temp_files(dir->root);
     unlock(dir);
 }
 
@@ -318,7 +322,7 @@ static bool has(const struct data_dir *dir, const char *entry)
     return faccessat(dir->root, entry, F_OK, AT_EACCESS) == 0;
 }
 
-/* Sweeps delete from the subfolders, so those of someone else are never taken over. */
+/* Sweeps delete from the subfolders, so a folder that already has any of them is refused. */
 static bool write_format(const struct data_dir *dir, struct error *err)
 {
     char text[16];

@@ -8,7 +8,7 @@
 struct data_dir_desc {
     const char *path;   /* Empty for the user's state folder. */
     uint64_t max_bytes; /* --store-mb */
-    double timeout_s;   /* For the lock. */
+    double timeout_s;   /* How long to wait for the lock. */
 };
 
 struct data_dir;
@@ -25,5 +25,5 @@ bool data_dir_put(struct data_dir *dir, const struct store_entry *entry,
                   const struct upload *upload, bool *created, struct error *err);
 bool data_dir_delete(struct data_dir *dir, const char *name, struct error *err);
 
-/* Collects what killed daemons have left. Skips its turn when the folder is busy. */
-void data_dir_tidy(struct data_dir *dir);
+/* Removes what killed daemons have left. Does nothing when the folder is busy. */
+void data_dir_clean(struct data_dir *dir);

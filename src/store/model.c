@@ -44,9 +44,9 @@ struct model *model_import_once(struct importer *importer, const struct upload *
 {
     struct hashing hashing = {.upload = upload};
     pthread_t thread;
-    bool aside = pthread_create(&thread, NULL, hash_upload, &hashing) == 0;
+    bool threaded = pthread_create(&thread, NULL, hash_upload, &hashing) == 0;
     struct model *model = import(importer, upload, observer, err);
-    if (aside)
+    if (threaded)
         pthread_join(thread, NULL);
     else
         hash_upload(&hashing);
@@ -94,7 +94,7 @@ void model_release(struct model *model)
         return;
     model->observer->released(model->observer->context, model->id);
     blob_finish(&model->flat);
-    buffer_finish(&model->survey);
+    buffer_finish(&model->effect_bounds);
     free(model);
 }
 
@@ -114,18 +114,18 @@ void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE])
 void model_remember_bounds(struct model *model, const char *key, const struct buffer *points)
 {
     pthread_mutex_lock(&model->lock);
-    text_copy(model->survey_key, sizeof model->survey_key, key);
-    model->survey.size = 0;
-    buffer_append(&model->survey, points->data, points->size);
+    text_copy(model->effect_bounds_key, sizeof model->effect_bounds_key, key);
+    model->effect_bounds.size = 0;
+    buffer_append(&model->effect_bounds, points->data, points->size);
     pthread_mutex_unlock(&model->lock);
 }
 
 bool model_recall_bounds(struct model *model, const char *key, struct buffer *points)
 {
     pthread_mutex_lock(&model->lock);
-    bool known = strcmp(model->survey_key, key) == 0;
+    bool known = strcmp(model->effect_bounds_key, key) == 0;
     if (known)
-        buffer_append(points, model->survey.data, model->survey.size);
+        buffer_append(points, model->effect_bounds.data, model->effect_bounds.size);
     pthread_mutex_unlock(&model->lock);
     return known;
 }

@@ -8,13 +8,13 @@
 #include "base/digest.h"
 #include "import/sandbox/importer.h"
 
-/* Is told when a model is gone, so that what was derived from it can go too. */
+/* Is called when a model is gone, so that what was derived from it can go too. */
 struct model_observer {
     void (*released)(void *context, uint64_t model_id);
     void *context;
 };
 
-/* Read-only once it is shared, but for the survey. */
+/* Read-only once it is shared, except for the effect bounds, which `lock` guards. */
 struct model {
     atomic_int references;
     uint64_t id;
@@ -24,20 +24,20 @@ struct model {
     const struct model_observer *observer;
 
     pthread_mutex_t lock;
-    char survey_key[DIGEST_SIZE];
-    struct buffer survey;
+    char effect_bounds_key[DIGEST_SIZE];
+    struct buffer effect_bounds;
 };
 
-/* These return one reference. */
+/* Every function that returns a model returns one reference to it. */
 struct model *model_demo(size_t index, const struct model_observer *observer, struct error *err);
 struct model *model_retain(struct model *model);
 
-/* The same for an upload that is drawn once. Its hash is made while the importer runs. */
+/* Imports an upload that is drawn once. Its hash is computed while the importer runs. */
 struct model *model_import_once(struct importer *importer, const struct upload *upload,
                                 const struct model_observer *observer, struct error *err);
 
-/* The same for one that is kept under `hash`, from model_hash_upload. It gets levels of detail, and
- * depends on nothing that the hash leaves out. */
+/* Imports an upload that is kept under `hash`, from model_hash_upload. It gets levels of detail,
+ * and depends on nothing that the hash leaves out. */
 struct model *model_import_kept(struct importer *importer, const struct upload *upload,
                                 const char *hash, const struct model_observer *observer,
                                 struct error *err);
@@ -48,6 +48,6 @@ void model_release(struct model *model);
 /* For one file, the SHA-256 of its bytes. */
 void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE]);
 
-/* A model remembers the last survey of an effect on it (render/effect_bounds.h). Any thread. */
+/* A model caches the last effect bounds measured on it (render/effect_bounds.h). Any thread. */
 void model_remember_bounds(struct model *model, const char *key, const struct buffer *points);
 bool model_recall_bounds(struct model *model, const char *key, struct buffer *points);

@@ -10,24 +10,24 @@ static int compare(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-size_t page_settle(struct page *list)
+size_t page_sort(struct page *page)
 {
-    struct listed_name *names = BUFFER_ITEMS(&list->names, struct listed_name);
-    size_t count = BUFFER_COUNT(&list->names, struct listed_name), kept = 0;
+    struct listed_name *names = BUFFER_ITEMS(&page->names, struct listed_name);
+    size_t count = BUFFER_COUNT(&page->names, struct listed_name), kept = 0;
     if (count > 0)
         qsort(names, count, sizeof *names, compare);
-    for (size_t i = 0; i < count && kept < list->limit; i++)
+    for (size_t i = 0; i < count && kept < page->limit; i++)
         if (kept == 0 || compare(&names[kept - 1], &names[i]) != 0)
             names[kept++] = names[i];
-    list->names.size = kept * sizeof *names;
+    page->names.size = kept * sizeof *names;
     return kept;
 }
 
-void page_offer(struct page *list, const char *name)
+void page_offer(struct page *page, const char *name)
 {
-    if (strcmp(name, list->after) <= 0)
+    if (strcmp(name, page->after) <= 0)
         return;
-    text_copy(BUFFER_PUSH(&list->names, struct listed_name)->text, MESH_NAME_SIZE, name);
-    if (BUFFER_COUNT(&list->names, struct listed_name) > 4 * list->limit)
-        page_settle(list);
+    text_copy(BUFFER_PUSH(&page->names, struct listed_name)->text, MESH_NAME_SIZE, name);
+    if (BUFFER_COUNT(&page->names, struct listed_name) > 4 * page->limit)
+        page_sort(page);
 }

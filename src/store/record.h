@@ -31,4 +31,4 @@ bool record_remove(int root, const char *name, struct error *err);
 /* The name that a file under names/ is the record of. False for a stray file. */
 bool record_name_of(const char *file, char name[MESH_NAME_SIZE]);
 
-bool record_list(int root, struct page *list, struct error *err);
+bool record_list(int root, struct page *page, struct error *err);

@@ -14,7 +14,7 @@
 #include "store/disk.h"
 #include "store/mesh_dir.h"
 
-enum { TIDY_INTERVAL_MS = 5000, PAGE_TIMEOUT_MS = 10000, OPEN_ATTEMPTS = 8 };
+enum { CLEAN_INTERVAL_MS = 5000, PAGE_TIMEOUT_MS = 10000, OPEN_ATTEMPTS = 8 };
 
 struct store {
     struct importer *importer;
@@ -23,12 +23,12 @@ struct store {
     struct cache *cache;
     struct data_dir *data_dir; /* Either may be NULL. */
     struct mesh_dir *mesh_dir;
-    pthread_t janitor;
-    bool has_janitor;
+    pthread_t cleaner;
+    bool has_cleaner;
     sem_t stopping;
 };
 
-struct errand {
+struct load_context {
     struct store *store;
     struct store_entry entry;
     int fd;
@@ -50,16 +50,16 @@ static bool is_current(void *context, const char *name, const char *hash)
     return read_record(store, name, &entry, &(struct error){0}) && strcmp(entry.hash, hash) == 0;
 }
 
-/* Catches up with what other processes have done, or have left undone. */
-static void *keep_tidy(void *context)
+/* A thread that removes what killed daemons left, and drops models that replicas have replaced. */
+static void *run_cleaner(void *context)
 {
     struct store *store = context;
     struct timespec until;
     do {
         if (store->data_dir)
-            data_dir_tidy(store->data_dir);
-        cache_review(store->cache, is_current, store);
-        until = clock_timespec(clock_now_ms() + TIDY_INTERVAL_MS);
+            data_dir_clean(store->data_dir);
+        cache_drop_outdated(store->cache, is_current, store);
+        until = clock_timespec(clock_now_ms() + CLEAN_INTERVAL_MS);
     } while (sem_clockwait(&store->stopping, CLOCK_MONOTONIC, &until) != 0);
     return NULL;
 }
@@ -73,9 +73,9 @@ static bool open_folders(struct store *store, const struct store_desc *desc, str
         return false;
     if (desc->data_dir && !(store->data_dir = data_dir_create(&uploads, err)))
         return false;
-    errno = pthread_create(&store->janitor, NULL, keep_tidy, store);
-    store->has_janitor = errno == 0;
-    return store->has_janitor || fail_errno(err, "start a thread");
+    errno = pthread_create(&store->cleaner, NULL, run_cleaner, store);
+    store->has_cleaner = errno == 0;
+    return store->has_cleaner || fail_errno(err, "start a thread");
 }
 
 struct store *store_create(const struct store_desc *desc, struct error *err)
@@ -101,8 +101,8 @@ void store_destroy(struct store *store)
     if (!store)
         return;
     sem_post(&store->stopping);
-    if (store->has_janitor)
-        pthread_join(store->janitor, NULL);
+    if (store->has_cleaner)
+        pthread_join(store->cleaner, NULL);
     for (size_t i = 0; i < DEMO_COUNT; i++)
         model_release(store->demos[i]);
     mesh_dir_destroy(store->mesh_dir);
@@ -143,38 +143,38 @@ bool store_put(struct store *store, const char *name, const struct upload *uploa
 
 static struct model *load(void *context, struct error *err)
 {
-    const struct errand *errand = context;
-    struct store *store = errand->store;
-    const char *hash = errand->entry.hash;
+    const struct load_context *stored = context;
+    struct store *store = stored->store;
+    const char *hash = stored->entry.hash;
     /* Another load may have ended since this one was found to be needed. */
-    struct model *model = cache_find(store->cache, hash, errand->entry.name);
+    struct model *model = cache_find(store->cache, hash, stored->entry.name);
     struct content content = {0};
-    if (!model && content_init(&content, errand->fd, hash, err))
+    if (!model && content_init(&content, stored->fd, hash, err))
         model = model_import_kept(store->importer, &content.upload, hash, store->observer, err);
     content_finish(&content);
     return model;
 }
 
-/* Content that is gone just after its record was read usually means that the name has moved on. */
+/* Content that is gone just after its record was read usually means that the name was replaced. */
 static struct model *acquire_stored(struct store *store, const char *name, struct error *err)
 {
-    struct errand errand = {.store = store, .fd = -1};
-    for (int i = 0; i < OPEN_ATTEMPTS && errand.fd < 0; i++) {
-        if (!read_record(store, name, &errand.entry, err))
+    struct load_context stored = {.store = store, .fd = -1};
+    for (int i = 0; i < OPEN_ATTEMPTS && stored.fd < 0; i++) {
+        if (!read_record(store, name, &stored.entry, err))
             return NULL;
-        struct model *resident = cache_find(store->cache, errand.entry.hash, name);
+        struct model *resident = cache_find(store->cache, stored.entry.hash, name);
         if (resident)
             return resident;
-        errand.fd = content_open(data_dir_root(store->data_dir), errand.entry.hash);
+        stored.fd = content_open(data_dir_root(store->data_dir), stored.entry.hash);
     }
     struct model *model = NULL;
-    if (errand.fd >= 0)
-        model = cache_load(store->cache, errand.entry.hash, name, load, &errand, err);
+    if (stored.fd >= 0)
+        model = cache_load(store->cache, stored.entry.hash, name, load, &stored, err);
     else if (errno == ENOENT)
-        content_refuse_damaged(errand.entry.hash, err);
+        content_refuse_damaged(stored.entry.hash, err);
     else
         error_record_errno(err, "open a stored model");
-    disk_close(errand.fd);
+    disk_close(stored.fd);
     return model;
 }
 
@@ -228,16 +228,16 @@ static void list_one(struct store *store, const char *name, struct buffer *items
 bool store_list(struct store *store, const char *after, size_t limit, struct buffer *items,
                 char next[MESH_NAME_SIZE], struct error *err)
 {
-    struct page list = {.after = after, .limit = limit + 1};
-    bool ok = (!store->data_dir || record_list(data_dir_root(store->data_dir), &list, err)) &&
-              (!store->mesh_dir || mesh_dir_list(store->mesh_dir, &list, err));
-    size_t count = ok ? page_settle(&list) : 0, done = 0;
-    const struct listed_name *names = BUFFER_ITEMS(&list.names, struct listed_name);
+    struct page page = {.after = after, .limit = limit + 1};
+    bool ok = (!store->data_dir || record_list(data_dir_root(store->data_dir), &page, err)) &&
+              (!store->mesh_dir || mesh_dir_list(store->mesh_dir, &page, err));
+    size_t count = ok ? page_sort(&page) : 0, done = 0;
+    const struct listed_name *names = BUFFER_ITEMS(&page.names, struct listed_name);
     double deadline_ms = clock_now_ms() + PAGE_TIMEOUT_MS;
     while (done < MIN(count, limit) && (done == 0 || clock_now_ms() < deadline_ms))
         list_one(store, names[done++].text, items);
     text_copy(next, MESH_NAME_SIZE, done < count ? names[done - 1].text : "");
-    buffer_finish(&list.names);
+    buffer_finish(&page.names);
     return ok;
 }
 

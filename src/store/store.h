@@ -1,5 +1,5 @@
 /* Meshes by name: the demos, then the models of --mesh-dir, then uploads in --data-dir. The disk is
- * asked on every call, so replicas agree at once. Every function is for any thread. */
+ * read on every call, so replicas agree at once. Every function is for any thread. */
 #pragma once
 
 #include "store/record.h"
@@ -23,14 +23,14 @@ struct store *store_create(const struct store_desc *desc, struct error *err);
 void store_destroy(struct store *store);
 
 /* Imports an upload and keeps it under `name`, or under its hash when that is NULL. It is on disk
- * when this succeeds. A failure leaves what had the name before. */
+ * when this succeeds. After a failure the name keeps what it had. */
 bool store_put(struct store *store, const char *name, const struct upload *upload,
                struct store_entry *entry, bool *created, struct error *err);
 
 /* Returns a reference. Blocks while a mesh that is not resident is imported again. */
 struct model *store_acquire(struct store *store, const char *name, struct error *err);
 
-/* Imports nothing, but for a model of --mesh-dir that is new or has changed. */
+/* Imports nothing, except a model of --mesh-dir that is new or has changed. */
 bool store_describe(struct store *store, const char *name, struct store_entry *entry,
                     struct error *err);
 
@@ -47,5 +47,5 @@ struct store_item {
 bool store_list(struct store *store, const char *after, size_t limit, struct buffer *items,
                 char next[MESH_NAME_SIZE], struct error *err);
 
-/* Of the flat meshes that the daemon keeps ready. */
+/* The size of the flat meshes that the daemon keeps ready. */
 uint64_t store_resident_bytes(struct store *store);

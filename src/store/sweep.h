@@ -8,13 +8,13 @@
 /* What each name counts as against --store-mb, besides its content. */
 enum { SWEEP_BYTES_PER_NAME = 4096 };
 
-/* Removes the drafts that no live process holds. */
-void sweep_drafts(int root);
+/* Removes the files under incoming/ that no live process holds. */
+void sweep_temp_files(int root);
 
 /* Makes the claims agree with the records, removes unclaimed content, and counts what is left.
  * A name whose record cannot be read keeps whatever it claims. */
 bool sweep_all(int root, uint64_t *used_bytes, struct error *err);
 
 /* Whether sweep_all would change nothing, and would count `used_bytes`. It only reads, so it needs
- * no lock, but a change made meanwhile may look like a flaw. */
-bool sweep_is_needless(int root, uint64_t used_bytes);
+ * no lock, but a change made meanwhile may look like an inconsistency. */
+bool sweep_is_consistent(int root, uint64_t used_bytes);

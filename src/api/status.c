@@ -1,4 +1,4 @@
-/* What the service says of itself. */
+/* The routes that report on the service: its effects, health, readiness and metrics. */
 #include "api/handlers.h"
 #include "api/metrics.h"
 #include "api/reply.h"

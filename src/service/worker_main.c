@@ -1,0 +1,77 @@
+#include "service/worker_main.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+#include "base/channel.h"
+#include "base/child.h"
+#include "base/clock.h"
+#include "render/device.h"
+#include "service/worker_protocol.h"
+
+static void draw_frame(struct renderer *renderer, const struct frame *frame,
+                       const struct channel_fds *fds)
+{
+    struct worker_reply reply = {0};
+    struct blob flats[SCENE_MAX_MESHES] = {0}, part = {0};
+    struct mesh meshes[SCENE_MAX_MESHES];
+    for (size_t i = 0; i < fds->count; i++)
+        if (blob_adopt(&flats[i], fds->fds[i], &reply.err))
+            mesh_view(&meshes[i], &flats[i]);
+    bool ok = reply.err.code == ERR_NONE &&
+              renderer_run(renderer, frame, meshes, &part, &reply.times, &reply.err);
+    channel_send(CHILD_CHANNEL, &reply, sizeof reply, &(struct channel_fds){ok, {part.fd}});
+    blob_finish(&part);
+    for (size_t i = 0; i < fds->count; i++)
+        blob_finish(&flats[i]);
+    renderer_tidy(&reply.times);
+}
+
+static void forget(struct renderer *renderer, uint64_t mesh_id)
+{
+    renderer_forget(renderer, mesh_id);
+    channel_send(CHILD_CHANNEL, &(struct worker_reply){0}, sizeof(struct worker_reply), NULL);
+}
+
+static void serve(struct renderer *renderer)
+{
+    struct worker_request request;
+    struct channel_fds fds;
+    while (channel_receive(CHILD_CHANNEL, &request, sizeof request, &fds, NO_DEADLINE) ==
+           CHANNEL_OK) {
+        if (request.forget_id)
+            forget(renderer, request.forget_id);
+        else
+            draw_frame(renderer, &request.frame, &fds);
+    }
+}
+
+int worker_main(void)
+{
+    /* A service manager may send SIGTERM to every process, and the daemon needs its workers to
+     * finish the running requests. */
+    signal(SIGTERM, SIG_IGN);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "facetd-worker");
+    struct worker_desc desc;
+    struct channel_fds fds;
+    if (channel_receive(CHILD_CHANNEL, &desc, sizeof desc, &fds, NO_DEADLINE) != CHANNEL_OK)
+        return EXIT_FAILURE;
+
+    struct worker_hello hello = {0};
+    struct catalog catalog = {0};
+    struct blob pack;
+    bool has_catalog =
+        blob_adopt(&pack, fds.fds[0], &hello.err) && catalog_init(&catalog, &pack, &hello.err);
+    blob_finish(&pack);
+    struct renderer *renderer =
+        has_catalog ? renderer_create(&catalog, &desc.renderer, &hello.err) : NULL;
+    if (renderer)
+        hello.name = device_name();
+    if (channel_send(CHILD_CHANNEL, &hello, sizeof hello, NULL) && renderer)
+        serve(renderer);
+    renderer_destroy(renderer);
+    catalog_finish(&catalog);
+    return hello.err.code == ERR_NONE ? EXIT_SUCCESS : EXIT_FAILURE;
+}

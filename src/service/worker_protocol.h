@@ -1,0 +1,29 @@
+/* The messages between the daemon (worker.c) and a worker process (worker_main.c).
+ * The daemon sends a worker_desc, and the worker answers with a worker_hello. After that the daemon
+ * sends one worker_request at a time, and waits for its worker_reply. */
+#pragma once
+
+#include "render/renderer.h"
+
+struct worker_desc {
+    struct renderer_desc renderer;
+    int effects_fd; /* The descriptor of the catalog's pack, which is sent with this message. */
+    int threads;    /* How many threads llvmpipe gets, unless LP_NUM_THREADS is set. */
+};
+
+struct worker_hello {
+    struct error err;
+    struct device_name name;
+};
+
+/* A request for a frame is sent with a descriptor for each of the frame's meshes. */
+struct worker_request {
+    uint64_t forget_id; /* When this is not 0, the worker only frees this mesh. */
+    struct frame frame;
+};
+
+/* The reply for a frame is sent with the encoded frame's descriptor, unless it has an error. */
+struct worker_reply {
+    struct error err;
+    struct frame_times times;
+};
