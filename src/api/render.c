@@ -96,7 +96,7 @@ static bool send_not_modified(const struct call *call, const struct job_desc *de
 {
     struct identity identity;
     if (desc->upload || !caching_is_conditional(call->request) ||
-        !identity_look_up(call->api->service, desc->fields, &identity) ||
+        !identity_look_up(call->api->service->store, desc->timeline, &identity) ||
         !caching_client_has(call, &identity))
         return false;
     call->reply->status = 304;
@@ -104,10 +104,11 @@ static bool send_not_modified(const struct call *call, const struct job_desc *de
     return true;
 }
 
-static bool render(const struct call *call, const struct form *form, struct error *err)
+static bool render(const struct call *call, const struct timeline *timeline,
+                   const struct upload *upload, struct error *err)
 {
-    struct job_desc desc = {.fields = &form->fields,
-                            .upload = form->upload.file_count ? &form->upload : NULL,
+    struct job_desc desc = {.timeline = timeline,
+                            .upload = upload->file_count ? upload : NULL,
                             .abandoned = client_left,
                             .context = call->request};
     if (send_not_modified(call, &desc))
@@ -119,8 +120,13 @@ static bool render(const struct call *call, const struct form *form, struct erro
 
 bool handle_render(const struct call *call, struct error *err)
 {
+    const struct service *service = call->api->service;
     struct form form;
-    bool ok = form_init(&form, call, FORM_BODY_IS_JSON, err) && render(call, &form, err);
+    struct timeline timeline = {0};
+    bool ok = form_init(&form, call, FORM_BODY_IS_JSON, err) &&
+              request_parse(&form.fields, &service->catalog, &service->limits, &timeline, err) &&
+              render(call, &timeline, &form.upload, err);
+    timeline_finish(&timeline);
     form_finish(&form);
     return ok;
 }

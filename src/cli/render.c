@@ -83,11 +83,12 @@ static bool parse_arguments(struct run *run, char *const *arguments, struct erro
                      arguments, &operands, err);
     struct render_arguments_desc desc = {BUFFER_ITEMS(&operands, char *),
                                          BUFFER_COUNT(&operands, char *), options->request,
-                                         options->output, &run->settings.service};
+                                         options->output, &run->service};
     for (size_t i = 0; i < desc.operand_count; i++)
         if (!render_arguments_is_field(desc.operands[i]))
             *BUFFER_PUSH(&models, char *) = desc.operands[i];
     ok = ok && check_options(run, &models, err) &&
+         service_init(&run->service, &run->settings.service, err) &&
          render_arguments_init(&run->arguments, &desc, err) &&
          plan_init(&run->plan, BUFFER_ITEMS(&models, char *), BUFFER_COUNT(&models, char *),
                    options->output, err);
@@ -111,9 +112,9 @@ static bool start_service(struct run *run, struct error *err)
     desc->no_data_dir = true;
     desc->mesh_dir[0] = '\0';
     desc->queue = 0; /* Nothing waits, so no spare worker starts. */
-    desc->max_workers = run->arguments.frames;
+    desc->max_workers = (int)run->arguments.timeline.scene.sequence.count;
     desc->skip_warm_up = true;
-    return service_init(&run->service, desc, err);
+    return service_start(&run->service, desc, err);
 }
 
 static void report(const char *path, const struct error *err)
@@ -186,9 +187,9 @@ static void show_progress(const void *step, int done, int total)
 static bool draw(struct run *run, const struct plan_step *step, const struct source *source,
                  struct output *output, struct error *err)
 {
-    if (!source->upload)
-        render_arguments_set_mesh(&run->arguments, step->model);
-    struct job_desc desc = {.fields = &run->arguments.fields,
+    struct timeline *timeline = &run->arguments.timeline;
+    text_copy(timeline->scene.mesh, sizeof timeline->scene.mesh, source->upload ? "" : step->model);
+    struct job_desc desc = {.timeline = timeline,
                             .upload = source->upload,
                             .second = run->second,
                             .progress = show_progress,

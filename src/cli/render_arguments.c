@@ -71,61 +71,53 @@ static const char *text_of(const struct fields *fields, const char *name)
     return text ? text : "";
 }
 
-static void take_second(struct render_arguments *arguments, const struct catalog *catalog)
+/* A field can hold only a mesh's name, so the path of the effect's second model is taken out. */
+static void take_second(struct fields *fields, const struct catalog *catalog, char second[PATH_MAX])
 {
     const struct param *param = NULL;
     for (size_t i = 0; i < catalog->count; i++)
-        if (strcmp(catalog->names[i], text_of(&arguments->fields, "effect")) == 0)
+        if (strcmp(catalog->names[i], text_of(fields, "effect")) == 0)
             param = effect_second_mesh(&catalog->effects[i]);
     if (!param)
         return;
     char field[128];
     snprintf(field, sizeof field, "params.%s", param->name);
-    const char *path = text_of(&arguments->fields, field);
+    const char *path = text_of(fields, field);
     if (!path[0] || text_starts_with(path, DEMO_PREFIX))
         return;
-    text_copy(arguments->second, sizeof arguments->second, path);
-    replace(&arguments->fields, field, SECOND_MESH_NAME);
+    text_copy(second, PATH_MAX, path);
+    replace(fields, field, SECOND_MESH_NAME);
 }
 
-static bool check(struct render_arguments *arguments, const struct service_desc *service,
-                  struct error *err)
+static bool read_fields(struct fields *fields, const struct render_arguments_desc *desc,
+                        struct error *err)
 {
-    struct blob pack = {0};
-    struct catalog catalog = {0};
-    struct timeline timeline = {0};
-    bool ok = catalog_pack(service->effects_dir, &pack, err) && catalog_init(&catalog, &pack, err);
-    if (ok)
-        take_second(arguments, &catalog);
-    ok = ok && request_parse(&arguments->fields, &catalog, &service->request, &timeline, err);
-    arguments->frames = (int)timeline.scene.sequence.count;
-    timeline_finish(&timeline);
-    catalog_finish(&catalog);
-    blob_finish(&pack);
-    return ok;
+    if (desc->request[0] && !add_request(fields, desc->request, err))
+        return false;
+    json_object_del(fields->values, "mesh");
+    for (size_t i = 0; i < desc->operand_count; i++)
+        if (render_arguments_is_field(desc->operands[i]) &&
+            !add_operand(fields, desc->operands[i], err))
+            return false;
+    return add_format(fields, desc->output, err);
 }
 
 bool render_arguments_init(struct render_arguments *arguments,
                            const struct render_arguments_desc *desc, struct error *err)
 {
+    const struct service *service = desc->service;
+    struct fields fields = {0};
     *arguments = (struct render_arguments){0};
-    if (desc->request[0] && !add_request(&arguments->fields, desc->request, err))
-        return false;
-    json_object_del(arguments->fields.values, "mesh");
-    for (size_t i = 0; i < desc->operand_count; i++)
-        if (render_arguments_is_field(desc->operands[i]) &&
-            !add_operand(&arguments->fields, desc->operands[i], err))
-            return false;
-    return add_format(&arguments->fields, desc->output, err) &&
-           check(arguments, desc->service, err);
+    bool ok = read_fields(&fields, desc, err);
+    if (ok) {
+        take_second(&fields, &service->catalog, arguments->second);
+        ok = request_parse(&fields, &service->catalog, &service->limits, &arguments->timeline, err);
+    }
+    fields_finish(&fields);
+    return ok;
 }
 
 void render_arguments_finish(struct render_arguments *arguments)
 {
-    fields_finish(&arguments->fields);
-}
-
-void render_arguments_set_mesh(struct render_arguments *arguments, const char *name)
-{
-    replace(&arguments->fields, "mesh", name);
+    timeline_finish(&arguments->timeline);
 }

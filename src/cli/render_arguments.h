@@ -1,4 +1,4 @@
-/* A render request as the command line spells it, checked before any worker starts. */
+/* A render request as the command line spells it, parsed before any worker starts. */
 #pragma once
 
 #include "service/service.h"
@@ -6,16 +6,15 @@
 struct render_arguments_desc {
     char *const *operands; /* Those that are not FIELD=VALUE are ignored. */
     size_t operand_count;
-    const char *request; /* A file of JSON, "-", or empty. Operands win over it. */
-    const char *output;  /* Its extension gives the format, unless a field does. */
-    const struct service_desc *service;
+    const char *request;           /* A file of JSON, "-", or empty. Operands win over it. */
+    const char *output;            /* Its extension gives the format, unless a field does. */
+    const struct service *service; /* For its effects and limits. It need not have been started. */
 };
 
 /* A zeroed one is empty. */
 struct render_arguments {
-    struct fields fields;
-    char second[PATH_MAX]; /* The path of the effect's second model; empty for none or a demo. */
-    int frames;
+    struct timeline timeline; /* For every model of the command. It names no mesh. */
+    char second[PATH_MAX];    /* The path of the effect's second model; empty for none or a demo. */
 };
 
 /* Whether an operand is FIELD=VALUE, and not the name of a file. */
@@ -25,6 +24,3 @@ bool render_arguments_is_field(const char *operand);
 bool render_arguments_init(struct render_arguments *arguments,
                            const struct render_arguments_desc *desc, struct error *err);
 void render_arguments_finish(struct render_arguments *arguments);
-
-/* Names the mesh to draw when no upload comes with the fields. */
-void render_arguments_set_mesh(struct render_arguments *arguments, const char *name);

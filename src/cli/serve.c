@@ -70,6 +70,7 @@ static bool serve(struct settings *settings, struct error *err)
     struct http_server *server = bind_listener(settings, err);
     bool ok = server && access_prepare(&settings->api.access, server, err) &&
               service_init(&service, &settings->service, err) &&
+              service_start(&service, &settings->service, err) &&
               api_init(&settings->api, &service, err) && http_server_start(server, err);
     if (ok) {
         announce(server, &settings->api);

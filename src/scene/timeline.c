@@ -1,8 +1,21 @@
 #include "scene/timeline.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/macros.h"
+#include "base/memory.h"
+
+void timeline_init_copy(struct timeline *copy, const struct timeline *timeline)
+{
+    *copy = *timeline;
+    copy->tracks = memory_alloc(timeline->track_count, sizeof *copy->tracks);
+    for (size_t i = 0; i < timeline->track_count; i++) {
+        const struct track *track = &timeline->tracks[i];
+        copy->tracks[i] = *track;
+        copy->tracks[i].keys = memory_alloc(track->key_count, sizeof *track->keys);
+        memcpy(copy->tracks[i].keys, track->keys, track->key_count * sizeof *track->keys);
+    }
+}
 
 void timeline_finish(struct timeline *timeline)
 {

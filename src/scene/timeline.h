@@ -18,6 +18,8 @@ struct timeline {
     size_t track_count;
 };
 
+/* Makes a deep copy, which needs timeline_finish. Both borrow the same effect. */
+void timeline_init_copy(struct timeline *copy, const struct timeline *timeline);
 void timeline_finish(struct timeline *timeline);
 
 /* The scene at frame `index` of the whole sequence. The camera applies `turns` later. */

@@ -33,7 +33,8 @@ static bool look_up_mesh(struct store *store, const struct scene *scene, const c
            !(scene->strict && entry->info.warning_count > 0);
 }
 
-static bool look_up(struct store *store, const struct timeline *timeline, struct identity *identity)
+bool identity_look_up(struct store *store, const struct timeline *timeline,
+                      struct identity *identity)
 {
     const struct scene *scene = &timeline->scene;
     const char *second_name = identity_second_mesh(timeline);
@@ -43,16 +44,5 @@ static bool look_up(struct store *store, const struct timeline *timeline, struct
               (!second_name[0] || look_up_mesh(store, scene, second_name, &second));
     if (ok)
         *identity = identity_of(timeline, false, first.hash, second.hash);
-    return ok;
-}
-
-bool identity_look_up(struct service *service, const struct fields *fields,
-                      struct identity *identity)
-{
-    struct timeline timeline;
-    bool ok =
-        request_parse(fields, &service->catalog, &service->limits, &timeline, &(struct error){0}) &&
-        look_up(service->store, &timeline, identity);
-    timeline_finish(&timeline);
     return ok;
 }

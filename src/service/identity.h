@@ -1,7 +1,8 @@
 /* Tells whether two render requests give the same file, without drawing either. */
 #pragma once
 
-#include "service/service.h"
+#include "scene/timeline.h"
+#include "store/store.h"
 
 /* On one build and renderer, equal digests mean equal bytes. */
 struct identity {
@@ -18,5 +19,5 @@ struct identity identity_of(const struct timeline *timeline, bool is_upload, con
 
 /* Finds the identity that a job on stored meshes would have now, without loading a mesh or taking
  * a place in the queue. Returns false for a request that job_create would refuse. */
-bool identity_look_up(struct service *service, const struct fields *fields,
+bool identity_look_up(struct store *store, const struct timeline *timeline,
                       struct identity *identity);

@@ -182,15 +182,15 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     job->progress = desc->progress;
     job->context = desc->context;
     job->checked_ms = clock_now_ms();
-    job->admitted =
-        request_parse(desc->fields, &service->catalog, &service->limits, &job->timeline, err) &&
-        pool_admit(service->pool, err);
+    timeline_init_copy(&job->timeline, desc->timeline);
+    job->admitted = pool_admit(service->pool, err);
     if (!job->admitted || !find_models(job, desc, err) || !fit_camera(job, err)) {
         job_destroy(job);
         return NULL;
     }
     fill_info(job);
-    job->info.identity = identity_of(&job->timeline, desc->upload, job->models[0]->hash,
+    /* From the request as it was parsed, which is all that identity_look_up has. */
+    job->info.identity = identity_of(desc->timeline, desc->upload, job->models[0]->hash,
                                      job->models[1] ? job->models[1]->hash : "");
     return job;
 }

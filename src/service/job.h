@@ -1,13 +1,14 @@
-/* One render request, from its fields to the bytes of its file. Only one thread at a time may
+/* One render request, from its timeline to the bytes of its file. Only one thread at a time may
  * use a job. A sequence keeps a few frames ahead of its reader, spread over the workers. */
 #pragma once
 
 #include "service/identity.h"
+#include "service/service.h"
 
 struct job_desc {
-    const struct fields *fields;
-    const struct upload *upload; /* The model, when it came with the request; else NULL. */
-    struct model *second;        /* Replaces the mesh that the effect names; or NULL. */
+    const struct timeline *timeline; /* From request_parse. The job makes its own copy. */
+    const struct upload *upload;     /* The model, when it came with the request; else NULL. */
+    struct model *second;            /* Replaces the mesh that the effect names; or NULL. */
     void (*progress)(const void *context, int done, int total); /* In a sequence; or NULL. */
     bool (*abandoned)(const void *context); /* Says whether the client has gone; or NULL. */
     const void *context;
@@ -27,8 +28,8 @@ struct job_info {
 
 struct job;
 
-/* Checks the request, finds or imports its meshes, and frames them. Of `desc`, only the context
- * must outlive the call. */
+/* Takes a place in the queue, finds or imports the meshes, and frames them. Of `desc`, only the
+ * context must outlive the call. */
 struct job *job_create(struct service *service, const struct job_desc *desc, struct error *err);
 
 /* Drops whatever has not been drawn. */

@@ -29,6 +29,13 @@ static void forget_model(void *pool, uint64_t model_id)
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err)
 {
     *service = (struct service){.limits = desc->request, .timeout_s = desc->import.timeout_s};
+    return catalog_pack(desc->effects_dir, &service->effect_pack, err) &&
+           catalog_init(&service->catalog, &service->effect_pack, err) &&
+           request_check_showcases(&service->catalog, err);
+}
+
+bool service_start(struct service *service, const struct service_desc *desc, struct error *err)
+{
     int workers = desc->workers ? (int)desc->workers : default_workers(), cores = machine_cores();
     if (desc->max_workers)
         workers = MIN(workers, desc->max_workers);
@@ -45,10 +52,6 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
                                 .skip_warm_up = desc->skip_warm_up},
                    .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
     };
-    if (!catalog_pack(desc->effects_dir, &service->effect_pack, err) ||
-        !catalog_init(&service->catalog, &service->effect_pack, err) ||
-        !request_check_showcases(&service->catalog, err))
-        return false;
     text_copy(pool.worker.renderer.device, DEVICE_CHOICE_SIZE, desc->device);
     pool.worker.effects_fd = service->effect_pack.fd;
     service->importer = importer_create(&import, err);

@@ -33,6 +33,11 @@ struct service {
     struct store *store;
 };
 
-/* Returns once it can render. Needs service_finish even after a failure. */
+/* Reads the effects, which is enough to parse requests. It starts no process, and needs
+ * service_finish even after a failure. */
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err);
+
+/* Starts the importer and the workers and opens the store. Returns once it can render. */
+bool service_start(struct service *service, const struct service_desc *desc, struct error *err);
+
 void service_finish(struct service *service);
