@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "import/sandbox/importer.h"
+#include "service/encoder_main.h"
 #include "service/worker_main.h"
 
 static const struct command {
@@ -70,6 +71,8 @@ int main(int argc, char **argv)
         return worker_main();
     if (strcmp(argv[1], IMPORTER_COMMAND) == 0)
         return importer_main();
+    if (strcmp(argv[1], ENCODER_COMMAND) == 0)
+        encoder_main();
     if (asks_for_help(argv[1]))
         return print_usage(stdout, EXIT_SUCCESS);
     if (strcmp(argv[1], "--version") == 0)

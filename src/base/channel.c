@@ -78,7 +78,7 @@ enum channel_result channel_await(int channel, void *message, size_t size, struc
         enum channel_result result = channel_receive(channel, message, size, fds, until_ms);
         if (result != CHANNEL_TIMEOUT || until_ms == deadline->at_ms)
             return result;
-        if (deadline->abandoned(deadline->context))
+        if (deadline->abandoned && deadline->abandoned(deadline->context))
             return CHANNEL_ABANDONED;
     }
 }

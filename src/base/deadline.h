@@ -7,6 +7,6 @@
 
 struct deadline {
     double at_ms;                           /* On clock_now_ms's clock. */
-    bool (*abandoned)(const void *context); /* Called by the thread that waits. */
+    bool (*abandoned)(const void *context); /* Called by the thread that waits; or NULL. */
     const void *context;
 };

@@ -11,7 +11,7 @@
 
 static const char *const formats[][2] = {
     {".png", "png"}, {".apng", "png"}, {".jpg", "jpeg"}, {".jpeg", "jpeg"}, {".webp", "webp"},
-    {".gif", "gif"}, {".zip", "zip"},  {".stl", "stl"},  {".glb", "glb"},
+    {".gif", "gif"}, {".mp4", "mp4"},  {".zip", "zip"},  {".stl", "stl"},   {".glb", "glb"},
 };
 
 bool render_arguments_is_field(const char *operand)
@@ -58,8 +58,8 @@ static bool add_format(struct fields *fields, const char *output, struct error *
         }
     }
     return fail(err, ERR_BAD_VALUE,
-                "no format is known for %s; end the name in .png, .apng, .jpg, .webp, .gif, .zip, "
-                ".stl or .glb, or add format=NAME",
+                "no format is known for %s; end the name in .png, .apng, .jpg, .webp, .gif, .mp4, "
+                ".zip, .stl or .glb, or add format=NAME",
                 extension);
 }
 

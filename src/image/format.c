@@ -3,6 +3,7 @@
 static const struct format *const formats[] = {
     [IMAGE_PNG] = &format_png,   [IMAGE_ZIP] = &format_zip,   [IMAGE_SHEET] = &format_sheet,
     [IMAGE_JPEG] = &format_jpeg, [IMAGE_WEBP] = &format_webp, [IMAGE_GIF] = &format_gif,
+    [IMAGE_MP4] = &format_mp4,
 };
 
 const struct format *format_of(enum image_format format)

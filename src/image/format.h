@@ -2,8 +2,6 @@
  * A new format is one file that defines such a struct, and one row of the table in format.c. */
 #pragma once
 
-#include <math.h>
-
 #include "image/image.h"
 
 /* What a muxer shares with the format whose file it is writing. */
@@ -36,18 +34,9 @@ struct format {
 };
 
 extern const struct format format_png, format_sheet, format_zip, format_jpeg, format_webp,
-    format_gif;
+    format_gif, format_mp4;
 
 const struct format *format_of(enum image_format format);
-
-/* Returns a frame's duration. Each frame starts at the tick nearest to its true time, so rounding
- * errors do not accumulate. */
-static inline unsigned format_frame_ticks(const struct encoding *encoding, int frame,
-                                          double ticks_per_s)
-{
-    double ticks = ticks_per_s / encoding->fps;
-    return (unsigned)(round((frame + 1) * ticks) - round(frame * ticks));
-}
 
 /* Appends a whole PNG file. Other formats build on it. */
 bool format_encode_png(const struct encoding *encoding, const struct image *frame,

@@ -7,6 +7,7 @@
 #include "image/format.h"
 #include "image/palette.h"
 #include "image/spool.h"
+#include "image/timing.h"
 
 struct gif {
     struct palette *palette;
@@ -104,7 +105,8 @@ static bool write_frame(struct gif *gif, const struct encoding *encoding, struct
     CGIF_FrameConfig frame = {
         .pImageData = indices,
         .genFlags = CGIF_FRAME_GEN_USE_TRANSPARENCY | CGIF_FRAME_GEN_USE_DIFF_WINDOW,
-        .delay = encoding->sequence ? (uint16_t)format_frame_ticks(encoding, gif->written, 100) : 0,
+        .delay =
+            encoding->sequence ? (uint16_t)timing_frame_ticks(encoding->fps, gif->written, 100) : 0,
     };
     gif->written++;
     return cgif_addframe(gif->writer, &frame) == CGIF_OK || fail_writer(err);

@@ -1,7 +1,8 @@
 /* Pixels, and the files made of them.
  *
  * A worker turns each frame into a packet with image_encode. The packet of a still is the whole
- * file. The packets of a sequence go to a muxer (muxer.h) in the daemon. */
+ * file. The packets of a sequence go to a muxer (muxer.h) in the daemon. Those of an MP4 pass
+ * through h264_encode on the way. */
 #pragma once
 
 #include "base/buffer.h"
@@ -13,7 +14,15 @@ struct image {
     uint8_t *pixels;
 };
 
-enum image_format { IMAGE_PNG, IMAGE_ZIP, IMAGE_SHEET, IMAGE_JPEG, IMAGE_WEBP, IMAGE_GIF };
+enum image_format {
+    IMAGE_PNG,
+    IMAGE_ZIP,
+    IMAGE_SHEET,
+    IMAGE_JPEG,
+    IMAGE_WEBP,
+    IMAGE_GIF,
+    IMAGE_MP4
+};
 
 /* What file to make. Holds no pointers. */
 struct encoding {
@@ -24,13 +33,13 @@ struct encoding {
     int frames;      /* How many this file holds; 1 for a still. */
     int first_frame; /* The number of the first, for names in a ZIP. */
     int columns;     /* Of a sheet; at least 1. */
-    int quality;     /* 1 to 100, for JPEG and WebP. */
+    int quality;     /* 1 to 100, for JPEG, WebP and MP4. */
     double fps;
 };
 
 const char *image_media_type(enum image_format format);
 
 /* Appends a frame's packet to `out`. The same pixels always give the same bytes.
- * A JPEG cannot be a sequence. */
+ * A JPEG cannot be a sequence, and an MP4 must be one. */
 bool image_encode(const struct encoding *encoding, const struct image *frame, struct buffer *out,
                   struct error *err);

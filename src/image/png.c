@@ -1,11 +1,10 @@
 /* PNG, and animated PNG. A packet is one frame's zlib stream. */
-#include <math.h>
 #include <png.h>
 
-#include "base/macros.h"
 #include "image/chunk.h"
 #include "image/format.h"
 #include "image/scanlines.h"
+#include "image/timing.h"
 
 static bool encode_packet(const struct encoding *encoding, const struct image *frame,
                           struct buffer *out, struct error *err)
@@ -27,26 +26,6 @@ bool format_encode_png(const struct encoding *encoding, const struct image *fram
     return true;
 }
 
-struct fraction {
-    double numerator, denominator;
-};
-
-/* The last convergent of the continued fraction whose terms both fit in 16 bits. */
-static struct fraction approximate(double value)
-{
-    struct fraction before = {0, 1}, best = {1, 0};
-    for (double rest = CLAMP(value, 1.0 / (UINT16_MAX - 1), UINT16_MAX);;) {
-        double whole = floor(rest);
-        struct fraction next = {whole * best.numerator + before.numerator,
-                                whole * best.denominator + before.denominator};
-        if (next.numerator > UINT16_MAX || next.denominator > UINT16_MAX)
-            return best;
-        before = best;
-        best = next;
-        rest = 1 / fmax(rest - whole, 1e-9);
-    }
-}
-
 static void write_animation_header(const struct encoding *encoding, struct buffer *out)
 {
     uint8_t control[8] = {0}; /* A play count of 0 repeats forever. */
@@ -58,13 +37,13 @@ static void write_animation_header(const struct encoding *encoding, struct buffe
 static void write_frame_control(const struct encoding *encoding, uint32_t number,
                                 struct buffer *out)
 {
-    struct fraction delay_s = approximate(1 / encoding->fps);
+    struct fraction delay_s = timing_frame_seconds(encoding->fps);
     /* The zeros put the frame at the corner, and have it replace every pixel, alpha included. */
     uint8_t control[22] = {0};
     png_save_uint_32(control, (uint32_t)encoding->width);
     png_save_uint_32(control + 4, (uint32_t)encoding->height);
-    png_save_uint_16(control + 16, (unsigned)delay_s.numerator);
-    png_save_uint_16(control + 18, (unsigned)delay_s.denominator);
+    png_save_uint_16(control + 16, delay_s.numerator);
+    png_save_uint_16(control + 18, delay_s.denominator);
     chunk_write_numbered(out, "fcTL", number, control, sizeof control);
 }
 

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "image/format.h"
 #include "image/spool.h"
+#include "image/timing.h"
 
 enum {
     LOSSLESS_QUALITY = 100,
@@ -138,7 +139,7 @@ static bool write_pending(struct muxer_state *state, struct buffer *out, struct 
     write_chunk_header(out, "ANMF", ANMF_SIZE + webp->packet.size);
     write_le(out, 0, 6); /* The frame is at the top left corner. */
     write_extent(out, &state->encoding);
-    write_le(out, format_frame_ticks(&state->encoding, webp->written++, 1000), 3);
+    write_le(out, timing_frame_ticks(state->encoding.fps, webp->written++, 1000), 3);
     write_le(out, ANMF_REPLACES, 1);
     buffer_append(out, webp->packet.data, webp->packet.size);
     state->has_pending = !spool_is_empty(&webp->spool);

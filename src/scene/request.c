@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "image/h264.h"
 
 static bool refuse_unknown(const struct effect *effect, const char *name, struct error *err)
 {
@@ -223,7 +224,7 @@ static bool check_format(const struct timeline *timeline, struct error *err)
     if (timeline->is_sequence && (scene->format == FORMAT_JPEG || scene_exports_geometry(scene)))
         return fail(err, ERR_CONFLICT,
                     "this format holds one frame; leave out sequence, or choose png, webp, gif, "
-                    "zip or sheet") ||
+                    "mp4, zip or sheet") ||
                fields_blame(err, "format");
     if (scene->format == FORMAT_GIF && scene->sequence.fps > REQUEST_GIF_MAX_FPS)
         return fail(err, ERR_CONFLICT,
@@ -231,6 +232,25 @@ static bool check_format(const struct timeline *timeline, struct error *err)
                     "sequence.fps, or choose webp or png",
                     REQUEST_GIF_MAX_FPS) ||
                fields_blame(err, "sequence.fps");
+    return true;
+}
+
+static bool check_video_size(const struct fields *fields, const struct scene *scene,
+                             struct error *err)
+{
+    /* A side that was not given equals the other, which is then the one to blame. */
+    const char *width = fields_has(fields, "width") ? "width" : "height";
+    const char *height = fields_has(fields, "height") ? "height" : "width";
+    const char *odd = scene->width % 2 ? width : scene->height % 2 ? height : NULL;
+    if (odd)
+        return fail(err, ERR_CONFLICT, "an mp4 needs an even %s; add or subtract 1", odd) ||
+               fields_blame(err, odd);
+    if (h264_macroblocks(scene->width, scene->height) > H264_MAX_MACROBLOCKS)
+        return fail(err, ERR_LIMIT,
+                    "an mp4 holds at most %d blocks of 16 by 16 pixels, such as 4096 by 2304 or "
+                    "3072 by 3072; lower width or height, or choose zip",
+                    H264_MAX_MACROBLOCKS) ||
+               fields_blame(err, height);
     return true;
 }
 
@@ -276,6 +296,8 @@ static bool check_rules(const struct fields *fields, const struct timeline *time
                         const struct request_limits *limits, struct error *err)
 {
     return check_camera(timeline, err) && check_format(timeline, err) &&
+           (timeline->scene.format != FORMAT_MP4 ||
+            check_video_size(fields, &timeline->scene, err)) &&
            check_sequence(timeline, err) && check_limits(fields, &timeline->scene, limits, err);
 }
 
@@ -303,7 +325,10 @@ bool request_parse(const struct fields *fields, const struct catalog *catalog,
     param_store_defaults(scene_fields, &timeline->scene);
     if (!read_effect(fields, catalog, timeline, err) ||
         !read_fields(fields, fields->values, timeline, err) ||
-        !read_fields(fields, fields->texts, timeline, err) || !read_motion(fields, timeline, err))
+        !read_fields(fields, fields->texts, timeline, err))
+        return false;
+    timeline->is_sequence |= timeline->scene.format == FORMAT_MP4;
+    if (!read_motion(fields, timeline, err))
         return false;
     fill_implied(fields, timeline);
     return check_rules(fields, timeline, limits, err);

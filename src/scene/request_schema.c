@@ -104,6 +104,10 @@ static void add_format_rules(json_t *rules)
     json_array_append_new(rules, json_pack("{s{s{s{ss}} s[s]} so}", "if", "properties", "format",
                                            "const", "gif", "required", "format", "then",
                                            with_field("sequence", fps)));
+    json_t *even = json_pack("{s{s{si} s{si}}}", "properties", "width", "multipleOf", 2, "height",
+                             "multipleOf", 2);
+    json_array_append_new(rules, json_pack("{s{s{s{ss}} s[s]} so}", "if", "properties", "format",
+                                           "const", "mp4", "required", "format", "then", even));
 }
 
 void request_schema_add(const struct catalog *catalog, json_t *schemas)

@@ -11,7 +11,7 @@ static const char *const projections[] = {"perspective", "orthographic", NULL};
 static const char *const lightings[] = {"studio", "unlit", NULL};
 static const char *const details[] = {"auto", "full", NULL};
 static const char *const formats[] = {"png", "zip", "sheet", "jpeg", "webp",
-                                      "gif", "stl", "glb",   NULL};
+                                      "gif", "mp4", "stl",   "glb",  NULL};
 static const char *const easings[] = {"linear", "smooth", NULL};
 
 static const struct param fields[] = {
@@ -57,8 +57,10 @@ static const struct param fields[] = {
     {"antialias", BOOLEAN(S, antialias), "true", "Four samples a pixel."},
     {"detail", CHOICE(S, detail, details), "auto",
      "auto may leave out geometry too small to see; full never does."},
-    {"format", CHOICE(S, format, formats), "png", "The kind of file in the reply."},
-    {"quality", INTEGER(S, quality, 1, 100), "85", "Of jpeg and webp; at 100, webp is lossless."},
+    {"format", CHOICE(S, format, formats), "png",
+     "The kind of file in the reply. An mp4 is always a sequence, of even width and height."},
+    {"quality", INTEGER(S, quality, 1, 100), "85",
+     "Of jpeg, webp and mp4; at 100, webp is lossless."},
 
     {"sequence.frames", INTEGER(S, sequence.frames, 1, 100000), "48",
      "The length of the whole sequence."},

@@ -17,6 +17,7 @@ enum format {
     FORMAT_JPEG,
     FORMAT_WEBP,
     FORMAT_GIF,
+    FORMAT_MP4,
     FORMAT_STL,
     FORMAT_GLB
 };

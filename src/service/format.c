@@ -15,7 +15,8 @@ struct encoding format_encoding(const struct timeline *timeline)
 {
     static const enum image_format formats[] = {
         [FORMAT_PNG] = IMAGE_PNG,   [FORMAT_ZIP] = IMAGE_ZIP,   [FORMAT_SHEET] = IMAGE_SHEET,
-        [FORMAT_JPEG] = IMAGE_JPEG, [FORMAT_WEBP] = IMAGE_WEBP, [FORMAT_GIF] = IMAGE_GIF};
+        [FORMAT_JPEG] = IMAGE_JPEG, [FORMAT_WEBP] = IMAGE_WEBP, [FORMAT_GIF] = IMAGE_GIF,
+        [FORMAT_MP4] = IMAGE_MP4};
     const struct scene *scene = &timeline->scene;
     return (struct encoding){
         .format = scene_exports_geometry(scene) ? IMAGE_PNG : formats[scene->format],

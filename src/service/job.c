@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "image/muxer.h"
+#include "service/encoder.h"
 #include "service/format.h"
 
 enum { MAX_AHEAD = 32 };
@@ -26,6 +27,7 @@ struct job {
     struct job_info info;
 
     struct muxer *muxer;
+    struct encoder encoder;        /* Runs from the first frame of an MP4 to its last. */
     struct task *ahead[MAX_AHEAD]; /* A ring of the submitted frames, indexed by frame. */
     int submitted, collected;
     struct task_times times;
@@ -201,6 +203,7 @@ void job_destroy(struct job *job)
         return;
     if (job->muxer)
         muxer_destroy(job->muxer);
+    encoder_finish(&job->encoder);
     for (int i = job->collected; i < job->submitted; i++)
         pool_cancel(job->service->pool, job->ahead[i % MAX_AHEAD]);
     for (size_t i = 0; i < job->info.mesh_count; i++)
@@ -251,6 +254,22 @@ static bool next_part(void *context, struct blob *part, struct error *err)
     return pool_collect(task, part, &job->times, err);
 }
 
+static bool next_video_packet(void *context, struct blob *packet, struct error *err)
+{
+    struct job *job = context;
+    double timeout_s = job->service->timeout_s;
+    if ((job->collected == 0 && !encoder_init(&job->encoder, &job->encoding, timeout_s, err)) ||
+        !next_part(job, packet, err))
+        return false;
+    double mark_ms = clock_now_ms();
+    struct deadline deadline = {mark_ms + timeout_s * 1e3, job->abandoned, job->context};
+    bool ok = encoder_compress(&job->encoder, packet, &deadline, err);
+    job->times.frame.encode_ms += clock_lap_ms(&mark_ms);
+    if (job->collected == job->encoding.frames)
+        encoder_finish(&job->encoder);
+    return ok;
+}
+
 bool job_take_still(struct job *job, struct blob *file, struct error *err)
 {
     return next_part(job, file, err);
@@ -259,7 +278,8 @@ bool job_take_still(struct job *job, struct blob *file, struct error *err)
 bool job_read_sequence(struct job *job, struct buffer *out, struct error *err)
 {
     if (!job->muxer) {
-        job->muxer = muxer_create(&job->encoding, next_part, job);
+        bool is_video = job->encoding.format == IMAGE_MP4;
+        job->muxer = muxer_create(&job->encoding, is_video ? next_video_packet : next_part, job);
         report_progress(job);
     }
     return muxer_read(job->muxer, out, err);

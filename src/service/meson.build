@@ -1,3 +1,4 @@
 sources += files(
-  'format.c', 'identity.c', 'job.c', 'pool.c', 'queue.c', 'service.c', 'worker.c', 'worker_main.c',
+  'encoder.c', 'encoder_main.c', 'format.c', 'identity.c', 'job.c', 'pool.c', 'queue.c',
+  'service.c', 'worker.c', 'worker_main.c',
 )

@@ -41,8 +41,13 @@ export function request() {
   return Object.fromEntries([...values].filter(([name]) => name !== "frame"));
 }
 
+/** A video is a sequence even with no sequence field. */
+export function isVideo() {
+  return get("format") === "mp4";
+}
+
 export function isSequence() {
-  return [...values.keys()].some((name) => name.startsWith("sequence."));
+  return isVideo() || [...values.keys()].some((name) => name.startsWith("sequence."));
 }
 
 /**

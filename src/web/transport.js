@@ -42,8 +42,9 @@ export function startTransport() {
     state.change(atScrubber(), true);
   });
   animated.addEventListener("change", () => {
+    const format = state.isVideo() ? undefined : state.get("format");
     if (animated.checked) togglePlaying();
-    else state.change({ ...state.without("sequence."), frame: undefined });
+    else state.change({ ...state.without("sequence."), frame: undefined, format });
   });
   state.watch(() => {
     animated.checked = state.isSequence();

@@ -71,6 +71,7 @@ def add_textured_square(folder):
         ("a.JPG", "jpeg", {}),
         ("a.apng", "png", {"sequence": {"frames": 3, "turns": 1}}),
         ("a.gif", "gif", {"sequence": {"frames": 3, "turns": 1}}),
+        ("a.mp4", "mp4", {}),
         ("a.glb", "glb", {"effect": "extrude"}),
         ("a.png", "sheet", {"format": "sheet", "sequence": {"frames": 2, "turns": 1}}),
     ],

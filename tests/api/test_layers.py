@@ -25,7 +25,7 @@ LIBRARIES = {
     r"EGL/|GLES\d*/|KHR/": {"render"},
     r"assimp/|draco/|expat|seccomp|stb_image": {"import"},
     "meshoptimizer": {"import", "mesh"},
-    r"libdeflate|cgif|libimagequant|webp/(encode|mux)": {"image"},
+    r"libdeflate|cgif|libimagequant|wels/|webp/(encode|mux)": {"image"},
     r"(libpng\d*/)?png\.h|isa-l|webp/|turbojpeg": {"image", "import"},
     r"microhttpd": {"http"},
 }

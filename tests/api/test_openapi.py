@@ -18,6 +18,7 @@ BEYOND_SCHEMA = [
     "the frames from sequence.start on",
     "camera.target needs camera.eye",
     "camera.eye and camera.target must differ",
+    "blocks of 16 by 16 pixels",
     "(--max-frames)",
     "(--max-megapixels)",
 ]
@@ -225,6 +226,13 @@ def test_a_json_schema_validator_agrees_with_the_daemon(api, document):
             assert verdicts[-1] in (None, fits(request)), (json.dumps(request), reply)
             mutate(rng, request, document)
     assert min(verdicts.count(True), verdicts.count(False)) > len(verdicts) / 4
+
+
+def test_the_schema_knows_that_an_mp4_has_an_even_size(document):
+    fits = validator(document, json_body(document)["schema"]).is_valid
+    for odd in ({"width": 17}, {"height": 17}):
+        assert fits(SMALL | odd) and not fits(SMALL | odd | {"format": "mp4"})
+    assert fits(SMALL | {"format": "mp4", "height": 18})
 
 
 def test_the_query_parameters_are_the_fields(api, document):

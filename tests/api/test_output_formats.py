@@ -202,13 +202,13 @@ def test_bytes_do_not_depend_on_threads(api, start_daemon):
         assert other.render(request | options).ok().body == api.render(request | options).body
 
 
-@pytest.mark.parametrize("name", ["webp", "gif"])
+@pytest.mark.parametrize("name", ["webp", "gif", "mp4"])
 def test_a_failure_to_spool_has_a_status(start_daemon, tmp_path, name):
     folder = tmp_path / "spool"
     folder.mkdir()
     client = start_daemon(env={"TMPDIR": str(folder)}).client
     folder.rmdir()
-    client.render(KNOT, format=name, sequence=TURN).refused(500, "internal")
+    client.render(KNOT, format=name, width=32, height=32, sequence=TURN).refused(500, "internal")
 
 
 def test_a_long_silence_before_the_reply_is_not_idleness(start_daemon):

@@ -24,12 +24,6 @@ SQUARE = {
 }
 
 
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    with browser.start_chromium(tmp_path_factory.mktemp("chromium")) as driver:
-        yield driver
-
-
 @pytest.fixture
 def page(chromium, tmp_path_factory):
     """Any script error or breach of the content security policy fails the test."""
@@ -84,6 +78,16 @@ def test_from_a_file_to_an_animation_and_its_curl_line(page, api, tmp_path):
     saved = page.download("sign-post-explode.zip")
     assert len(pictures.unzip(saved)) == 4
     assert replay(page.copy("curl"), tmp_path / "shell") == {"sign-post-explode.zip": saved}
+
+
+def test_an_mp4_is_an_animation_and_downloads(page, api):
+    page.open(api, SMALL)
+    assert page.text("#position") == "Still"
+    Select(page.field("format", "select")).select_by_value("mp4")
+    page.until(lambda: page.text("#position") == "1 / 48")
+    assert page.download("cube.mp4") == api.get(f"/v1/render?{SMALL}&format=mp4").ok().body
+    page.find("#animated").click()
+    page.until(lambda: page.text("#position") == "Still" and "format" not in page.address())
 
 
 def test_every_kind_of_value_is_copied_as_json_and_as_a_url(page, api):

@@ -19,6 +19,10 @@ def workers(daemon):
     return {pid for pid in daemon.children() if "internal-worker" in read(pid, "cmdline")}
 
 
+def encoders(daemon):
+    return {pid for pid in daemon.children() if "internal-encoder" in read(pid, "cmdline")}
+
+
 def parsers(daemon):
     """The daemon's grandchildren."""
     lists = (read(pid, f"task/{pid}/children") for pid in daemon.children())

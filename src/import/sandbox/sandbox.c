@@ -20,7 +20,7 @@ static const int allowed[] = {
     SCMP_SYS(getrandom),   SCMP_SYS(clock_gettime),  SCMP_SYS(gettimeofday),
     SCMP_SYS(getpid),      SCMP_SYS(gettid),         SCMP_SYS(sched_yield),
     SCMP_SYS(sigaltstack), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
-    SCMP_SYS(exit),        SCMP_SYS(exit_group),
+    SCMP_SYS(exit),        SCMP_SYS(exit_group),     SCMP_SYS(recvmsg),
 };
 
 /* These calls are allowed when the argument's bits under the mask have the value. */
@@ -74,12 +74,12 @@ bool sandbox_enter(const struct sandbox_limits *limits, struct error *err)
     /* A core pattern that pipes to a program ignores RLIMIT_CORE, but not the dumpable flag. */
     if (!limit_resources(limits) || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0 ||
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
-        return fail_errno(err, "limit the importer's resources");
+        return fail_errno(err, "limit a child process's resources");
     /* A denied call fails instead of killing the process, because libraries probe for files and
      * cope when there are none. */
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     int result = filter ? load_filter(filter) : -ENOMEM;
     seccomp_release(filter);
     errno = -result;
-    return result == 0 || fail_errno(err, "confine the importer with seccomp");
+    return result == 0 || fail_errno(err, "confine a child process with seccomp");
 }
