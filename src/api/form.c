@@ -98,6 +98,19 @@ static bool read_multipart(struct form *form, const struct call *call, const cha
     return ok;
 }
 
+static bool read_raw_model(struct form *form, const struct http_request *request, struct error *err)
+{
+    const char *disposition = http_request_header(request, "Content-Disposition");
+    char filename[MULTIPART_NAME_SIZE] = "";
+    if (disposition && !multipart_read_filename(disposition, filename))
+        return fail(err, ERR_BAD_REQUEST,
+                    "the file name in Content-Disposition is longer than %d bytes or holds a zero "
+                    "byte; rename it",
+                    MULTIPART_NAME_SIZE - 1);
+    add_file(form, filename, 0, request->body.size);
+    return true;
+}
+
 static bool read_body(struct form *form, const struct call *call, enum form_body kind,
                       struct error *err)
 {
@@ -105,10 +118,8 @@ static bool read_body(struct form *form, const struct call *call, enum form_body
     const char *type = http_request_header(request, "Content-Type");
     if (multipart_is_announced(type))
         return read_multipart(form, call, type, err);
-    if (kind == FORM_BODY_IS_MODEL) {
-        add_file(form, "", 0, request->body.size);
-        return true;
-    }
+    if (kind == FORM_BODY_IS_MODEL)
+        return read_raw_model(form, request, err);
     bool optional = strcmp(request->method, "POST") != 0 || request->query_count > 0;
     return (optional && request->body.size == 0) ||
            fields_add_json(&form->fields, (const char *)request->body.data, request->body.size,

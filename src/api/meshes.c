@@ -16,14 +16,6 @@ static const struct param page_fields[] = {
 
 const struct param_table mesh_page_fields = {page_fields, LENGTH(page_fields)};
 
-static json_t *describe_item(const struct store_item *item)
-{
-    if (item->error.code == ERR_NONE)
-        return record_describe(&item->entry);
-    return json_pack("{ss s{ss ss}}", "name", item->entry.name, "error", "code",
-                     error_wire_code(item->error.code), "detail", item->error.detail);
-}
-
 static bool read_page(const struct call *call, struct page_request *page, struct error *err)
 {
     struct form form;
@@ -38,14 +30,12 @@ bool handle_mesh_list(const struct call *call, struct error *err)
     struct page_request page = {0};
     if (!read_page(call, &page, err))
         return false;
-    struct buffer items = {0};
-    char next[MESH_NAME_SIZE];
-    if (!store_list(call->api->service->store, page.after, (size_t)page.limit, &items, next, err))
-        return false;
     json_t *meshes = json_array();
-    for (size_t i = 0; i < BUFFER_COUNT(&items, struct store_item); i++)
-        json_array_append_new(meshes, describe_item(&BUFFER_ITEMS(&items, struct store_item)[i]));
-    buffer_finish(&items);
+    char next[MESH_NAME_SIZE];
+    if (!store_list(call->api->service->store, page.after, (size_t)page.limit, meshes, next, err)) {
+        json_decref(meshes);
+        return false;
+    }
     return reply_json(call->reply, 200,
                       json_pack("{so ss?}", "meshes", meshes, "next", next[0] ? next : NULL));
 }
@@ -62,18 +52,18 @@ static bool check_name(const char *name, struct error *err)
 static bool put(const struct call *call, const struct upload *upload, struct error *err)
 {
     struct service *service = call->api->service;
-    struct store_entry entry;
-    bool created;
+    bool is_new;
     if (upload->file_count == 0)
         return fail(err, ERR_MISSING_FIELD, "send the model as the file part named \"mesh\"") ||
                fields_blame(err, "mesh");
     if (!pool_admit(service->pool, err))
         return false;
-    bool ok = store_put(service->store, call->name, upload, &entry, &created, err);
+    json_t *description = store_put(service->store, call->name, upload, &is_new, err);
     pool_leave(service->pool);
-    if (ok && created)
-        http_reply_header(call->reply, "Location", "/v1/meshes/%s", entry.name);
-    return ok && reply_json(call->reply, created ? 201 : 200, record_describe(&entry));
+    if (description && is_new)
+        http_reply_header(call->reply, "Location", "/v1/meshes/%s",
+                          description_text(description, "name"));
+    return description && reply_json(call->reply, is_new ? 201 : 200, description);
 }
 
 bool handle_mesh_upload(const struct call *call, struct error *err)
@@ -90,9 +80,8 @@ bool handle_mesh_upload(const struct call *call, struct error *err)
 
 bool handle_mesh_describe(const struct call *call, struct error *err)
 {
-    struct store_entry entry;
-    return store_describe(call->api->service->store, call->name, &entry, err) &&
-           reply_json(call->reply, 200, record_describe(&entry));
+    json_t *description = store_describe(call->api->service->store, call->name, err);
+    return description && reply_json(call->reply, 200, description);
 }
 
 bool handle_mesh_delete(const struct call *call, struct error *err)

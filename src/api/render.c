@@ -58,8 +58,8 @@ static void write_headers(const struct call *call, const struct job *job)
     caching_add_headers(call, &info->identity);
     http_reply_header(reply, "Facetd-Camera", "%s", (char *)camera.data);
     for (size_t i = 0; i < info->mesh_count; i++)
-        for (size_t k = 0; k < info->meshes[i]->warning_count; k++)
-            http_reply_header(reply, "Facetd-Warning", "%s", info->meshes[i]->warnings[k]);
+        for (size_t k = 0; model_warning(info->models[i], k); k++)
+            http_reply_header(reply, "Facetd-Warning", "%s", model_warning(info->models[i], k));
     trace_stages(call->trace, job);
     buffer_finish(&camera);
 }

@@ -1,5 +1,6 @@
 /* facetd info */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "base/macros.h"
@@ -8,6 +9,7 @@
 #include "cli/options.h"
 #include "cli/source.h"
 #include "mesh/demo.h"
+#include "store/description.h"
 
 struct options {
     bool json;
@@ -30,52 +32,67 @@ void info_print_help(FILE *out)
     settings_print_some(out, "config timeout " SETTINGS_OF_IMPORT);
 }
 
-static bool describe_demo(size_t index, struct store_entry *entry, struct error *err)
+static json_t *describe_demo(size_t index, struct error *err)
 {
-    struct blob flat;
-    struct mesh mesh;
-    if (!demo_build(index, &flat, err))
-        return false;
-    mesh_view(&mesh, &flat);
-    entry->info = *mesh.info;
-    text_copy(entry->name, sizeof entry->name, demo_name(index));
-    digest_hex(flat.data, flat.size, entry->hash);
-    blob_finish(&flat);
-    return true;
+    struct origin origin = origin_of_demo(demo_name(index));
+    struct model *model = model_demo(index, NULL, err);
+    json_t *description = model ? description_create(model, &origin) : NULL;
+    model_release(model);
+    return description;
 }
 
-static bool describe_upload(const struct upload *upload, struct import_limits limits,
-                            struct store_entry *entry, struct error *err)
+static json_t *describe_upload(const char *path, const struct upload *upload,
+                               struct import_limits limits, struct error *err)
 {
-    struct blob flat = {0};
-    struct mesh mesh;
-    limits.parallel = 1;
-    struct importer *importer = importer_create(&limits, err);
-    if (!importer)
-        return false;
-    bool ok = importer_run(importer, upload, &flat, &mesh, err);
-    if (ok) {
-        entry->info = *mesh.info;
-        model_hash_upload(upload, entry->hash);
-    }
-    blob_finish(&flat);
-    importer_destroy(importer);
-    return ok;
-}
-
-static bool describe(const char *path, const struct settings *settings, struct store_entry *entry,
-                     struct error *err)
-{
-    struct source source;
     char name[NAME_MAX + 1];
     source_name(path, name);
-    text_copy(entry->name, sizeof entry->name, name);
-    text_make_printable(entry->name);
-    bool ok = source_init(&source, path, settings->api.max_model_mb, err) &&
-              (source.upload ? describe_upload(source.upload, settings->service.import, entry, err)
-                             : describe_demo(source.demo, entry, err));
+    struct origin origin =
+        source_is_stream(path) ? (struct origin){name, "", time(NULL)} : origin_of_file(name, path);
+    limits.parallel = 1;
+    struct importer *importer = importer_create(&limits, err);
+    struct model *model = importer ? model_import_once(importer, upload, NULL, err) : NULL;
+    json_t *description = model ? description_create(model, &origin) : NULL;
+    model_release(model);
+    importer_destroy(importer);
+    return description;
+}
+
+static json_t *describe(const char *path, const struct settings *settings, struct error *err)
+{
+    struct source source;
+    json_t *description = NULL;
+    if (source_init(&source, path, settings->api.max_model_mb, err))
+        description = source.upload
+                          ? describe_upload(path, source.upload, settings->service.import, err)
+                          : describe_demo(source.demo, err);
     source_finish(&source);
-    return ok;
+    return description;
+}
+
+static void print_scalar(const json_t *value)
+{
+    if (json_is_string(value))
+        fputs(json_string_value(value), stdout);
+    else
+        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+}
+
+/* An object is printed as its `name`, and then its other members with their keys. */
+static void print_line(const char *label, json_t *value)
+{
+    const char *key, *separator = "";
+    json_t *member;
+    printf("%-10s ", label);
+    if (!json_is_object(value))
+        print_scalar(value);
+    json_object_foreach (value, key, member) {
+        fputs(separator, stdout);
+        if (strcmp(key, "name") != 0)
+            printf("%s ", key);
+        print_scalar(member);
+        separator = ", ";
+    }
+    putchar('\n');
 }
 
 static void print_point(const char *label, struct vec point)
@@ -83,39 +100,59 @@ static void print_point(const char *label, struct vec point)
     printf("%-10s %g, %g, %g\n", label, point.x, point.y, point.z);
 }
 
-static void print_text(const struct store_entry *entry)
+static void print_bounds(json_t *bounds)
 {
-    const struct mesh_info *info = &entry->info;
-    printf("name       %s\nformat     %s\ntriangles  %llu\nlines      %llu\npoints     %llu\n",
-           entry->name, info->format, (unsigned long long)info->triangles,
-           (unsigned long long)info->lines, (unsigned long long)info->points);
-    print_point("size", vec_sub(info->max, info->min));
-    print_point("min", info->min);
-    print_point("max", info->max);
-    printf("up         %s\nhash       %s\n", param_find(scene_fields, "up")->choices[info->up + 1],
-           entry->hash);
-    for (size_t i = 0; i < info->warning_count; i++)
-        printf("warning    %s\n", info->warnings[i]);
+    struct vec min = {0}, max = {0};
+    json_unpack(bounds, "{s[FFF] s[FFF]}", "min", &min.x, &min.y, &min.z, "max", &max.x, &max.y,
+                &max.z);
+    print_point("size", vec_sub(max, min));
+    print_point("min", min);
+    print_point("max", max);
+}
+
+/* Each item gets a line, labelled with the singular of the list's name. */
+static void print_list(const char *plural, const json_t *list)
+{
+    char label[32];
+    text_copy(label, MIN(sizeof label, strlen(plural)), plural);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        print_line(label, json_array_get(list, i));
+}
+
+static void print_text(json_t *description)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (description, key, value) {
+        if (strcmp(key, "bounds") == 0)
+            print_bounds(value);
+        else if (json_is_array(value))
+            print_list(key, value);
+        else if (!json_is_null(value))
+            print_line(key, value);
+    }
 }
 
 int info_run(char *const *arguments)
 {
     struct options options = {0};
     struct settings settings;
-    struct store_entry entry = {0};
     struct buffer paths = {0};
     struct error err = {0};
     bool parsed = options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, &settings},
                                arguments, &paths, &err) &&
                   (BUFFER_COUNT(&paths, char *) == 1 ||
                    fail(&err, ERR_BAD_VALUE, "name one model; see --help"));
-    bool ok = parsed && describe(*BUFFER_ITEMS(&paths, char *), &settings, &entry, &err);
+    json_t *description = parsed ? describe(*BUFFER_ITEMS(&paths, char *), &settings, &err) : NULL;
     buffer_finish(&paths);
-    if (!ok)
+    if (!description) {
         log_line("%s", err.detail);
-    else if (options.json)
-        options_print_json(record_describe(&entry));
+        return parsed ? EXIT_FAILURE : EXIT_USAGE;
+    }
+    if (options.json)
+        options_print_json(json_incref(description));
     else
-        print_text(&entry);
-    return ok ? EXIT_SUCCESS : parsed ? EXIT_FAILURE : EXIT_USAGE;
+        print_text(description);
+    json_decref(description);
+    return EXIT_SUCCESS;
 }

@@ -126,10 +126,10 @@ static void report(const char *path, const struct error *err)
         log_line("%s: %s", path, err->detail);
 }
 
-static void warn(const char *path, const struct mesh_info *info)
+static void warn(const char *path, const struct model *model)
 {
-    for (size_t i = 0; i < info->warning_count; i++)
-        log_warning("%s: %s", path, info->warnings[i]);
+    for (size_t i = 0; model_warning(model, i); i++)
+        log_warning("%s: %s", path, model_warning(model, i));
 }
 
 static bool read_source(const struct run *run, struct source *source, const char *path,
@@ -150,7 +150,7 @@ static bool import_second(struct run *run)
                                         &run->service.observer, &err);
     source_finish(&source);
     if (run->second)
-        warn(path, run->second->mesh.info);
+        warn(path, run->second);
     else
         report(path, &err);
     return run->second;
@@ -198,7 +198,7 @@ static bool draw(struct run *run, const struct plan_step *step, const struct sou
     struct job *job = job_create(&run->service, &desc, err);
     if (!job)
         return false;
-    warn(step->model, job_info(job)->meshes[0]);
+    warn(step->model, job_info(job)->models[0]);
     bool ok = job_info(job)->is_sequence ? write_sequence(job, output, err)
                                          : write_still(job, output, err);
     job_destroy(job);

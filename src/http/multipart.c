@@ -131,20 +131,33 @@ static bool copy_name(char out[MULTIPART_NAME_SIZE], struct span text, bool enco
     return true;
 }
 
+static bool read_filename(struct span disposition, struct multipart_part *part, struct error *err)
+{
+    struct span plain = find_parameter(disposition, "filename");
+    struct span encoded = find_parameter(disposition, "filename*");
+    part->is_file = plain.start || encoded.start;
+    return !part->is_file ||
+           copy_name(part->filename, encoded.start ? encoded : plain, encoded.start, err);
+}
+
+bool multipart_read_filename(const char *disposition, char filename[MULTIPART_NAME_SIZE])
+{
+    struct multipart_part part = {0};
+    bool ok = read_filename((struct span){disposition, disposition + strlen(disposition)}, &part,
+                            &(struct error){0});
+    memcpy(filename, part.filename, MULTIPART_NAME_SIZE);
+    return ok;
+}
+
 static bool read_disposition(struct span disposition, struct multipart_part *part,
                              struct error *err)
 {
     struct span name = find_parameter(disposition, "name");
-    struct span plain = find_parameter(disposition, "filename");
-    struct span encoded = find_parameter(disposition, "filename*");
     if (!name.start)
         return fail(err, ERR_BAD_MULTIPART,
                     "a part has no name; give it the header Content-Disposition: form-data; "
                     "name=\"...\"");
-    part->is_file = plain.start || encoded.start;
-    return copy_name(part->name, name, false, err) &&
-           (!part->is_file ||
-            copy_name(part->filename, encoded.start ? encoded : plain, encoded.start, err));
+    return copy_name(part->name, name, false, err) && read_filename(disposition, part, err);
 }
 
 /* Takes one header, with the lines that continue it. An empty one ends the headers. */

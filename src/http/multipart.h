@@ -16,6 +16,10 @@ struct multipart_part {
 /* Whether a Content-Type, which may be NULL, announces such a body. */
 bool multipart_is_announced(const char *content_type);
 
+/* Reads the file name of a Content-Disposition header (RFC 6266) as that of a part is read. It is
+ * empty when there is none. Returns false for one that is too long or holds a zero byte. */
+bool multipart_read_filename(const char *disposition, char filename[MULTIPART_NAME_SIZE]);
+
 /* Appends a struct multipart_part to `parts` for each. */
 bool multipart_split(const char *content_type, const uint8_t *body, size_t size,
                      struct buffer *parts, struct error *err);

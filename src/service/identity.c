@@ -27,10 +27,10 @@ struct identity identity_of(const struct timeline *timeline, bool is_upload, con
 }
 
 static bool look_up_mesh(struct store *store, const struct scene *scene, const char *name,
-                         struct store_entry *entry)
+                         struct store_summary *summary)
 {
-    return name[0] && store_describe(store, name, entry, &(struct error){0}) &&
-           !(scene->strict && entry->info.warning_count > 0);
+    return name[0] && store_summarize(store, name, summary, &(struct error){0}) &&
+           !(scene->strict && summary->has_warnings);
 }
 
 bool identity_look_up(struct store *store, const struct timeline *timeline,
@@ -38,7 +38,7 @@ bool identity_look_up(struct store *store, const struct timeline *timeline,
 {
     const struct scene *scene = &timeline->scene;
     const char *second_name = identity_second_mesh(timeline);
-    struct store_entry first, second = {0};
+    struct store_summary first, second = {0};
     bool ok = look_up_mesh(store, scene, scene->mesh, &first) &&
               (!scene->version[0] || strcmp(scene->version, first.hash) == 0) &&
               (!second_name[0] || look_up_mesh(store, scene, second_name, &second));

@@ -17,7 +17,7 @@ const char *identity_second_mesh(const struct timeline *timeline);
 struct identity identity_of(const struct timeline *timeline, bool is_upload, const char *hash,
                             const char *second_hash);
 
-/* Finds the identity that a job on stored meshes would have now, without loading a mesh or taking
- * a place in the queue. Returns false for a request that job_create would refuse. */
+/* Finds the identity that a job on stored meshes would have now, without drawing or taking a place
+ * in the queue. Returns false for a request that job_create would refuse. */
 bool identity_look_up(struct store *store, const struct timeline *timeline,
                       struct identity *identity);

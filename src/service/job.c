@@ -21,7 +21,6 @@ struct job {
     bool admitted;
 
     struct timeline timeline;
-    struct model *models[SCENE_MAX_MESHES];
     struct framing framing;
     struct encoding encoding;
     struct job_info info;
@@ -40,12 +39,11 @@ static bool add_model(struct job *job, struct model *model, const char *field, s
             fields_blame(err, field);
         return false;
     }
-    const struct mesh_info *mesh = model->mesh.info;
-    job->models[job->info.mesh_count] = model;
-    job->info.meshes[job->info.mesh_count++] = mesh;
-    return !job->timeline.scene.strict || mesh->warning_count == 0 ||
+    job->info.models[job->info.mesh_count++] = model;
+    const char *warning = model_warning(model, 0);
+    return !job->timeline.scene.strict || !warning ||
            fail(err, ERR_MODEL_WARNING, "the model has a warning, which strict refuses: %s",
-                mesh->warnings[0]);
+                warning);
 }
 
 static struct model *import(struct job *job, const struct upload *upload, struct error *err)
@@ -122,7 +120,7 @@ static struct frame frame_of(const struct job *job)
 {
     struct frame frame = {.encoding = job->encoding, .mesh_count = job->info.mesh_count};
     for (size_t i = 0; i < frame.mesh_count; i++)
-        frame.mesh_ids[i] = job->models[i]->id;
+        frame.mesh_ids[i] = job->info.models[i]->id;
     return frame;
 }
 
@@ -131,10 +129,10 @@ static bool measure_effect_bounds(struct job *job, const struct frame *frame, st
 {
     char key[DIGEST_SIZE];
     digest_hex(frame, sizeof *frame, key);
-    if (model_recall_bounds(job->models[0], key, points))
+    if (model_recall_bounds(job->info.models[0], key, points))
         return true;
     struct blob part;
-    struct task *task = pool_submit(job->service->pool, frame, job->models);
+    struct task *task = pool_submit(job->service->pool, frame, job->info.models);
     if (!await(job, task, err)) {
         pool_cancel(job->service->pool, task);
         return false;
@@ -143,7 +141,7 @@ static bool measure_effect_bounds(struct job *job, const struct frame *frame, st
         return false;
     buffer_append(points, part.data, part.size);
     blob_finish(&part);
-    model_remember_bounds(job->models[0], key, points);
+    model_remember_bounds(job->info.models[0], key, points);
     return true;
 }
 
@@ -151,10 +149,11 @@ static bool fit_camera(struct job *job, struct error *err)
 {
     const struct mesh *meshes[SCENE_MAX_MESHES];
     for (size_t i = 0; i < job->info.mesh_count; i++)
-        meshes[i] = &job->models[i]->mesh;
+        meshes[i] = &job->info.models[i]->mesh;
     struct buffer points = {0};
     struct frame frame = frame_of(job);
-    frame.bounds_only = framing_wants_bounds(&job->timeline, job->info.meshes[0], &frame.scene);
+    frame.bounds_only =
+        framing_wants_bounds(&job->timeline, job->info.models[0]->mesh.info, &frame.scene);
     if (frame.bounds_only && !measure_effect_bounds(job, &frame, &points, err))
         return false;
     job->framing =
@@ -168,7 +167,7 @@ static void fill_info(struct job *job)
     job->encoding = format_encoding(&job->timeline);
 
     struct scene first;
-    framing_scene(&job->framing, &job->timeline, 0, job->info.meshes[0], &first);
+    framing_scene(&job->framing, &job->timeline, 0, job->info.models[0]->mesh.info, &first);
     job->info.mesh = job->timeline.scene.mesh;
     job->info.effect = job->timeline.effect->name;
     job->info.camera = first.camera;
@@ -192,8 +191,8 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     }
     fill_info(job);
     /* From the request as it was parsed, which is all that identity_look_up has. */
-    job->info.identity = identity_of(desc->timeline, desc->upload, job->models[0]->hash,
-                                     job->models[1] ? job->models[1]->hash : "");
+    job->info.identity = identity_of(desc->timeline, desc->upload, job->info.models[0]->hash,
+                                     job->info.models[1] ? job->info.models[1]->hash : "");
     return job;
 }
 
@@ -207,7 +206,7 @@ void job_destroy(struct job *job)
     for (int i = job->collected; i < job->submitted; i++)
         pool_cancel(job->service->pool, job->ahead[i % MAX_AHEAD]);
     for (size_t i = 0; i < job->info.mesh_count; i++)
-        model_release(job->models[i]);
+        model_release(job->info.models[i]);
     if (job->admitted)
         pool_leave(job->service->pool);
     timeline_finish(&job->timeline);
@@ -230,9 +229,9 @@ static void submit_ahead(struct job *job)
     for (; job->submitted < MIN(job->collected + ahead, job->encoding.frames); job->submitted++) {
         struct frame frame = frame_of(job);
         framing_scene(&job->framing, &job->timeline, job->encoding.first_frame + job->submitted,
-                      job->info.meshes[0], &frame.scene);
+                      job->info.models[0]->mesh.info, &frame.scene);
         job->ahead[job->submitted % MAX_AHEAD] =
-            pool_submit(job->service->pool, &frame, job->models);
+            pool_submit(job->service->pool, &frame, job->info.models);
     }
 }
 

@@ -20,8 +20,8 @@ struct job_info {
     const char *mesh, *effect; /* Their names. */
     const char *media_type;
     bool is_sequence;
-    struct camera camera; /* At the first frame of the whole sequence. */
-    const struct mesh_info *meshes[SCENE_MAX_MESHES];
+    struct camera camera;                   /* At the first frame of the whole sequence. */
+    struct model *models[SCENE_MAX_MESHES]; /* The job holds the references. */
     size_t mesh_count;
     double import_ms;
 };

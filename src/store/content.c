@@ -131,6 +131,14 @@ int content_open(int root, const char *hash)
     return openat(root, path_of(hash, FILES).text, O_RDONLY | O_CLOEXEC);
 }
 
+void content_read_model_name(int root, const char *hash, char name[UPLOAD_NAME_SIZE])
+{
+    struct header header;
+    disk_read_text(root, path_of(hash, FILES).text, header.text, sizeof header.text);
+    const char *space = strchr(header.text, ' ');
+    text_copy(name, UPLOAD_NAME_SIZE, space ? space + 1 : "");
+}
+
 static bool split(const struct blob *bytes, struct buffer *files)
 {
     const char *text = (const char *)bytes->data;

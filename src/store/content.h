@@ -37,6 +37,9 @@ uint64_t content_size(int root, const char *hash);
 /* Needs no lock. Returns a descriptor, or -1 with errno set. */
 int content_open(int root, const char *hash);
 
+/* Needs no lock. The name is empty for a lone file, and for content that cannot be read. */
+void content_read_model_name(int root, const char *hash, char name[UPLOAD_NAME_SIZE]);
+
 /* An upload read back. It needs content_finish even after a failure. */
 struct content {
     struct blob bytes;

@@ -47,6 +47,14 @@ struct old_content {
     uint64_t freed_bytes;
 };
 
+/* An upload on its way into the folder. */
+struct put {
+    json_t *description;
+    const char *name, *hash;
+    uint64_t usage; /* Of its record and its content together. */
+    struct temp_file temp;
+};
+
 static bool refuse_unusable(const struct data_dir *dir, struct error *err)
 {
     return fail(err, ERR_INTERNAL,
@@ -73,11 +81,11 @@ static bool check_format(const struct data_dir *dir, struct error *err)
                 dir->path);
 }
 
-/* flock has no timeout, and a replica that is frozen must not hang the others. */
-static bool lock(struct data_dir *dir, double wait_ms, struct error *err)
+/* Needs the mutex. It polls, because flock has no timeout, and a replica that is frozen must not
+ * hang the others. */
+static bool lock_file(struct data_dir *dir, double wait_ms, struct error *err)
 {
     double deadline_ms = clock_now_ms() + wait_ms;
-    pthread_mutex_lock(&dir->mutex);
     dir->lock_fd = openat(dir->root, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     while (dir->lock_fd >= 0) {
         if (flock(dir->lock_fd, LOCK_EX | LOCK_NB) == 0)
@@ -92,7 +100,7 @@ static bool lock(struct data_dir *dir, double wait_ms, struct error *err)
     return refuse_unusable(dir, err);
 }
 
-/* Must follow every call of lock, even one that failed. */
+/* Releases the file lock and the mutex. It must follow lock_file, even when that failed. */
 static void unlock(struct data_dir *dir)
 {
     /* Closing is not enough: a child that is being spawned shares the descriptor for a moment. */
@@ -140,17 +148,6 @@ static bool is_consistent(int root)
     return ok;
 }
 
-/* Reading every record is slow, so this holds the mutex but not the file lock. It delays this
- * daemon's changes, and not those of other replicas. */
-static void check_once(struct data_dir *dir)
-{
-    pthread_mutex_lock(&dir->mutex);
-    if (!dir->checked)
-        dir->usage_is_valid = is_consistent(dir->root);
-    dir->checked = true;
-    pthread_mutex_unlock(&dir->mutex);
-}
-
 static bool recount(struct data_dir *dir, struct error *err)
 {
     dir->usage_is_valid = sweep_all(dir->root, &dir->used_bytes, err);
@@ -158,16 +155,27 @@ static bool recount(struct data_dir *dir, struct error *err)
     return dir->usage_is_valid;
 }
 
-/* Locks, and repairs any change that was cut short. Needs unlock even after a failure. */
-static bool begin_change(struct data_dir *dir, double wait_ms, struct error *err)
+/* The part of begin_change that follows taking the mutex. */
+static bool lock_and_repair(struct data_dir *dir, double wait_ms, struct error *err)
 {
-    check_once(dir);
-    if (!lock(dir, wait_ms, err) || !check_format(dir, err))
+    /* Reading every record is slow, so it happens before the file lock is taken. It delays this
+     * daemon's changes, and not those of other replicas. */
+    if (!dir->checked)
+        dir->usage_is_valid = is_consistent(dir->root);
+    dir->checked = true;
+    if (!lock_file(dir, wait_ms, err) || !check_format(dir, err))
         return false;
     if (!dir->temp_files_swept)
         sweep_temp_files(dir->root);
     dir->temp_files_swept = true;
     return (dir->usage_is_valid && read_usage(dir->lock_fd, &dir->used_bytes)) || recount(dir, err);
+}
+
+/* Locks, and repairs any change that was cut short. Needs unlock even after a failure. */
+static bool begin_change(struct data_dir *dir, double wait_ms, struct error *err)
+{
+    pthread_mutex_lock(&dir->mutex);
+    return lock_and_repair(dir, wait_ms, err);
 }
 
 /* Ends a change. One whose outcome is in doubt is repaired like one that was cut short. */
@@ -184,14 +192,14 @@ static void end_change(struct data_dir *dir, bool succeeded, uint64_t added,
 static struct old_content read_old_content(const struct data_dir *dir, const char *name,
                                            const char *new_hash)
 {
-    struct store_entry entry;
+    struct record record;
     struct error problem = {0};
-    if (!record_read(dir->root, name, &entry, &problem))
+    if (!record_read(dir->root, name, &record, &problem))
         return (struct old_content){.existed = problem.code != ERR_MESH_NOT_FOUND};
-    struct old_content old = {.existed = true, .freed_bytes = SWEEP_BYTES_PER_NAME};
-    memcpy(old.hash, entry.hash, DIGEST_SIZE);
-    if (strcmp(entry.hash, new_hash) == 0 || !content_is_claimed(dir->root, entry.hash, name))
-        old.freed_bytes += content_size(dir->root, entry.hash);
+    struct old_content old = {.existed = true, .freed_bytes = record.usage};
+    memcpy(old.hash, record.hash, DIGEST_SIZE);
+    if (strcmp(record.hash, new_hash) == 0 || !content_is_claimed(dir->root, record.hash, name))
+        old.freed_bytes += content_size(dir->root, record.hash);
     return old;
 }
 
@@ -204,16 +212,19 @@ static void release_old_content(const struct data_dir *dir, const char *name,
     content_collect(dir->root, old->hash);
 }
 
-/* Works out the space that a put adds and frees. One that adds no more than it frees fits. */
-static bool find_room(const struct data_dir *dir, const struct store_entry *entry, uint64_t size,
-                      struct old_content *old, uint64_t *added, struct error *err)
+/* A change that adds no more than it frees always fits. */
+static bool fits(const struct data_dir *dir, uint64_t added, uint64_t freed)
 {
-    *old = read_old_content(dir, entry->name, entry->hash);
-    *added = SWEEP_BYTES_PER_NAME + size;
-    if (strcmp(old->hash, entry->hash) != 0)
-        old->freed_bytes += content_size(dir->root, entry->hash);
-    return *added <= old->freed_bytes ||
-           dir->used_bytes + *added - old->freed_bytes <= dir->max_bytes ||
+    return added <= freed || dir->used_bytes + added - freed <= dir->max_bytes;
+}
+
+static bool find_room(const struct data_dir *dir, const struct put *put, struct old_content *old,
+                      struct error *err)
+{
+    *old = read_old_content(dir, put->name, put->hash);
+    if (strcmp(old->hash, put->hash) != 0)
+        old->freed_bytes += content_size(dir->root, put->hash);
+    return fits(dir, put->usage, old->freed_bytes) ||
            fail(err, ERR_STORE_FULL,
                 "the store has no room for this mesh within %llu MiB; delete some meshes, or raise "
                 "--store-mb",
@@ -232,46 +243,93 @@ static bool open_temp_file(const struct data_dir *dir, struct temp_file *temp, s
            fail_errno(err, "write the model to --data-dir");
 }
 
-static bool begin_put(struct data_dir *dir, const struct store_entry *entry, uint64_t size,
-                      struct temp_file *temp, struct error *err)
+static bool begin_put(struct data_dir *dir, struct put *put, struct error *err)
 {
     bool ok = begin_change(dir, dir->wait_ms, err) &&
-              find_room(dir, entry, size, &(struct old_content){0}, &(uint64_t){0}, err) &&
-              open_temp_file(dir, temp, err);
+              find_room(dir, put, &(struct old_content){0}, err) &&
+              open_temp_file(dir, &put->temp, err);
     unlock(dir);
     return ok;
 }
 
-static bool commit_put(struct data_dir *dir, const struct store_entry *entry, uint64_t size,
-                       const struct temp_file *temp, bool *created, struct error *err)
+/* So a client that sends an upload twice gets the same description twice. */
+static void keep_created(const struct data_dir *dir, const struct put *put)
+{
+    json_t *old = record_load(dir->root, put->name, &(struct record){0}, &(struct error){0});
+    json_object_set(put->description, "created", json_object_get(old, "created"));
+    json_decref(old);
+}
+
+static bool commit_put(struct data_dir *dir, const struct put *put, bool *is_new, struct error *err)
 {
     struct old_content old;
-    uint64_t added;
-    bool ok = begin_change(dir, dir->wait_ms, err) &&
-              find_room(dir, entry, size, &old, &added, err) &&
+    bool ok = begin_change(dir, dir->wait_ms, err) && find_room(dir, put, &old, err) &&
               (write_usage(dir, false) || fail_errno(err, "write to --data-dir"));
     if (ok) {
-        *created = !old.existed;
-        ok = content_install(dir->root, temp->path, entry->hash, entry->name, err) &&
-             record_write(dir->root, entry, err);
+        *is_new = !old.existed;
+        if (strcmp(old.hash, put->hash) == 0)
+            keep_created(dir, put);
+        ok = content_install(dir->root, put->temp.path, put->hash, put->name, err) &&
+             record_write(dir->root, put->description, err);
         if (ok)
-            release_old_content(dir, entry->name, &old, entry->hash);
-        end_change(dir, ok, added, &old);
+            release_old_content(dir, put->name, &old, put->hash);
+        end_change(dir, ok, put->usage, &old);
     }
     unlock(dir);
     return ok;
 }
 
-bool data_dir_put(struct data_dir *dir, const struct store_entry *entry,
-                  const struct upload *upload, bool *created, struct error *err)
+bool data_dir_put(struct data_dir *dir, json_t *description, const struct upload *upload,
+                  bool *is_new, struct error *err)
 {
-    uint64_t size = content_measure(upload);
-    struct temp_file temp = {.fd = -1};
-    bool ok = begin_put(dir, entry, size, &temp, err) && content_write(temp.fd, upload, err) &&
-              commit_put(dir, entry, size, &temp, created, err);
-    disk_close(temp.fd);
-    if (!ok && temp.fd >= 0)
-        unlinkat(dir->root, temp.path, 0);
+    struct put put = {.description = description,
+                      .name = description_text(description, "name"),
+                      .hash = description_text(description, "hash"),
+                      .usage = record_usage(description) + content_measure(upload),
+                      .temp = {.fd = -1}};
+    bool ok = begin_put(dir, &put, err) && content_write(put.temp.fd, upload, err) &&
+              commit_put(dir, &put, is_new, err);
+    disk_close(put.temp.fd);
+    if (!ok && put.temp.fd >= 0)
+        unlinkat(dir->root, put.temp.path, 0);
+    return ok;
+}
+
+/* No claim changes, so a failure needs no sweep. A daemon that is killed between the two writes
+ * leaves the usage count a little wrong, which the next start repairs. */
+static bool rewrite_record(struct data_dir *dir, json_t *description, uint64_t old_usage)
+{
+    uint64_t usage = record_usage(description);
+    if (!fits(dir, usage, old_usage) || !record_write(dir->root, description, &(struct error){0}))
+        return false;
+    dir->used_bytes += usage - MIN(old_usage, dir->used_bytes + usage);
+    dir->usage_is_valid = write_usage(dir, true);
+    return true;
+}
+
+static bool refresh_record(struct data_dir *dir, json_t *description)
+{
+    struct record record;
+    json_t *old =
+        record_load(dir->root, description_text(description, "name"), &record, &(struct error){0});
+    bool ok = true;
+    if (old && record.is_stale && strcmp(record.hash, description_text(description, "hash")) == 0) {
+        description_copy_origin(description, old);
+        ok = rewrite_record(dir, description, record.usage);
+    }
+    json_decref(old);
+    return ok;
+}
+
+bool data_dir_refresh(struct data_dir *dir, json_t *description)
+{
+    enum { TIMEOUT_MS = 100 };
+    struct timespec until = clock_timespec(clock_now_ms() + TIMEOUT_MS);
+    if (pthread_mutex_clocklock(&dir->mutex, CLOCK_MONOTONIC, &until) != 0)
+        return false;
+    bool ok =
+        lock_and_repair(dir, TIMEOUT_MS, &(struct error){0}) && refresh_record(dir, description);
+    unlock(dir);
     return ok;
 }
 
@@ -333,7 +391,8 @@ static bool write_format(const struct data_dir *dir, struct error *err)
                         "--data-dir",
                         dir->path, subfolders[i]);
     snprintf(text, sizeof text, "%d\n", FORMAT);
-    return (disk_replace(dir->root, "format.new", "format", text) && disk_sync(dir->root, ".")) ||
+    return (disk_replace(dir->root, "format.new", "format", text, strlen(text)) &&
+            disk_sync(dir->root, ".")) ||
            refuse_unusable(dir, err);
 }
 
@@ -354,7 +413,8 @@ static bool prepare(struct data_dir *dir, struct error *err)
         return refuse_unusable(dir, err);
     if (has(dir, "format") && !check_format(dir, err))
         return false;
-    bool ok = lock(dir, START_TIMEOUT_MS, err) &&
+    pthread_mutex_lock(&dir->mutex);
+    bool ok = lock_file(dir, START_TIMEOUT_MS, err) &&
               (has(dir, "format") ? check_format(dir, err) : write_format(dir, err)) &&
               (make_subfolders(dir) || refuse_unusable(dir, err));
     unlock(dir);

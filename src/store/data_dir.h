@@ -20,10 +20,18 @@ void data_dir_destroy(struct data_dir *dir);
 /* A borrowed descriptor, for reading records and content. */
 int data_dir_root(const struct data_dir *dir);
 
-/* Everything is synced when these succeed. */
-bool data_dir_put(struct data_dir *dir, const struct store_entry *entry,
-                  const struct upload *upload, bool *created, struct error *err);
+/* Stores an upload under its description's name, and has synced when it succeeds. If the name had
+ * the same content already, the description takes over the earlier `created`. */
+bool data_dir_put(struct data_dir *dir, json_t *description, const struct upload *upload,
+                  bool *is_new, struct error *err);
+
+/* Has synced when it succeeds. */
 bool data_dir_delete(struct data_dir *dir, const char *name, struct error *err);
+
+/* Replaces a stale record with this description, but for the origin, which the record keeps. It
+ * changes nothing if the name has been deleted or replaced since. Returns false, after a short wait
+ * at most, when the folder is busy, full or cannot be written. */
+bool data_dir_refresh(struct data_dir *dir, json_t *description);
 
 /* Removes what killed daemons have left. Does nothing when the folder is busy. */
 void data_dir_clean(struct data_dir *dir);

@@ -28,10 +28,10 @@ bool disk_read_text(int at, const char *path, char *text, size_t size)
     return length >= 0;
 }
 
-bool disk_replace(int at, const char *temp, const char *path, const char *text)
+bool disk_replace(int at, const char *temp, const char *path, const void *data, size_t size)
 {
     int fd = openat(at, temp, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool written = fd >= 0 && file_write(fd, text, strlen(text)) && fsync(fd) == 0;
+    bool written = fd >= 0 && file_write(fd, data, size) && fsync(fd) == 0;
     disk_close(fd);
     return written && renameat(at, temp, at, path) == 0;
 }

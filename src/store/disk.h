@@ -13,8 +13,8 @@ void disk_close(int fd);
 /* Reads up to `size - 1` bytes of a file, and terminates them. */
 bool disk_read_text(int at, const char *path, char *text, size_t size);
 
-/* Puts `text` at `path` atomically, through the file `temp`. The caller syncs the folder. */
-bool disk_replace(int at, const char *temp, const char *path, const char *text);
+/* Puts `data` at `path` atomically, through the file `temp`. The caller syncs the folder. */
+bool disk_replace(int at, const char *temp, const char *path, const void *data, size_t size);
 
 /* Makes changes to a folder's entries outlast a power cut. */
 bool disk_sync(int at, const char *folder);

@@ -20,7 +20,8 @@ static const char *const extensions[] = {".glb", ".gltf", ".3mf", ".obj", ".fbx"
 
 /* What importing a model came to. The name comes first, as the key. */
 struct finding {
-    struct store_entry entry;
+    char name[MESH_NAME_SIZE], hash[DIGEST_SIZE];
+    json_t *description; /* NULL with an error. */
     struct error error;
     struct buffer watches;
 };
@@ -45,6 +46,7 @@ static int compare(const void *a, const void *b)
 
 static void destroy_finding(void *finding)
 {
+    json_decref(((struct finding *)finding)->description);
     buffer_finish(&((struct finding *)finding)->watches);
     free(finding);
 }
@@ -84,7 +86,7 @@ bool mesh_dir_has(const struct mesh_dir *dir, const char *name)
     return dir && is_model_name(name) && folder_has(dir->path, name, S_IFREG);
 }
 
-/* Takes over the finding's watches. */
+/* Takes over the finding's description and watches. */
 static void remember(struct mesh_dir *dir, const struct finding *finding)
 {
     struct finding *copy = NEW(struct finding);
@@ -107,20 +109,33 @@ static void remember(struct mesh_dir *dir, const struct finding *finding)
     pthread_mutex_unlock(&dir->lock);
 }
 
-/* Copies out the finding, without its watches, if it still holds. */
-static bool recall(struct mesh_dir *dir, const char *name, struct finding *finding)
+/* Copies out the finding, without its description and watches, if it still holds. `description`
+ * may be NULL; otherwise it gets a reference, which the caller releases in either case. */
+static bool recall(struct mesh_dir *dir, const char *name, struct finding *finding,
+                   json_t **description)
 {
     struct buffer watches = {0};
     pthread_mutex_lock(&dir->lock);
     struct finding **place = tfind(name, &dir->findings, compare);
     if (place) {
-        *finding = (struct finding){.entry = (*place)->entry, .error = (*place)->error};
+        *finding = (struct finding){.error = (*place)->error};
+        memcpy(finding->hash, (*place)->hash, DIGEST_SIZE);
+        if (description)
+            *description = json_incref((*place)->description);
         buffer_append(&watches, (*place)->watches.data, (*place)->watches.size);
     }
     pthread_mutex_unlock(&dir->lock);
     bool holds = place && folder_is_unchanged(dir->path, &watches);
     buffer_finish(&watches);
     return holds;
+}
+
+static json_t *describe(const struct mesh_dir *dir, const char *name, const struct model *model)
+{
+    char path[PATH_MAX + MESH_NAME_SIZE];
+    snprintf(path, sizeof path, "%s/%s", dir->path, name);
+    struct origin origin = origin_of_file(name, path);
+    return description_create(model, &origin);
 }
 
 static struct model *load(void *context, struct error *err)
@@ -139,9 +154,11 @@ static struct model *load(void *context, struct error *err)
     /* Other failures may pass by themselves. */
     if (model || err->code == ERR_MODEL_UNREADABLE || err->code == ERR_MODEL_EMPTY) {
         struct finding finding = {.error = *err, .watches = gather.watches};
-        if (model)
-            finding.entry = record_of(errand->name, model);
-        text_copy(finding.entry.name, sizeof finding.entry.name, errand->name);
+        if (model) {
+            memcpy(finding.hash, model->hash, DIGEST_SIZE);
+            finding.description = describe(errand->dir, errand->name, model);
+        }
+        text_copy(finding.name, sizeof finding.name, errand->name);
         gather.watches = (struct buffer){0};
         remember(errand->dir, &finding);
     }
@@ -152,38 +169,35 @@ static struct model *load(void *context, struct error *err)
 struct model *mesh_dir_acquire(struct mesh_dir *dir, const char *name, struct error *err)
 {
     struct finding finding;
-    if (recall(dir, name, &finding)) {
+    if (recall(dir, name, &finding, NULL)) {
         if (finding.error.code != ERR_NONE) {
             error_record_copy(err, &finding.error);
             return NULL;
         }
-        struct model *model = cache_find(dir->desc.cache, finding.entry.hash, name);
+        struct model *model = cache_find(dir->desc.cache, finding.hash, name);
         if (model)
             return model;
     }
     return cache_load(dir->desc.cache, name, name, load, &(struct errand){dir, name}, err);
 }
 
-bool mesh_dir_describe(struct mesh_dir *dir, const char *name, struct store_entry *entry,
-                       struct error *err)
+json_t *mesh_dir_describe(struct mesh_dir *dir, const char *name, struct error *err)
 {
     struct finding finding;
-    if (recall(dir, name, &finding)) {
-        *entry = finding.entry;
-        return finding.error.code == ERR_NONE || fail_with(err, &finding.error);
-    }
+    json_t *description = NULL;
+    if (recall(dir, name, &finding, &description) && description)
+        return description;
+    json_decref(description);
     struct model *model = mesh_dir_acquire(dir, name, err);
-    if (!model)
-        return false;
-    *entry = record_of(name, model);
+    description = model ? describe(dir, name, model) : NULL;
     model_release(model);
-    return true;
+    return description;
 }
 
 bool mesh_dir_is_current(struct mesh_dir *dir, const char *name, const char *hash)
 {
     struct finding finding;
-    return recall(dir, name, &finding) && strcmp(finding.entry.hash, hash) == 0;
+    return recall(dir, name, &finding, NULL) && strcmp(finding.hash, hash) == 0;
 }
 
 bool mesh_dir_list(const struct mesh_dir *dir, struct page *list, struct error *err)

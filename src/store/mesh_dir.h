@@ -25,9 +25,8 @@ bool mesh_dir_has(const struct mesh_dir *dir, const char *name);
 /* Returns a reference. */
 struct model *mesh_dir_acquire(struct mesh_dir *dir, const char *name, struct error *err);
 
-/* Imports only a model that is new or has changed. */
-bool mesh_dir_describe(struct mesh_dir *dir, const char *name, struct store_entry *entry,
-                       struct error *err);
+/* As store_describe. Imports only a model that is new or has changed. */
+json_t *mesh_dir_describe(struct mesh_dir *dir, const char *name, struct error *err);
 
 /* Whether the model is known to have this hash still. Reads no file. */
 bool mesh_dir_is_current(struct mesh_dir *dir, const char *name, const char *hash);

@@ -1,4 +1,5 @@
 sources += files(
-  'cache.c', 'content.c', 'data_dir.c', 'disk.c', 'folder.c', 'gather.c', 'mention.c', 'mesh_dir.c',
+  'cache.c', 'content.c', 'data_dir.c', 'description.c', 'description_cache.c', 'disk.c',
+  'folder.c', 'gather.c', 'mention.c', 'mesh_dir.c',
   'model.c', 'page.c', 'record.c', 'store.c', 'sweep.c',
 )

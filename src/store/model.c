@@ -92,10 +92,16 @@ void model_release(struct model *model)
 {
     if (!model || --model->references > 0)
         return;
-    model->observer->released(model->observer->context, model->id);
+    if (model->observer)
+        model->observer->released(model->observer->context, model->id);
     blob_finish(&model->flat);
     buffer_finish(&model->effect_bounds);
     free(model);
+}
+
+const char *model_warning(const struct model *model, size_t index)
+{
+    return index < model->mesh.info->warning_count ? model->mesh.info->warnings[index] : NULL;
 }
 
 void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE])

@@ -21,7 +21,7 @@ struct model {
     char hash[DIGEST_SIZE]; /* Of the upload; empty when nothing needs it. */
     struct blob flat;
     struct mesh mesh;
-    const struct model_observer *observer;
+    const struct model_observer *observer; /* May be NULL. */
 
     pthread_mutex_t lock;
     char effect_bounds_key[DIGEST_SIZE];
@@ -44,6 +44,9 @@ struct model *model_import_kept(struct importer *importer, const struct upload *
 
 /* Any thread; accepts NULL. */
 void model_release(struct model *model);
+
+/* The model's warnings, as printable UTF-8. Returns NULL past the last. */
+const char *model_warning(const struct model *model, size_t index);
 
 /* For one file, the SHA-256 of its bytes. */
 void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE]);

@@ -1,17 +1,23 @@
 #include "store/record.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/text.h"
-#include "scene/scene.h"
 #include "store/content.h"
 #include "store/disk.h"
 
-enum { TAG_LENGTH = 16, MAX_RECORD_SIZE = 16384 };
+#define VERSION_MEMBER "importer"
+
+/* Every render reads its mesh's record, and must not have to parse lists of thousands of names. So
+ * a record of HEAD_SIZE bytes or more starts with a head, which is a copy of it whose lists are
+ * empty except for the warnings, and a zero byte. A shorter record is its own head. */
+enum { HEAD_SIZE = 16384, TAG_LENGTH = 16 };
 
 struct path {
     char text[sizeof "names/+" + MESH_NAME_SIZE + TAG_LENGTH];
@@ -27,78 +33,6 @@ static struct path path_of(const char *name)
     return path;
 }
 
-static const char *axis_name(uint32_t axis)
-{
-    return param_find(scene_fields, "up")->choices[axis + 1];
-}
-
-static json_t *point(struct vec v)
-{
-    return json_pack("[fff]", v.x, v.y, v.z);
-}
-
-struct store_entry record_of(const char *name, const struct model *model)
-{
-    struct store_entry entry = {.info = *model->mesh.info};
-    text_copy(entry.name, sizeof entry.name, name);
-    text_copy(entry.hash, sizeof entry.hash, model->hash);
-    return entry;
-}
-
-json_t *record_describe(const struct store_entry *entry)
-{
-    const struct mesh_info *info = &entry->info;
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < info->warning_count; i++)
-        json_array_append_new(warnings, json_string(info->warnings[i]));
-    return json_pack("{ss ss ss sI sI sI s{so so} ss so}", "name", entry->name, "hash", entry->hash,
-                     "format", info->format, "triangles", (json_int_t)info->triangles, "lines",
-                     (json_int_t)info->lines, "points", (json_int_t)info->points, "bounds", "min",
-                     point(info->min), "max", point(info->max), "up", axis_name(info->up),
-                     "warnings", warnings);
-}
-
-static void copy_printable(char *to, size_t size, const char *from)
-{
-    text_copy(to, size, from);
-    text_make_printable(to);
-}
-
-static bool parse_warnings(const json_t *list, struct mesh_info *info)
-{
-    info->warning_count = (uint32_t)MIN(json_array_size(list), MESH_MAX_WARNINGS);
-    for (size_t i = 0; i < info->warning_count; i++) {
-        const char *warning = json_string_value(json_array_get(list, i));
-        if (!warning)
-            return false;
-        copy_printable(info->warnings[i], MESH_WARNING_SIZE, warning);
-    }
-    return json_is_array(list);
-}
-
-static bool parse(json_t *record, struct store_entry *entry)
-{
-    struct mesh_info *info = &entry->info;
-    const char *name, *hash, *format, *up;
-    json_int_t triangles, lines, points;
-    json_t *warnings;
-    if (json_unpack(record, "{ss ss ss sI sI sI s{s[FFF] s[FFF]} ss so}", "name", &name, "hash",
-                    &hash, "format", &format, "triangles", &triangles, "lines", &lines, "points",
-                    &points, "bounds", "min", &info->min.x, &info->min.y, &info->min.z, "max",
-                    &info->max.x, &info->max.y, &info->max.z, "up", &up, "warnings",
-                    &warnings) != 0)
-        return false;
-    text_copy(entry->hash, sizeof entry->hash, hash);
-    copy_printable(info->format, sizeof info->format, format);
-    info->triangles = (uint32_t)triangles;
-    info->lines = (uint32_t)lines;
-    info->points = (uint32_t)points;
-    while (info->up < AXIS_COUNT && strcmp(axis_name(info->up), up) != 0)
-        info->up++;
-    return strcmp(name, entry->name) == 0 && content_is_hash(hash) && info->up < AXIS_COUNT &&
-           parse_warnings(warnings, info);
-}
-
 bool record_refuse_missing(const char *name, struct error *err)
 {
     return fail(
@@ -108,32 +42,138 @@ bool record_refuse_missing(const char *name, struct error *err)
         name);
 }
 
-bool record_read(int root, const char *name, struct store_entry *entry, struct error *err)
+static FILE *open_record(int root, const char *name, struct stat *status, struct error *err)
 {
-    char text[MAX_RECORD_SIZE];
-    if (!param_is_mesh_name(name))
-        return record_refuse_missing(name, err);
-    if (!disk_read_text(root, path_of(name).text, text, sizeof text))
-        return errno == ENOENT ? record_refuse_missing(name, err)
-                               : fail_errno(err, "read a mesh's record");
-    *entry = (struct store_entry){0};
-    text_copy(entry->name, sizeof entry->name, name);
-    json_t *record = json_loads(text, 0, NULL);
-    bool ok = parse(record, entry);
-    json_decref(record);
-    return ok || fail(err, ERR_MESH_DAMAGED,
-                      "the record of \"%s\" is damaged; upload the mesh again, or delete it", name);
+    if (!param_is_mesh_name(name)) {
+        record_refuse_missing(name, err);
+        return NULL;
+    }
+    int fd = openat(root, path_of(name).text, O_RDONLY | O_CLOEXEC);
+    FILE *file = fd >= 0 && fstat(fd, status) == 0 ? fdopen(fd, "r") : NULL;
+    if (file)
+        return file;
+    if (errno == ENOENT)
+        record_refuse_missing(name, err);
+    else
+        error_record_errno(err, "read a mesh's record");
+    disk_close(fd);
+    return NULL;
 }
 
-bool record_write(int root, const struct store_entry *entry, struct error *err)
+/* Returns the head, or with `whole` the full record. Damage after the head only makes the record
+ * stale, since all that is there can be made again. */
+static json_t *parse(FILE *file, bool whole)
 {
-    json_t *record = record_describe(entry);
-    char *text = json_dumps(record, JSON_COMPACT);
-    bool ok = (text && disk_replace(root, "incoming/record", path_of(entry->name).text, text) &&
+    char head[HEAD_SIZE];
+    size_t size = fread(head, 1, sizeof head - 1, file), head_size = strnlen(head, size);
+    json_t *json = json_loadb(head, head_size, 0, NULL);
+    if (!whole || head_size == size)
+        return json;
+    json_t *full =
+        fseek(file, (long)head_size + 1, SEEK_SET) == 0 ? json_loadf(file, 0, NULL) : NULL;
+    if (json_object_update_new(json, full) != 0)
+        json_object_del(json, VERSION_MEMBER);
+    return json;
+}
+
+/* A record of version 0.1.0 has no `created` or `filename`. It was written when the mesh was
+ * stored, and content with side files has the model's file name. */
+static void add_origin(int root, const char *name, json_t *json, const struct stat *status)
+{
+    char path[UPLOAD_NAME_SIZE];
+    content_read_model_name(root, description_text(json, "hash"), path);
+    description_set_origin(json, &(struct origin){name, path, status->st_mtime});
+}
+
+static json_t *read_json(int root, const char *name, bool whole, struct record *record,
+                         struct error *err)
+{
+    struct stat status;
+    FILE *file = open_record(root, name, &status, err);
+    if (!file)
+        return NULL;
+    json_t *json = parse(file, whole);
+    if (ferror(file))
+        error_record_errno(err, "read a mesh's record");
+    fclose(file);
+    const char *hash = description_text(json, "hash");
+    if (strcmp(description_text(json, "name"), name) != 0 || !content_is_hash(hash)) {
+        error_record(err, ERR_MESH_DAMAGED,
+                     "the record of \"%s\" is damaged; upload the mesh again, or delete it", name);
+        json_decref(json);
+        return NULL;
+    }
+    *record = (struct record){
+        .is_stale = json_integer_value(json_object_get(json, VERSION_MEMBER)) != IMPORTER_VERSION,
+        .has_warnings = description_has_warnings(json),
+        .usage = MAX(status.st_size, RECORD_MIN_USAGE),
+    };
+    text_copy(record->hash, sizeof record->hash, hash);
+    json_object_del(json, VERSION_MEMBER);
+    if (whole && !description_text(json, "created")[0])
+        add_origin(root, name, json, &status);
+    return json;
+}
+
+bool record_read(int root, const char *name, struct record *record, struct error *err)
+{
+    json_t *head = read_json(root, name, false, record, err);
+    bool ok = head;
+    json_decref(head);
+    return ok;
+}
+
+json_t *record_load(int root, const char *name, struct record *record, struct error *err)
+{
+    return read_json(root, name, true, record, err);
+}
+
+static void append_json(struct buffer *out, const json_t *json)
+{
+    size_t size = json_dumpb(json, NULL, 0, JSON_COMPACT);
+    json_dumpb(json, buffer_extend(out, size), size, JSON_COMPACT);
+}
+
+static void append_head(struct buffer *out, json_t *json)
+{
+    json_t *head = json_copy(json), *value;
+    const char *member;
+    json_object_foreach (json, member, value)
+        if (json_is_array(value) && strcmp(member, "warnings") != 0)
+            json_object_set_new(head, member, json_array());
+    append_json(out, head);
+    buffer_append(out, "", 1);
+    json_decref(head);
+}
+
+static struct buffer encode(json_t *description)
+{
+    struct buffer bytes = {0};
+    json_t *json = json_copy(description);
+    json_object_set_new(json, VERSION_MEMBER, json_integer(IMPORTER_VERSION));
+    if (json_dumpb(json, NULL, 0, JSON_COMPACT) >= HEAD_SIZE)
+        append_head(&bytes, json);
+    append_json(&bytes, json);
+    json_decref(json);
+    return bytes;
+}
+
+uint64_t record_usage(json_t *description)
+{
+    struct buffer bytes = encode(description);
+    uint64_t usage = MAX(bytes.size, RECORD_MIN_USAGE);
+    buffer_finish(&bytes);
+    return usage;
+}
+
+bool record_write(int root, json_t *description, struct error *err)
+{
+    struct path path = path_of(description_text(description, "name"));
+    struct buffer bytes = encode(description);
+    bool ok = (disk_replace(root, "incoming/record", path.text, bytes.data, bytes.size) &&
                disk_sync(root, "names")) ||
               fail_errno(err, "write a mesh's record");
-    free(text);
-    json_decref(record);
+    buffer_finish(&bytes);
     return ok;
 }
 
@@ -150,7 +190,7 @@ bool record_name_of(const char *file, char name[MESH_NAME_SIZE])
     return strlen(file) == length + 1 + TAG_LENGTH && param_is_mesh_name(name);
 }
 
-bool record_list(int root, struct page *list, struct error *err)
+bool record_list(int root, struct page *page, struct error *err)
 {
     char name[MESH_NAME_SIZE];
     DIR *names = disk_list(root, "names");
@@ -158,7 +198,7 @@ bool record_list(int root, struct page *list, struct error *err)
         return fail_errno(err, "list the stored meshes");
     for (const char *file; (file = disk_next(names));)
         if (record_name_of(file, name))
-            page_offer(list, name);
+            page_offer(page, name);
     disk_close_list(names);
     return true;
 }

@@ -11,8 +11,11 @@
 #include "mesh/demo.h"
 #include "store/content.h"
 #include "store/data_dir.h"
+#include "store/description_cache.h"
 #include "store/disk.h"
 #include "store/mesh_dir.h"
+
+#define PAGE_MAX_BYTES (4 * MIB) /* Of compact JSON. */
 
 enum { CLEAN_INTERVAL_MS = 5000, PAGE_TIMEOUT_MS = 10000, OPEN_ATTEMPTS = 8 };
 
@@ -21,6 +24,7 @@ struct store {
     const struct model_observer *observer;
     struct model *demos[DEMO_COUNT];
     struct cache *cache;
+    struct description_cache *unsaved;
     struct data_dir *data_dir; /* Either may be NULL. */
     struct mesh_dir *mesh_dir;
     pthread_t cleaner;
@@ -30,24 +34,24 @@ struct store {
 
 struct load_context {
     struct store *store;
-    struct store_entry entry;
+    const char *name, *hash;
     int fd;
 };
 
-static bool read_record(struct store *store, const char *name, struct store_entry *entry,
+static bool read_record(struct store *store, const char *name, struct record *record,
                         struct error *err)
 {
-    return store->data_dir ? record_read(data_dir_root(store->data_dir), name, entry, err)
+    return store->data_dir ? record_read(data_dir_root(store->data_dir), name, record, err)
                            : record_refuse_missing(name, err);
 }
 
 static bool is_current(void *context, const char *name, const char *hash)
 {
     struct store *store = context;
-    struct store_entry entry;
+    struct record record;
     if (mesh_dir_has(store->mesh_dir, name))
         return mesh_dir_is_current(store->mesh_dir, name, hash);
-    return read_record(store, name, &entry, &(struct error){0}) && strcmp(entry.hash, hash) == 0;
+    return read_record(store, name, &record, &(struct error){0}) && strcmp(record.hash, hash) == 0;
 }
 
 /* A thread that removes what killed daemons left, and drops models that replicas have replaced. */
@@ -85,6 +89,7 @@ struct store *store_create(const struct store_desc *desc, struct error *err)
     sem_init(&store->stopping, 0, 0);
     store->cache =
         cache_create(&(struct cache_desc){desc->resident_bytes, desc->max_loads, desc->timeout_s});
+    store->unsaved = description_cache_create();
     bool ok = true;
     for (size_t i = 0; ok && i < DEMO_COUNT; i++) {
         store->demos[i] = model_demo(i, desc->observer, err);
@@ -107,6 +112,7 @@ void store_destroy(struct store *store)
         model_release(store->demos[i]);
     mesh_dir_destroy(store->mesh_dir);
     data_dir_destroy(store->data_dir);
+    description_cache_destroy(store->unsaved);
     cache_destroy(store->cache);
     free(store);
 }
@@ -120,34 +126,37 @@ static bool check_writable(const struct store *store, const char *name, struct e
     return store->data_dir || fail(err, ERR_BAD_VALUE, "meshes cannot be kept without --data-dir");
 }
 
-bool store_put(struct store *store, const char *name, const struct upload *upload,
-               struct store_entry *entry, bool *created, struct error *err)
+json_t *store_put(struct store *store, const char *name, const struct upload *upload, bool *is_new,
+                  struct error *err)
 {
     char hash[DIGEST_SIZE];
     model_hash_upload(upload, hash);
     name = name ? name : hash;
     if (!check_writable(store, name, err))
-        return false;
+        return NULL;
     struct model *model = model_import_kept(store->importer, upload, hash, store->observer, err);
     if (!model)
-        return false;
-    *entry = record_of(name, model);
-    bool ok = data_dir_put(store->data_dir, entry, upload, created, err);
-    if (ok) {
+        return NULL;
+    json_t *description =
+        description_create(model, &(struct origin){name, upload->files[0].name, time(NULL)});
+    if (data_dir_put(store->data_dir, description, upload, is_new, err)) {
         cache_forget(store->cache, name);
         cache_add(store->cache, model, name);
+    } else {
+        json_decref(description);
+        description = NULL;
     }
     model_release(model);
-    return ok;
+    return description;
 }
 
 static struct model *load(void *context, struct error *err)
 {
     const struct load_context *stored = context;
     struct store *store = stored->store;
-    const char *hash = stored->entry.hash;
+    const char *hash = stored->hash;
     /* Another load may have ended since this one was found to be needed. */
-    struct model *model = cache_find(store->cache, hash, stored->entry.name);
+    struct model *model = cache_find(store->cache, hash, stored->name);
     struct content content = {0};
     if (!model && content_init(&content, stored->fd, hash, err))
         model = model_import_kept(store->importer, &content.upload, hash, store->observer, err);
@@ -156,22 +165,23 @@ static struct model *load(void *context, struct error *err)
 }
 
 /* Content that is gone just after its record was read usually means that the name was replaced. */
-static struct model *acquire_stored(struct store *store, const char *name, struct error *err)
+static struct model *acquire_stored(struct store *store, const char *name, struct record *record,
+                                    struct error *err)
 {
-    struct load_context stored = {.store = store, .fd = -1};
+    struct load_context stored = {.store = store, .name = name, .hash = record->hash, .fd = -1};
     for (int i = 0; i < OPEN_ATTEMPTS && stored.fd < 0; i++) {
-        if (!read_record(store, name, &stored.entry, err))
+        if (!read_record(store, name, record, err))
             return NULL;
-        struct model *resident = cache_find(store->cache, stored.entry.hash, name);
+        struct model *resident = cache_find(store->cache, record->hash, name);
         if (resident)
             return resident;
-        stored.fd = content_open(data_dir_root(store->data_dir), stored.entry.hash);
+        stored.fd = content_open(data_dir_root(store->data_dir), record->hash);
     }
     struct model *model = NULL;
     if (stored.fd >= 0)
-        model = cache_load(store->cache, stored.entry.hash, name, load, &stored, err);
+        model = cache_load(store->cache, record->hash, name, load, &stored, err);
     else if (errno == ENOENT)
-        content_refuse_damaged(stored.entry.hash, err);
+        content_refuse_damaged(record->hash, err);
     else
         error_record_errno(err, "open a stored model");
     disk_close(stored.fd);
@@ -191,21 +201,97 @@ struct model *store_acquire(struct store *store, const char *name, struct error 
     struct model *demo = find_demo(store, name);
     if (demo)
         return model_retain(demo);
-    return mesh_dir_has(store->mesh_dir, name) ? mesh_dir_acquire(store->mesh_dir, name, err)
-                                               : acquire_stored(store, name, err);
+    return mesh_dir_has(store->mesh_dir, name)
+               ? mesh_dir_acquire(store->mesh_dir, name, err)
+               : acquire_stored(store, name, &(struct record){0}, err);
 }
 
-bool store_describe(struct store *store, const char *name, struct store_entry *entry,
-                    struct error *err)
+/* Imports what the name refers to now, which a replica may have changed, and describes it. */
+static json_t *describe_content(struct store *store, const char *name, struct error *err)
+{
+    struct record record = {0};
+    struct error cause = {0};
+    struct model *model = acquire_stored(store, name, &record, &cause);
+    json_t *description = model ? description_create(model, &(struct origin){name, "", 0}) : NULL;
+    model_release(model);
+    if (error_status(cause.code) == 422) {
+        error_record(err, cause.code, "the stored model can no longer be imported: %s",
+                     cause.detail);
+        description_cache_add_error(store->unsaved, record.hash, err);
+    } else if (!description) {
+        error_record_copy(err, &cause);
+    }
+    return description;
+}
+
+/* Makes a stale description again, and writes it to the record if it can. Returns NULL without an
+ * error when the name has been replaced since `stale` was read. */
+static json_t *refresh(struct store *store, const json_t *stale, struct error *err)
+{
+    const char *hash = description_text(stale, "hash");
+    json_t *fresh = NULL;
+    bool known = description_cache_find(store->unsaved, hash, &fresh, err);
+    if (!known)
+        fresh = describe_content(store, description_text(stale, "name"), err);
+    if (strcmp(description_text(fresh, "hash"), hash) != 0) {
+        json_decref(fresh);
+        return NULL;
+    }
+    description_copy_origin(fresh, stale);
+    if (!data_dir_refresh(store->data_dir, fresh) && !known)
+        description_cache_add(store->unsaved, hash, fresh);
+    return fresh;
+}
+
+static json_t *describe_stored(struct store *store, const char *name, struct error *err)
+{
+    for (int i = 0; i < OPEN_ATTEMPTS; i++) {
+        struct record record;
+        json_t *stored = record_load(data_dir_root(store->data_dir), name, &record, err);
+        if (!stored || !record.is_stale)
+            return stored;
+        json_t *fresh = refresh(store, stored, err);
+        json_decref(stored);
+        if (fresh || err->code != ERR_NONE)
+            return fresh;
+    }
+    error_record(err, ERR_DEADLINE,
+                 "the mesh kept being replaced while it was described; try again");
+    return NULL;
+}
+
+json_t *store_describe(struct store *store, const char *name, struct error *err)
 {
     const struct model *demo = find_demo(store, name);
     if (demo) {
-        *entry = record_of(name, demo);
+        struct origin origin = origin_of_demo(name);
+        return description_create(demo, &origin);
+    }
+    if (mesh_dir_has(store->mesh_dir, name))
+        return mesh_dir_describe(store->mesh_dir, name, err);
+    if (store->data_dir)
+        return describe_stored(store, name, err);
+    record_refuse_missing(name, err);
+    return NULL;
+}
+
+bool store_summarize(struct store *store, const char *name, struct store_summary *summary,
+                     struct error *err)
+{
+    struct record record = {0};
+    if (!mesh_dir_has(store->mesh_dir, name) &&
+        read_record(store, name, &record, &(struct error){0}) && !record.is_stale) {
+        memcpy(summary->hash, record.hash, DIGEST_SIZE);
+        summary->has_warnings = record.has_warnings;
         return true;
     }
-    return mesh_dir_has(store->mesh_dir, name)
-               ? mesh_dir_describe(store->mesh_dir, name, entry, err)
-               : read_record(store, name, entry, err);
+    json_t *description = store_describe(store, name, err);
+    if (!description)
+        return false;
+    text_copy(summary->hash, DIGEST_SIZE, description_text(description, "hash"));
+    summary->has_warnings = description_has_warnings(description);
+    json_decref(description);
+    return true;
 }
 
 bool store_delete(struct store *store, const char *name, struct error *err)
@@ -216,26 +302,33 @@ bool store_delete(struct store *store, const char *name, struct error *err)
     return true;
 }
 
-static void list_one(struct store *store, const char *name, struct buffer *items)
+/* Returns the size of what it appends, as compact JSON. */
+static size_t list_one(struct store *store, const char *name, json_t *items)
 {
-    struct store_item item = {0};
-    store_describe(store, name, &item.entry, &item.error);
-    text_copy(item.entry.name, sizeof item.entry.name, name);
-    if (item.error.code != ERR_MESH_NOT_FOUND)
-        *BUFFER_PUSH(items, struct store_item) = item;
+    struct error err = {0};
+    json_t *item = store_describe(store, name, &err);
+    if (err.code == ERR_MESH_NOT_FOUND)
+        return 0;
+    if (!item)
+        item = json_pack("{ss s{ss ss}}", "name", name, "error", "code", error_wire_code(err.code),
+                         "detail", err.detail);
+    size_t size = json_dumpb(item, NULL, 0, JSON_COMPACT);
+    json_array_append_new(items, item);
+    return size;
 }
 
-bool store_list(struct store *store, const char *after, size_t limit, struct buffer *items,
+bool store_list(struct store *store, const char *after, size_t limit, json_t *items,
                 char next[MESH_NAME_SIZE], struct error *err)
 {
     struct page page = {.after = after, .limit = limit + 1};
     bool ok = (!store->data_dir || record_list(data_dir_root(store->data_dir), &page, err)) &&
               (!store->mesh_dir || mesh_dir_list(store->mesh_dir, &page, err));
-    size_t count = ok ? page_sort(&page) : 0, done = 0;
+    size_t count = ok ? page_sort(&page) : 0, done = 0, bytes = 0;
     const struct listed_name *names = BUFFER_ITEMS(&page.names, struct listed_name);
     double deadline_ms = clock_now_ms() + PAGE_TIMEOUT_MS;
-    while (done < MIN(count, limit) && (done == 0 || clock_now_ms() < deadline_ms))
-        list_one(store, names[done++].text, items);
+    while (done < MIN(count, limit) && bytes < PAGE_MAX_BYTES &&
+           (done == 0 || clock_now_ms() < deadline_ms))
+        bytes += list_one(store, names[done++].text, items);
     text_copy(next, MESH_NAME_SIZE, done < count ? names[done - 1].text : "");
     buffer_finish(&page.names);
     return ok;

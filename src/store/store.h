@@ -22,29 +22,35 @@ struct store;
 struct store *store_create(const struct store_desc *desc, struct error *err);
 void store_destroy(struct store *store);
 
-/* Imports an upload and keeps it under `name`, or under its hash when that is NULL. It is on disk
- * when this succeeds. After a failure the name keeps what it had. */
-bool store_put(struct store *store, const char *name, const struct upload *upload,
-               struct store_entry *entry, bool *created, struct error *err);
+/* Imports an upload and keeps it under `name`, or under its hash when that is NULL. Returns its
+ * description once it is on disk. After a failure the name keeps what it had. */
+json_t *store_put(struct store *store, const char *name, const struct upload *upload, bool *is_new,
+                  struct error *err);
 
 /* Returns a reference. Blocks while a mesh that is not resident is imported again. */
 struct model *store_acquire(struct store *store, const char *name, struct error *err);
 
-/* Imports nothing, except a model of --mesh-dir that is new or has changed. */
-bool store_describe(struct store *store, const char *name, struct store_entry *entry,
-                    struct error *err);
+/* Returns a reference to a description that other threads may share, so it must not be changed.
+ * Imports only a model whose record is stale, or a file of --mesh-dir that is new or has changed.
+ */
+json_t *store_describe(struct store *store, const char *name, struct error *err);
+
+struct store_summary {
+    char hash[DIGEST_SIZE];
+    bool has_warnings;
+};
+
+/* Reads two facts of the description, without parsing all of a long one. */
+bool store_summarize(struct store *store, const char *name, struct store_summary *summary,
+                     struct error *err);
 
 bool store_delete(struct store *store, const char *name, struct error *err);
 
-struct store_item {
-    struct store_entry entry;
-    struct error error; /* Why the entry has only its name. */
-};
-
-/* Appends up to `limit` store_item in the order of their names, from the first past `after`, and
- * says where the next page starts: "" after the last. Demos are left out. A page ends early
- * when --mesh-dir's models take long to describe. */
-bool store_list(struct store *store, const char *after, size_t limit, struct buffer *items,
+/* Appends up to `limit` descriptions to the array `items`, in the order of their names from the
+ * first past `after`, and says where the next page starts: "" after the last. A mesh that cannot be
+ * described gets its name and an error instead, and demos are left out. A page ends early when it
+ * takes long or grows large. */
+bool store_list(struct store *store, const char *after, size_t limit, json_t *items,
                 char next[MESH_NAME_SIZE], struct error *err);
 
 /* The size of the flat meshes that the daemon keeps ready. */

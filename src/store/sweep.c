@@ -47,16 +47,18 @@ static int compare(const void *a, const void *b)
 
 static bool read_reference(struct sweep *sweep, const char *name)
 {
-    struct store_entry entry;
+    struct record record;
     struct reference *reference = BUFFER_PUSH(&sweep->references, struct reference);
     *reference = (struct reference){0};
     digest_hex(name, strlen(name), reference->claim);
-    if (!record_read(sweep->root, name, &entry, &(struct error){0}))
+    bool readable = record_read(sweep->root, name, &record, &(struct error){0});
+    sweep->used_bytes += readable ? record.usage : RECORD_MIN_USAGE;
+    if (!readable)
         return true;
-    memcpy(reference->hash, entry.hash, DIGEST_SIZE);
+    memcpy(reference->hash, record.hash, DIGEST_SIZE);
     if (sweep->repairs)
-        return content_claim(sweep->root, entry.hash, name) || errno == ENOENT;
-    sweep->inconsistent |= !content_has_claim(sweep->root, entry.hash, name);
+        return content_claim(sweep->root, record.hash, name) || errno == ENOENT;
+    sweep->inconsistent |= !content_has_claim(sweep->root, record.hash, name);
     return true;
 }
 
@@ -111,7 +113,6 @@ static bool sweep_contents(struct sweep *sweep)
         return false;
     size_t count = BUFFER_COUNT(&sweep->references, struct reference);
     qsort(sweep->references.data, count, sizeof(struct reference), compare);
-    sweep->used_bytes = count * SWEEP_BYTES_PER_NAME;
     for (const char *hash; (hash = disk_next(contents));)
         if (content_is_hash(hash))
             sweep_content(sweep, dirfd(contents), hash);

@@ -5,9 +5,6 @@
 
 #include "base/error.h"
 
-/* What each name counts as against --store-mb, besides its content. */
-enum { SWEEP_BYTES_PER_NAME = 4096 };
-
 /* Removes the files under incoming/ that no live process holds. */
 void sweep_temp_files(int root);
 

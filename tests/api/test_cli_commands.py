@@ -7,7 +7,7 @@ import socket
 import threading
 
 import pytest
-from support import formats, shapes
+from support import formats, shapes, stored
 from support.daemon import ROOT, run
 
 NO_GL = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
@@ -54,11 +54,13 @@ def test_info_is_the_apis_description_and_needs_no_gl(api, tmp_path):
     (tmp_path / "box.stl").write_bytes(model)
     assert run(tmp_path, "render", "box.stl", "-o", "a.png", env=NO_GL).returncode == 1
     described = json.loads(output(tmp_path, "info", "box.stl", "--json", env=NO_GL))
-    assert described == api.describe(model) | {"name": "box"}
+    assert described["name"] == "box"
+    assert stored.of_model(described) == stored.of_model(api.describe(model))
     text = output(tmp_path, "info", "box.stl", env=NO_GL)
     assert re.search(r"triangles +12\n", text) and re.search(r"size +1, 2, 3\n", text)
     demo = json.loads(output(tmp_path, "info", "--json", "demo:knot", env=NO_GL))
     assert demo == api.get("/v1/meshes/demo:knot").json()
+    assert demo["filename"] is None
 
 
 def test_info_fails_on_a_bad_model(tmp_path):

@@ -55,7 +55,8 @@ def test_models_are_listed_described_and_read_only(api, folder):
     fill(folder, {"a.stl": BOX, "c.STL": BOX, "d.stl": b"nonsense", "e.png": IMAGE, ".f.stl": BOX})
     uploaded = api.put("b", BOX).ok(201).json()
     a, b, c, d = api.get("/v1/meshes").ok().json()["meshes"]
-    assert (a, b, c) == (uploaded | {"name": "a.stl"}, uploaded, uploaded | {"name": "c.STL"})
+    assert (a["name"], b, c["name"]) == ("a.stl", uploaded, "c.STL")
+    assert stored.of_model(a) == stored.of_model(b) == stored.of_model(c)
     assert (d["name"], d["error"]["code"]) == ("d.stl", "model_unreadable")
     assert api.get("/v1/meshes/a.stl").json() == a
     assert api.render(mesh="a.stl", width=32).ok().body == api.render(mesh="b", width=32).body

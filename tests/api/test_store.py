@@ -179,7 +179,7 @@ def test_format_1_is_read_and_leftovers_are_collected(tmp_path, start_daemon):
         delete(api, names.pop()).ok(204)
         assert os.listdir(tmp_path / "incoming") == ["live"]
     assert stored.contents(tmp_path) == {described["hash"]}
-    assert api.get("/v1/meshes/Painted").json() == described
+    assert api.get("/v1/meshes/Painted").json().items() >= described.items()
     textured.assert_shows(api.render(textured.FRONT, mesh="Painted"))
 
     listed, after = [], "Painted"

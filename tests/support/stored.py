@@ -2,7 +2,11 @@
 
 import hashlib
 import json
+import tarfile
 import time
+
+from support.client import multipart
+from support.daemon import ROOT
 
 
 def sha256(data):
@@ -33,6 +37,37 @@ def write(folder, description, files):
     (folder / "format").write_text("1\n")
     content.write_bytes(b"".join(f"{len(d)} {name}\0".encode() + d for name, d in files.items()))
     record.write_text(json.dumps(description))
+
+
+def read(folder, digest):
+    """The files of an upload by name, the model first."""
+    files, rest = {}, content_path(folder, digest).read_bytes()
+    while rest:
+        header, rest = rest.split(b"\0", 1)
+        size, name = header.decode().split(" ", 1)
+        files[name], rest = rest[: int(size)], rest[int(size) :]
+    return files
+
+
+def upload(api, name, files):
+    """PUTs a lone file without a name as it is, and anything else as a form."""
+    if "" in files:
+        return api.put(name, files[""])
+    parts = {f"side{k}" if k else "mesh": file for k, file in enumerate(files.items())}
+    return api.send("PUT", f"/v1/meshes/{name}", *multipart(files=parts))
+
+
+def of_model(description):
+    """The members of a description that come from the model's bytes."""
+    return {k: v for k, v in description.items() if k not in ("name", "filename", "created")}
+
+
+def unpack_released(folder):
+    """Fills `folder` with a data folder that version 0.1.0 wrote."""
+    with tarfile.open(ROOT / "tests/api/store-0.1.0.tar.gz") as archive:
+        archive.extraction_filter = lambda entry, _: entry
+        archive.extractall(folder)
+    return folder
 
 
 def contents(folder):

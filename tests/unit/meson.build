@@ -8,6 +8,7 @@ foreach name : [
   'http',
   'image',
   'multipart',
+  'record',
 ]
   test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [core, cmocka]))
 endforeach
