@@ -141,7 +141,7 @@ bool form_init(struct form *form, const struct call *call, enum form_body body, 
                                    BUFFER_COUNT(&form->files, struct upload_file),
                                    body == FORM_BODY_IS_MODEL,
                                    sender_left,
-                                   call->request};
+                                   .context = call->request};
     return true;
 }
 

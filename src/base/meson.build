@@ -2,4 +2,4 @@ sources += files(
   'blob.c', 'buffer.c', 'channel.c', 'child.c', 'digest.c', 'embedded.c', 'error.c', 'file.c',
   'log.c', 'machine.c', 'memory.c', 'text.c',
 )
-libraries += dependency('libcrypto')
+libraries += [dependency('libcrypto'), cc.find_library('unistring')]

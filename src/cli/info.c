@@ -6,8 +6,8 @@
 #include "base/macros.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/input.h"
 #include "cli/options.h"
-#include "cli/source.h"
 #include "mesh/demo.h"
 #include "store/description.h"
 
@@ -45,9 +45,9 @@ static json_t *describe_upload(const char *path, const struct upload *upload,
                                struct import_limits limits, struct error *err)
 {
     char name[NAME_MAX + 1];
-    source_name(path, name);
+    input_name(path, name);
     struct origin origin =
-        source_is_stream(path) ? (struct origin){name, "", time(NULL)} : origin_of_file(name, path);
+        input_is_stream(path) ? (struct origin){name, "", time(NULL)} : origin_of_file(name, path);
     limits.parallel = 1;
     struct importer *importer = importer_create(&limits, err);
     struct model *model = importer ? model_import_once(importer, upload, NULL, err) : NULL;
@@ -59,13 +59,13 @@ static json_t *describe_upload(const char *path, const struct upload *upload,
 
 static json_t *describe(const char *path, const struct settings *settings, struct error *err)
 {
-    struct source source;
+    struct input input;
     json_t *description = NULL;
-    if (source_init(&source, path, settings->api.max_model_mb, err))
-        description = source.upload
-                          ? describe_upload(path, source.upload, settings->service.import, err)
-                          : describe_demo(source.demo, err);
-    source_finish(&source);
+    if (input_init(&input, path, settings->api.max_model_mb, err))
+        description = input.upload
+                          ? describe_upload(path, input.upload, settings->service.import, err)
+                          : describe_demo(input.demo, err);
+    input_finish(&input);
     return description;
 }
 

@@ -4,12 +4,13 @@
 
 #include "base/memory.h"
 #include "cli/output.h"
+#include "import/formats.h"
 
 static char *fill_in(const char *pattern, const char *model)
 {
     char name[NAME_MAX + 1];
     struct buffer path = {0};
-    source_name(model, name);
+    input_name(model, name);
     for (const char *at; (at = strstr(pattern, PLAN_PLACEHOLDER));
          pattern = at + strlen(PLAN_PLACEHOLDER))
         buffer_printf(&path, "%.*s%s", (int)(at - pattern), pattern, name);
@@ -71,29 +72,41 @@ bool plan_check_file(const struct plan *plan, const char *path, struct error *er
            output_check_overwrite(plan->steps[json_integer_value(index)].output, path, err);
 }
 
-bool plan_check_source(const struct plan *plan, const struct source *source, struct error *err)
+bool plan_check_side_files(const struct plan *plan, const struct input *input, struct error *err)
 {
-    for (size_t i = 0; source->folder[0] && i < source->upload->file_count; i++) {
+    for (size_t i = 0; i < input->broker.file_count; i++) {
         char path[PATH_MAX + UPLOAD_NAME_SIZE];
-        snprintf(path, sizeof path, "%s/%s", source->folder, source->upload->files[i].name);
+        snprintf(path, sizeof path, "%s/%s", input->root, input->broker.files[i].name);
         if (!plan_check_file(plan, path, err))
             return false;
     }
     return true;
 }
 
-bool plan_check_models(const struct plan *plan, int64_t max_model_mb, struct error *err)
+static bool may_have_side_files(const char *model)
 {
+    const struct model_format *format = model_format_of(model);
+    return (!format || format->has_side_files) && !input_is_stream(model);
+}
+
+bool plan_check_models(const struct plan *plan, const struct import_limits *limits,
+                       int64_t max_model_mb, struct error *err)
+{
+    struct importer *importer = NULL;
     bool ok = true;
     for (size_t i = 0; ok && json_object_size(plan->replaced) > 0 && i < plan->count; i++) {
-        struct source source;
-        if (source_is_stream(plan->steps[i].model))
+        if (!may_have_side_files(plan->steps[i].model))
             continue;
-        /* A model that cannot be read is reported when it is rendered. The files that were read
-         * before the failure are still checked. */
-        source_init(&source, plan->steps[i].model, max_model_mb, &(struct error){0});
-        ok = plan_check_source(plan, &source, err);
-        source_finish(&source);
+        if (!importer && !(importer = importer_create(limits, err)))
+            return false;
+        /* A model that cannot be read is reported when it is rendered. */
+        struct input input;
+        if (input_init(&input, plan->steps[i].model, max_model_mb, &(struct error){0}) &&
+            input.upload)
+            importer_find_files(importer, input.upload);
+        ok = plan_check_side_files(plan, &input, err);
+        input_finish(&input);
     }
+    importer_destroy(importer);
     return ok;
 }

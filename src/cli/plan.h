@@ -3,7 +3,8 @@
 
 #include <jansson.h>
 
-#include "cli/source.h"
+#include "cli/input.h"
+#include "import/sandbox/importer.h"
 
 #define PLAN_PLACEHOLDER "{name}"
 
@@ -25,7 +26,8 @@ bool plan_init(struct plan *plan, char *const *models, size_t count, const char 
 void plan_finish(struct plan *plan);
 
 /* These fail when an output would replace an input, under any of its names. They check one file,
- * every file of one source, and every file of every model; the last has to read all the models. */
+ * the side files of an input that has been imported, and the side files of every model. */
 bool plan_check_file(const struct plan *plan, const char *path, struct error *err);
-bool plan_check_source(const struct plan *plan, const struct source *source, struct error *err);
-bool plan_check_models(const struct plan *plan, int64_t max_model_mb, struct error *err);
+bool plan_check_side_files(const struct plan *plan, const struct input *input, struct error *err);
+bool plan_check_models(const struct plan *plan, const struct import_limits *limits,
+                       int64_t max_model_mb, struct error *err);

@@ -104,7 +104,8 @@ static bool check_inputs_survive(const struct run *run, struct error *err)
     const struct plan *plan = &run->plan;
     return plan_check_file(plan, run->options.request, err) &&
            plan_check_file(plan, run->settings.config, err) &&
-           (plan->count == 1 || plan_check_models(plan, run->settings.api.max_model_mb, err));
+           (plan->count == 1 || plan_check_models(plan, &run->settings.service.import,
+                                                  run->settings.api.max_model_mb, err));
 }
 
 static bool start_service(struct run *run, struct error *err)
@@ -132,28 +133,29 @@ static void warn(const char *path, const struct model *model)
         log_warning("%s: %s", path, model_warning(model, i));
 }
 
-static bool read_source(const struct run *run, struct source *source, const char *path,
-                        struct error *err)
+static bool read_input(const struct run *run, struct input *input, const char *path,
+                       struct error *err)
 {
-    return source_init(source, path, run->settings.api.max_model_mb, err) &&
-           plan_check_source(&run->plan, source, err);
+    return input_init(input, path, run->settings.api.max_model_mb, err) &&
+           plan_check_file(&run->plan, path, err);
 }
 
 /* Imports it as a stored mesh, because in the daemon a second mesh is always a stored one. */
 static bool import_second(struct run *run)
 {
     const char *path = run->arguments.second;
-    struct source source;
+    struct input input;
     struct error err = {0};
-    if (read_source(run, &source, path, &err))
-        run->second = model_import_kept(run->service.importer, source.upload, "",
+    if (read_input(run, &input, path, &err))
+        run->second = model_import_kept(run->service.importer, input.upload, "",
                                         &run->service.observer, &err);
-    source_finish(&source);
-    if (run->second)
+    bool ok = run->second && plan_check_side_files(&run->plan, &input, &err);
+    input_finish(&input);
+    if (ok)
         warn(path, run->second);
     else
         report(path, &err);
-    return run->second;
+    return ok;
 }
 
 static bool write_still(struct job *job, struct output *output, struct error *err)
@@ -181,17 +183,17 @@ static bool write_sequence(struct job *job, struct output *output, struct error 
 static void show_progress(const void *step, int done, int total)
 {
     char name[NAME_MAX + 1];
-    source_name(((const struct plan_step *)step)->model, name);
+    input_name(((const struct plan_step *)step)->model, name);
     progress_show(name, done, total);
 }
 
-static bool draw(struct run *run, const struct plan_step *step, const struct source *source,
+static bool draw(struct run *run, const struct plan_step *step, const struct input *input,
                  struct output *output, struct error *err)
 {
     struct timeline *timeline = &run->arguments.timeline;
-    text_copy(timeline->scene.mesh, sizeof timeline->scene.mesh, source->upload ? "" : step->model);
+    text_copy(timeline->scene.mesh, sizeof timeline->scene.mesh, input->upload ? "" : step->model);
     struct job_desc desc = {.timeline = timeline,
-                            .upload = source->upload,
+                            .upload = input->upload,
                             .second = run->second,
                             .progress = show_progress,
                             .context = step};
@@ -199,24 +201,25 @@ static bool draw(struct run *run, const struct plan_step *step, const struct sou
     if (!job)
         return false;
     warn(step->model, job_info(job)->models[0]);
-    bool ok = job_info(job)->is_sequence ? write_sequence(job, output, err)
-                                         : write_still(job, output, err);
+    bool ok = plan_check_side_files(&run->plan, input, err) &&
+              (job_info(job)->is_sequence ? write_sequence(job, output, err)
+                                          : write_still(job, output, err));
     job_destroy(job);
     return ok;
 }
 
 static bool render_step(struct run *run, const struct plan_step *step)
 {
-    struct source source;
+    struct input input;
     struct output output = {0};
     struct error err = {0};
-    bool ok = read_source(run, &source, step->model, &err);
+    bool ok = read_input(run, &input, step->model, &err);
     if (ok && strstr(run->options.output, PLAN_PLACEHOLDER))
         output_make_folders(step->output);
-    ok = ok && output_init(&output, step->output, &err) &&
-         draw(run, step, &source, &output, &err) && output_commit(&output, &err);
+    ok = ok && output_init(&output, step->output, &err) && draw(run, step, &input, &output, &err) &&
+         output_commit(&output, &err);
     output_finish(&output);
-    source_finish(&source);
+    input_finish(&input);
     if (!ok)
         report(step->model, &err);
     return ok;

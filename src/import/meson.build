@@ -1,5 +1,5 @@
 sources += files(
-  'find.c', 'import.c', 'off.c', 'preflight.c', 'reader.c', 'scanner.c', 'sniff.c', 'stl.c',
+  'formats.c', 'import.c', 'off.c', 'preflight.c', 'reader.c', 'scanner.c', 'sniff.c', 'stl.c',
   'transform.c',
 )
 foreach name : ['assimp', 'expat', 'libseccomp', 'libturbojpeg', 'libwebp', 'stb']
@@ -11,5 +11,6 @@ subdir('gltf')
 subdir('obj')
 subdir('ply')
 subdir('sandbox')
+subdir('side_files')
 subdir('texture')
 subdir('threemf')

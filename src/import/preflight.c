@@ -1,7 +1,6 @@
 #include "import/preflight.h"
 
 #include "base/macros.h"
-#include "base/text.h"
 #include "import/scanner.h"
 
 static size_t finish(struct preflight *preflight, int64_t triangles)
@@ -77,21 +76,21 @@ static size_t feed_3mf(struct preflight *preflight, struct bytes piece)
     return used;
 }
 
-struct preflight preflight_start(const char *name, uint64_t file_size, int64_t max_triangles)
+struct preflight preflight_start(const char *format, uint64_t file_size, int64_t max_triangles)
 {
     /* A file too small to hold that many triangles, as programs write them, is not counted. */
     static const struct {
-        const char *extension;
+        const char *name;
         uint64_t triangle_bytes;
         size_t (*feed)(struct preflight *preflight, struct bytes piece);
-    } formats[] = {{".stl", 50, feed_stl},
-                   {".ply", 4, feed_ply},
-                   {".off", 8, feed_off},
-                   {".obj", 8, feed_obj},
-                   {".model", 32, feed_3mf}};
+    } formats[] = {{"stl", 50, feed_stl},
+                   {"ply", 4, feed_ply},
+                   {"off", 8, feed_off},
+                   {"obj", 8, feed_obj},
+                   {"3mf", 32, feed_3mf}};
     struct preflight preflight = {.file_size = file_size};
     for (size_t i = 0; i < LENGTH(formats); i++)
-        if (text_ends_like(name, formats[i].extension) &&
+        if (strcmp(format, formats[i].name) == 0 &&
             file_size / formats[i].triangle_bytes >= (uint64_t)max_triangles)
             preflight.feed = formats[i].feed;
     return preflight;

@@ -11,5 +11,5 @@ struct preflight {
     uint64_t file_size, triangles;
 };
 
-/* The extension of `name` gives the format. */
-struct preflight preflight_start(const char *name, uint64_t file_size, int64_t max_triangles);
+/* `format` is a reader's name for it. For "3mf", the file is one model part of the package. */
+struct preflight preflight_start(const char *format, uint64_t file_size, int64_t max_triangles);

@@ -36,6 +36,8 @@ struct source {
     const struct import_limits *limits;
     struct texture_cache *textures; /* Set by import_read. */
     bool to_keep;                   /* As in struct upload. */
+    bool dry_run; /* Only the calls of source_find matter, so a reader may skip other work. */
+    struct resolver *resolver; /* The daemon's broker, or else import_read sets it. */
 };
 
 /* The reader with the best match gets the file; among equals, the first in the table. */
@@ -59,8 +61,11 @@ enum match reader_match(struct bytes bytes);
 /* Feeds the model to `builder` with the reader that it matches best. */
 bool reader_read(const struct source *source, struct builder *builder, struct error *err);
 
-/* The side file that a model means by `path`, or NULL. It is looked for from the model's folder,
- * then by the longest tail of folders, whatever the letter case, slashes and percent-encoding;
- * last, as the only file with that name in another encoding or, for an image, with another
- * extension. */
+/* Returns the side file that the model means by `path`, or NULL; side_files/match.h has the rule.
+ * A model's hash covers the files that were asked for, in that order. So a reader asks for every
+ * file that the model names, drawn or not, in the model's own order where it can. */
 const struct source_file *source_find(const struct source *source, const char *path);
+
+/* Returns the file with this extension that belongs to the model without being named by it, or
+ * NULL. See LOOKUP_COMPANION. */
+const struct source_file *source_find_companion(const struct source *source, const char *extension);

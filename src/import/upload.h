@@ -18,4 +18,6 @@ struct upload {
     bool to_keep; /* It will be drawn many times, so levels of detail are worth making. */
     bool (*abandoned)(const void *context); /* Has its sender gone? May be NULL. */
     const void *context;
+    struct broker *broker; /* Finds the side files of a model that came alone. May be NULL. */
+    bool dry_run;          /* Set by importer_find_files. */
 };

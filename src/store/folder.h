@@ -1,30 +1,23 @@
-/* Someone else's folder: opening only what lies inside it, and telling when that has changed.
- * Paths are relative to `root`. */
+/* A folder that others write to, as a source of a model's files. Only what lies inside the folder
+ * is opened: links are followed, and one that ends outside counts as missing. Paths are relative to
+ * `root`. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/stat.h>
+#include "import/side_files/broker.h"
 
-#include "base/buffer.h"
-#include "import/upload.h"
-
-struct folder_path {
-    char text[UPLOAD_NAME_SIZE];
+/* Set `root`, which is borrowed, and leave the rest zero. */
+struct folder {
+    const char *root;
+    struct buffer stamps; /* The state of each path that was read, missed or listed. */
 };
 
-/* Opens a plain file (S_IFREG) or a folder (S_IFDIR) for reading. Links are followed; what turns
- * out to be outside the root, or of another type, is missing. -1 with errno set. */
-int folder_open(const char *root, const char *path, mode_t type);
+void folder_finish(struct folder *folder);
 
-/* Whether folder_open finds it, readable or not. */
-bool folder_has(const char *root, const char *path, mode_t type);
+/* Its listing leaves out hidden files, and the deepest parts of a huge tree. */
+struct broker_backend folder_backend(struct folder *folder);
 
-/* Notes the present state of a path, there or not, in `watches`. */
-void folder_watch(const char *root, const char *path, struct buffer *watches);
-bool folder_is_unchanged(const char *root, const struct buffer *watches);
+/* Whether the path is a plain file inside the folder, readable or not. */
+bool folder_has_file(const char *root, const char *path);
 
-/* Appends a folder_path for each entry that is `wanted`, nearest to the root first, and watches
- * the folders that it goes through. Hidden entries are left out, as is the far end of a huge tree.
- */
-void folder_search(const char *root, bool (*wanted)(const char *name), struct buffer *paths,
-                   struct buffer *watches);
+/* Whether every path is still as `stamps` recorded it. Reads no file. */
+bool folder_is_unchanged(const char *root, const struct buffer *stamps);

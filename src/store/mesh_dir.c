@@ -6,35 +6,33 @@
 #include <search.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "import/formats.h"
 #include "store/disk.h"
-#include "store/gather.h"
+#include "store/folder.h"
 
 /* Past this many, all are forgotten at once, which bounds a folder whose names keep changing. */
-enum { MAX_FINDINGS = 16384 };
+enum { MAX_RESULTS = 16384 };
 
-static const char *const extensions[] = {".glb", ".gltf", ".3mf", ".obj", ".fbx",
-                                         ".dae", ".ply",  ".off", ".stl", ".zip"};
-
-/* What importing a model came to. The name comes first, as the key. */
-struct finding {
+/* The result of importing a model, and what it depended on. The name comes first, as the key. */
+struct result {
     char name[MESH_NAME_SIZE], hash[DIGEST_SIZE];
     json_t *description; /* NULL with an error. */
     struct error error;
-    struct buffer watches;
+    struct buffer stamps;  /* For folder_is_unchanged. */
+    struct buffer lookups; /* For broker_replay. */
 };
 
 struct mesh_dir {
     struct mesh_dir_desc desc;
     char path[PATH_MAX];
     pthread_mutex_t lock;
-    void *findings; /* A tsearch tree. */
-    size_t finding_count;
+    void *results; /* A tsearch tree. */
+    size_t result_count;
 };
 
-struct errand {
+struct load_context {
     struct mesh_dir *dir;
     const char *name;
 };
@@ -44,11 +42,17 @@ static int compare(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static void destroy_finding(void *finding)
+static void finish_result(struct result *result)
 {
-    json_decref(((struct finding *)finding)->description);
-    buffer_finish(&((struct finding *)finding)->watches);
-    free(finding);
+    json_decref(result->description);
+    buffer_finish(&result->stamps);
+    buffer_finish(&result->lookups);
+}
+
+static void destroy_result(void *result)
+{
+    finish_result(result);
+    free(result);
 }
 
 struct mesh_dir *mesh_dir_create(const struct mesh_dir_desc *desc, struct error *err)
@@ -69,65 +73,66 @@ struct mesh_dir *mesh_dir_create(const struct mesh_dir_desc *desc, struct error 
 void mesh_dir_destroy(struct mesh_dir *dir)
 {
     if (dir)
-        tdestroy(dir->findings, destroy_finding);
+        tdestroy(dir->results, destroy_result);
     free(dir);
 }
 
 static bool is_model_name(const char *name)
 {
-    for (size_t i = 0; i < LENGTH(extensions); i++)
-        if (text_ends_like(name, extensions[i]))
-            return param_is_mesh_name(name);
-    return false;
+    return model_format_of(name) && param_is_mesh_name(name);
 }
 
 bool mesh_dir_has(const struct mesh_dir *dir, const char *name)
 {
-    return dir && is_model_name(name) && folder_has(dir->path, name, S_IFREG);
+    return dir && is_model_name(name) && folder_has_file(dir->path, name);
 }
 
-/* Takes over the finding's description and watches. */
-static void remember(struct mesh_dir *dir, const struct finding *finding)
+static struct result copy_result(const struct result *result)
 {
-    struct finding *copy = NEW(struct finding);
-    *copy = *finding;
+    struct result copy = *result;
+    json_incref(copy.description);
+    copy.stamps = copy.lookups = (struct buffer){0};
+    buffer_append(&copy.stamps, result->stamps.data, result->stamps.size);
+    buffer_append(&copy.lookups, result->lookups.data, result->lookups.size);
+    return copy;
+}
+
+static void save_result(struct mesh_dir *dir, const struct result *result)
+{
+    struct result *copy = NEW(struct result);
+    *copy = copy_result(result);
     pthread_mutex_lock(&dir->lock);
-    if (dir->finding_count == MAX_FINDINGS) {
-        tdestroy(dir->findings, destroy_finding);
-        dir->findings = NULL;
-        dir->finding_count = 0;
+    if (dir->result_count == MAX_RESULTS) {
+        tdestroy(dir->results, destroy_result);
+        dir->results = NULL;
+        dir->result_count = 0;
     }
-    struct finding **place = tsearch(copy, &dir->findings, compare);
+    struct result **place = tsearch(copy, &dir->results, compare);
     if (!place) {
-        destroy_finding(copy);
+        destroy_result(copy);
     } else if (*place == copy) {
-        dir->finding_count++;
+        dir->result_count++;
     } else {
-        destroy_finding(*place);
+        destroy_result(*place);
         *place = copy;
     }
     pthread_mutex_unlock(&dir->lock);
 }
 
-/* Copies out the finding, without its description and watches, if it still holds. `description`
- * may be NULL; otherwise it gets a reference, which the caller releases in either case. */
-static bool recall(struct mesh_dir *dir, const char *name, struct finding *finding,
-                   json_t **description)
+/* Copies out the last result for the name, current or not. It needs finish_result either way. */
+static bool find_result(struct mesh_dir *dir, const char *name, struct result *result)
 {
-    struct buffer watches = {0};
     pthread_mutex_lock(&dir->lock);
-    struct finding **place = tfind(name, &dir->findings, compare);
-    if (place) {
-        *finding = (struct finding){.error = (*place)->error};
-        memcpy(finding->hash, (*place)->hash, DIGEST_SIZE);
-        if (description)
-            *description = json_incref((*place)->description);
-        buffer_append(&watches, (*place)->watches.data, (*place)->watches.size);
-    }
+    struct result **place = tfind(name, &dir->results, compare);
+    *result = place ? copy_result(*place) : (struct result){0};
     pthread_mutex_unlock(&dir->lock);
-    bool holds = place && folder_is_unchanged(dir->path, &watches);
-    buffer_finish(&watches);
-    return holds;
+    return place;
+}
+
+/* The same, but false when one of the model's files has changed since. */
+static bool find_current(struct mesh_dir *dir, const char *name, struct result *result)
+{
+    return find_result(dir, name, result) && folder_is_unchanged(dir->path, &result->stamps);
 }
 
 static json_t *describe(const struct mesh_dir *dir, const char *name, const struct model *model)
@@ -138,56 +143,88 @@ static json_t *describe(const struct mesh_dir *dir, const char *name, const stru
     return description_create(model, &origin);
 }
 
+/* Returns the model if its files, read again, are those from which `last` was made. */
+static struct model *confirm(struct broker *broker, struct model *cached, const struct result *last)
+{
+    char hash[DIGEST_SIZE];
+    if (!broker_replay(broker, &last->lookups))
+        return NULL;
+    model_hash_upload(&broker->upload, hash);
+    return strcmp(hash, cached->hash) == 0 ? model_retain(cached) : NULL;
+}
+
+static struct model *import(const struct mesh_dir *dir, struct broker *broker, struct error *err)
+{
+    struct model *model =
+        model_import_kept(dir->desc.importer, &broker->upload, "", dir->desc.observer, err);
+    if (model)
+        model_hash_upload(&broker->upload, model->hash);
+    return model;
+}
+
+/* Reads the model's files and saves the result. A `cached` model is confirmed, not imported. */
+static struct model *read_model(struct mesh_dir *dir, const char *name, struct model *cached,
+                                const struct result *last, struct error *err)
+{
+    struct folder folder = {.root = dir->path};
+    struct broker broker;
+    struct model *model = NULL;
+    if (broker_init(&broker, folder_backend(&folder), name, dir->desc.max_model_bytes, err))
+        model = cached ? confirm(&broker, cached, last) : import(dir, &broker, err);
+    /* Other failures may pass by themselves, so they are not saved. */
+    if (model || err->code == ERR_MODEL_UNREADABLE || err->code == ERR_MODEL_EMPTY) {
+        struct result result = {.error = *err, .stamps = folder.stamps, .lookups = broker.log};
+        text_copy(result.name, sizeof result.name, name);
+        if (model) {
+            memcpy(result.hash, model->hash, DIGEST_SIZE);
+            result.description = describe(dir, name, model);
+        }
+        save_result(dir, &result);
+        json_decref(result.description);
+    }
+    broker_finish(&broker);
+    folder_finish(&folder);
+    return model;
+}
+
+/* Files are often touched or replaced without a change, and reading costs less than importing. */
 static struct model *load(void *context, struct error *err)
 {
-    const struct errand *errand = context;
-    const struct mesh_dir_desc *desc = &errand->dir->desc;
-    struct gather gather;
-    struct model *model = NULL;
-    if (gather_init(&gather, errand->dir->path, errand->name, desc->max_model_bytes, err)) {
-        char hash[DIGEST_SIZE];
-        model_hash_upload(&gather.upload, hash);
-        model = cache_find(desc->cache, hash, errand->name);
-        if (!model)
-            model = model_import_kept(desc->importer, &gather.upload, hash, desc->observer, err);
-    }
-    /* Other failures may pass by themselves. */
-    if (model || err->code == ERR_MODEL_UNREADABLE || err->code == ERR_MODEL_EMPTY) {
-        struct finding finding = {.error = *err, .watches = gather.watches};
-        if (model) {
-            memcpy(finding.hash, model->hash, DIGEST_SIZE);
-            finding.description = describe(errand->dir, errand->name, model);
-        }
-        text_copy(finding.name, sizeof finding.name, errand->name);
-        gather.watches = (struct buffer){0};
-        remember(errand->dir, &finding);
-    }
-    gather_finish(&gather);
-    return model;
+    const struct load_context *load = context;
+    struct mesh_dir *dir = load->dir;
+    struct result last;
+    struct model *cached = find_result(dir, load->name, &last)
+                               ? cache_find(dir->desc.cache, last.hash, load->name)
+                               : NULL;
+    struct model *model =
+        cached ? read_model(dir, load->name, cached, &last, &(struct error){0}) : NULL;
+    model_release(cached);
+    finish_result(&last);
+    return model ? model : read_model(dir, load->name, NULL, NULL, err);
 }
 
 struct model *mesh_dir_acquire(struct mesh_dir *dir, const char *name, struct error *err)
 {
-    struct finding finding;
-    if (recall(dir, name, &finding, NULL)) {
-        if (finding.error.code != ERR_NONE) {
-            error_record_copy(err, &finding.error);
-            return NULL;
-        }
-        struct model *model = cache_find(dir->desc.cache, finding.hash, name);
-        if (model)
-            return model;
+    struct result result;
+    bool current = find_current(dir, name, &result);
+    finish_result(&result);
+    if (current && result.error.code != ERR_NONE) {
+        error_record_copy(err, &result.error);
+        return NULL;
     }
-    return cache_load(dir->desc.cache, name, name, load, &(struct errand){dir, name}, err);
+    struct model *model = current ? cache_find(dir->desc.cache, result.hash, name) : NULL;
+    if (model)
+        return model;
+    return cache_load(dir->desc.cache, name, name, load, &(struct load_context){dir, name}, err);
 }
 
 json_t *mesh_dir_describe(struct mesh_dir *dir, const char *name, struct error *err)
 {
-    struct finding finding;
-    json_t *description = NULL;
-    if (recall(dir, name, &finding, &description) && description)
+    struct result result;
+    json_t *description = find_current(dir, name, &result) ? json_incref(result.description) : NULL;
+    finish_result(&result);
+    if (description)
         return description;
-    json_decref(description);
     struct model *model = mesh_dir_acquire(dir, name, err);
     description = model ? describe(dir, name, model) : NULL;
     model_release(model);
@@ -196,8 +233,10 @@ json_t *mesh_dir_describe(struct mesh_dir *dir, const char *name, struct error *
 
 bool mesh_dir_is_current(struct mesh_dir *dir, const char *name, const char *hash)
 {
-    struct finding finding;
-    return recall(dir, name, &finding, NULL) && strcmp(finding.hash, hash) == 0;
+    struct result result;
+    bool current = find_current(dir, name, &result) && strcmp(result.hash, hash) == 0;
+    finish_result(&result);
+    return current;
 }
 
 bool mesh_dir_list(const struct mesh_dir *dir, struct page *list, struct error *err)

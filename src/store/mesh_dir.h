@@ -1,5 +1,5 @@
-/* --mesh-dir: the models at the top of a read-only folder, by file name. What each was found to
- * hold is remembered until one of its files changes. Every function is for any thread. */
+/* --mesh-dir: the models at the top of a read-only folder, by file name. The result of each import
+ * is remembered until one of the model's files changes. Any thread may call these. */
 #pragma once
 
 #include "store/cache.h"
@@ -19,10 +19,11 @@ struct mesh_dir;
 struct mesh_dir *mesh_dir_create(const struct mesh_dir_desc *desc, struct error *err);
 void mesh_dir_destroy(struct mesh_dir *dir);
 
-/* Takes any text as a name, and NULL as an empty folder. The rest are for names that it has. */
+/* Accepts any text as a name, and NULL as an empty folder. The functions below need a name that the
+ * folder has. */
 bool mesh_dir_has(const struct mesh_dir *dir, const char *name);
 
-/* Returns a reference. */
+/* Returns a new reference, or NULL on failure. */
 struct model *mesh_dir_acquire(struct mesh_dir *dir, const char *name, struct error *err);
 
 /* As store_describe. Imports only a model that is new or has changed. */

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "import/side_files/broker.h"
 #include "mesh/demo.h"
 
 static struct model *create(const struct model_observer *observer)
@@ -27,31 +28,59 @@ static struct model *import(struct importer *importer, const struct upload *uplo
     return NULL;
 }
 
-struct hashing {
+/* The hash of several files is that of a listing of their hashes and names. */
+struct listing {
     const struct upload *upload;
-    char hash[DIGEST_SIZE];
+    struct buffer text;
 };
 
-static void *hash_upload(void *context)
+static void list_file(struct listing *listing, const char *hash, const char *name)
 {
-    struct hashing *hashing = context;
-    model_hash_upload(hashing->upload, hashing->hash);
+    buffer_printf(&listing->text, "%s %s%c", hash, name, '\0');
+}
+
+/* Lists the files that came with the upload. It may run beside the import. */
+static void *list_uploaded(void *context)
+{
+    struct listing *listing = context;
+    const struct upload *upload = listing->upload;
+    for (size_t i = 0; i < upload->file_count; i++) {
+        char hash[DIGEST_SIZE];
+        digest_hex(upload->bytes->data + upload->files[i].offset, upload->files[i].size, hash);
+        list_file(listing, hash, upload->files[i].name);
+    }
     return NULL;
+}
+
+/* Adds the files that the broker has read, and gives the hash. */
+static void finish_listing(struct listing *listing, char hash[DIGEST_SIZE])
+{
+    const struct broker *broker = listing->upload->broker;
+    size_t count = listing->upload->file_count;
+    for (size_t i = 0; broker && i < broker->file_count; i++, count++)
+        list_file(listing, broker->files[i].hash, broker->files[i].name);
+    if (count == 1)
+        text_copy(hash, DIGEST_SIZE, (const char *)listing->text.data);
+    else
+        digest_hex(listing->text.data, listing->text.size, hash);
+    buffer_finish(&listing->text);
 }
 
 struct model *model_import_once(struct importer *importer, const struct upload *upload,
                                 const struct model_observer *observer, struct error *err)
 {
-    struct hashing hashing = {.upload = upload};
+    struct listing listing = {.upload = upload};
+    char hash[DIGEST_SIZE];
     pthread_t thread;
-    bool threaded = pthread_create(&thread, NULL, hash_upload, &hashing) == 0;
+    bool threaded = pthread_create(&thread, NULL, list_uploaded, &listing) == 0;
     struct model *model = import(importer, upload, observer, err);
     if (threaded)
         pthread_join(thread, NULL);
     else
-        hash_upload(&hashing);
+        list_uploaded(&listing);
+    finish_listing(&listing, hash);
     if (model)
-        text_copy(model->hash, sizeof model->hash, hashing.hash);
+        text_copy(model->hash, sizeof model->hash, hash);
     return model;
 }
 
@@ -62,7 +91,7 @@ struct model *model_import_kept(struct importer *importer, const struct upload *
     struct upload kept = *upload;
     struct upload_file nameless = {.offset = upload->files->offset, .size = upload->files->size};
     kept.to_keep = true;
-    if (kept.file_count == 1)
+    if (kept.file_count == 1 && !kept.broker)
         kept.files = &nameless;
     struct model *model = import(importer, &kept, observer, err);
     if (model)
@@ -106,15 +135,9 @@ const char *model_warning(const struct model *model, size_t index)
 
 void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE])
 {
-    struct buffer listing = {0};
-    for (size_t i = 0; i < upload->file_count; i++) {
-        const struct upload_file *file = &upload->files[i];
-        digest_hex(upload->bytes->data + file->offset, file->size, hash);
-        buffer_printf(&listing, "%s %s%c", hash, file->name, '\0');
-    }
-    if (upload->file_count > 1)
-        digest_hex(listing.data, listing.size, hash);
-    buffer_finish(&listing);
+    struct listing listing = {.upload = upload};
+    list_uploaded(&listing);
+    finish_listing(&listing, hash);
 }
 
 void model_remember_bounds(struct model *model, const char *key, const struct buffer *points)

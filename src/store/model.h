@@ -48,7 +48,8 @@ void model_release(struct model *model);
 /* The model's warnings, as printable UTF-8. Returns NULL past the last. */
 const char *model_warning(const struct model *model, size_t index);
 
-/* For one file, the SHA-256 of its bytes. */
+/* For one file, the SHA-256 of its bytes. The hash of an upload with a broker covers the side files
+ * that have been read, so it is known only after the import. */
 void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE]);
 
 /* A model caches the last effect bounds measured on it (render/effect_bounds.h). Any thread. */

@@ -23,7 +23,7 @@ static bool load(const void *data, size_t size)
     uint8_t *copy = memcpy(memory_alloc(size, 1), data, size);
     struct source_file side = {"Here.mtl", {copy, 0}};
     struct source source = {
-        {"", {copy, size}}, &side, 1, &(struct import_limits){.max_triangles = 50}, NULL, false};
+        {"", {copy, size}}, &side, 1, .limits = &(struct import_limits){.max_triangles = 50}};
     err = (struct error){0};
     blob_finish(&flat);
     bool ok = blob_begin(&flat, BLOB_IN_MEMORY, &err) && import_flatten(&source, &flat, &err);

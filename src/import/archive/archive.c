@@ -8,6 +8,8 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "import/formats.h"
 #include "import/preflight.h"
 
 /* What an entry costs apart from its content, so that the limit bounds their number too. */
@@ -56,6 +58,11 @@ bool archive_is_zip(struct bytes bytes)
            (!memcmp(bytes.data, "PK\3\4", 4) || !memcmp(bytes.data, EMPTY_ZIP, 4));
 }
 
+static bool is_model_part(const char *name)
+{
+    return text_ends_like(name, ".model");
+}
+
 bool archive_is_3mf(struct bytes bytes)
 {
     if (!archive_is_zip(bytes))
@@ -63,10 +70,10 @@ bool archive_is_3mf(struct bytes bytes)
     struct cursor cursor = open_zip(bytes);
     bool package = false, model = false;
     while (!(package && model) && next_file(&cursor)) {
-        const char *name = entry_name(&cursor), *extension = strrchr(name, '.');
+        const char *name = entry_name(&cursor);
         name += *name == '/';
         package |= !strcasecmp(name, "_rels/.rels") || !strncasecmp(name, "3D/", 3);
-        model |= extension && !strcasecmp(extension, ".model");
+        model |= is_model_part(name);
         model |= !strcasecmp(name, "[Content_Types].xml");
     }
     archive_read_free(cursor.zip);
@@ -109,11 +116,20 @@ static bool check_entries(struct archive_files *files, struct bytes zip,
     return ok;
 }
 
+/* The format to count an entry as, or "". A whole 3MF package is counted when it is opened. */
+static const char *entry_format(const struct cursor *cursor)
+{
+    const struct model_format *format = model_format_of(entry_name(cursor));
+    if (is_model_part(entry_name(cursor)))
+        return "3mf";
+    return format && strcmp(format->name, "3mf") != 0 ? format->name : "";
+}
+
 /* Streams the entry, and keeps none of it. Damage is left for unpack_entry to report. */
 static uint64_t count_entry(const struct cursor *cursor, int64_t max_triangles)
 {
     uint64_t size = (uint64_t)archive_entry_size(cursor->entry), seen = 0;
-    struct preflight preflight = preflight_start(entry_name(cursor), size, max_triangles);
+    struct preflight preflight = preflight_start(entry_format(cursor), size, max_triangles);
     uint8_t piece[1 << 16];
     for (size_t kept = 0;
          preflight.feed && seen < size && preflight.triangles <= (uint64_t)max_triangles;) {

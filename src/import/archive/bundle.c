@@ -4,52 +4,25 @@
 #include <strings.h>
 
 #include "base/macros.h"
-#include "base/text.h"
+#include "import/formats.h"
 #include "import/scanner.h"
+#include "import/side_files/match.h"
 
-/* When one model comes in several formats, the earliest here is drawn, since it keeps the most of
- * its materials. */
-static const char *const extensions[] = {".glb", ".gltf", ".3mf", ".obj", ".fbx",
-                                         ".dae", ".ply",  ".off", ".stl"};
+enum { NAMES_SHOWN = 6 };
 
-enum { UNRANKED = LENGTH(extensions), NAMES_SHOWN = 6 };
-
-static const char *base_name(const char *path)
+/* The format that a model's name gives; NULL for any other file. */
+static const struct model_format *format_of(const struct source_file *file)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static const char *extension(const char *path)
-{
-    const char *dot = strrchr(base_name(path), '.');
-    return dot ? dot : path + strlen(path);
-}
-
-static size_t rank(const struct source_file *file)
-{
-    size_t i = 0;
-    while (i < UNRANKED && strcasecmp(extension(file->name), extensions[i]) != 0)
-        i++;
-    return i;
+    const struct model_format *format = model_format_of(file->name);
+    return format && !format->is_archive ? format : NULL;
 }
 
 static bool same_stem(const struct source_file *a, const struct source_file *b)
 {
-    const char *first = base_name(a->name), *second = base_name(b->name);
-    size_t length = (size_t)(extension(first) - first);
-    return (size_t)(extension(second) - second) == length &&
+    const char *first = path_name(a->name), *second = path_name(b->name);
+    size_t length = (size_t)(path_extension(first) - first);
+    return (size_t)(path_extension(second) - second) == length &&
            strncasecmp(first, second, length) == 0;
-}
-
-/* Whether the path is of the kind that file managers and version control leave in a folder. */
-static bool is_hidden(const char *path)
-{
-    for (const char *part = path; *part; part += strcspn(part, "/"), part += *part == '/')
-        if (text_starts_with(part, "__MACOSX/") ||
-            (*part == '.' && !text_starts_with(part, "./") && !text_starts_with(part, "../")))
-            return true;
-    return false;
 }
 
 static bool is_plain_zip(struct bytes bytes)
@@ -74,7 +47,7 @@ static bool add_zip(struct bundle *bundle, struct bytes zip, const struct import
     if (!archive_unpack(&bundle->unpacked, zip, limits, err))
         return false;
     for (size_t i = first; i < ARCHIVE_COUNT(&bundle->unpacked); i++)
-        if (!is_hidden(ARCHIVE_FILES(&bundle->unpacked)[i].name))
+        if (!path_is_hidden(ARCHIVE_FILES(&bundle->unpacked)[i].name))
             *BUFFER_PUSH(&bundle->files, struct source_file) = ARCHIVE_FILES(&bundle->unpacked)[i];
     return true;
 }
@@ -85,7 +58,7 @@ static void list_models(const struct bundle *bundle, struct buffer *models)
 {
     const struct source_file *files = files_of(bundle);
     for (size_t i = 0; i < count_of(bundle); i++)
-        if (rank(&files[i]) != UNRANKED && files[i].bytes.size)
+        if (format_of(&files[i]) && files[i].bytes.size)
             *BUFFER_PUSH(models, struct source_file) = files[i];
     if (models->size)
         return;
@@ -114,6 +87,7 @@ static bool refuse_listing(const char *problem, const struct buffer *list, const
     return false;
 }
 
+/* Of one model in several formats, picks the format that keeps the most of its materials. */
 static bool choose_model(const struct bundle *bundle, const struct buffer *list,
                          struct source_file *model, struct error *err)
 {
@@ -122,10 +96,11 @@ static bool choose_model(const struct bundle *bundle, const struct buffer *list,
     if (count == 0)
         return refuse_listing("no model", &bundle->files, "pack a model with its side files", err);
     for (size_t i = 1; i < count; i++)
-        best = rank(&models[i]) < rank(&models[best]) ? i : best;
+        if (format_of(&models[i]) && format_of(&models[i]) < format_of(&models[best]))
+            best = i;
     for (size_t i = 0; i < count; i++)
-        if (i != best &&
-            (!same_stem(&models[i], &models[best]) || rank(&models[i]) == rank(&models[best])))
+        if (i != best && (!same_stem(&models[i], &models[best]) ||
+                          format_of(&models[i]) == format_of(&models[best])))
             return refuse_listing("several models", list, "pack only the one to draw", err);
     *model = models[best];
     return true;

@@ -63,6 +63,21 @@ const char *gltf_uri_path(struct gltf *gltf, const char *uri)
     return source_find(gltf->source, uri) ? uri : decode_percents(gltf, uri, &size);
 }
 
+void gltf_find_files(struct gltf *gltf)
+{
+    for (void *at = json_object_iter(gltf->root); at; at = json_object_iter_next(gltf->root, at)) {
+        const char *key = json_object_iter_key(at);
+        const json_t *list = json_object_iter_value(at);
+        if (strcmp(key, "buffers") != 0 && strcmp(key, "images") != 0)
+            continue;
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            const char *uri = gltf_text(json_array_get(list, i), "uri");
+            if (*uri && !gltf_uri_is_data(uri))
+                source_find(gltf->source, uri);
+        }
+    }
+}
+
 static bool load_buffer(struct gltf *gltf, const char *uri, size_t index, struct bytes *bytes)
 {
     if (!*uri) {

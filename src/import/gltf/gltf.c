@@ -1,5 +1,6 @@
 /* glTF 2.0, as JSON or as GLB. */
 #include "import/gltf/attributes.h"
+#include "import/gltf/buffers.h"
 #include "import/gltf/maps.h"
 #include "import/gltf/open.h"
 #include "import/gltf/scene.h"
@@ -8,7 +9,9 @@ static bool read_gltf(const struct source *source, struct builder *builder, stru
 {
     struct gltf gltf = {.source = source, .builder = builder, .err = err};
     bool ok = gltf_open(&gltf);
-    if (ok) {
+    if (ok)
+        gltf_find_files(&gltf);
+    if (ok && !source->dry_run) {
         gltf.buffers = gltf_alloc_each(&gltf, "buffers", sizeof *gltf.buffers);
         gltf.views = gltf_alloc_each(&gltf, "bufferViews", sizeof *gltf.views);
         gltf.dracos = gltf_alloc_each(&gltf, "bufferViews", sizeof *gltf.dracos);

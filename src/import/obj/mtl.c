@@ -6,6 +6,8 @@
 #include "base/macros.h"
 #include "import/obj/mtl_material.h"
 
+#define MTL_EXTENSION ".mtl"
+
 static const struct {
     const char *keyword;
     enum mtl_slot slot;
@@ -138,6 +140,22 @@ static enum mtl_dialect detect_dialect(struct bytes bytes)
                : DIALECT_PLAIN;
 }
 
+static bool names_image(struct word keyword)
+{
+    return word_is((struct word){keyword.text, MIN(keyword.length, 4)}, "map_") ||
+           word_is(keyword, "bump") || word_is(keyword, "norm") || word_is(keyword, "disp") ||
+           word_is(keyword, "decal") || word_is(keyword, "refl");
+}
+
+/* Asks for the image of a map statement, drawn or not. Paths count from the MTL file's folder. */
+static void find_image(const struct mtl_library *library, const struct source_file *file,
+                       struct scanner statement)
+{
+    struct source source = *library->source;
+    source.model = *file;
+    source_find(&source, word_copy(read_map(&statement).path).text);
+}
+
 static void read_file(struct mtl_library *library, const struct source_file *file)
 {
     size_t known = library->files.count;
@@ -161,6 +179,8 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
     for (struct scanner text = scanner_start(bytes); text.at < text.end; scanner_rest(&text)) {
         scanner_skip_space(&text);
         struct word keyword = scanner_word(&text);
+        if (names_image(keyword))
+            find_image(library, file, text);
         if (word_is(keyword, "newmtl")) {
             material = find_material(library, scanner_rest(&text));
             *material = blank;
@@ -172,10 +192,7 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
 
 static bool open_named(struct mtl_library *library, struct word name)
 {
-    char path[1024] = {0};
-    name = unquote(name);
-    memcpy(path, name.text, MIN(name.length, sizeof path - 1));
-    const struct source_file *file = source_find(library->source, path);
+    const struct source_file *file = source_find(library->source, word_copy(unquote(name)).text);
     if (file)
         read_file(library, file);
     return file;
@@ -184,28 +201,22 @@ static bool open_named(struct mtl_library *library, struct word name)
 static bool is_named_mtl(struct word name)
 {
     name = unquote(name);
-    return name.length >= 4 && strncasecmp(name.text + name.length - 4, ".mtl", 4) == 0;
+    return name.length >= 4 && strncasecmp(name.text + name.length - 4, MTL_EXTENSION, 4) == 0;
 }
 
 /* People rename a pair of files, and the name inside the OBJ stays as it was. */
-static bool open_only_library(struct mtl_library *library)
+static bool open_companion(struct mtl_library *library)
 {
-    const struct source_file *files = library->source->side_files, *found = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < library->source->side_file_count; i++)
-        if (files[i].bytes.size &&
-            is_named_mtl((struct word){files[i].name, strlen(files[i].name)})) {
-            found = &files[i];
-            count++;
-        }
-    if (count == 1)
-        read_file(library, found);
-    return count == 1;
+    const struct source_file *file = source_find_companion(library->source, MTL_EXTENSION);
+    if (!file || !file->bytes.size)
+        return false;
+    read_file(library, file);
+    return true;
 }
 
 static void open_one(struct mtl_library *library, struct word name, bool alone)
 {
-    if (open_named(library, name) || (alone && !library->files.count && open_only_library(library)))
+    if (open_named(library, name) || (alone && !library->files.count && open_companion(library)))
         return;
     library->incomplete = true;
     builder_warn(library->builder, "the material file \"%.*s\" is not in the upload",
@@ -227,7 +238,7 @@ void mtl_open(struct mtl_library *library, struct word line)
 void mtl_select(struct mtl_library *library, struct word name)
 {
     if (!library->files.count && !library->incomplete)
-        open_only_library(library);
+        open_companion(library);
     library->current = 0;
     if (!library->files.count)
         return;

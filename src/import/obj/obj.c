@@ -341,7 +341,7 @@ static bool count_faces(const struct source *source, const struct builder *build
                         struct error *err)
 {
     struct preflight preflight =
-        preflight_start(".obj", source->model.bytes.size, source->limits->max_triangles);
+        preflight_start("obj", source->model.bytes.size, source->limits->max_triangles);
     if (preflight.feed)
         preflight.feed(&preflight, source->model.bytes);
     return builder_expect(builder, preflight.triangles, err);

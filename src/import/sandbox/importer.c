@@ -17,6 +17,7 @@
 #include "base/text.h"
 #include "import/sandbox/parser.h"
 #include "import/sandbox/sandbox.h"
+#include "import/side_files/broker.h"
 
 struct importer {
     struct import_limits limits;
@@ -74,10 +75,11 @@ void importer_destroy(struct importer *importer)
     free(importer);
 }
 
-static bool send_request(struct importer *importer, bool to_keep, const struct channel_fds *fds,
-                         struct error *err)
+static bool send_request(struct importer *importer, const struct upload *upload,
+                         const struct channel_fds *fds, struct error *err)
 {
-    struct parse_request request = {importer->limits, to_keep};
+    struct parse_request request = {importer->limits, upload->to_keep, upload->dry_run,
+                                    upload->broker ? upload->broker->max_bytes : 0};
     struct child *server = &importer->server;
     pthread_mutex_lock(&importer->lock);
     bool sent = (server->pid && channel_send(server->channel, &request, sizeof request, fds)) ||
@@ -115,16 +117,53 @@ static bool explain_exit(const struct import_limits *limits, int status, struct 
                 signal ? "signal" : "exit status", signal ? signal : WEXITSTATUS(status));
 }
 
-/* Returns false without recording an error when the server died before it could answer. */
+static bool answer_lookup(struct broker *broker, int channel, const struct lookup *lookup,
+                          struct error *err)
+{
+    const struct broker_file *file;
+    struct blob bytes;
+    if (!broker_find(broker, *lookup, &file, &bytes, err))
+        return false;
+    struct lookup_answer answer;
+    memset(&answer, 0, sizeof answer); /* The padding goes to the parser too. */
+    if (file) {
+        answer.found = true;
+        answer.index = (size_t)(file - broker->files);
+        answer.size = bytes.size;
+        text_copy(answer.name, sizeof answer.name, file->name);
+    }
+    /* This fails when the parser has died, which the next message then reports. */
+    channel_send(channel, &answer, sizeof answer, &(struct channel_fds){bytes.fd > 0, {bytes.fd}});
+    blob_finish(&bytes);
+    return true;
+}
+
+/* Checks the time first, because a parser that keeps asking never lets the wait run out. */
+static enum channel_result await_message(const struct import *import, int channel,
+                                         struct parse_reply *reply, struct channel_fds *fds)
+{
+    if (clock_now_ms() >= import->deadline_ms)
+        return CHANNEL_TIMEOUT;
+    return channel_await(channel, reply, sizeof *reply, fds,
+                         &(struct deadline){import->deadline_ms, is_cancelled, import});
+}
+
+/* Answers the parser's lookups until it has a result. Returns false without recording an error when
+ * the server died before it could answer. */
 static bool await_reply(const struct import *import, int channel, struct blob *flat,
                         struct error *err)
 {
     const struct importer *importer = import->importer;
+    struct broker *broker = import->upload->broker;
     struct parse_reply reply;
     struct channel_fds fds;
-    enum channel_result result =
-        channel_await(channel, &reply, sizeof reply, &fds,
-                      &(struct deadline){import->deadline_ms, is_cancelled, import});
+    enum channel_result result;
+    while ((result = await_message(import, channel, &reply, &fds)) == CHANNEL_OK && broker &&
+           reply.outcome == PARSE_LOOKUP) {
+        channel_close_fds(&fds);
+        if (!answer_lookup(broker, channel, &reply.lookup, err))
+            return false;
+    }
     if (result == CHANNEL_ABANDONED)
         return fail_cancelled(importer, err);
     if (result != CHANNEL_OK)
@@ -145,7 +184,7 @@ static bool try_parse(const struct import *import, int table, struct blob *flat,
     struct channel_fds fds = {
         PARSER_FD_COUNT,
         {[PARSER_CHANNEL] = ends[1], [PARSER_BYTES] = upload->bytes->fd, [PARSER_TABLE] = table}};
-    bool sent = send_request(import->importer, upload->to_keep, &fds, err);
+    bool sent = send_request(import->importer, upload, &fds, err);
     close(ends[1]);
     bool ok = sent && await_reply(import, ends[0], flat, err);
     close(ends[0]);
@@ -160,7 +199,10 @@ static bool run_parser(const struct import *import, struct blob *flat, struct er
     if (!blob_init_copy(&table, upload->files, upload->file_count * sizeof *upload->files, err))
         return false;
     bool ok = false;
-    for (int i = 0; i < ATTEMPTS && !ok && err->code == ERR_NONE; i++)
+    /* A broker sends each file once, so a second parser would lack what the first was sent. */
+    for (int i = 0; i < ATTEMPTS && !ok && err->code == ERR_NONE &&
+                    !(upload->broker && upload->broker->file_count);
+         i++)
         ok = try_parse(import, table.fd, flat, err);
     blob_finish(&table);
     return ok || fail(err, ERR_WORKER_LOST, "the importer stopped; send the model again");
@@ -236,4 +278,14 @@ bool importer_run(struct importer *importer, const struct upload *upload, struct
     if (!ok)
         blob_finish(flat);
     return ok;
+}
+
+void importer_find_files(struct importer *importer, const struct upload *upload)
+{
+    struct upload dry = *upload;
+    struct blob flat;
+    dry.dry_run = true;
+    /* A dry run has no mesh to show, so it always ends in an error. */
+    importer_run(importer, &dry, &flat, &(struct mesh){0}, &(struct error){0});
+    blob_finish(&flat);
 }

@@ -29,6 +29,10 @@ void importer_stop(struct importer *importer);
 bool importer_run(struct importer *importer, const struct upload *upload, struct blob *flat,
                   struct mesh *mesh, struct error *err);
 
+/* Any thread; blocks. Reads only as much of the model as it takes to ask `upload->broker` for its
+ * side files. Of a damaged model, it finds those that are named before the damage. */
+void importer_find_files(struct importer *importer, const struct upload *upload);
+
 /* The main function of `facetd IMPORTER_COMMAND`, which importer_create starts. */
 #define IMPORTER_COMMAND "internal-importer"
 int importer_main(void);

@@ -5,10 +5,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/import.h"
 #include "import/sandbox/sandbox.h"
+#include "import/side_files/resolver.h"
 
 enum { FIRST_FD = STDERR_FILENO + 1 };
 
@@ -34,6 +36,31 @@ static bool map_input(struct blob *blob, int fd, struct error *err)
     return blob_adopt(blob, fd, err) && (close(fd) == 0 || fail_errno(err, "close an upload"));
 }
 
+/* Asks the daemon. `context` is an array of UPLOAD_MAX_FILES files: those received so far. When a
+ * lookup fails, the daemon reports why and closes the channel. */
+static const struct source_file *ask_broker(void *context, const struct lookup *lookup)
+{
+    int channel = FIRST_FD + PARSER_CHANNEL;
+    struct parse_reply question = {.outcome = PARSE_LOOKUP, .lookup = *lookup};
+    struct lookup_answer answer;
+    struct channel_fds fds;
+    if (!channel_send(channel, &question, sizeof question, NULL) ||
+        channel_receive(channel, &answer, sizeof answer, &fds, NO_DEADLINE) != CHANNEL_OK)
+        _exit(EXIT_FAILURE);
+    if (!answer.found)
+        return NULL;
+    struct source_file *file = (struct source_file *)context + answer.index;
+    if (fds.count > 0) {
+        /* blob_adopt would measure the file, which the sandbox denies. */
+        struct blob blob = {.size = answer.size, .fd = fds.fds[0]};
+        if (!blob_seal(&blob, &(struct error){0}))
+            _exit(EXIT_OUT_OF_MEMORY);
+        *file = (struct source_file){memory_strdup(answer.name), {blob.data, blob.size}};
+        channel_close_fds(&fds);
+    }
+    return file;
+}
+
 static bool read_upload(const struct parse_request *request, const struct blob *bytes,
                         const struct blob *table, struct blob *flat, struct error *err)
 {
@@ -43,9 +70,18 @@ static bool read_upload(const struct parse_request *request, const struct blob *
     for (size_t i = 0; i < count; i++)
         files[i] = (struct source_file){entries[i].name,
                                         {bytes->data + entries[i].offset, entries[i].size}};
-    bool ok = import_flatten(
-        &(struct source){files[0], files + 1, count - 1, &request->limits, NULL, request->to_keep},
-        flat, err);
+    struct source_file received[UPLOAD_MAX_FILES];
+    struct resolver broker = {.find = ask_broker, .context = received};
+    struct source source = {
+        .model = files[0],
+        .side_files = files + 1,
+        .side_file_count = count - 1,
+        .limits = &request->limits,
+        .to_keep = request->to_keep,
+        .dry_run = request->dry_run,
+        .resolver = request->broker_bytes ? &broker : NULL,
+    };
+    bool ok = import_flatten(&source, flat, err);
     free(files);
     return ok;
 }
@@ -74,7 +110,7 @@ static bool parse(const struct parse_request *request, struct blob *flat, struct
         return false;
     struct sandbox_limits limits = {
         .memory_bytes = (uint64_t)request->limits.memory_mb * MIB,
-        .mapped_bytes = bytes.size,
+        .mapped_bytes = bytes.size + request->broker_bytes,
         .cpu_s = request->limits.timeout_s + 1,
     };
     if (!sandbox_enter(&limits, err))

@@ -1,14 +1,16 @@
 /* The messages between the daemon, the fork server and a parser. The daemon sends the server a
- * request with a new channel. The parser answers on that channel, and so does the server once the
- * parser has exited. Closing the daemon's end kills the parser. */
+ * request with a new channel. On that channel the parser asks for side files and sends its result,
+ * and the server reports when the parser has exited. Closing the daemon's end kills the parser. */
 #pragma once
 
 #include "base/channel.h"
 #include "import/sandbox/importer.h"
+#include "import/side_files/match.h"
 
 struct parse_request {
     struct import_limits limits;
-    bool to_keep;
+    bool to_keep, dry_run;
+    uint64_t broker_bytes; /* The most that the broker will send; 0 when there is no broker. */
 };
 
 /* The descriptors that come with a request. The table is an array of struct upload_file. */
@@ -18,12 +20,22 @@ enum parse_outcome {
     PARSE_DONE,    /* The flat mesh comes with it. */
     PARSE_REFUSED, /* See `error`. */
     PARSE_EXITED,  /* See `wait_status`. */
+    PARSE_LOOKUP,  /* See `lookup`. The parser waits for a struct lookup_answer. */
 };
 
 struct parse_reply {
     uint32_t outcome; /* enum parse_outcome */
     int wait_status;
     struct error error;
+    struct lookup lookup;
+};
+
+/* The first answer that names a file comes with a descriptor of its sealed bytes. */
+struct lookup_answer {
+    bool found;
+    size_t index; /* Files are numbered from 0, in the order of their first answers. */
+    uint64_t size;
+    char name[UPLOAD_NAME_SIZE];
 };
 
 /* Runs a parser in a new fork of the server: enters the sandbox, reads the upload and replies. */

@@ -17,7 +17,7 @@
 
 struct sandbox_limits {
     uint64_t memory_bytes; /* For the heap, and again for a file that it writes. */
-    uint64_t mapped_bytes; /* The input that it has mapped, which does not count. */
+    uint64_t mapped_bytes; /* The input that it may map, which does not count. */
     double cpu_s;
 };
 

@@ -228,12 +228,17 @@ static const struct codec {
     bool (*measure)(struct bitmap *bitmap, struct bytes file);
     bool (*decode)(struct bitmap *bitmap, struct bytes file);
     const char *failure;
+    const char *extensions; /* Separated by spaces. */
 } codecs[] = {
-    {{0, "\x89PNG"}, measure_png, decode_png, "is a damaged or cut-off PNG image"},
-    {{0, "\xff\xd8\xff"}, measure_jpeg, decode_jpeg, "is a damaged or cut-off JPEG image"},
-    {{8, "WEBP"}, measure_webp, decode_webp, "is a damaged or animated WebP image"},
-    {{0, "BM"}, measure_stb, decode_stb, "is a damaged, cut-off or compressed BMP image"},
-    {{0, ""}, measure_tga, decode_stb, "is not a whole PNG, JPEG, WebP, TGA or BMP image"},
+    {{0, "\x89PNG"}, measure_png, decode_png, "is a damaged or cut-off PNG image", ".png"},
+    {{0, "\xff\xd8\xff"},
+     measure_jpeg,
+     decode_jpeg,
+     "is a damaged or cut-off JPEG image",
+     ".jpg .jpeg .jpe .jfif"},
+    {{8, "WEBP"}, measure_webp, decode_webp, "is a damaged or animated WebP image", ".webp"},
+    {{0, "BM"}, measure_stb, decode_stb, "is a damaged, cut-off or compressed BMP image", ".bmp"},
+    {{0, ""}, measure_tga, decode_stb, "is not a whole PNG, JPEG, WebP, TGA or BMP image", ".tga"},
 };
 
 static const struct codec *choose_codec(struct bytes file)
@@ -322,28 +327,51 @@ void bitmap_shrink(struct bitmap *bitmap, uint32_t side)
 
 #define UNREAD(kind) "is in the " kind " format, which is not read; convert it to PNG or JPEG"
 
+static const struct {
+    struct signature signature;
+    const char *description;
+    const char *extensions;
+} unread[] = {
+    {{1, "KTX 20"}, UNREAD("KTX2"), ".ktx2"},
+    {{1, "KTX 11"}, UNREAD("KTX"), ".ktx"},
+    {{0, "sB\x13"}, UNREAD("Basis"), ".basis"},
+    {{0, "DDS "}, UNREAD("DDS"), ".dds"},
+    {{4, "ftypavi"}, UNREAD("AVIF"), ".avif"},
+    {{4, "ftyphei"}, UNREAD("HEIF"), ".heic .heif"},
+    {{0, "II*"}, UNREAD("TIFF"), ".tif .tiff"},
+    {{0, "MM"}, UNREAD("TIFF"), ""},
+    {{0, "GIF8"}, UNREAD("GIF"), ".gif"},
+    {{0, "8BPS"}, UNREAD("Photoshop"), ".psd"},
+    {{0, "v/1\1"}, UNREAD("OpenEXR"), ".exr"},
+    {{0, "#?R"}, UNREAD("Radiance HDR"), ".hdr"},
+    {{0, "version https://git-lfs"}, "is a Git LFS pointer, not the image", ""},
+};
+
 const char *bitmap_explain(struct bytes file)
 {
-    static const struct {
-        struct signature signature;
-        const char *description;
-    } others[] = {
-        {{1, "KTX 20"}, UNREAD("KTX2")},
-        {{1, "KTX 11"}, UNREAD("KTX")},
-        {{0, "sB\x13"}, UNREAD("Basis")},
-        {{0, "DDS "}, UNREAD("DDS")},
-        {{4, "ftypavi"}, UNREAD("AVIF")},
-        {{4, "ftyphei"}, UNREAD("HEIF")},
-        {{0, "II*"}, UNREAD("TIFF")},
-        {{0, "MM"}, UNREAD("TIFF")},
-        {{0, "GIF8"}, UNREAD("GIF")},
-        {{0, "8BPS"}, UNREAD("Photoshop")},
-        {{0, "v/1\1"}, UNREAD("OpenEXR")},
-        {{0, "#?R"}, UNREAD("Radiance HDR")},
-        {{0, "version https://git-lfs"}, "is a Git LFS pointer, not the image"},
-    };
-    for (size_t i = 0; i < LENGTH(others); i++)
-        if (has_signature(file, others[i].signature))
-            return others[i].description;
+    for (size_t i = 0; i < LENGTH(unread); i++)
+        if (has_signature(file, unread[i].signature))
+            return unread[i].description;
     return file.size ? choose_codec(file)->failure : "is an empty file";
+}
+
+static bool is_listed(const char *word, const char *list)
+{
+    for (size_t length; *list; list += length + (list[length] == ' ')) {
+        length = strcspn(list, " ");
+        if (strncmp(word, list, length) == 0 && !word[length])
+            return true;
+    }
+    return false;
+}
+
+enum bitmap_support bitmap_support(const char *extension)
+{
+    for (size_t i = 0; i < LENGTH(codecs); i++)
+        if (is_listed(extension, codecs[i].extensions))
+            return BITMAP_READ;
+    for (size_t i = 0; i < LENGTH(unread); i++)
+        if (is_listed(extension, unread[i].extensions))
+            return BITMAP_UNREAD;
+    return BITMAP_NOT_IMAGE;
 }

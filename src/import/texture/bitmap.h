@@ -9,6 +9,11 @@ struct bitmap {
     uint8_t (*texels)[4];
 };
 
+enum bitmap_support { BITMAP_NOT_IMAGE, BITMAP_UNREAD, BITMAP_READ };
+
+/* What a file's extension, in lower case and with its dot, says of it. */
+enum bitmap_support bitmap_support(const char *extension);
+
 /* Sets the size from the header alone. False when the file is of no kind that is read. */
 bool bitmap_measure(struct bitmap *bitmap, struct bytes file);
 

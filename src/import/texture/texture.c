@@ -97,6 +97,8 @@ static bool decode(const struct source *source, struct builder *builder, const c
 {
     struct bitmap bitmap;
     *texture = 0;
+    if (source->dry_run)
+        return true;
     if (bitmap_measure(&bitmap, image)) {
         if (!check_sides(source, label, &bitmap, err) ||
             !count_bytes(source, &source->textures->decoded_bytes, &bitmap, err))

@@ -1,5 +1,6 @@
 /* 3MF: a ZIP of XML parts. Every part is read and checked before anything is placed. */
 #include "import/archive/archive.h"
+#include "import/side_files/resolver.h"
 #include "import/texture/texture.h"
 #include "import/threemf/assemble.h"
 #include "import/threemf/model.h"
@@ -43,11 +44,14 @@ static bool read_package(const struct source *source, struct builder *builder, s
     struct source parts = *source;
     parts.side_files = ARCHIVE_FILES(&files);
     parts.side_file_count = ARCHIVE_COUNT(&files);
+    struct upload_resolver resolver;
+    upload_resolver_init(&resolver, &parts);
     struct document document;
     document_init(&document, &parts, builder);
     ok = ok && read_models(&document, err) && threemf_preflight(&document, err) &&
          expect_textures(&document, err) && assemble_build(&document, err);
     document_finish(&document);
+    upload_resolver_finish(&resolver);
     archive_files_finish(&files);
     return ok;
 }

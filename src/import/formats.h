@@ -1,0 +1,16 @@
+/* The file extensions of the model formats. A reader is picked by content; an extension only says
+ * which files of a folder or an archive are models. */
+#pragma once
+
+#include <stdbool.h>
+
+struct model_format {
+    const char *extension;
+    const char *name;    /* As in struct reader. */
+    bool has_side_files; /* Such a file can name other files. */
+    bool is_archive;     /* It holds a model, and is not one itself. */
+};
+
+/* Returns the format that a file's name gives, in any letter case, or NULL. Results point into one
+ * table, in which a format that keeps more of a model's materials comes earlier. */
+const struct model_format *model_format_of(const char *path);

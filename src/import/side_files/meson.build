@@ -1,0 +1,1 @@
+sources += files('broker.c', 'match.c', 'resolver.c')
