@@ -1,9 +1,11 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistr.h>
 
 #include "base/macros.h"
 
@@ -19,16 +21,9 @@ void text_copy(char *to, size_t size, const char *from)
 /* The length of the printable UTF-8 character at `s`, or 0. */
 static size_t printable_length(const unsigned char *s)
 {
-    static const unsigned least[] = {0, 0x20, 0xa0, 0x800, 0x10000};
-    size_t length = s[0] < 0x80 ? 1 : s[0] < 0xc0 ? 0 : s[0] < 0xe0 ? 2 : s[0] < 0xf0 ? 3 : 4;
-    unsigned code = length == 1 ? s[0] : s[0] & (0xffU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((s[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (s[i] & 0x3f);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code < least[length] || code == 0x7f || code > 0x10ffff || surrogate ? 0 : length;
+    ucs4_t code;
+    int length = u8_strmbtouc(&code, s);
+    return length <= 0 || code < 0x20 || (code >= 0x7f && code < 0xa0) ? 0 : (size_t)length;
 }
 
 void text_make_printable(char *text)
@@ -39,6 +34,36 @@ void text_make_printable(char *text)
             *text = '?';
         text += MAX(length, 1);
     }
+}
+
+static iconv_t open_converter(enum text_encoding encoding)
+{
+    return iconv_open("UTF-8//IGNORE", encoding == TEXT_UTF16 ? "UTF-16" : "ISO-8859-1");
+}
+
+void text_to_utf8(enum text_encoding encoding, const void *text, size_t size, struct buffer *utf8)
+{
+    size_t most = encoding == TEXT_UTF16 ? size / 2 * 3 : size * 2, room = most;
+    char *in = (char *)text, *out = buffer_reserve(utf8, most + 1);
+    iconv_t converter = open_converter(encoding);
+    if ((intptr_t)converter == -1)
+        return;
+    /* glibc returns early after a stretch in which it has left something out. */
+    for (size_t before = SIZE_MAX; size > 0 && size < before;) {
+        before = size;
+        iconv(converter, &in, &size, &out, &room);
+    }
+    iconv_close(converter);
+    utf8->size += most - room;
+}
+
+/* glibc loads a converter from a file, and keeps it while any descriptor for it is open. */
+void text_load_encodings(void)
+{
+    static iconv_t volatile kept[2];
+    kept[TEXT_UTF16] = open_converter(TEXT_UTF16);
+    kept[TEXT_LATIN1] = open_converter(TEXT_LATIN1);
+    (void)kept;
 }
 
 bool text_starts_with(const char *text, const char *prefix)

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/buffer.h"
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Copies as much of `from` as fits, and terminates it. Reads at most `size` bytes of `from`. */
@@ -11,6 +13,17 @@ void text_copy(char *to, size_t size, const char *from);
 
 /* Replaces control characters and bytes that are not UTF-8 with '?', in place. */
 void text_make_printable(char *text);
+
+enum text_encoding {
+    TEXT_UTF16, /* With a byte-order mark, which is dropped. */
+    TEXT_LATIN1,
+};
+
+/* Appends the text as UTF-8, leaving out what is not valid in the encoding. */
+void text_to_utf8(enum text_encoding encoding, const void *text, size_t size, struct buffer *utf8);
+
+/* Lets text_to_utf8 work once the process can no longer open files. */
+void text_load_encodings(void);
 
 bool text_starts_with(const char *text, const char *prefix);
 

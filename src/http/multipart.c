@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
+
 /* RFC 2046 stops at 70 characters; some clients go a little further. */
 enum { BOUNDARY_SIZE = 200 };
 
@@ -89,20 +91,11 @@ static struct span find_parameter(struct span rest, const char *wanted)
     return (struct span){0};
 }
 
-static bool starts_with_escape(struct span text)
-{
-    return span_size(text) >= 3 && text.start[0] == '%' && isxdigit((unsigned char)text.start[1]) &&
-           isxdigit((unsigned char)text.start[2]);
-}
-
 /* Takes one byte of a name. Outside RFC 8187's encoding, only a quote is ever escaped. */
 static unsigned char take_byte(struct span *text, bool encoded)
 {
-    const char *at = text->start;
-    if (encoded ? starts_with_escape(*text) : span_starts_with(*text, "%22")) {
-        text->start += 3;
-        return (unsigned char)strtoul((char[]){at[1], at[2], '\0'}, NULL, 16);
-    }
+    if (encoded ? span_size(*text) >= 3 && *text->start == '%' : span_starts_with(*text, "%22"))
+        return (unsigned char)text_take_unescaped(&text->start);
     if (span_starts_with(*text, "\\\""))
         text->start++;
     return (unsigned char)*text->start++;
@@ -114,21 +107,21 @@ static bool copy_name(char out[MULTIPART_NAME_SIZE], struct span text, bool enco
     bool latin1 = encoded && span_is(take_until(&text, '\''), "iso-8859-1");
     if (encoded)
         take_until(&text, '\''); /* The language. */
-    size_t length = 0;
-    while (text.start < text.end) {
-        unsigned char byte = take_byte(&text, encoded);
-        bool widens = latin1 && byte >= 0x80;
-        if (byte == 0 || length + widens + 1 >= MULTIPART_NAME_SIZE)
-            return fail(err, ERR_BAD_MULTIPART,
-                        "a part's name or file name is longer than %d bytes or holds a zero byte; "
-                        "rename it",
-                        MULTIPART_NAME_SIZE - 1);
-        if (widens)
-            out[length++] = (char)(0xc0 | byte >> 6);
-        out[length++] = (char)(widens ? byte & 0xbf : byte);
-    }
-    out[length] = '\0';
-    return true;
+    struct buffer bytes = {0}, utf8 = {0}, *name = latin1 ? &utf8 : &bytes;
+    buffer_reserve(&bytes, MULTIPART_NAME_SIZE);
+    while (text.start < text.end && bytes.size < MULTIPART_NAME_SIZE)
+        *BUFFER_PUSH(&bytes, unsigned char) = take_byte(&text, encoded);
+    if (latin1)
+        text_to_utf8(TEXT_LATIN1, bytes.data, bytes.size, &utf8);
+    bool ok = name->size < MULTIPART_NAME_SIZE && !memchr(name->data, 0, name->size);
+    if (ok)
+        *(char *)mempcpy(out, name->data, name->size) = '\0';
+    buffer_finish(&bytes);
+    buffer_finish(&utf8);
+    return ok || fail(err, ERR_BAD_MULTIPART,
+                      "a part's name or file name is longer than %d bytes or holds a zero byte; "
+                      "rename it",
+                      MULTIPART_NAME_SIZE - 1);
 }
 
 static bool read_filename(struct span disposition, struct multipart_part *part, struct error *err)

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 
 static bool is_space(char c)
 {
@@ -213,23 +214,10 @@ bool bytes_are_utf16(struct bytes bytes)
            (!memcmp(bytes.data, "\xff\xfe", 2) || !memcmp(bytes.data, "\xfe\xff", 2));
 }
 
-/* By hand because iconv loads its converters from files, which the sandbox denies. */
-static struct bytes decode_utf16(struct bytes bytes, struct buffer *utf8)
-{
-    size_t high = bytes.data[0] == 0xff, size = 0;
-    uint8_t *out = buffer_reserve(utf8, bytes.size / 2 * 3);
-    for (size_t i = 2; i + 1 < bytes.size; i += 2) {
-        unsigned unit = (unsigned)bytes.data[i + high] << 8 | bytes.data[i + !high];
-        if (unit >= 0x800)
-            out[size++] = (uint8_t)(0xe0 | unit >> 12);
-        if (unit >= 0x80)
-            out[size++] = (uint8_t)((unit >= 0x800 ? 0x80 : 0xc0) | (unit >> 6 & 0x3f));
-        out[size++] = (uint8_t)(unit >= 0x80 ? 0x80 | (unit & 0x3f) : unit);
-    }
-    return (struct bytes){out, size};
-}
-
 struct bytes bytes_as_utf8(struct bytes text, struct buffer *utf8)
 {
-    return bytes_are_utf16(text) ? decode_utf16(text, utf8) : text;
+    if (!bytes_are_utf16(text))
+        return text;
+    text_to_utf8(TEXT_UTF16, text.data, text.size, utf8);
+    return (struct bytes){utf8->data, utf8->size};
 }

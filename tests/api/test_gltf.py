@@ -1,5 +1,6 @@
 """glTF geometry: containers, accessors, the node graph, poses, compression and refusals."""
 
+import base64
 import itertools
 
 import numpy as np
@@ -44,6 +45,15 @@ def assert_solid(api, model, expected):
 )
 def test_containers(api, save):
     assert_shape(api, save(Gltf().show(POST)), POST)
+
+
+@pytest.mark.parametrize("extra", [1, 2, 3])
+def test_base64_may_be_url_safe_wrapped_and_unpadded(api, extra):
+    file = Gltf().show(POST)
+    file.binary = b"\xfb\xff\xfe\0" * extra + file.binary
+    file.json["bufferViews"][0]["byteOffset"] = 4 * extra
+    digits = base64.urlsafe_b64encode(file.binary).decode().rstrip("=")
+    assert_shape(api, file.text(f"data:;base64,{digits[:10]}\r\n{digits[10:]}"), POST)
 
 
 @pytest.mark.parametrize(

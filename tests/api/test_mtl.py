@@ -132,3 +132,11 @@ def test_faces_may_come_before_their_vertices(api):
 def test_a_library_saved_on_windows(api, encoding):
     library = "newmtl paint\r\nKd 0,2 0,4 0,8\r\n".encode(encoding)
     assert_shows(textured.render(api, square(), {"square.mtl": library}), [51, 102, 204])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_keeps_names_outside_the_basic_plane_and_survives_a_broken_pair(api, encoding):
+    text = "\ufeff# \ud800 cut\n" + "#\n" * 40000 + "newmtl paint\nmap_Kd \U0001f333.png\n"
+    sides = {"square.mtl": text.encode(encoding, "surrogatepass"), "\U0001f333.png": IMAGE}
+    sides["\U0001f332.png"] = flat(0, 0, 0)
+    assert_shows(textured.render(api, square(), sides))

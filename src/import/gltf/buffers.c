@@ -1,16 +1,21 @@
 #include "import/gltf/buffers.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/macros.h"
 #include "base/text.h"
 #include "import/gltf/meshopt.h"
 
+/* Leaves room for decode_base64 to add padding. */
 static char *decode_percents(struct gltf *gltf, const char *text, size_t *size)
 {
-    char *plain = gltf_alloc(gltf, strlen(text) + 1, 1);
+    char *plain = gltf_alloc(gltf, strlen(text) + 4, 1);
     for (*size = 0; *text; (*size)++)
         plain[*size] = text_take_unescaped(&text);
     return plain;
@@ -19,26 +24,14 @@ static char *decode_percents(struct gltf *gltf, const char *text, size_t *size)
 /* Decodes in place. Accepts either alphabet, and skips padding and line breaks. */
 static size_t decode_base64(uint8_t *text, size_t length)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    uint8_t values[256];
-    memset(values, 64, sizeof values);
-    for (uint8_t i = 0; i < 64; i++)
-        values[(uint8_t)digits[i]] = i;
-    values['-'] = 62;
-    values['_'] = 63;
-    size_t size = 0;
-    unsigned bits = 0, held = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (values[text[i]] == 64)
-            continue;
-        bits = bits << 6 | values[text[i]];
-        held += 6;
-        if (held >= 8) {
-            held -= 8;
-            text[size++] = (uint8_t)(bits >> held);
-        }
+    size_t count = 0;
+    for (size_t i = 0; i < length && count < INT_MAX - 3; i++) {
+        uint8_t c = text[i] == '-' ? '+' : text[i] == '_' ? '/' : text[i];
+        text[count] = c;
+        count += (isalnum(c) != 0) | (c == '+') | (c == '/');
     }
-    return size;
+    memset(text + count, 'A', 3);
+    return EVP_DecodeBlock(text, text, (int)roundup(count, 4)) < 0 ? 0 : count * 3 / 4;
 }
 
 bool gltf_uri_is_data(const char *uri)

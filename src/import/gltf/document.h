@@ -14,7 +14,7 @@ struct gltf {
 
     json_t *root;
     struct bytes binary; /* A GLB's second chunk. `data` is NULL when there is none. */
-    struct buffer owned; /* The pointers that gltf_alloc has given out. */
+    struct buffer owned; /* The pointers that gltf_finish frees. */
     uint64_t unpacked_bytes;
 
     /* One for each item of the file's list; zeroed until the item is first needed. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 #include "import/scanner.h"
 
 #define OLD_VERSION "the file is glTF 1.0, which is not read; convert it to glTF 2.0"
@@ -89,15 +90,10 @@ static bool split_glb(struct gltf *gltf, struct bytes file, struct bytes *json)
 /* Some exporters write names in the computer's own code page. Latin-1 accepts any of those. */
 static struct bytes from_latin1(struct gltf *gltf, struct bytes text)
 {
-    uint8_t *utf8 = gltf_alloc(gltf, text.size, 2);
-    size_t size = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        uint8_t c = text.data[i];
-        if (c >= 0x80)
-            utf8[size++] = 0xc0 | c >> 6;
-        utf8[size++] = c >= 0x80 ? c & 0xbf : c;
-    }
-    return (struct bytes){utf8, size};
+    struct buffer utf8 = {0};
+    text_to_utf8(TEXT_LATIN1, text.data, text.size, &utf8);
+    *BUFFER_PUSH(&gltf->owned, void *) = utf8.data;
+    return (struct bytes){utf8.data, utf8.size};
 }
 
 static json_t *load_json(struct bytes text, json_error_t *why)

@@ -14,6 +14,7 @@
 #include "base/buffer.h"
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "import/sandbox/parser.h"
 
 /* Both lists have an entry for the daemon's channel, one for SIGCHLD, then one for each parser. */
@@ -132,6 +133,7 @@ int importer_main(void)
     signal(SIGTERM, SIG_IGN);
     /* libarchive gives names in the locale's encoding, and the sandbox could not load a locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    text_load_encodings();
     int exits = watch_exits();
     if (exits < 0)
         return EXIT_FAILURE;
