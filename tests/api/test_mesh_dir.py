@@ -116,6 +116,15 @@ def test_changes_are_noticed(api, folder):
     api.render(mesh="part.stl").refused(404, "mesh_not_found")
 
 
+def test_a_better_match_that_appears_is_used_and_an_unrelated_file_changes_nothing(api, folder):
+    fill(folder, painted("C:/maps/wood.png") | {"old/wood.png": IMAGE, "maps/other.png": IMAGE})
+    etag = square(api).ok().headers["ETag"]
+    fill(folder, {"maps/new.png": IMAGE, "old/wood.png": IMAGE})
+    assert square(api).headers["ETag"] == etag
+    fill(folder, {"maps/wood.png": OTHER_IMAGE})
+    textured.assert_shows(square(api), FLIPPED)
+
+
 def test_links_as_in_a_config_map(api, folder):
     for name in ("square.obj", "paint.mtl", "maps"):
         (folder / name).symlink_to(Path("..data") / name)

@@ -13,8 +13,10 @@
 
 #include "base/buffer.h"
 #include "base/macros.h"
+#include "base/text.h"
 #include "import/sandbox/importer.h"
 #include "import/sandbox/sandbox.h"
+#include "import/side_files/broker.h"
 
 static const struct import_limits roomy = {1000000, .memory_mb = 512, .timeout_s = 60,
                                            .parallel = 1};
@@ -104,6 +106,109 @@ static void each_limit_costs_one_refusal(void **state)
     assert_refused(hasty, "--timeout");
 }
 
+/* A backend that cannot list its files. It has a model, its library, and any PNG file, empty. */
+struct fake_backend {
+    unsigned delay_us;
+    const char *library;
+    size_t reads;
+};
+
+static enum backend_result read_fake(void *context, const char *path, uint64_t max_size,
+                                     struct blob *bytes, struct error *err)
+{
+    struct fake_backend *fake = context;
+    assert_true(*path != '/' && !path_is_hidden(path) && strlen(path) < UPLOAD_NAME_SIZE);
+    assert_string_equal(path_normalize(path).text, path);
+    usleep(fake->delay_us);
+    fake->reads++;
+    const char *text = !strcmp(path, "kit/a.obj")     ? "mtllib ..\\b%20c.mtl\nv 0 0 0\n"
+                       : !strcmp(path, "b c.mtl")     ? fake->library
+                       : text_ends_like(path, ".png") ? ""
+                                                      : NULL;
+    if (!text)
+        return BACKEND_MISSING;
+    assert_true(strlen(text) <= max_size && blob_write(bytes, text, strlen(text), err));
+    return BACKEND_READ;
+}
+
+static void open_fake(struct broker *broker, struct fake_backend *fake)
+{
+    assert_true(broker_init(broker, (struct broker_backend){read_fake, NULL, fake}, "kit/a.obj",
+                            MIB, &(struct error){0}));
+}
+
+static void a_backend_needs_no_listing_and_a_replay_no_parser(void **state)
+{
+    (void)state;
+    struct fake_backend fake = {.library = "map_Kd maps/a.png\nmap_Ks gone.jpg\n"};
+    struct broker first, second;
+    struct importer *importer = importer_create(&roomy, &(struct error){0});
+    open_fake(&first, &fake);
+    importer_find_files(importer, &first.upload);
+    importer_destroy(importer);
+    assert_int_equal(first.file_count, 2);
+    assert_string_equal(first.files[0].name, "b c.mtl");
+    assert_string_equal(first.files[1].name, "maps/a.png");
+
+    open_fake(&second, &fake);
+    assert_true(broker_replay(&second, &first.log));
+    assert_memory_equal(second.files, first.files, 2 * sizeof *first.files);
+    broker_finish(&second);
+    fake.library = NULL;
+    open_fake(&second, &fake);
+    assert_false(broker_replay(&second, &first.log));
+    broker_finish(&second);
+    broker_finish(&first);
+}
+
+static void the_deadline_holds_while_a_parser_keeps_asking(void **state)
+{
+    (void)state;
+    enum { PATHS = 2000 };
+    struct buffer library = {0};
+    for (int i = 0; i < PATHS; i++)
+        buffer_printf(&library, "map_Kd %d.jpg\n", i);
+    struct fake_backend fake = {.delay_us = 2000, .library = (const char *)library.data};
+    struct import_limits hasty = roomy;
+    hasty.timeout_s = 0.1;
+    struct importer *importer = importer_create(&hasty, &(struct error){0});
+    struct broker broker;
+    struct blob flat;
+    struct error err = {0};
+    open_fake(&broker, &fake);
+    assert_false(importer_run(importer, &broker.upload, &flat, &(struct mesh){0}, &err));
+    assert_non_null(strstr(err.detail, "--timeout"));
+    assert_true(fake.reads < PATHS);
+    broker_finish(&broker);
+    importer_destroy(importer);
+    buffer_finish(&library);
+}
+
+/* read_fake checks each path that reaches it. */
+static void no_lookup_leads_outside_or_to_a_hidden_file(void **state)
+{
+    (void)state;
+    static const char *const pieces[] = {"/", "\\", "..", ".", "a", "%2e", "%2f", "%00", "\xff"};
+    struct fake_backend fake = {0};
+    struct broker broker;
+    unsigned seed = 1;
+    open_fake(&broker, &fake);
+    for (uint32_t i = 0; i < 3000; i++) {
+        struct lookup lookup = {.kind = i % 3};
+        char *ends[] = {lookup.from.text, lookup.path.text};
+        for (size_t k = 0; k < 12; k++)
+            ends[k % 2] = stpcpy(ends[k % 2], pieces[(size_t)rand_r(&seed) % LENGTH(pieces)]);
+        if (i % 100 == 0)
+            memset(&lookup, 'a', sizeof lookup);
+        const struct broker_file *file;
+        struct blob bytes;
+        assert_true(broker_find(&broker, lookup, &file, &bytes, &(struct error){0}));
+        assert_null(file);
+    }
+    assert_true(fake.reads > 500);
+    broker_finish(&broker);
+}
+
 static pid_t only_child(void)
 {
     FILE *list = fopen("/proc/thread-self/children", "r");
@@ -132,6 +237,9 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sandbox_denies_files_sockets_and_processes),
         cmocka_unit_test(each_limit_costs_one_refusal),
+        cmocka_unit_test(a_backend_needs_no_listing_and_a_replay_no_parser),
+        cmocka_unit_test(the_deadline_holds_while_a_parser_keeps_asking),
+        cmocka_unit_test(no_lookup_leads_outside_or_to_a_hidden_file),
         cmocka_unit_test(a_dead_server_is_replaced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
