@@ -16,6 +16,15 @@ def api(tmp_path_factory):
         yield daemon.client
 
 
+@pytest.fixture(scope="session")
+def mesh_dir_daemon(tmp_path_factory):
+    """A client of a daemon with --mesh-dir and --max-model-mb 1, and that folder."""
+    home = tmp_path_factory.mktemp("served")
+    (home / "models").mkdir()
+    with Daemon(home, "--workers", "1", "--mesh-dir", "models", "--max-model-mb", "1") as daemon:
+        yield daemon.client, home / "models"
+
+
 @pytest.fixture
 def start_daemon(tmp_path_factory):
     """Starts daemons of the test's own, with one worker each, and stops them afterward."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import formats, gltf, shapes, stored, textured
-from support.daemon import Daemon, run
+from support.daemon import run
 
 BOX = formats.binary_stl(shapes.box())
 IMAGE = textured.encode(textured.quarters())
@@ -16,24 +16,16 @@ FLIPPED = textured.QUARTERS[::-1]
 OTHER_IMAGE = textured.encode(textured.quarters(colors=FLIPPED))
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    home = tmp_path_factory.mktemp("served")
-    (home / "models").mkdir()
-    with Daemon(home, "--workers", "1", "--mesh-dir", "models", "--max-model-mb", "1") as daemon:
-        yield daemon.client, home / "models"
+@pytest.fixture
+def api(mesh_dir_daemon):
+    return mesh_dir_daemon[0]
 
 
 @pytest.fixture
-def api(served):
-    return served[0]
-
-
-@pytest.fixture
-def folder(served):
-    shutil.rmtree(served[1])
-    served[1].mkdir()
-    return served[1]
+def folder(mesh_dir_daemon):
+    shutil.rmtree(mesh_dir_daemon[1])
+    mesh_dir_daemon[1].mkdir()
+    return mesh_dir_daemon[1]
 
 
 def fill(folder, files):

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 from support import client, gltf, scenes, stored, textured
-from support.daemon import Daemon, run
+from support.daemon import run
 from support.textured import FRONT, QUARTERS, encode, pack, quarters
 
 IMAGE = encode(quarters(16))
@@ -18,22 +18,14 @@ DECOY = encode(quarters(16, QUARTERS[::-1]))
 POINTS = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)]
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    home = tmp_path_factory.mktemp("served")
-    (home / "models").mkdir()
-    with Daemon(home, "--workers", "1", "--mesh-dir", "models", "--max-model-mb", "1") as daemon:
-        yield daemon.client, home / "models"
+@pytest.fixture
+def api(mesh_dir_daemon):
+    return mesh_dir_daemon[0]
 
 
 @pytest.fixture
-def api(served):
-    return served[0]
-
-
-@pytest.fixture
-def folder(served):
-    return served[1]
+def folder(mesh_dir_daemon):
+    return mesh_dir_daemon[1]
 
 
 def fill(folder, files):
