@@ -4,6 +4,7 @@ libraries = [cc.find_library('m'), dependency('threads')]
 
 subdir('base')
 subdir('mesh')
+subdir('asset')
 subdir('import')
 importer_sources = sources # All that the fuzz targets need.
 subdir('http')

@@ -59,6 +59,7 @@ def values(schema):
             return {
                 "boolean": "`true`, `false`",
                 "mesh": "a mesh's name",
+                "name": "a name or an index",
                 "string": "text",
                 "object": "JSON",
             }.get(kind, kind)

@@ -37,7 +37,7 @@
 
 // Noise on the logistic scale that `rarity` uses: high in the middle of a patch.
 vec4 patches(Triangle t) {
-    return noise(t.m * 1.7 + 11.0) * 4.3;
+    return noise(t.rest_m * 1.7 + 11.0) * 4.3;
 }
 
 // Even in [0, 1), and low where a crystal is likely.
@@ -104,6 +104,7 @@ void crystal_emit(Triangle t) {
 
     // Crystals lean at random, and away from the middle of their patch.
     vec3 lean = 0.75 * p_variation * random_direction(t.i, 4u) - 0.03 * p_clustering * field.xyz;
+    lean = t.turn * lean;
     vec3 axis = unit(t.n + lean - t.n * dot(lean, t.n));
     // A cell only comes close to the surface, so a crystal on one is rooted a little below it.
     vec3 foot = t.m - axis * (0.3 * u_cell * grown);

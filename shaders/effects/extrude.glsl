@@ -29,7 +29,7 @@
 
 // From 0 between crests to 1 on one.
 float wave(Triangle t) {
-    float place = dot(t.m, p_direction) / p_wavelength - phase_angle(phase_wave) / TAU;
+    float place = dot(t.rest_m, p_direction) / p_wavelength - phase_angle(phase_wave) / TAU;
     return 1.0 - smoothstep(0.0, p_coverage, abs(2.0 * fract(place + 0.5) - 1.0));
 }
 

@@ -50,7 +50,8 @@ void emit_blade(Triangle t, uint id, vec3 drift) {
     vec2 place = vec2(random(id, 1u), random(id, 2u));
     place = place.x + place.y > 1.0 ? 1.0 - place : place;
     vec3 weights = vec3(place, 1.0 - place.x - place.y), up = unit(normal_at(t, weights));
-    vec3 root = point_at(t, weights) - up * (0.08 * u_cell), lean = random_direction(id, 3u);
+    vec3 root = point_at(t, weights) - up * (0.08 * u_cell);
+    vec3 lean = t.turn * random_direction(id, 3u);
     vec3 start = unit(up + lean * 0.4 * p_tousle);
     vec3 finish = unit(start + drift + lean * 0.4 * p_tousle);
     float size = p_length * (1.0 - 0.6 * p_tousle * random(id, 5u));
@@ -68,10 +69,10 @@ void emit_blade(Triangle t, uint id, vec3 drift) {
 }
 
 void tuft_emit(Triangle t) {
-    vec4 swirl = noise(t.m * 4.0);
-    float gust = phase_angle(phase_gust) - dot(t.m, vec3(5.0, 2.0, 3.0)) + swirl.w;
+    vec4 swirl = noise(t.rest_m * 4.0);
+    float gust = phase_angle(phase_gust) - dot(t.rest_m, vec3(5.0, 2.0, 3.0)) + swirl.w;
     vec3 wind = vec3(sin(gust), 0.25 * cos(gust), 0.5 * cos(gust)) * p_sway;
-    vec3 drift = 2.0 * (wind - vec3(0.0, p_droop, 0.0)) + swirl.xyz * (0.3 * p_tousle);
+    vec3 drift = 2.0 * (wind - vec3(0.0, p_droop, 0.0)) + t.turn * swirl.xyz * (0.3 * p_tousle);
     drift -= t.n * min(dot(drift, t.n), 0.0);
     for (int blade = 0; blade < blade_count(t); blade++)
         emit_blade(t, t.i * uint(BLADES) + uint(blade), drift);

@@ -24,6 +24,7 @@
   },
   "phases": {"swing": "time * speed"},
   "surface": "cut",
+  "anchored": true,
   "passes": {
     "slab": {"vertices": 24, "triangles": 16},
     "stack": {"vertices": 24, "triangles": 16, "copies": 26}
@@ -53,7 +54,7 @@ float kept(vec3 position) {
 
 // How many slabs the triangle lies in, or 0 before the plane gets to it.
 int cuts_of(Triangle t) {
-    vec3 levels = vec3(level(t.a), level(t.b), level(t.c));
+    vec3 levels = vec3(level(t.rest_a), level(t.rest_b), level(t.rest_c));
     float first = floor(-peak(-levels));
     return first < ceil(plane_level()) ? int(floor(peak(levels)) - first) + 1 : 0;
 }
@@ -89,7 +90,7 @@ struct Sorted {
 };
 
 Sorted sort_corners(Triangle t) {
-    vec3 levels = vec3(level(t.a), level(t.b), level(t.c));
+    vec3 levels = vec3(level(t.rest_a), level(t.rest_b), level(t.rest_c));
     vec3 above = vec3(levels.x > levels.y, levels.y > levels.z, levels.z >= levels.x);
     vec3 rank = above + 1.0 - above.zxy;
     mat3 corners = mat3(equal(rank, vec3(0.0)), equal(rank, vec3(1.0)), equal(rank, vec3(2.0)));

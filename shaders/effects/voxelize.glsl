@@ -30,6 +30,7 @@
                   "description": "The pieces' edge length; 0 takes the file's own triangles."}
   },
   "surface": "cut",
+  "anchored": true,
   "passes": {
     "shard": {"vertices": 3, "triangles": 1},
     "cube": {"vertices": 24, "triangles": 12, "cull": "1"}
@@ -81,12 +82,12 @@ vec3 emitted(vec3 face, float edge, float e) {
 // Shards: triangles that flash and shrink away.
 
 bool shard_wanted(Triangle t) {
-    float p = progress_at(t.m);
+    float p = progress_at(t.rest_m);
     return p > 0.0 && p < 0.25 && !becomes_cube(t);
 }
 
 void shard_emit(Triangle t) {
-    float p = progress_at(t.m), morph = smoothstep(0.0, 0.25, p);
+    float p = progress_at(t.rest_m), morph = smoothstep(0.0, 0.25, p);
     piece.w = 2.0 * smoothstep(0.0, 0.15, p);
     emit(mix(t.a, t.m, morph), t.na, AT_A, vec4(0.0));
     emit(mix(t.b, t.m, morph), t.nb, AT_B, vec4(0.0));
@@ -100,7 +101,7 @@ void shard_shade(inout Surface s) {
 // Cubes: triangles that unfold, wander, stretch and leave.
 
 bool cube_wanted(Triangle t) {
-    float p = progress_at(t.m);
+    float p = progress_at(t.rest_m);
     return p > 0.0 && p < 1.0 && becomes_cube(t);
 }
 
@@ -120,7 +121,7 @@ void cube_corner(Triangle t, Cube cube, vec3 normal, vec3 side, vec2 corner, flo
 }
 
 void cube_emit(Triangle t) {
-    float p = progress_at(t.m), size = distance(t.a, t.m);
+    float p = progress_at(t.rest_m), size = distance(t.a, t.m);
     float r1 = random(t.i, 1u), r2 = random(t.i, 2u);
     vec4 wander = noise(vec3(2400.0 * r1, 0.8 * p, 0.0));
     float move = saturate(4.0 * p - 3.0) * saturate(4.0 * p - 3.0);

@@ -6,13 +6,15 @@ layout(location = 1) in vec3 a_b;
 layout(location = 2) in vec3 a_c;
 layout(location = 4) in uint a_rank;
 layout(location = 5) in vec3 a_marks;
+layout(location = 6) in mat3 a_rest;
 
 flat out uint v_passes;  // A bit for each pass that wants it.
 out float v_kept;
 out float v_view_depth;
 
 void main() {
-    Triangle t = triangle_of(u_upright * a_a, u_upright * a_b, u_upright * a_c, a_rank);
+    Triangle t = triangle_of(u_upright * a_a + u_origin, u_upright * a_b + u_origin,
+                             u_upright * a_c + u_origin, u_upright * a_rest, a_rank);
     t.mark = a_marks;
     v_view_depth = (u_camera * t.m).z;
     v_passes = 0u;
@@ -28,8 +30,8 @@ void main() {
 #ifdef WANTED_3
     v_passes |= uint(WANTED_3(t)) << 3;
 #endif
-#ifdef CUT
-    v_kept = kept(t.m);
+#ifdef CUT_AT
+    v_kept = kept(t.CUT_AT);
 #else
     v_kept = 0.0;
 #endif

@@ -7,6 +7,10 @@ struct Triangle {
     vec3 na, nb, nc;  // The corners' own normals.
     vec3 mark;        // With "folds": the angle at edges ab, bc and ca; above pi where open.
     uint i;
+
+    // Where the corners and the centre are at rest, and how a clip has turned the triangle since.
+    vec3 rest_a, rest_b, rest_c, rest_m;
+    mat3 turn;
 };
 
 // Weights on (a, b, c), for emit().
@@ -16,15 +20,20 @@ const vec3 AT_M = vec3(1.0 / 3.0);
 uniform float u_time;
 uniform float u_cell;       // The size of the cells; 0 on the file's own triangles.
 uniform bool u_exporting;   // Whether the triangles go to a file, where any side may be seen.
+uniform bool u_posed;       // Whether a clip poses the triangles.
 uniform bool u_second;      // Whether this is the mesh that a parameter names.
 uniform vec3 u_extents[2];  // Half of each mesh's bounding box.
 uniform float u_pixel;
 
 vec4 piece = vec4(0.0);
 
-Triangle triangle_of(vec3 a, vec3 b, vec3 c, uint i) {
-    vec3 n = unit(cross(b - a, c - a));
-    return Triangle(a, b, c, (a + b + c) / 3.0, n, n, n, n, vec3(0.0), i);
+Triangle triangle_of(vec3 a, vec3 b, vec3 c, mat3 rest, uint i) {
+    vec3 n = unit(cross(b - a, c - a)), edge = unit(b - a), rest_edge = unit(rest[1] - rest[0]);
+    vec3 rest_n = unit(cross(rest[1] - rest[0], rest[2] - rest[0]));
+    mat3 turn = mat3(edge, cross(n, edge), n) *
+                transpose(mat3(rest_edge, cross(rest_n, rest_edge), rest_n));
+    return Triangle(a, b, c, (a + b + c) / 3.0, n, n, n, n, vec3(0.0), i, rest[0], rest[1], rest[2],
+                    (rest[0] + rest[1] + rest[2]) / 3.0, u_posed ? turn : mat3(1.0));
 }
 
 vec3 point_at(Triangle t, vec3 weights) {

@@ -8,8 +8,10 @@ layout(location = 3) in vec4 a_uv;
 #ifdef PASS_EMIT
 layout(location = 4) in uint a_rank;
 layout(location = 5) in float a_mark;
+layout(location = 6) in vec3 a_rest;
 flat out uint g_rank;
 out float g_mark;
+out vec3 g_rest;
 #define v_position g_position
 #define v_normal g_normal
 #define v_color g_color
@@ -36,7 +38,7 @@ out vec4 v_studio;
 uniform float u_point_size;
 
 void main() {
-    v_position = u_upright * a_position;
+    v_position = u_upright * a_position + u_origin;
     v_normal = u_upright * a_normal;
 #ifdef COLORS
     v_color = a_color;
@@ -50,6 +52,7 @@ void main() {
 #ifdef PASS_EMIT
     g_rank = a_rank;
     g_mark = a_mark;
+    g_rest = u_upright * a_rest;
 #else
     gl_Position = u_projection * vec4(v_position, 1.0);
 #ifdef MATCAP

@@ -7,6 +7,7 @@ in vec3 g_position[];
 in vec3 g_normal[];
 flat in uint g_rank[];
 in float g_mark[];
+in vec3 g_rest[];
 
 out vec3 v_position;
 #ifdef FACETED
@@ -35,7 +36,12 @@ out vec4 v_uv;
 const vec4 v_uv = vec4(0.0);
 #endif
 
+// Files hide a part by scaling it to nothing, so what an effect puts on it shrinks away with it.
+// xyz is the triangle's centre, and w how much of their size its pieces keep.
+vec4 g_shrink;
+
 void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
+    position = u_posed ? mix(g_shrink.xyz, position, g_shrink.w) : position;
     gl_Position = u_projection * vec4(position, 1.0);
     v_position = position;
     v_normal = normal;
@@ -63,7 +69,11 @@ void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
 }
 
 void main() {
-    Triangle t = triangle_of(g_position[0], g_position[1], g_position[2], g_rank[0]);
+    Triangle t = triangle_of(g_position[0], g_position[1], g_position[2],
+                             mat3(g_rest[0], g_rest[1], g_rest[2]), g_rank[0]);
+    float size = distance(t.a, t.m) + distance(t.b, t.m);
+    float rest_size = distance(t.rest_a, t.rest_m) + distance(t.rest_b, t.rest_m);
+    g_shrink = vec4(t.m, saturate(size / max(0.2 * rest_size, 1e-9)));
     t.na = g_normal[0];
     t.nb = g_normal[1];
     t.nc = g_normal[2];

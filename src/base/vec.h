@@ -81,6 +81,14 @@ struct basis {
     struct vec x, y, z;
 };
 
+/* The direction of the first edge, the direction across it in the plane, and the normal. */
+static inline struct basis basis_of_triangle(const struct vec corners[3])
+{
+    struct vec along = vec_unit(vec_sub(corners[1], corners[0]));
+    struct vec normal = vec_unit(vec_cross(along, vec_sub(corners[2], corners[0])));
+    return (struct basis){along, vec_cross(normal, along), normal};
+}
+
 /* The coordinates of `v` along the axes. */
 static inline struct vec basis_enter(const struct basis *basis, struct vec v)
 {

@@ -2,13 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "asset/demo.h"
 #include "base/log.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/options.h"
-#include "mesh/demo.h"
 #include "store/description.h"
 
 struct options {

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "asset/demo.h"
 #include "base/macros.h"
 #include "base/text.h"
-#include "mesh/demo.h"
 #include "param/param.h"
 #include "store/disk.h"
 

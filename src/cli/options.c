@@ -84,8 +84,10 @@ static void print_wrapped(FILE *out, const char *text)
 void options_print_field(FILE *out, const char *prefix, const struct param *field)
 {
     static const char *const kinds[] = {
-        [PARAM_BOOLEAN] = "true|false", [PARAM_VECTOR] = "X,Y,Z", [PARAM_DIRECTION] = "X,Y,Z",
-        [PARAM_COLOR] = "a colour",     [PARAM_MESH] = "a model", [PARAM_TEXT] = "text"};
+        [PARAM_BOOLEAN] = "true|false", [PARAM_VECTOR] = "X,Y,Z",
+        [PARAM_DIRECTION] = "X,Y,Z",    [PARAM_COLOR] = "a colour",
+        [PARAM_MESH] = "a model",       [PARAM_NAME] = "a name or an index",
+        [PARAM_TEXT] = "text"};
     fprintf(out, "  %s%s%s%s  (", prefix, field->name, field->fallback ? "=" : "",
             field->fallback ? field->fallback : "");
     if (field->choices)

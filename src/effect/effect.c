@@ -29,6 +29,19 @@ const struct param *effect_second_mesh(const struct effect *effect)
     return NULL;
 }
 
+const struct param *effect_cell_param(const struct effect *effect)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+    for (const char *at = effect->cells; *at; at += MAX(strspn(at, letters), 1)) {
+        char name[64];
+        text_copy(name, MIN(strspn(at, letters) + 1, sizeof name), at);
+        const struct param *param = param_find(effect_params(effect), name);
+        if (param && param->type == PARAM_NUMBER)
+            return param;
+    }
+    return NULL;
+}
+
 bool effect_make_fullest(const struct effect *effect, struct effect_values *values,
                          struct error *err)
 {
@@ -204,17 +217,19 @@ static bool read_header(struct effect *effect, struct error *err)
 {
     json_t *params = NULL, *passes = NULL, *phases = NULL;
     const char *surface = "whole";
-    int folds = 0;
+    int folds = 0, anchored = 0;
     json_error_t problem;
     effect->reach = effect->hidden = "0";
     if (json_unpack_ex(effect->header, &problem, JSON_STRICT,
-                       "{ss s?o s?o s?o s?s s?s s?s s?b s?F s?s s?o s?o}", "summary",
+                       "{ss s?o s?o s?o s?s s?s s?s s?b s?b s?F s?s s?o s?o}", "summary",
                        &effect->summary, "params", &params, "passes", &passes, "phases", &phases,
                        "surface", &surface, "hidden", &effect->hidden, "cells", &effect->cells,
-                       "folds", &folds, "glow", &effect->glow, "reach", &effect->reach, "fullest",
-                       &effect->fullest, "showcase", &effect->showcase) != 0)
+                       "folds", &folds, "anchored", &anchored, "glow", &effect->glow, "reach",
+                       &effect->reach, "fullest", &effect->fullest, "showcase",
+                       &effect->showcase) != 0)
         return fail(err, ERR_BAD_VALUE, "%s", problem.text);
     effect->folds = folds;
+    effect->anchored = anchored;
     if (!effect->cells)
         effect->cells = json_object_get(params, "cell_size") ? "cell_size" : "0";
     return check_name(effect->name, err) && read_params(effect, params, err) &&

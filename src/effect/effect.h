@@ -50,6 +50,7 @@ struct effect {
     const char *hidden; /* A formula; where it is not 0, the surface is left out after all. */
     const char *cells;  /* A formula for the size of the cells. */
     bool folds;         /* Its triangles need the angles of their edges. */
+    bool anchored;      /* Its kept() and extent_along() work on the rest pose. */
     double glow;
     const char *reach; /* A formula: how far from the surface attached pieces go. */
     /* When set, framing measures the pieces at these parameter values, and ignores `reach`. */
@@ -77,6 +78,9 @@ double effect_cell_size(const struct effect *effect, const struct effect_inputs 
 /* Stores the values of `fullest`. */
 bool effect_make_fullest(const struct effect *effect, struct effect_values *values,
                          struct error *err);
+
+/* The first number that the formula for the cells' size names, or NULL. */
+const struct param *effect_cell_param(const struct effect *effect);
 
 /* The parameter that names a second mesh, or NULL. */
 const struct param *effect_second_mesh(const struct effect *effect);

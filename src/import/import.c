@@ -22,14 +22,14 @@ bool import_read(const struct source *source, struct builder *builder, struct er
     return ok;
 }
 
-bool import_flatten(const struct source *source, struct blob *flat, struct error *err)
+bool import_asset(const struct source *source, struct blob *sealed, struct error *err)
 {
     struct builder *builder = builder_create(source->limits->max_triangles);
     if (source->to_keep)
         builder_add_levels(builder);
     bool ok = import_read(source, builder, err) &&
               (!source->dry_run || fail(err, ERR_MODEL_EMPTY, "a dry run makes no mesh")) &&
-              builder_write(builder, flat, err);
+              builder_write(builder, sealed, err);
     builder_destroy(builder);
     return ok;
 }

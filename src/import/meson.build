@@ -1,6 +1,5 @@
 sources += files(
   'formats.c', 'import.c', 'off.c', 'preflight.c', 'reader.c', 'scanner.c', 'sniff.c', 'stl.c',
-  'transform.c',
 )
 foreach name : ['assimp', 'expat', 'libseccomp', 'libturbojpeg', 'libwebp', 'stb']
   libraries += dependency(name)

@@ -5,9 +5,9 @@
 #include <endian.h>
 #include <string.h>
 
+#include "asset/builder.h"
 #include "base/buffer.h"
 #include "import/sandbox/importer.h"
-#include "mesh/builder.h"
 
 struct bytes {
     const uint8_t *data; /* Not terminated, not aligned, never NULL. */

@@ -3,13 +3,7 @@
 
 #include "mesh/draft.h"
 
-struct batches {
-    struct buffer list;      /* struct mesh_batch */
-    struct buffer materials; /* struct mesh_material: those in use. */
-    uint32_t *ranks;         /* NULL when no triangle moved. */
-};
-
-/* Reorders `indices`, from vertices_init. `closed` is from shells_init. */
-void batches_init(struct batches *batches, const struct builder *draft, const bool *closed,
+/* Reorders `indices`, which are the mesh's, and gives it its batches, ranks and parts. `closed` is
+ * from shells_init. */
+void batches_sort(struct mesh *mesh, const struct draft *draft, const bool *closed,
                   uint32_t *indices);
-void batches_finish(struct batches *batches);

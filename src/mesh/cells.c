@@ -31,17 +31,22 @@ double cells_estimate(const struct mesh_info *info, double size)
     return info->area / (sqrt(3) / 4 * size * size);
 }
 
-/* For each vertex, the first one in its box of a fine grid. */
+static uint32_t group_of(const struct mesh *mesh, uint32_t vertex)
+{
+    return mesh->groups ? mesh->groups[vertex] : 0;
+}
+
+/* For each vertex, the first one of its group in its box of a fine grid. */
 static uint32_t *snap_vertices(const struct mesh *mesh, double step)
 {
     uint32_t *snapped = memory_alloc(mesh->vertex_count, sizeof *snapped);
     struct buffer firsts = {0};
     struct set boxes = {0};
     for (uint32_t i = 0; i < mesh->vertex_count; i++) {
-        uint32_t key = 0;
+        uint32_t key[2] = {0, group_of(mesh, i)};
         for (int axis = 0; axis < 3; axis++)
-            key = key << 10 | (uint32_t)((mesh->positions[i][axis] + 1.1) / step);
-        uint32_t box = set_add(&boxes, &key, sizeof key);
+            key[0] = key[0] << 10 | (uint32_t)(MAX(mesh->positions[i][axis] + 1.1, 0) / step);
+        uint32_t box = set_add(&boxes, key, sizeof key);
         if (box == BUFFER_COUNT(&firsts, uint32_t))
             *BUFFER_PUSH(&firsts, uint32_t) = i;
         snapped[i] = BUFFER_ITEMS(&firsts, uint32_t)[box];
@@ -66,7 +71,7 @@ static void collect_patches(struct search *search)
     const struct mesh *mesh = search->mesh;
     uint32_t *snapped = snap_vertices(mesh, SNAP * search->size);
     struct set seen = {0};
-    for (uint32_t triangle = 0; triangle < mesh->info->triangles; triangle++) {
+    for (uint32_t triangle = 0; triangle < mesh->info.triangles; triangle++) {
         const uint32_t *indices = mesh->indices + 3 * (size_t)triangle;
         uint32_t ids[3] = {snapped[indices[0]], snapped[indices[1]], snapped[indices[2]]};
         bool collapsed = ids[0] == ids[1] && ids[1] == ids[2];
@@ -75,8 +80,10 @@ static void collect_patches(struct search *search)
             continue;
         struct patch *patch = BUFFER_PUSH(&search->patches, struct patch);
         for (int k = 0; k < 3; k++)
-            patch->corners[k] = (struct surface_point){
-                vec_from_floats(mesh->positions[ids[k]]), {k == 0, k == 1, k == 2}, triangle};
+            patch->corners[k] = (struct surface_point){vec_from_floats(mesh->positions[ids[k]]),
+                                                       {k == 0, k == 1, k == 2},
+                                                       triangle,
+                                                       group_of(mesh, ids[k])};
     }
     set_finish(&seen);
     free(snapped);
@@ -86,7 +93,7 @@ static struct surface_point between(const struct surface_point *a, const struct 
                                     double share)
 {
     return (struct surface_point){vec_mix(a->position, b->position, share),
-                                  vec_mix(a->weights, b->weights, share), a->triangle};
+                                  vec_mix(a->weights, b->weights, share), a->triangle, a->group};
 }
 
 static double edge_length(const struct patch *patch, int edge)
@@ -149,14 +156,11 @@ static void seed_face(struct search *search, const struct patch *patch)
     seed_face(search, &halves[1]);
 }
 
-/* Two directions in a triangle's plane, and its normal. */
 static struct basis plane_of(const struct mesh *mesh, uint32_t triangle)
 {
     struct vec corners[3];
     mesh_corners(mesh, mesh->indices + 3 * (size_t)triangle, corners);
-    struct vec along = vec_unit(vec_sub(corners[1], corners[0]));
-    struct vec normal = vec_unit(vec_cross(along, vec_sub(corners[2], corners[0])));
-    return (struct basis){along, vec_cross(normal, along), normal};
+    return basis_of_triangle(corners);
 }
 
 static void add_cell(struct search *search, const struct patch *patch, const uint32_t nearest[3])
@@ -190,7 +194,7 @@ static void trace_within(struct search *search, const struct patch *patch,
         add_cell(search, patch, nearest);
         return;
     }
-    uint32_t middle = seeds_nearest(&search->seeds, halves[1].corners[edge].position);
+    uint32_t middle = seeds_nearest(&search->seeds, &halves[1].corners[edge]);
     for (int half = 0; half < 2; half++) {
         uint32_t ids[3] = {nearest[0], nearest[1], nearest[2]};
         ids[half ? edge : (edge + 1) % 3] = middle;
@@ -204,7 +208,7 @@ static void trace(struct search *search, const struct patch *patch)
     if (vec_length(area_of(patch->corners)) == 0)
         return;
     for (int k = 0; k < 3; k++)
-        nearest[k] = seeds_nearest(&search->seeds, patch->corners[k].position);
+        nearest[k] = seeds_nearest(&search->seeds, &patch->corners[k]);
     trace_within(search, patch, nearest);
 }
 
@@ -245,7 +249,7 @@ static int compare_cells(const void *first, const void *second)
 void cells_find(const struct mesh *mesh, double size, struct buffer *cells)
 {
     struct search search = {.mesh = mesh, .size = size, .cells = cells};
-    seeds_init(&search.seeds, mesh_extent(mesh->info), SPACING * size);
+    seeds_init(&search.seeds, mesh_extent(&mesh->info), SPACING * size);
     collect_patches(&search);
     for_each_patch(&search, seed_corners);
     for_each_patch(&search, seed_edges);

@@ -9,14 +9,14 @@ struct face {
 };
 
 struct finder {
-    const struct builder *draft;
+    const struct draft *draft;
     struct copies *copies;
     struct set outlines;
     struct column seen;  /* By outline: how many faces have had it. */
     struct set vertices; /* A position, and which copy it serves. */
 };
 
-static struct face face_at(const struct builder *draft, uint32_t corner)
+static struct face face_at(const struct draft *draft, uint32_t corner)
 {
     uint32_t polygon = column_get(&draft->face_polygons, corner / 3), end = corner / 3 + 1;
     while (polygon && column_get(&draft->face_polygons, end) == polygon)
@@ -48,7 +48,7 @@ static uint32_t count_earlier(struct finder *finder, struct face face)
 
 static void renumber(struct finder *finder, struct face face, uint32_t copy)
 {
-    const struct builder *draft = finder->draft;
+    const struct draft *draft = finder->draft;
     struct copies *copies = finder->copies;
     if (!copies->corners)
         copies->corners = memcpy(memory_resize(NULL, draft->corners.size, 1), draft->corners.data,
@@ -60,7 +60,7 @@ static void renumber(struct finder *finder, struct face face, uint32_t copy)
     }
 }
 
-void copies_init(struct copies *copies, const struct builder *draft, const uint32_t *twins)
+void copies_init(struct copies *copies, const struct draft *draft, const uint32_t *twins)
 {
     *copies = (struct copies){0};
     struct finder finder = {.draft = draft, .copies = copies};

@@ -12,7 +12,7 @@ struct copies {
 
 /* Faces are copies when they have the same outline, however it is wound or cut into triangles.
  * Looks only at faces with an edge that has no twin. */
-void copies_init(struct copies *copies, const struct builder *draft, const uint32_t *twins);
+void copies_init(struct copies *copies, const struct draft *draft, const uint32_t *twins);
 void copies_finish(struct copies *copies);
 
 /* Summed over directed edges, opposite ones cancel. */

@@ -73,8 +73,8 @@ struct probes *probes_create(const struct mesh *mesh)
 {
     struct probes *probes = NEW(struct probes);
     probes->mesh = mesh;
-    double step = mesh->info->area / COUNT, passed = 0;
-    for (size_t i = 0; i < mesh->info->triangles; i++) {
+    double step = mesh->info.area / COUNT, passed = 0;
+    for (size_t i = 0; i < mesh->info.triangles; i++) {
         struct vec p[3];
         mesh_corners(mesh, mesh->indices + 3 * i, p);
         passed += area_of(p);
@@ -167,7 +167,7 @@ static float high_percentile(float *values, size_t count)
 bool probes_measure(struct probes *probes, const uint32_t *indices, size_t count,
                     struct mesh_level *level)
 {
-    size_t visits = 0, max_visits = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info->triangles +
+    size_t visits = 0, max_visits = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info.triangles +
                                     8 * sizeof probes->grid;
     for (size_t i = 0; i < probes->count; i++) {
         probes->items[i].distance = INFINITY;

@@ -19,7 +19,7 @@ struct grid {
 
 static void fit_grid(struct grid *grid, const float (*positions)[3], size_t count)
 {
-    float low[3] = {1, 1, 1}, high[3] = {-1, -1, -1};
+    float low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (size_t i = 0; i < count; i++)
         for (size_t axis = 0; axis < 3; axis++) {
             low[axis] = MIN(low[axis], positions[i][axis]);
@@ -66,7 +66,7 @@ static void pick_column_ends(struct set *hull, const float (*positions)[3], size
     free(grid);
 }
 
-void hull_pick(struct set *hull, const float (*positions)[3], size_t count)
+static void pick(struct set *hull, const float (*positions)[3], size_t count)
 {
     for (size_t i = 0; i < count && hull->count <= FEW_POINTS; i++)
         set_add(hull, positions[i], sizeof *positions);
@@ -74,4 +74,21 @@ void hull_pick(struct set *hull, const float (*positions)[3], size_t count)
         return;
     set_finish(hull);
     pick_column_ends(hull, positions, count);
+}
+
+void hull_extend(struct set *hull, const float (*positions)[3], size_t count)
+{
+    struct set added = {0};
+    pick(&added, positions, count);
+    if (hull->count == 0) {
+        set_finish(hull);
+        *hull = added;
+        return;
+    }
+    struct set both = {0};
+    buffer_append(&hull->items, added.items.data, added.items.size);
+    pick(&both, (const void *)hull->items.data, hull->count + added.count);
+    set_finish(&added);
+    set_finish(hull);
+    *hull = both;
 }

@@ -6,46 +6,15 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "mesh/deviation.h"
+#include "mesh/subset.h"
 
 #define MAX_ERROR 0.002f /* Of the model's size. No frame would tolerate more. */
 
 enum { MIN_TRIANGLES = 1500, MAX_TRIANGLES = 8000000, LARGE = 200000 };
 
-/* Numbers some of a mesh's vertices from 0, in order of first use. */
-struct subset {
-    uint32_t *places;      /* For each of the mesh's vertices, one more than its number, or 0. */
-    struct buffer members; /* uint32_t */
+struct levels {
+    struct buffer list, indices, sizes;
 };
-
-static void renumber(struct subset *subset, uint32_t *indices, size_t count)
-{
-    subset->members.size = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!subset->places[indices[i]]) {
-            *BUFFER_PUSH(&subset->members, uint32_t) = indices[i];
-            subset->places[indices[i]] = (uint32_t)BUFFER_COUNT(&subset->members, uint32_t);
-        }
-        indices[i] = subset->places[indices[i]] - 1;
-    }
-    for (size_t i = 0; i < BUFFER_COUNT(&subset->members, uint32_t); i++)
-        subset->places[BUFFER_ITEMS(&subset->members, uint32_t)[i]] = 0;
-}
-
-static void *gather(const struct subset *subset, const void *values, size_t size)
-{
-    size_t count = BUFFER_COUNT(&subset->members, uint32_t);
-    char *gathered = values ? memory_resize(NULL, count, size) : NULL;
-    for (size_t i = 0; gathered && i < count; i++)
-        memcpy(gathered + i * size,
-               (const char *)values + BUFFER_ITEMS(&subset->members, uint32_t)[i] * size, size);
-    return gathered;
-}
-
-static void free_subset(struct subset *subset)
-{
-    free(subset->places);
-    buffer_finish(&subset->members);
-}
 
 /* In place. Borders between batches stay, so that they meet without cracks. */
 static size_t simplify(const struct mesh *mesh, struct subset *subset, uint32_t *indices,
@@ -53,9 +22,9 @@ static size_t simplify(const struct mesh *mesh, struct subset *subset, uint32_t 
 {
     if (count == 0)
         return 0;
-    renumber(subset, indices, count);
+    subset_renumber(subset, indices, count);
     size_t vertices = BUFFER_COUNT(&subset->members, uint32_t);
-    float *positions = gather(subset, mesh->positions, sizeof *mesh->positions);
+    float *positions = subset_gather(subset, mesh->positions, sizeof *mesh->positions);
     count = meshopt_simplify(indices, indices, count, positions, vertices, sizeof *mesh->positions,
                              (size_t)((double)count * share) / 3 * 3, MAX_ERROR,
                              mesh->batch_count > 1 ? meshopt_SimplifyLockBorder : 0, NULL);
@@ -83,7 +52,8 @@ static size_t simplify_batches(const struct mesh *mesh, struct subset *subset, u
 
 static void build(struct levels *levels, const struct mesh *mesh)
 {
-    struct subset subset = {.places = memory_alloc(mesh->vertex_count, sizeof(uint32_t))};
+    struct subset subset;
+    subset_init(&subset, mesh);
     struct probes *probes = probes_create(mesh);
     size_t count = mesh->index_count;
     uint32_t *indices =
@@ -106,30 +76,23 @@ static void build(struct levels *levels, const struct mesh *mesh)
     free(sizes);
     free(indices);
     probes_destroy(probes);
-    free_subset(&subset);
+    subset_finish(&subset);
 }
 
-void levels_init(struct levels *levels, struct mesh *mesh)
+void levels_add(struct mesh *mesh)
 {
-    const struct mesh_info *info = mesh->info;
-    *levels = (struct levels){0};
+    const struct mesh_info *info = &mesh->info;
     if (info->triangles < 2 * MIN_TRIANGLES || info->triangles > MAX_TRIANGLES || info->lines ||
         info->points)
         return;
-    build(levels, mesh);
-    mesh->level_count = BUFFER_COUNT(&levels->list, struct mesh_level);
-    mesh->levels = BUFFER_ITEMS(&levels->list, struct mesh_level);
-    mesh->level_index_count = BUFFER_COUNT(&levels->indices, uint32_t);
-    mesh->level_indices = BUFFER_ITEMS(&levels->indices, uint32_t);
-    mesh->level_size_count = BUFFER_COUNT(&levels->sizes, uint32_t);
-    mesh->level_sizes = BUFFER_ITEMS(&levels->sizes, uint32_t);
-}
-
-void levels_finish(struct levels *levels)
-{
-    buffer_finish(&levels->list);
-    buffer_finish(&levels->indices);
-    buffer_finish(&levels->sizes);
+    struct levels levels = {0};
+    build(&levels, mesh);
+    mesh->level_count = BUFFER_COUNT(&levels.list, struct mesh_level);
+    mesh->levels = BUFFER_ITEMS(&levels.list, struct mesh_level);
+    mesh->level_index_count = BUFFER_COUNT(&levels.indices, uint32_t);
+    mesh->level_indices = BUFFER_ITEMS(&levels.indices, uint32_t);
+    mesh->level_size_count = BUFFER_COUNT(&levels.sizes, uint32_t);
+    mesh->level_sizes = BUFFER_ITEMS(&levels.sizes, uint32_t);
 }
 
 size_t levels_choose(const struct mesh *mesh, const struct mesh_errors *tolerated)
@@ -143,42 +106,4 @@ size_t levels_choose(const struct mesh *mesh, const struct mesh_errors *tolerate
             break;
     }
     return level;
-}
-
-void levels_extract(const struct mesh *mesh, size_t level, struct mesh *extract)
-{
-    struct mesh_batch *batches = memory_alloc(mesh->batch_count, sizeof *batches);
-    uint32_t count = 0;
-    for (size_t i = 0; i < mesh->batch_count; i++) {
-        batches[i] = mesh->batches[i];
-        batches[i].first_index = count;
-        batches[i].index_count = mesh->level_sizes[(level - 1) * mesh->batch_count + i];
-        count += batches[i].index_count;
-    }
-    uint32_t *indices = memory_alloc(count, sizeof *indices);
-    memcpy(indices, mesh->level_indices + mesh->levels[level - 1].first_index,
-           count * sizeof *indices);
-    struct subset subset = {.places = memory_alloc(mesh->vertex_count, sizeof(uint32_t))};
-    renumber(&subset, indices, count);
-    *extract = (struct mesh){
-        .vertex_count = BUFFER_COUNT(&subset.members, uint32_t),
-        .positions = gather(&subset, mesh->positions, sizeof *mesh->positions),
-        .normals = gather(&subset, mesh->normals, sizeof *mesh->normals),
-        .colors = gather(&subset, mesh->colors, sizeof *mesh->colors),
-        .uvs = gather(&subset, mesh->uvs, sizeof *mesh->uvs),
-        .index_count = count,
-        .indices = indices,
-        .batch_count = mesh->batch_count,
-        .batches = batches,
-    };
-    free_subset(&subset);
-}
-
-void levels_free_extract(struct mesh *extract)
-{
-    const void *arrays[] = {extract->positions, extract->normals, extract->colors,
-                            extract->uvs,       extract->indices, extract->batches};
-    for (size_t i = 0; i < LENGTH(arrays); i++)
-        free((void *)arrays[i]);
-    *extract = (struct mesh){0};
 }

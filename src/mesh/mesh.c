@@ -1,58 +1,40 @@
 #include "mesh/mesh.h"
 
-#include "mesh/layout.h"
+#include <stdlib.h>
 
-const struct mesh_material mesh_default_material = {
-    .base_color = {0.27f, 0.35f, 0.50f, 1},
-    .roughness = 0.36f,
-    .normal_scale = 1,
-    .occlusion_strength = 1,
-    .alpha_cutoff = 0.5f,
-};
-
-static bool write_section(struct blob *flat, const void *data, size_t size, struct error *err)
+void mesh_finish(struct mesh *mesh)
 {
-    static const char padding[LAYOUT_ALIGNMENT];
-    return blob_write(flat, data, size, err) &&
-           blob_write(flat, padding, layout_padded(size) - size, err);
+#define X(member, count) free((void *)mesh->member);
+    MESH_ARRAYS(X, mesh)
+#undef X
+    *mesh = (struct mesh){0};
 }
 
-bool mesh_write(const struct mesh *mesh, struct blob *flat, struct error *err)
+size_t mesh_bytes(const struct mesh *mesh)
 {
-    struct layout layout = {.magic = LAYOUT_MAGIC, .info = *mesh->info};
-#define X(member, count) layout.member = mesh->member ? mesh->count : 0;
-    LAYOUT_SECTIONS(X)
+    size_t bytes = 0;
+#define X(member, count) bytes += mesh->member ? (count) * sizeof *mesh->member : 0;
+    MESH_ARRAYS(X, mesh)
 #undef X
-    bool ok = write_section(flat, &layout, sizeof layout, err);
-#define X(member, count) \
-    ok = ok && write_section(flat, mesh->member, layout.member * sizeof *mesh->member, err);
-    LAYOUT_SECTIONS(X)
-#undef X
-    return ok && blob_seal(flat, err);
+    return bytes;
 }
 
-void mesh_view(struct mesh *mesh, const struct blob *flat)
+void mesh_set_bounds(struct mesh_info *info, struct vec min, struct vec max)
 {
-    const struct layout *layout = (const void *)flat->data;
-    *mesh = (struct mesh){
-        .info = &layout->info,
-        .vertex_count = layout->positions,
-        .index_count = layout->indices,
-        .batch_count = layout->batches,
-        .material_count = layout->materials,
-        .texture_count = layout->textures,
-        .texel_count = layout->texels,
-        .hull_count = layout->hull,
-        .level_count = layout->levels,
-        .level_index_count = layout->level_indices,
-        .level_size_count = layout->level_sizes,
-    };
-    const uint8_t *at = flat->data + sizeof *layout;
-#define X(member, count)                                     \
-    mesh->member = layout->member ? (const void *)at : NULL; \
-    at += layout_padded(layout->member * sizeof *mesh->member);
-    LAYOUT_SECTIONS(X)
-#undef X
+    if (min.x > max.x)
+        min = max = (struct vec){0};
+    info->min = min;
+    info->max = max;
+    info->centre = vec_scale(vec_add(min, max), 0.5);
+    /* From the rounded centre, so that unit space holds even a box a few roundings wide. */
+    double radius = vec_length(vec_max(vec_sub(max, info->centre), vec_sub(info->centre, min)));
+    info->radius = radius > MESH_MIN_RADIUS ? radius : 1;
+}
+
+void mesh_set_surface(struct mesh_info *info, const struct surface_sums *sums)
+{
+    info->piece_radius = fmin(sqrt(sums->reach_squared) / info->radius, 2);
+    info->area = fmin(sums->area / info->radius / info->radius, 2.0 * info->triangles);
 }
 
 struct vec mesh_extent(const struct mesh_info *info)

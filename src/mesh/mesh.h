@@ -1,35 +1,37 @@
-/* The flat mesh: the one format between the importer and everything after it.
- * It is a single blob; a struct mesh is a checked view that borrows the blob's bytes.
+/* A mesh: vertices, and the triangles, lines and points on them, in batches by material.
  *
  * Positions are in unit space: the file's axes, centred on the bounding box and divided by the
  * radius, half the box's diagonal. They are worked out in double precision, then rounded. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/blob.h"
+#include "base/macros.h"
 #include "base/vec.h"
-
-enum { MESH_MAX_WARNINGS = 8, MESH_WARNING_SIZE = 200, MESH_MAX_TEXTURE_SIDE = 4096 };
 
 /* Keeps every point that a request can name finite in unit space. */
 #define MESH_MIN_RADIUS 1e-100
 
+/* Past this, the square of an area overflows. */
+#define MESH_MAX_COORDINATE 1e60
+
+#define NO_INDEX UINT32_MAX
+
 enum mesh_axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_MINUS_X, AXIS_MINUS_Y, AXIS_MINUS_Z, AXIS_COUNT };
 
+/* The counts and measures of a mesh, or of several that are drawn together. */
 struct mesh_info {
-    char format[16];        /* "stl", "obj", "demo", ... */
-    uint32_t up;            /* enum mesh_axis: what the file declares, or its format's default. */
-    uint32_t triangles;     /* As placed in the scene. */
-    uint32_t lines, points; /* Segments and lone points, likewise. */
-    struct vec min, max;    /* In the file's coordinates. */
-    struct vec centre;      /* file = centre + radius * unit */
-    double radius;          /* At least MESH_MIN_RADIUS, even for a lone point. */
-    double piece_radius;    /* The farthest any corner is from its triangle's centre; unit space. */
-    double area;            /* Of all triangles, in unit space. */
-    uint32_t warning_count;
-    char warnings[MESH_MAX_WARNINGS][MESH_WARNING_SIZE]; /* Printable UTF-8. */
+    uint32_t up; /* enum mesh_axis: what the file declares, or its format's default. */
+    uint32_t triangles, lines, points;
+    uint32_t watertight;  /* 1 when every triangle is on a closed shell. */
+    uint32_t joins_parts; /* 1 when a closed shell lies in several parts, each of them open. */
+    struct vec min, max;  /* In the file's coordinates. */
+    struct vec centre;    /* file = centre + radius * unit */
+    double radius;        /* At least MESH_MIN_RADIUS, even for a lone point. */
+    double piece_radius;  /* The farthest any corner is from its triangle's centre; unit space. */
+    double area, volume;  /* In unit space. The volume is negative when faces point inward. */
 };
 
 /* The value is the number of indices that one takes. */
@@ -41,48 +43,6 @@ struct mesh_batch {
     uint32_t material;
     uint32_t closed; /* 1 on closed shells wound outward: no back shows from outside. */
     uint32_t first_index, index_count;
-};
-
-enum mesh_wrap { WRAP_REPEAT, WRAP_CLAMP, WRAP_MIRROR, WRAP_COUNT };
-
-/* RGBA8 with straight alpha, as the file stores it. The first row is at v = 0. */
-struct mesh_texture {
-    uint32_t width, height; /* 1 to 4096. */
-    uint64_t first_texel;
-};
-
-/* Channels and colour spaces are glTF's. */
-enum mesh_map_kind {
-    MAP_BASE_COLOR,
-    MAP_METALLIC_ROUGHNESS,
-    MAP_NORMAL,
-    MAP_OCCLUSION,
-    MAP_EMISSIVE,
-    MAP_COUNT,
-};
-
-struct mesh_map {
-    uint32_t texture;      /* One more than its index; 0 for no map. */
-    uint32_t uv_set;       /* 0 or 1. */
-    uint32_t wrap[2];      /* enum mesh_wrap, for u and v. */
-    uint32_t nearest;      /* 1 when magnified without smoothing. */
-    float transform[2][3]; /* Rows that take (u, v, 1) to the texture's u and v. */
-};
-
-enum mesh_alpha { ALPHA_OPAQUE, ALPHA_MASK, ALPHA_BLEND, ALPHA_COUNT };
-
-enum mesh_material_flag {
-    MATERIAL_ONE_SIDED = 1, /* The file says that back faces are not drawn. */
-    MATERIAL_UNLIT = 2,
-};
-
-/* A glTF metallic-roughness material. Colours are linear; vertex colours multiply base_color. */
-struct mesh_material {
-    float base_color[4], emissive[3];
-    float metallic, roughness, normal_scale, occlusion_strength, alpha_cutoff;
-    uint32_t alpha; /* enum mesh_alpha */
-    uint32_t flags; /* enum mesh_material_flag */
-    struct mesh_map maps[MAP_COUNT];
 };
 
 /* How far a level of detail is from the mesh, on all but a very small share of its area. */
@@ -101,30 +61,26 @@ struct mesh_level {
     struct mesh_errors errors;
 };
 
+/* The arrays are borrowed from an asset, or owned and freed by mesh_finish. A zeroed mesh is empty.
+ */
 struct mesh {
-    const struct mesh_info *info;
+    struct mesh_info info;
 
     size_t vertex_count;
     const float (*positions)[3];
-    const float (*normals)[3];   /* Unit length; zero on points and lines that have none. */
+    const float (*normals)[3];   /* Unit length, or zero where the vertex has none. */
     const uint16_t (*colors)[4]; /* Linear RGBA, 65535 being 1. NULL when there are none. */
-    const float (*uvs)[4];       /* Two sets. NULL when no material has a map. */
+    const float (*uvs)[4];       /* Two sets. NULL when no material has a use for them. */
+    const uint32_t *bindings;    /* Indices of the asset's bindings; NULL unless it deforms. */
+    const uint32_t *groups;      /* Vertices of different groups move apart; NULL if none does. */
 
     size_t index_count;
     const uint32_t *indices;
     const uint32_t *ranks; /* Each triangle's place in the file; NULL if the same as here. */
+    const uint32_t *parts; /* The part of each primitive; NULL when all are of the first. */
 
-    size_t batch_count, material_count, texture_count;
+    size_t batch_count;
     const struct mesh_batch *batches;
-    const struct mesh_material *materials;
-    const struct mesh_texture *textures;
-
-    size_t texel_count;
-    const uint8_t (*texels)[4];
-
-    /* For framing: a few thousand positions at most, whose convex hull is nearly the mesh's. */
-    size_t hull_count;
-    const float (*hull)[3];
 
     /* From fine to coarse. Sizes are the index counts of each level's batches. */
     size_t level_count, level_index_count, level_size_count;
@@ -132,20 +88,92 @@ struct mesh {
     const uint32_t *level_indices, *level_sizes;
 };
 
-/* What a surface with no material is drawn with. It reads on white and on black. */
-extern const struct mesh_material mesh_default_material;
+/* This bit of a group is set when a skin or a morph bends it. */
+enum { MESH_GROUP_BENDS = 1 };
 
-/* Views untrusted bytes, and checks every size, index, enum, string and number. */
-bool mesh_open(struct mesh *mesh, const struct blob *flat, struct error *err);
+/* Each array of a mesh, and what counts its items. */
+#define MESH_ARRAYS(X, mesh)                    \
+    X(positions, (mesh)->vertex_count)          \
+    X(normals, (mesh)->vertex_count)            \
+    X(colors, (mesh)->vertex_count)             \
+    X(uvs, (mesh)->vertex_count)                \
+    X(bindings, (mesh)->vertex_count)           \
+    X(groups, (mesh)->vertex_count)             \
+    X(indices, (mesh)->index_count)             \
+    X(ranks, (mesh)->info.triangles)            \
+    X(parts, mesh_primitives(&(mesh)->info))    \
+    X(batches, (mesh)->batch_count)             \
+    X(levels, (mesh)->level_count)              \
+    X(level_indices, (mesh)->level_index_count) \
+    X(level_sizes, (mesh)->level_size_count)
 
-/* Views bytes that mesh_open has accepted, in constant time. */
-void mesh_view(struct mesh *mesh, const struct blob *flat);
+/* Frees the arrays of a mesh that owns them. */
+void mesh_finish(struct mesh *mesh);
 
-/* Writes what `mesh` points at into `flat`, which the caller has begun, and seals it. */
-bool mesh_write(const struct mesh *mesh, struct blob *flat, struct error *err);
+/* The size of its arrays. */
+size_t mesh_bytes(const struct mesh *mesh);
+
+/* Sets the bounding box, and from it the centre and radius. A box with no points in it, whose
+ * `min` is above its `max`, becomes the origin. */
+void mesh_set_bounds(struct mesh_info *info, struct vec min, struct vec max);
+
+static inline bool triangle_has_area(struct vec a, struct vec b, struct vec c)
+{
+    struct vec u = vec_sub(b, a), v = vec_sub(c, a), cross = vec_cross(u, v);
+    return vec_dot(cross, cross) > 1e-28 * vec_dot(u, u) * vec_dot(v, v);
+}
+
+/* Sums that go into a mesh_info, in the file's units. Starts zeroed. */
+struct surface_sums {
+    double area, reach_squared;
+};
+
+static inline void surface_sums_add(struct surface_sums *sums, struct vec a, struct vec b,
+                                    struct vec c)
+{
+    struct vec u = vec_sub(b, a), v = vec_sub(c, a), centre = vec_scale(vec_add(u, v), 1.0 / 3);
+    sums->area += vec_length(vec_cross(u, v)) / 2;
+    u = vec_sub(u, centre);
+    v = vec_sub(v, centre);
+    double to_a = vec_dot(centre, centre), to_b = vec_dot(u, u), to_c = vec_dot(v, v);
+    sums->reach_squared = MAX(sums->reach_squared, MAX(to_a, MAX(to_b, to_c)));
+}
+
+/* Sets the area and the piece radius. Needs the bounds and the count of triangles. */
+void mesh_set_surface(struct mesh_info *info, const struct surface_sums *sums);
 
 /* The bounding box runs from minus this to this, in unit space. */
 struct vec mesh_extent(const struct mesh_info *info);
+
+static inline size_t mesh_primitives(const struct mesh_info *info)
+{
+    return (size_t)info->triangles + info->lines + info->points;
+}
+
+/* Adds to the count of that kind of primitive. */
+static inline void mesh_count(struct mesh_info *info, enum mesh_primitive primitive, size_t count)
+{
+    *(primitive == MESH_TRIANGLES ? &info->triangles
+      : primitive == MESH_LINES   ? &info->lines
+                                  : &info->points) += (uint32_t)count;
+}
+
+/* NaN becomes 0. */
+static inline float clamp_finite(float value, float low, float high)
+{
+    return isnan(value) ? 0 : CLAMP(value, low, high);
+}
+
+/* Whether a position in the file's coordinates is finite, and small enough to work with. */
+static inline bool mesh_can_hold(struct vec position)
+{
+    return fabs(position.x) + fabs(position.y) + fabs(position.z) < MESH_MAX_COORDINATE;
+}
+
+static inline uint32_t mesh_rank(const struct mesh *mesh, size_t triangle)
+{
+    return mesh->ranks ? mesh->ranks[triangle] : (uint32_t)triangle;
+}
 
 static inline void mesh_corners(const struct mesh *mesh, const uint32_t indices[3],
                                 struct vec corners[3])

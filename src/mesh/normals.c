@@ -27,7 +27,7 @@ struct facet {
 enum { HALF_TURN = 65000 };
 
 struct smoother {
-    const struct builder *draft;
+    const struct draft *draft;
     uint32_t *twins, *corner_fans;
     struct facet *facets;
     struct buffer *fans;
@@ -89,7 +89,7 @@ static bool are_coplanar(const struct facet *a, const struct facet *b)
     return dot(gap, gap) < FLAT_ANGLE * FLAT_ANGLE;
 }
 
-static bool share_polygon(const struct builder *draft, uint32_t a, uint32_t b)
+static bool share_polygon(const struct draft *draft, uint32_t a, uint32_t b)
 {
     uint32_t polygon = column_get(&draft->face_polygons, a);
     return polygon && polygon == column_get(&draft->face_polygons, b);
@@ -219,7 +219,7 @@ static void smooth_fan(struct smoother *s, uint32_t start)
     }
 }
 
-void normals_compute(const struct builder *draft, uint32_t *twins, struct buffer *fans,
+void normals_compute(const struct draft *draft, uint32_t *twins, struct buffer *fans,
                      uint32_t *corner_fans)
 {
     size_t count = draft->info.triangles;

@@ -11,5 +11,5 @@ struct fan {
 
 /* Appends to `fans`, and writes the index of each corner's fan. Cuts `twins` at the creases.
  * Needs the draft's radius. */
-void normals_compute(const struct builder *draft, uint32_t *twins, struct buffer *fans,
+void normals_compute(const struct draft *draft, uint32_t *twins, struct buffer *fans,
                      uint32_t *corner_fans);

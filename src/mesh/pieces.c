@@ -4,9 +4,14 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "mesh/cells.h"
 #include "mesh/interpolate.h"
 #include "mesh/set.h"
+
+/* A cell can join surfaces that only touch at rest, such as two legs. A corner that a pose takes
+ * this many times as far from the cell's middle as the surface there stretches starts to leave its
+ * own point, and by the second figure it moves with the middle. */
+#define DETACH_START 1.6
+#define DETACH_END 2.6
 
 static void allocate(struct pieces *pieces, const struct mesh *mesh, size_t count)
 {
@@ -23,7 +28,7 @@ static void allocate(struct pieces *pieces, const struct mesh *mesh, size_t coun
 
 static void init_from_triangles(struct pieces *pieces, const struct mesh *mesh)
 {
-    allocate(pieces, mesh, 3 * (size_t)mesh->info->triangles);
+    allocate(pieces, mesh, 3 * (size_t)mesh->info.triangles);
     for (size_t i = 0; i < mesh->batch_count && mesh->batches[i].primitive == MESH_TRIANGLES; i++)
         pieces->batches[pieces->batch_count++] = mesh->batches[i];
     for (size_t i = 0; i < pieces->corner_count; i++) {
@@ -34,7 +39,7 @@ static void init_from_triangles(struct pieces *pieces, const struct mesh *mesh)
             memcpy(pieces->colors[i], mesh->colors[vertex], sizeof *mesh->colors);
         if (mesh->uvs)
             memcpy(pieces->uvs[i], mesh->uvs[vertex], sizeof *mesh->uvs);
-        pieces->ranks[i] = mesh->ranks ? mesh->ranks[i / 3] : (uint32_t)(i / 3);
+        pieces->ranks[i] = mesh_rank(mesh, i / 3);
     }
 }
 
@@ -89,15 +94,15 @@ static void put_cell(struct pieces *pieces, const struct mesh *mesh, const struc
             pieces->colors[i][c] = (uint16_t)CLAMP(attributes.color[c] + 0.5f, 0, 65535);
         if (mesh->uvs)
             memcpy(pieces->uvs[i], attributes.uv, sizeof attributes.uv);
-        pieces->ranks[i] = (uint32_t)index;
     }
 }
 
-static void init_from_cells(struct pieces *pieces, const struct mesh *mesh, double size)
+static void init_from_cells(struct pieces *pieces, const struct mesh *mesh, double size,
+                            uint32_t first_rank)
 {
     struct buffer found = {0};
     cells_find(mesh, size, &found);
-    const struct cell *cells = BUFFER_ITEMS(&found, struct cell);
+    struct cell *cells = BUFFER_ITEMS(&found, struct cell);
     size_t count = BUFFER_COUNT(&found, struct cell);
     allocate(pieces, mesh, 3 * count);
     const struct mesh_batch *batch = mesh->batches;
@@ -109,13 +114,16 @@ static void init_from_cells(struct pieces *pieces, const struct mesh *mesh, doub
             (struct mesh_batch){MESH_TRIANGLES, batch->material, batch->closed,
                                 (uint32_t)(3 * first), (uint32_t)(3 * (i - first))};
     }
-    buffer_finish(&found);
+    for (size_t i = 0; i < 3 * count; i++)
+        pieces->ranks[i] = first_rank + (uint32_t)(i / 3);
+    pieces->cells = cells;
 }
 
-void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_size)
+void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_size,
+                 uint32_t first_rank)
 {
     if (cell_size > 0)
-        init_from_cells(pieces, mesh, cell_size);
+        init_from_cells(pieces, mesh, cell_size, first_rank);
     else
         init_from_triangles(pieces, mesh);
 }
@@ -156,6 +164,127 @@ void pieces_measure_folds(struct pieces *pieces)
     set_finish(&points);
 }
 
+/* A triangle at rest and in a pose, with its corners in the same order. */
+struct motion {
+    struct vec rest[3], posed[3];
+    bool mirrored;
+};
+
+/* A pose that mirrors a triangle swaps its last two indices. */
+static bool is_mirrored(const struct mesh *rest, const struct mesh *posed, size_t triangle)
+{
+    return rest->indices[3 * triangle + 1] != posed->indices[3 * triangle + 1];
+}
+
+static struct motion motion_of(const struct mesh *rest, const struct mesh *posed, size_t triangle)
+{
+    struct motion motion = {.mirrored = is_mirrored(rest, posed, triangle)};
+    mesh_corners(rest, rest->indices + 3 * triangle, motion.rest);
+    mesh_corners(posed, rest->indices + 3 * triangle, motion.posed);
+    return motion;
+}
+
+/* Turns a vector as the triangle has turned. */
+static struct vec turn(const struct motion *motion, struct vec v)
+{
+    struct basis from = basis_of_triangle(motion->rest), to = basis_of_triangle(motion->posed);
+    v = basis_enter(&from, v);
+    v.z = motion->mirrored ? -v.z : v.z;
+    return basis_leave(&to, v);
+}
+
+static double perimeter(const struct vec *p)
+{
+    return vec_length(vec_sub(p[0], p[1])) + vec_length(vec_sub(p[1], p[2])) +
+           vec_length(vec_sub(p[2], p[0]));
+}
+
+static double stretch(const struct motion *motion)
+{
+    return perimeter(motion->posed) / fmax(perimeter(motion->rest), 1e-9);
+}
+
+/* Where a position goes that is fixed to the triangle near the point at `weights`. */
+static struct vec carry(const struct motion *motion, struct vec weights, struct vec position)
+{
+    struct basis rest = {motion->rest[0], motion->rest[1], motion->rest[2]};
+    struct basis posed = {motion->posed[0], motion->posed[1], motion->posed[2]};
+    struct vec offset = turn(motion, vec_sub(position, basis_leave(&rest, weights)));
+    return vec_add(basis_leave(&posed, weights), vec_scale(offset, stretch(motion)));
+}
+
+/* Sets the posed corners of the cell's own motion. */
+static void pose_cell(const struct cell *cell, const struct mesh *rest, const struct mesh *posed,
+                      struct motion *moved)
+{
+    const struct surface_point *middle = &cell->middle;
+    struct motion under_middle = motion_of(rest, posed, middle->triangle);
+    struct vec centre = carry(&under_middle, middle->weights, middle->position);
+    double least_reach = perimeter(moved->rest) / 5;
+    for (int k = 0; k < 3; k++) {
+        const struct surface_point *corner = &cell->corners[k];
+        struct motion under = motion_of(rest, posed, corner->triangle);
+        moved->posed[k] = carry(&under, corner->weights, corner->position);
+        if (!(middle->group & MESH_GROUP_BENDS))
+            continue;
+        double reach = fmax(vec_length(vec_sub(corner->position, middle->position)), least_reach);
+        double strain = vec_length(vec_sub(moved->posed[k], centre)) /
+                        fmax(reach * stretch(&under_middle), 1e-9);
+        if (strain > DETACH_START)
+            moved->posed[k] =
+                vec_mix(moved->posed[k], carry(&under_middle, middle->weights, corner->position),
+                        fmin((strain - DETACH_START) / (DETACH_END - DETACH_START), 1));
+    }
+}
+
+static void pose_piece(struct pieces *moved, const struct pieces *pieces, size_t piece,
+                       const struct mesh *rest, const struct mesh *posed)
+{
+    const struct cell *cell = pieces->cells ? &pieces->cells[piece] : NULL;
+    struct motion motion = motion_of(rest, posed, cell ? cell->middle.triangle : piece);
+    if (cell) {
+        for (size_t k = 0; k < 3; k++)
+            motion.rest[k] = cell->corners[k].position;
+        pose_cell(cell, rest, posed, &motion);
+    }
+    for (size_t k = 0; k < 3; k++) {
+        size_t corner = motion.mirrored ? (3 - k) % 3 : k, from = 3 * piece + corner,
+               to = 3 * piece + k;
+        vec_to_floats(motion.posed[corner], moved->positions[to]);
+        vec_to_floats(motion.rest[corner], moved->rest_positions[to]);
+        vec_to_floats(cell ? turn(&motion, vec_from_floats(pieces->normals[from]))
+                           : vec_from_floats(posed->normals[rest->indices[from]]),
+                      moved->normals[to]);
+        if (pieces->colors)
+            memcpy(moved->colors[to], pieces->colors[from], sizeof *moved->colors);
+        if (pieces->uvs)
+            memcpy(moved->uvs[to], pieces->uvs[from], sizeof *moved->uvs);
+        if (pieces->folds)
+            moved->folds[to] = pieces->folds[3 * piece + (motion.mirrored ? 2 - k : k)];
+        moved->ranks[to] = pieces->ranks[from];
+    }
+}
+
+void pieces_init_posed(struct pieces *moved, const struct pieces *pieces, const struct mesh *rest,
+                       const struct mesh *posed)
+{
+    size_t count = pieces->corner_count;
+    allocate(moved, rest, count);
+    moved->rest_positions = memory_alloc(count, sizeof *moved->rest_positions);
+    moved->folds = pieces->folds ? memory_alloc(count, sizeof *moved->folds) : NULL;
+    moved->batch_count = pieces->batch_count;
+    memcpy(moved->batches, pieces->batches, pieces->batch_count * sizeof *moved->batches);
+    for (size_t piece = 0; piece < count / 3; piece++)
+        pose_piece(moved, pieces, piece, rest, posed);
+}
+
+size_t pieces_bytes(const struct pieces *pieces)
+{
+    size_t corner = 3 * sizeof *pieces->positions + sizeof *pieces->colors + sizeof *pieces->uvs +
+                    sizeof *pieces->ranks + sizeof *pieces->folds;
+    return pieces->corner_count / 3 * (3 * corner + (pieces->cells ? sizeof *pieces->cells : 0));
+}
+
 void pieces_finish(struct pieces *pieces)
 {
     free(pieces->positions);
@@ -164,6 +293,8 @@ void pieces_finish(struct pieces *pieces)
     free(pieces->uvs);
     free(pieces->ranks);
     free(pieces->folds);
+    free(pieces->rest_positions);
+    free(pieces->cells);
     free(pieces->batches);
     *pieces = (struct pieces){0};
 }

@@ -4,7 +4,7 @@
 static const double MAX_GAP = 1e-6, CELL_SIZE = 1e-4;
 
 struct stitcher {
-    const struct builder *draft;
+    const struct draft *draft;
     struct set cells;
     struct buffer firsts; /* uint32_t: the first position seen in each cell. */
 };
@@ -26,7 +26,7 @@ static uint32_t find_partner(struct stitcher *stitcher, uint32_t id)
     return gap <= MAX_GAP * info->radius ? first : id;
 }
 
-static bool move_corner(struct builder *draft, uint32_t corner, uint32_t position)
+static bool move_corner(struct draft *draft, uint32_t corner, uint32_t position)
 {
     uint32_t *corners = draft_corners(draft), before = corners[corner];
     struct vec cross = draft_cross(draft, corner / 3);
@@ -37,7 +37,7 @@ static bool move_corner(struct builder *draft, uint32_t corner, uint32_t positio
     return false;
 }
 
-bool seams_close(struct builder *draft, const uint32_t *twins)
+bool seams_close(struct draft *draft, const uint32_t *twins)
 {
     const uint32_t *corners = draft_corners(draft), count = 3 * draft->info.triangles;
     struct stitcher stitcher = {.draft = draft};

@@ -5,4 +5,4 @@
 
 /* Merges vertices of edges without a twin that are within a millionth of the draft's radius.
  * Returns whether any corner changed. Every triangle keeps some area. */
-bool seams_close(struct builder *draft, const uint32_t *twins);
+bool seams_close(struct draft *draft, const uint32_t *twins);

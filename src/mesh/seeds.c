@@ -41,8 +41,10 @@ static uint32_t *cell_at(const struct seeds *seeds, int x, int y, int z)
 }
 
 /* The nearest seed within the square root of `best`, looking `reach` of a cell around. */
-static uint32_t search(const struct seeds *seeds, struct vec position, double reach, double best)
+static uint32_t search(const struct seeds *seeds, const struct surface_point *point, double reach,
+                       double best)
 {
+    struct vec position = point->position;
     const struct surface_point *points = BUFFER_ITEMS(&seeds->points, struct surface_point);
     const uint32_t *next = BUFFER_ITEMS(&seeds->next, uint32_t);
     uint32_t nearest = NO_SEED;
@@ -54,7 +56,7 @@ static uint32_t search(const struct seeds *seeds, struct vec position, double re
             for (int x = low[0]; x <= high[0]; x++) {
                 for (uint32_t i = *cell_at(seeds, x, y, z); i != NO_SEED; i = next[i]) {
                     struct vec gap = vec_sub(points[i].position, position);
-                    double square = vec_dot(gap, gap);
+                    double square = points[i].group == point->group ? vec_dot(gap, gap) : INFINITY;
                     nearest = square < best ? i : nearest;
                     best = MIN(best, square);
                 }
@@ -64,14 +66,14 @@ static uint32_t search(const struct seeds *seeds, struct vec position, double re
     return nearest;
 }
 
-uint32_t seeds_nearest(const struct seeds *seeds, struct vec position)
+uint32_t seeds_nearest(const struct seeds *seeds, const struct surface_point *point)
 {
-    return search(seeds, position, 0.5, INFINITY);
+    return search(seeds, point, 0.5, INFINITY);
 }
 
 void seeds_try_add(struct seeds *seeds, const struct surface_point *point)
 {
-    if (search(seeds, point->position, 1.0 / 3, seeds->spacing * seeds->spacing) != NO_SEED)
+    if (search(seeds, point, 1.0 / 3, seeds->spacing * seeds->spacing) != NO_SEED)
         return;
     int cell[3];
     locate(seeds, point->position, 0, cell);

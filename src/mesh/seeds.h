@@ -8,6 +8,7 @@ struct surface_point {
     struct vec position; /* In unit space. */
     struct vec weights;  /* On the corners of its triangle. */
     uint32_t triangle;
+    uint32_t group; /* As in struct mesh. Seeds of different groups do not see each other. */
 };
 
 #define NO_SEED UINT32_MAX
@@ -29,4 +30,4 @@ void seeds_finish(struct seeds *seeds);
 void seeds_try_add(struct seeds *seeds, const struct surface_point *point);
 
 /* Exact within one and a half spacings; past that it may give NO_SEED. */
-uint32_t seeds_nearest(const struct seeds *seeds, struct vec position);
+uint32_t seeds_nearest(const struct seeds *seeds, const struct surface_point *point);

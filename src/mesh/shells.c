@@ -11,12 +11,12 @@ struct shell {
     uint32_t first, count; /* In the finder's order. */
     struct vec min, max;
     double volume; /* When wound as its root triangle is, then as it ends up. */
-    bool mixed, non_orientable, one_sided, translucent, watertight;
+    bool mixed, non_orientable, one_sided, translucent, joins_parts, watertight;
     enum side wrong; /* The triangles to flip; NEITHER for none. */
 };
 
 struct shell_finder {
-    struct builder *draft;
+    struct draft *draft;
     const uint32_t *twins;
     uint8_t *sides;       /* enum side, by triangle */
     uint32_t *order;      /* Triangles, shell by shell. */
@@ -73,7 +73,7 @@ static bool pair_edges(const uint32_t *corners, uint32_t count, size_t vertex_co
     return non_manifold;
 }
 
-static void find_twins(const struct builder *draft, uint32_t *twins)
+static void find_twins(const struct draft *draft, uint32_t *twins)
 {
     uint32_t count = 3 * draft->info.triangles;
     if (!pair_edges(draft_corners(draft), count, draft->positions.count, twins))
@@ -171,7 +171,7 @@ static uint64_t check_edges(const struct shell_finder *finder, struct shell *she
 static void measure(const struct shell_finder *finder, struct shell *shell, uint32_t triangle,
                     struct vec origin)
 {
-    const struct builder *draft = finder->draft;
+    const struct draft *draft = finder->draft;
     struct vec a = draft_position(draft, 3 * triangle), b = draft_position(draft, 3 * triangle + 1),
                c = draft_position(draft, 3 * triangle + 2);
     shell->min = vec_min(shell->min, vec_min(a, vec_min(b, c)));
@@ -179,10 +179,11 @@ static void measure(const struct shell_finder *finder, struct shell *shell, uint
     double volume = vec_dot(vec_sub(a, origin), vec_cross(vec_sub(b, a), vec_sub(c, a))) / 6;
     shell->volume += finder->sides[triangle] == AS_ROOT ? volume : -volume;
 
-    const struct mesh_material *material =
-        draft_material(draft, column_get(&draft->face_materials, triangle));
-    shell->one_sided |= (material->flags & MATERIAL_ONE_SIDED) != 0;
-    shell->translucent |= material->alpha != ALPHA_OPAQUE;
+    unsigned traits = draft_traits(draft, column_get(&draft->face_materials, triangle));
+    shell->one_sided |= (traits & TRAIT_ONE_SIDED) != 0;
+    shell->translucent |= (traits & TRAIT_TRANSLUCENT) != 0;
+    shell->joins_parts |= column_get(&draft->face_parts, triangle) !=
+                          column_get(&draft->face_parts, finder->order[shell->first]);
 }
 
 static void flip_shell(struct shell *shell)
@@ -228,7 +229,7 @@ static bool box_contains(const struct shell *outer, const struct shell *inner)
     return gap.x > 0 && gap.y > 0 && gap.z > 0;
 }
 
-static bool ray_hits(const struct builder *draft, uint32_t triangle, struct vec from)
+static bool ray_hits(const struct draft *draft, uint32_t triangle, struct vec from)
 {
     /* Slanted so that it meets no edge of a model drawn on a grid. */
     const struct vec direction = {0.5410271, 0.3137093, 0.7803169};
@@ -291,7 +292,7 @@ static void swap_values(struct column *column, size_t index)
     column_set(column, index + 1, first);
 }
 
-static void flip_triangle(struct builder *draft, size_t triangle)
+static void flip_triangle(struct draft *draft, size_t triangle)
 {
     uint32_t *corners = draft_corners(draft) + 3 * triangle, second = corners[1];
     corners[1] = corners[2];
@@ -299,6 +300,7 @@ static void flip_triangle(struct builder *draft, size_t triangle)
     swap_values(&draft->corner_normals, 3 * triangle + 1);
     swap_values(&draft->corner_colors, 3 * triangle + 1);
     swap_values(&draft->corner_uvs, 3 * triangle + 1);
+    swap_values(&draft->corner_bindings, 3 * triangle + 1);
 }
 
 static void repair(struct shell_finder *finder, struct shells *result)
@@ -321,7 +323,21 @@ static void repair(struct shell_finder *finder, struct shells *result)
         find_twins(finder->draft, result->twins);
 }
 
-void shells_init(struct shells *shells, struct builder *draft)
+static void sum_shells(const struct buffer *shells, struct mesh_info *info)
+{
+    size_t enclosed = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(shells, struct shell); i++) {
+        const struct shell *shell = &BUFFER_ITEMS(shells, struct shell)[i];
+        if (!shell->watertight)
+            continue;
+        enclosed += shell->count;
+        info->volume += shell->volume / info->radius / info->radius / info->radius;
+        info->joins_parts |= shell->joins_parts;
+    }
+    info->watertight = enclosed == info->triangles;
+}
+
+void shells_init(struct shells *shells, struct draft *draft)
 {
     size_t count = draft->info.triangles;
     shells->twins = memory_resize(NULL, 3 * count, sizeof *shells->twins);
@@ -345,6 +361,7 @@ void shells_init(struct shells *shells, struct builder *draft)
     free(roots);
     if (finder.shells.size)
         repair(&finder, shells);
+    sum_shells(&finder.shells, &draft->info);
     buffer_finish(&finder.shells);
     free(finder.order);
     free(finder.sides);

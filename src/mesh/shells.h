@@ -10,6 +10,7 @@ struct shells {
 };
 
 /* Flips triangles of `draft` until each shell agrees with most of its area, and closed shells
- * face outward. Cavities, and shells with a one-sided material, keep their winding. */
-void shells_init(struct shells *shells, struct builder *draft);
+ * face outward. Cavities, and shells with a one-sided material, keep their winding. Sets what
+ * the draft's info says of shells. */
+void shells_init(struct shells *shells, struct draft *draft);
 void shells_finish(struct shells *shells);

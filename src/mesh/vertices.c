@@ -7,16 +7,24 @@
 #define NORMAL_OF_FAN (1u << 31)
 #define NORMAL_REVERSED (1u << 30)
 
-static bool has_maps(const struct builder *draft)
+static bool loose_has_maps(const struct draft *draft, const struct buffer *list)
 {
-    for (uint32_t i = 0; i < BUFFER_COUNT(&draft->materials, struct mesh_material); i++)
-        for (size_t kind = 0; kind < MAP_COUNT; kind++)
-            if (draft_material(draft, i)->maps[kind].texture)
-                return true;
+    for (size_t i = 0; i < BUFFER_COUNT(list, struct loose_corner); i++)
+        if (draft_traits(draft, BUFFER_ITEMS(list, struct loose_corner)[i].material) & TRAIT_MAPPED)
+            return true;
     return false;
 }
 
-static struct vec given_normal(const struct builder *draft, uint32_t id)
+static bool has_maps(const struct draft *draft)
+{
+    const struct buffer *materials = &draft->face_materials.values;
+    for (size_t i = 0; i < BUFFER_COUNT(materials, uint32_t); i++)
+        if (draft_traits(draft, BUFFER_ITEMS(materials, uint32_t)[i]) & TRAIT_MAPPED)
+            return true;
+    return loose_has_maps(draft, &draft->lines) || loose_has_maps(draft, &draft->points);
+}
+
+static struct vec given_normal(const struct draft *draft, uint32_t id)
 {
     return id ? vec_from_floats(SET_ITEMS(&draft->normals, float) + 3 * (size_t)(id - 1))
               : (struct vec){0};
@@ -24,7 +32,7 @@ static struct vec given_normal(const struct builder *draft, uint32_t id)
 
 /* Whether the file's normals point to the triangle's front (above 0) or back; 0 when they are of no
  * use: missing, or lying in its plane, as when an exporter writes one normal for everything. */
-static double given_alignment(const struct builder *draft, size_t triangle)
+static double given_alignment(const struct draft *draft, size_t triangle)
 {
     struct vec sum = {0};
     for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
@@ -37,7 +45,7 @@ static double given_alignment(const struct builder *draft, size_t triangle)
     return fabs(alignment) > 1e-3 ? alignment : 0;
 }
 
-static bool lacks_normals(const struct builder *draft)
+static bool lacks_normals(const struct draft *draft)
 {
     for (size_t triangle = 0; triangle < draft->info.triangles; triangle++)
         if (given_alignment(draft, triangle) == 0)
@@ -52,14 +60,14 @@ static void allocate(struct vertices *vertices, size_t count)
     vertices->normals = memory_resize(NULL, count, sizeof *vertices->normals);
 }
 
-static void place(const struct builder *draft, uint32_t position, float unit[3])
+static void place(const struct draft *draft, uint32_t position, float unit[3])
 {
     struct vec offset =
         vec_sub(SET_ITEMS(&draft->positions, struct vec)[position], draft->info.centre);
     vec_to_floats(vec_scale(offset, 1 / draft->info.radius), unit);
 }
 
-static void copy_fans(struct vertices *vertices, const struct builder *draft,
+static void copy_fans(struct vertices *vertices, const struct draft *draft,
                       const struct buffer *fans)
 {
     allocate(vertices, BUFFER_COUNT(fans, struct fan));
@@ -71,7 +79,7 @@ static void copy_fans(struct vertices *vertices, const struct builder *draft,
 }
 
 /* On entry `indices` holds each corner's fan, where one is needed. */
-static void merge_triangles(struct set *merged, const struct builder *draft, bool mapped,
+static void merge_triangles(struct set *merged, const struct draft *draft, bool mapped,
                             uint32_t *indices)
 {
     for (size_t triangle = 0; triangle < draft->info.triangles; triangle++) {
@@ -85,6 +93,7 @@ static void merge_triangles(struct set *merged, const struct builder *draft, boo
                                           : indices[i] | NORMAL_OF_FAN,
                 .color = column_get(&draft->corner_colors, i),
                 .uv = mapped ? column_get(&draft->corner_uvs, i) : 0,
+                .binding = column_get(&draft->corner_bindings, i),
             };
             indices[i] = set_add(merged, &corner, sizeof corner);
         }
@@ -98,7 +107,7 @@ static void merge_loose(struct set *merged, const struct buffer *list, uint32_t 
         indices[i] = set_add(merged, &corners[i].corner, sizeof(struct corner));
 }
 
-static struct vec normal_of(const struct builder *draft, const struct buffer *fans, uint32_t normal)
+static struct vec normal_of(const struct draft *draft, const struct buffer *fans, uint32_t normal)
 {
     if (normal & NORMAL_OF_FAN)
         return vec_from_floats(BUFFER_ITEMS(fans, struct fan)[normal & ~NORMAL_OF_FAN].normal);
@@ -106,12 +115,18 @@ static struct vec normal_of(const struct builder *draft, const struct buffer *fa
                      normal & NORMAL_REVERSED ? -1 : 1);
 }
 
-static void fill_vertex(struct vertices *vertices, size_t index, const struct builder *draft,
+static void fill_vertex(struct vertices *vertices, size_t index, const struct draft *draft,
                         const struct buffer *fans, struct corner corner)
 {
     static const uint16_t white[4] = {UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX};
     place(draft, corner.position, vertices->positions[index]);
     vec_to_floats(normal_of(draft, fans, corner.normal), vertices->normals[index]);
+    if (vertices->bindings) {
+        vertices->bindings[index] = corner.binding - 1;
+        /* A normal that was made from faces that deform is made again in each pose. */
+        if (corner.normal & NORMAL_OF_FAN)
+            vec_to_floats((struct vec){0}, vertices->normals[index]);
+    }
     if (vertices->colors)
         memcpy(vertices->colors[index],
                corner.color ? SET_ITEMS(&draft->colors, uint16_t) + 4 * (size_t)(corner.color - 1)
@@ -122,12 +137,12 @@ static void fill_vertex(struct vertices *vertices, size_t index, const struct bu
                sizeof *vertices->uvs);
 }
 
-static void merge_corners(struct vertices *vertices, const struct builder *draft,
-                          const struct buffer *fans)
+static void merge_corners(struct vertices *vertices, const struct draft *draft,
+                          const struct buffer *fans, bool mapped)
 {
     struct set merged = {0};
     uint32_t *line_indices = vertices->indices + 3 * (size_t)draft->info.triangles;
-    merge_triangles(&merged, draft, has_maps(draft), vertices->indices);
+    merge_triangles(&merged, draft, mapped, vertices->indices);
     merge_loose(&merged, &draft->lines, line_indices);
     merge_loose(&merged, &draft->points, line_indices + 2 * (size_t)draft->info.lines);
     set_freeze(&merged);
@@ -135,14 +150,16 @@ static void merge_corners(struct vertices *vertices, const struct builder *draft
     allocate(vertices, merged.count);
     if (draft->colors.count)
         vertices->colors = memory_alloc(merged.count, sizeof *vertices->colors);
-    if (has_maps(draft))
+    if (merged.count && SET_ITEMS(&merged, struct corner)->binding)
+        vertices->bindings = memory_alloc(merged.count, sizeof *vertices->bindings);
+    if (mapped)
         vertices->uvs = memory_alloc(merged.count, sizeof *vertices->uvs);
     for (size_t i = 0; i < merged.count; i++)
         fill_vertex(vertices, i, draft, fans, SET_ITEMS(&merged, struct corner)[i]);
     set_finish(&merged);
 }
 
-void vertices_init(struct vertices *vertices, const struct builder *draft, uint32_t *twins)
+void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_t *twins)
 {
     const struct mesh_info *info = &draft->info;
     size_t loose = 2 * (size_t)info->lines + info->points;
@@ -152,19 +169,11 @@ void vertices_init(struct vertices *vertices, const struct builder *draft, uint3
     if (lacks_normals(draft))
         normals_compute(draft, twins, &fans, vertices->indices);
     free(twins);
-    if (loose || draft->normals.count || draft->colors.count || has_maps(draft))
-        merge_corners(vertices, draft, &fans);
+    bool mapped = has_maps(draft);
+    if (loose || mapped || draft->normals.count || draft->colors.count ||
+        draft->corner_bindings.values.size)
+        merge_corners(vertices, draft, &fans, mapped);
     else
         copy_fans(vertices, draft, &fans);
     buffer_finish(&fans);
-}
-
-void vertices_finish(struct vertices *vertices)
-{
-    free(vertices->positions);
-    free(vertices->normals);
-    free(vertices->colors);
-    free(vertices->uvs);
-    free(vertices->indices);
-    *vertices = (struct vertices){0};
 }

@@ -1,4 +1,4 @@
-/* Merges the draft's corners into the flat mesh's vertices. */
+/* Merges the draft's corners into the mesh's vertices. */
 #pragma once
 
 #include "mesh/draft.h"
@@ -8,9 +8,10 @@ struct vertices {
     float (*positions)[3], (*normals)[3];
     uint16_t (*colors)[4];
     float (*uvs)[4];
+    uint32_t *bindings;
     uint32_t *indices; /* The corners of triangles, then of lines, then points; as in the draft. */
 };
 
-/* Needs the draft's centre and radius. Frees `twins`, from shells_init, as soon as it can. */
-void vertices_init(struct vertices *vertices, const struct builder *draft, uint32_t *twins);
-void vertices_finish(struct vertices *vertices);
+/* Needs the draft's centre and radius. Frees `twins`, from shells_init, as soon as it can.
+ * The caller owns the arrays. */
+void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_t *twins);

@@ -178,6 +178,17 @@ static bool read_text(struct input in, char *out, struct error *err)
     return true;
 }
 
+static bool read_name(struct input in, char *out, struct error *err)
+{
+    double index = json_number_value(in.value);
+    if (json_is_string(in.value))
+        return read_text(in, out, err);
+    if (!json_is_number(in.value) || index < 0 || index > UINT32_MAX || index != floor(index))
+        return refuse(in, "a name, or an index from 0", err);
+    snprintf(out, (size_t)in.param->max + 1, "%u", (unsigned)index);
+    return true;
+}
+
 bool param_store(const struct param *param, const char *label, const json_t *value, void *owner,
                  struct error *err)
 {
@@ -200,6 +211,8 @@ bool param_store(const struct param *param, const char *label, const json_t *val
         return read_color(in, out, err);
     case PARAM_MESH:
         return read_mesh(in, out, err);
+    case PARAM_NAME:
+        return read_name(in, out, err);
     default:
         return read_text(in, out, err);
     }

@@ -20,6 +20,7 @@ enum param_type {
     PARAM_DIRECTION, /* struct vec, never zero; NAN */
     PARAM_COLOR,     /* struct color, with components up to `max`; NAN */
     PARAM_MESH,      /* char[MESH_NAME_SIZE]; "" */
+    PARAM_NAME,      /* Text as below, which may also be given as an index from 0. */
     PARAM_TEXT,      /* char[max + 1]; "" */
 };
 
@@ -35,7 +36,7 @@ struct param {
     const char *description;
 };
 
-/* Room for any type but PARAM_TEXT. */
+/* Room for any type but PARAM_NAME and PARAM_TEXT. */
 union param_value {
     double number;
     int64_t integer;
@@ -55,6 +56,8 @@ union param_value {
 #define VECTOR(owner, member, min, max) PARAM_VECTOR, offsetof(owner, member), min, max, NULL
 #define COLOR(owner, member) PARAM_COLOR, offsetof(owner, member), 0, 1, NULL
 #define MESH(owner, member) PARAM_MESH, offsetof(owner, member), 0, 0, NULL
+#define NAME(owner, member) \
+    PARAM_NAME, offsetof(owner, member), 0, sizeof(((owner *)0)->member) - 1, NULL
 #define TEXT(owner, member) \
     PARAM_TEXT, offsetof(owner, member), 0, sizeof(((owner *)0)->member) - 1, NULL
 

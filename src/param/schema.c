@@ -61,6 +61,10 @@ static json_t *constraints(const struct param *param)
     case PARAM_MESH:
         return json_pack("{ss ss ss}", "type", "string", "format", "mesh", "pattern",
                          "^(" DEMO_PREFIX ")?" MESH_NAME_PATTERN "$");
+    case PARAM_NAME:
+        return json_pack("{s[ss] ss so si sI}", "type", "string", "integer", "format", "name",
+                         "maxLength", param_json_number(param->max), "minimum", 0, "maximum",
+                         (json_int_t)UINT32_MAX);
     default:
         return json_pack("{ss so}", "type", "string", "maxLength", param_json_number(param->max));
     }

@@ -49,7 +49,7 @@ static bool convert(const struct capture *capture, const struct draw *draw,
     const struct effect_pass *pass = shader_key_pass(&draw->shader);
     bool faceted = pass && pass->faceted;
     for (int i = 0; i < 3; i++) {
-        struct vec place = view_to_file(capture->state->scene, instance->mesh->info,
+        struct vec place = view_to_file(capture->state->scene, &instance->space,
                                         vec_from_floats(corners[i].position));
         struct vec normal = vec_from_floats(corners[faceted ? 2 : i].normal);
         vec_to_floats(vec_sub(place, capture->desc->origin), out->corners[i]);
@@ -87,8 +87,16 @@ static bool capture_chunk(struct capture *capture, const struct draw *draw, size
            capture->desc->sink(capture->desc->context, capture->triangles, kept, err);
 }
 
-static bool capture_draw(struct capture *capture, struct draw draw, struct error *err)
+static bool capture_draw(void *context, const struct draw *listed, struct error *err)
 {
+    struct capture *capture = context;
+    struct draw draw = *listed;
+    if (draw.primitive != MESH_TRIANGLES ||
+        (draw.shader.role != ROLE_PASS && capture->desc->pieces_only))
+        return true;
+
+    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, capture->buffer);
+    glEnable(GL_RASTERIZER_DISCARD);
     const struct effect_pass *pass = shader_key_pass(&draw.shader);
     size_t most = pass ? (size_t)(pass->vertices - 2) * (size_t)pass->copies : 1;
     size_t chunk = CHUNK_TRIANGLES / most * 3;
@@ -110,15 +118,7 @@ bool capture_run(const struct frame_state *state, const struct capture_desc *des
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, capture.buffer);
     glBufferData(GL_TRANSFORM_FEEDBACK_BUFFER, CHUNK_TRIANGLES * sizeof(struct emitted[3]), NULL,
                  GL_STREAM_READ);
-    glEnable(GL_RASTERIZER_DISCARD);
-
-    bool ok = true;
-    const struct draw *draws = BUFFER_ITEMS(&state->draws, struct draw);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&state->draws, struct draw); i++)
-        if (draws[i].primitive == MESH_TRIANGLES &&
-            (draws[i].shader.role == ROLE_PASS || !desc->pieces_only))
-            ok = capture_draw(&capture, draws[i], err);
-
+    bool ok = draw_list_visit(state, capture_draw, &capture, err);
     glDisable(GL_RASTERIZER_DISCARD);
     glDeleteBuffers(1, &capture.buffer);
     glDeleteQueries(1, &capture.query);

@@ -25,7 +25,7 @@ bool depth_map_draw(struct depth_map *depth_map, const struct frame_state *state
         struct image samples = target_read(&target, LAYER_COLOR);
         depth_map->view_depth = memory_alloc(count, sizeof(float));
         for (size_t i = 0; i < count; i++)
-            depth_map->view_depth[i] = unpack(samples.pixels + 4 * i);
+            depth_map->view_depth[i] = unpack(samples.pixels + 4 * i) * (float)view->radius;
     }
     target_finish(&target);
     glBindFramebuffer(GL_FRAMEBUFFER, (GLuint)before);

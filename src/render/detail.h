@@ -3,6 +3,12 @@
 
 #include "scene/view.h"
 
-/* The level of the mesh to draw; see levels_choose. `extent` is half its box in effect space. */
-size_t detail_level(const struct scene *scene, const struct view *view, const struct mesh *mesh,
-                    struct vec extent);
+/* How sharply the glossiest material that the asset is drawn with reflects, from 0 to 1.
+ * `materials` gives the one that is drawn for each of the asset's. */
+double detail_gloss(const struct scene *scene, const struct asset *asset,
+                    const uint32_t *materials);
+
+/* The errors that would not show, for levels_choose. False when no level may be drawn. `extent` is
+ * half the model's box in effect space. */
+bool detail_tolerance(const struct scene *scene, const struct view *view, struct vec extent,
+                      double gloss, struct mesh_errors *tolerated);

@@ -14,11 +14,16 @@ GLuint draw_bind(const struct frame_state *state, const struct draw *draw, unsig
     if (!program)
         return 0;
     uniforms_set_frame(program, state, draw->instance);
-    uniforms_set_material(program, &draw->material, &state->scene->material);
+    uniforms_set_material(program, &draw->material, draw->override);
+    /* A cut through the surface is no piece, and moves as the surface does. */
+    if (draw->geometry->indices)
+        glUniform1i(glGetUniformLocation(program, "u_posed"), false);
     glUniform1f(glGetUniformLocation(program, "u_back_light"), draw->opened ? 0.55f : 1);
-    if (key.features & FEATURE_ANY_MAP)
-        textures_bind(gpu_cache_textures(&state->context->cache, draw->instance->id),
-                      draw->instance->mesh, &draw->material);
+    if (key.features & FEATURE_ANY_MAP) {
+        struct gpu_cache_key textures = {draw->instance->id, .kind = CACHED_TEXTURES};
+        textures_bind(&gpu_cache_get(&state->context->cache, textures, &(bool){false})->textures,
+                      draw->instance->asset, &draw->material);
+    }
     geometry_bind(draw->geometry);
     glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, draw->indices);
     return program;
@@ -59,7 +64,7 @@ static void size_loose(GLuint program, const struct draw *draw, const struct til
 {
     double side = MIN(tile->image_width, tile->image_height);
     double pixels_per_unit = tile->image_height / view_height_at_model(tile->view);
-    double gap = pixels_per_unit * sqrt(6.0 / MAX(draw->instance->mesh->info->points, 1));
+    double gap = pixels_per_unit * sqrt(6.0 / MAX(draw->instance->rest.points, 1));
     double diameter = fmax(fmin(gap, side / 60), fmax(1.5, side / 400));
     glUniform1f(glGetUniformLocation(program, "u_point_size"),
                 (float)diameter * (float)tile->samples);
@@ -92,41 +97,52 @@ static void begin(void)
     glPolygonOffset(-0.5f, -16);
 }
 
+struct tile_drawing {
+    const struct frame_state *state;
+    const struct tile *tile;
+};
+
+static bool submit_color(void *context, const struct draw *draw, struct error *err)
+{
+    const struct tile_drawing *drawing = context;
+    if (!bind_for_tile(drawing->state, draw, draw->matcap ? FEATURE_MATCAP : 0, drawing->tile, err))
+        return false;
+    glActiveTexture(GL_TEXTURE0 + MATCAP_UNIT);
+    glBindTexture(GL_TEXTURE_2D, draw->matcap);
+    bool blended = draw->material.alpha == ALPHA_BLEND;
+    bool backs_first = blended && !draw->sorted && !draw->cull;
+    enable(GL_BLEND, blended);
+    glDepthMask(!draw->sorted);
+    if (backs_first)
+        submit_culled(draw, true, GL_FRONT);
+    submit_culled(draw, backs_first || draw->cull, GL_BACK);
+    return true;
+}
+
 bool draw_color(const struct frame_state *state, const struct tile *tile, struct error *err)
 {
-    const struct draw *draws = BUFFER_ITEMS(&state->draws, struct draw);
     begin();
-    for (size_t i = 0; i < BUFFER_COUNT(&state->draws, struct draw); i++) {
-        const struct draw *draw = &draws[i];
-        if (!bind_for_tile(state, draw, draw->matcap ? FEATURE_MATCAP : 0, tile, err))
-            return false;
-        glActiveTexture(GL_TEXTURE0 + MATCAP_UNIT);
-        glBindTexture(GL_TEXTURE_2D, draw->matcap);
-        bool blended = draw->material.alpha == ALPHA_BLEND;
-        bool backs_first = blended && !draw->sorted && !draw->cull;
-        enable(GL_BLEND, blended);
-        glDepthMask(!draw->sorted);
-        if (backs_first)
-            submit_culled(draw, true, GL_FRONT);
-        submit_culled(draw, backs_first || draw->cull, GL_BACK);
+    return draw_list_visit(state, submit_color, &(struct tile_drawing){state, tile}, err);
+}
+
+static bool submit_depth(void *context, const struct draw *listed, struct error *err)
+{
+    const struct tile_drawing *drawing = context;
+    struct draw draw = *listed;
+    if (draw.material.alpha == ALPHA_OPAQUE) {
+        draw.shader.features &= FEATURE_POINTS;
+    } else {
+        draw.shader.features |= FEATURE_MASK;
+        draw.material.alpha_cutoff = draw.sorted ? 0.5f : draw.material.alpha_cutoff;
     }
+    if (!bind_for_tile(drawing->state, &draw, FEATURE_DEPTH_MAP, drawing->tile, err))
+        return false;
+    submit_culled(&draw, draw.cull && drawing->tile->view == &drawing->state->view, GL_BACK);
     return true;
 }
 
 bool draw_depth(const struct frame_state *state, const struct tile *tile, struct error *err)
 {
     begin();
-    for (size_t i = 0; i < BUFFER_COUNT(&state->draws, struct draw); i++) {
-        struct draw draw = BUFFER_ITEMS(&state->draws, struct draw)[i];
-        if (draw.material.alpha == ALPHA_OPAQUE) {
-            draw.shader.features &= FEATURE_POINTS;
-        } else {
-            draw.shader.features |= FEATURE_MASK;
-            draw.material.alpha_cutoff = draw.sorted ? 0.5f : draw.material.alpha_cutoff;
-        }
-        if (!bind_for_tile(state, &draw, FEATURE_DEPTH_MAP, tile, err))
-            return false;
-        submit_culled(&draw, draw.cull && tile->view == &state->view, GL_BACK);
-    }
-    return true;
+    return draw_list_visit(state, submit_depth, &(struct tile_drawing){state, tile}, err);
 }

@@ -1,6 +1,7 @@
 /* Sends a frame's draws to GL. */
 #pragma once
 
+#include "render/draw_list.h"
 #include "render/uniforms.h"
 
 /* Makes the draw's program, with any more features, its buffers and its textures current.

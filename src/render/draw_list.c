@@ -3,20 +3,29 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "asset/flatten.h"
 #include "base/memory.h"
 #include "mesh/cells.h"
 #include "mesh/depth_sort.h"
-#include "param/fields.h"
+#include "render/chunk.h"
 #include "render/device.h"
 #include "render/uniforms.h"
+#include "scene/selection.h"
 
-struct list_builder {
-    struct frame_state *state;
-    const struct instance *instance; /* The one being added. */
-    const struct mesh *surface;      /* Its mesh at its level of detail. */
-    struct buffer indices;           /* uint32_t, for context->element_buffer */
-    size_t used;                     /* How many of them belong to a draw. */
-    int64_t emitted;                 /* Triangles, by the passes so far. */
+/* The draws of some chunks: the first of each model, or one later chunk. */
+struct draw_list {
+    const struct frame_state *state;
+    struct chunk chunks[SCENE_MAX_MESHES];
+    size_t chunk_count;
+    struct buffer draws; /* struct draw, in the order to draw them. */
+    GLuint element_buffer;
+    int64_t emitted; /* Triangles, by the frame's passes so far. */
+
+    /* The rest serves while the list is being made. */
+    struct chunk *chunk;
+    const struct mesh *surface; /* That chunk's mesh, at its level of detail. */
+    struct buffer indices;      /* uint32_t, for the element buffer. */
+    size_t used;                /* How many of them belong to a draw. */
 };
 
 static void recolor(struct mesh_material *material, struct color color)
@@ -29,14 +38,15 @@ static void recolor(struct mesh_material *material, struct color color)
     material->maps[MAP_BASE_COLOR].texture = material->maps[MAP_EMISSIVE].texture = 0;
 }
 
-static struct mesh_material overridden(struct mesh_material material, const struct scene *scene)
+static struct mesh_material overridden(struct mesh_material material,
+                                       const struct material_override *wanted,
+                                       enum lighting lighting)
 {
-    const struct material_override *wanted = &scene->material;
     if (!isnan(wanted->color.r))
         recolor(&material, wanted->color);
     material.metallic = isnan(wanted->metallic) ? material.metallic : (float)wanted->metallic;
     material.roughness = isnan(wanted->roughness) ? material.roughness : (float)wanted->roughness;
-    if (scene->lighting == LIGHTING_UNLIT)
+    if (lighting == LIGHTING_UNLIT)
         material.flags |= MATERIAL_UNLIT;
     if (material.flags & MATERIAL_UNLIT)
         material.maps[MAP_METALLIC_ROUGHNESS].texture = material.maps[MAP_NORMAL].texture =
@@ -56,18 +66,23 @@ static unsigned features_of(const struct mesh_material *material, const struct m
     return features;
 }
 
-static struct draw plain_draw(const struct frame_state *state, const struct instance *instance,
-                              const struct geometry *geometry, const struct mesh_batch *batch)
+static struct draw plain_draw(const struct draw_list *list, const struct geometry *geometry,
+                              const struct mesh_batch *batch)
 {
-    struct mesh_material material =
-        overridden(instance->mesh->materials[batch->material], state->scene);
-    bool colors = instance->mesh->colors && isnan(state->scene->material.color.r);
+    const struct scene *scene = list->state->scene;
+    const struct instance *instance = list->chunk->instance;
+    const struct mesh_material *own =
+        &instance->asset->materials[instance->materials[batch->material]];
+    const struct material_override *override = selection_override(scene, instance->asset, own);
+    struct mesh_material material = overridden(*own, override, scene->lighting);
+    bool colors = geometry->buffers[ATTRIBUTE_COLOR] && isnan(override->color.r);
     return (struct draw){
         .shader = {.role = ROLE_SURFACE,
                    .features = features_of(&material, batch) | (colors ? FEATURE_COLORS : 0)},
         .instance = instance,
         .geometry = geometry,
         .material = material,
+        .override = override,
         .primitive = (enum mesh_primitive)batch->primitive,
         .cull = material.flags & MATERIAL_ONE_SIDED,
         .indices = geometry->indices,
@@ -76,28 +91,28 @@ static struct draw plain_draw(const struct frame_state *state, const struct inst
     };
 }
 
-static void add_indices(struct list_builder *list, const uint32_t *indices, size_t count)
+static void add_indices(struct draw_list *list, const uint32_t *indices, size_t count)
 {
     buffer_append(&list->indices, indices, count * sizeof *indices);
 }
 
-static uint32_t *pending_indices(const struct list_builder *list, size_t *count)
+static uint32_t *pending_indices(const struct draw_list *list, size_t *count)
 {
     *count = BUFFER_COUNT(&list->indices, uint32_t) - list->used;
     return *count ? BUFFER_ITEMS(&list->indices, uint32_t) + list->used : NULL;
 }
 
-static void end_draw(struct list_builder *list, struct draw draw)
+static void end_draw(struct draw_list *list, struct draw draw)
 {
-    draw.indices = list->state->context->element_buffer;
+    draw.indices = list->element_buffer;
     draw.first_index = list->used;
     draw.index_count = BUFFER_COUNT(&list->indices, uint32_t) - list->used;
     list->used += draw.index_count;
     if (draw.index_count > 0)
-        *BUFFER_PUSH(&list->state->draws, struct draw) = draw;
+        *BUFFER_PUSH(&list->draws, struct draw) = draw;
 }
 
-static const struct classification *classify(const struct list_builder *list,
+static const struct classification *classify(const struct draw_list *list,
                                              const struct geometry *geometry, struct error *err)
 {
     const struct frame_state *state = list->state;
@@ -105,7 +120,7 @@ static const struct classification *classify(const struct list_builder *list,
     GLuint program = programs_use(&state->context->programs, &key, err);
     if (!program)
         return NULL;
-    uniforms_set_frame(program, state, list->instance);
+    uniforms_set_frame(program, state, list->chunk->instance);
     const struct classification *classes = geometry_classify(geometry);
     if (!classes && device_check(err))
         error_record(err, ERR_INTERNAL, "the renderer cannot map a buffer");
@@ -118,23 +133,26 @@ static bool pieces_are_surface(const struct frame_state *state)
 }
 
 /* Closes a draw of the instance's own surface, put far to near if it blends. */
-static void end_surface_draw(struct list_builder *list, struct draw draw)
+static void end_surface_draw(struct draw_list *list, struct draw draw)
 {
     size_t count;
     uint32_t *indices = pending_indices(list, &count);
     if (draw.material.alpha == ALPHA_BLEND && indices) {
-        struct vec toward_eye = basis_leave(&draw.instance->upright, list->state->view.axes.z);
-        draw.view_depth = depth_sort(list->surface, draw.primitive, toward_eye, indices, count);
+        const struct view *view = &list->state->view;
+        struct vec toward_eye =
+            basis_leave(&draw.instance->upright, vec_scale(view->axes.z, 1 / view->radius));
+        draw.view_depth = depth_sort(list->surface, draw.primitive, toward_eye, indices, count) +
+                          vec_dot(draw.instance->origin, view->axes.z) / view->radius;
         draw.sorted = true;
     }
     end_draw(list, draw);
 }
 
-static void add_whole(struct list_builder *list, const struct geometry *geometry,
+static void add_whole(struct draw_list *list, const struct geometry *geometry,
                       const struct mesh_batch *batch)
 {
-    struct frame_state *state = list->state;
-    struct draw draw = plain_draw(state, list->instance, geometry, batch);
+    const struct frame_state *state = list->state;
+    struct draw draw = plain_draw(list, geometry, batch);
     if (state->surface == SURFACE_SHADED) {
         draw.shader.effect = state->effect;
         draw.cull = false;
@@ -144,13 +162,14 @@ static void add_whole(struct list_builder *list, const struct geometry *geometry
         end_surface_draw(list, draw);
         return;
     }
+    struct view view = instance_view(state, draw.instance);
     draw.cull |= batch->closed && draw.material.alpha == ALPHA_OPAQUE &&
-                 view_is_outside(&state->view, list->instance->extent);
-    *BUFFER_PUSH(&state->draws, struct draw) = draw;
+                 view_is_outside(&view, draw.instance->extent);
+    *BUFFER_PUSH(&list->draws, struct draw) = draw;
 }
 
 /* Chooses the batch's primitives that have from `least` to `most` of their vertices kept. */
-static void choose_kept(struct list_builder *list, const struct mesh_batch *batch,
+static void choose_kept(struct draw_list *list, const struct mesh_batch *batch,
                         const struct classification *classes, uint32_t least, uint32_t most)
 {
     const uint32_t *indices = list->surface->indices + batch->first_index;
@@ -163,10 +182,10 @@ static void choose_kept(struct list_builder *list, const struct mesh_batch *batc
     }
 }
 
-static void add_cut(struct list_builder *list, const struct geometry *geometry,
+static void add_cut(struct draw_list *list, const struct geometry *geometry,
                     const struct mesh_batch *batch, const struct classification *classes)
 {
-    struct draw draw = plain_draw(list->state, list->instance, geometry, batch);
+    struct draw draw = plain_draw(list, geometry, batch);
     draw.opened = batch->closed;
     draw.cull = draw.cull && !batch->closed;
     choose_kept(list, batch, classes, batch->primitive, batch->primitive);
@@ -179,20 +198,22 @@ static void add_cut(struct list_builder *list, const struct geometry *geometry,
     end_surface_draw(list, draw);
 }
 
-static bool add_surface(struct list_builder *list, struct error *err)
+static bool add_surface(struct draw_list *list, struct error *err)
 {
     const struct frame_state *state = list->state;
-    const struct instance *instance = list->instance;
-    const struct mesh *mesh = instance->mesh;
-    size_t first = 0;
-    if (state->surface == SURFACE_NONE || pieces_are_surface(state))
-        while (first < mesh->batch_count && mesh->batches[first].primitive == MESH_TRIANGLES)
-            first++;
-    if (first == mesh->batch_count)
+    const struct mesh_info *rest = &list->chunk->instance->rest;
+    bool loose_only = state->surface == SURFACE_NONE || pieces_are_surface(state);
+    if (loose_only && rest->lines == 0 && rest->points == 0)
         return true;
 
-    const struct geometry *geometry =
-        gpu_cache_mesh(&state->context->cache, instance->id, mesh, instance->level, &list->surface);
+    const struct geometry *geometry = chunk_surface(list->chunk, &list->surface);
+    const struct mesh *mesh = list->surface;
+    size_t first = 0;
+    while (loose_only && first < mesh->batch_count &&
+           mesh->batches[first].primitive == MESH_TRIANGLES)
+        first++;
+    if (first == mesh->batch_count)
+        return true;
     if (state->surface != SURFACE_CUT) {
         for (size_t i = first; i < mesh->batch_count; i++)
             add_whole(list, geometry, &geometry->batches[i]);
@@ -217,8 +238,7 @@ static bool add_surface(struct list_builder *list, struct error *err)
 enum { CELL_COST = 10 }; /* Making a cell takes about the time and memory of emitting this many. */
 
 /* Opaque pieces go from near to far, so that what they hide is never shaded. */
-static void sort_pieces(struct list_builder *list, const struct classification *classes,
-                        bool blended)
+static void sort_pieces(struct draw_list *list, const struct classification *classes, bool blended)
 {
     size_t count;
     uint32_t *indices = pending_indices(list, &count);
@@ -226,12 +246,13 @@ static void sort_pieces(struct list_builder *list, const struct classification *
         return;
     float *order = memory_alloc(count / 3, sizeof *order);
     for (size_t i = 0; i < count / 3; i++)
-        order[i] = classes[indices[3 * i] / 3].view_depth * (blended ? 1.0f : -1.0f);
+        order[i] = classes[indices[3 * i] / 3].view_depth *
+                   (float)((blended ? 1 : -1) / list->state->view.radius);
     depth_sort_by(order, MESH_TRIANGLES, indices, count);
     free(order);
 }
 
-static void add_pass(struct list_builder *list, struct draw draw, size_t index,
+static void add_pass(struct draw_list *list, struct draw draw, size_t index,
                      const struct classification *classes)
 {
     const struct frame_state *state = list->state;
@@ -249,7 +270,7 @@ static void add_pass(struct list_builder *list, struct draw draw, size_t index,
     end_draw(list, draw);
 }
 
-static void add_untouched(struct list_builder *list, struct draw draw,
+static void add_untouched(struct draw_list *list, struct draw draw,
                           const struct classification *classes)
 {
     for (uint32_t i = draw.first_index; i < draw.first_index + draw.index_count; i += 3)
@@ -266,42 +287,35 @@ static bool check_cells(const struct frame_state *state, const struct mesh_info 
     return count <= most ||
            fail(err, ERR_LIMIT,
                 "the surface would have about %.0f cells, past the limit of %.0f (a tenth of "
-                "--max-emitted); raise params.cell_size",
-                count, most) ||
-           fields_blame(err, "params.cell_size");
+                "--max-emitted)",
+                count, most);
 }
 
-static bool check_emitted(const struct list_builder *list, struct error *err)
+static bool check_emitted(const struct draw_list *list, struct error *err)
 {
-    const struct frame_state *state = list->state;
-    bool has_density = param_find(effect_params(state->effect), "density");
-    return list->emitted <= state->context->max_emitted ||
+    int64_t most = list->state->context->max_emitted;
+    return list->emitted <= most ||
            fail(err, ERR_LIMIT,
                 "the effect would emit %" PRId64 " triangles, past the limit of %" PRId64
-                " (--max-emitted); raise params.cell_size%s",
-                list->emitted, state->context->max_emitted,
-                has_density ? " or lower params.density" : "") ||
-           fields_blame(err, "params.cell_size");
+                " (--max-emitted)",
+                list->emitted, most);
 }
 
-static bool add_pieces(struct list_builder *list, struct error *err)
+static bool add_pieces(struct draw_list *list, struct error *err)
 {
     const struct frame_state *state = list->state;
-    const struct instance *instance = list->instance;
     if (state->effect->pass_count == 0)
         return true;
-    if (!check_cells(state, instance->mesh->info, err))
+    if (!check_cells(state, &list->chunk->instance->rest, err))
         return false;
-    const struct geometry *pieces =
-        gpu_cache_pieces(&state->context->cache, instance->id, instance->mesh, state->cell_size,
-                         state->effect->folds);
+    const struct geometry *pieces = chunk_pieces(list->chunk);
     if (pieces->vertex_count == 0)
         return true;
     const struct classification *classes = classify(list, pieces, err);
     if (!classes)
         return false;
     for (size_t i = 0; i < pieces->batch_count; i++) {
-        struct draw draw = plain_draw(state, instance, pieces, &pieces->batches[i]);
+        struct draw draw = plain_draw(list, pieces, &pieces->batches[i]);
         draw.opened = state->surface == SURFACE_CUT && pieces->batches[i].closed;
         draw.cull = draw.cull && !draw.opened;
         if (pieces_are_surface(state))
@@ -319,17 +333,17 @@ static bool suits_matcap(const struct frame_state *state, const struct draw *dra
 {
     const struct effect_pass *pass = shader_key_pass(&draw->shader);
     return draw->material.roughness >= 0.3 + 0.2 * draw->material.metallic &&
-           (state->view.orthographic || vec_length(state->view.eye) > 1.9) &&
+           (state->view.orthographic || vec_length(state->view.eye) > state->view.radius + 0.9) &&
            !(pass && pass->faceted);
 }
 
 /* Every matcap of a frame must fit at once, and baking many would cost more than it saves. */
-static bool find_matcap(struct frame_state *state, struct draw *draw, struct error *err)
+static bool find_matcap(const struct frame_state *state, struct draw *draw, struct error *err)
 {
     const struct mesh_material *material = &draw->material;
     if (draw->shader.features || shader_key_is_shaded(&draw->shader) ||
         material->alpha != ALPHA_OPAQUE ||
-        draw->instance->mesh->material_count > MATCAP_COUNT / SCENE_MAX_MESHES ||
+        draw->instance->asset->material_count > MATCAP_COUNT / SCENE_MAX_MESHES ||
         !suits_matcap(state, draw))
         return true;
     const float *color = material->base_color;
@@ -352,13 +366,13 @@ static int compare_draws(const void *first, const void *second)
     return layers ? layers : a->number - b->number;
 }
 
-static bool order_draws(struct frame_state *state, struct error *err)
+static bool order_draws(struct draw_list *list, struct error *err)
 {
-    struct draw *draws = BUFFER_ITEMS(&state->draws, struct draw);
-    size_t count = BUFFER_COUNT(&state->draws, struct draw);
+    struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
+    size_t count = BUFFER_COUNT(&list->draws, struct draw);
     for (size_t i = 0; i < count; i++) {
         draws[i].number = (int)i;
-        if (state->is_picture && !find_matcap(state, &draws[i], err))
+        if (list->state->is_picture && !find_matcap(list->state, &draws[i], err))
             return false;
     }
     if (count > 1)
@@ -366,19 +380,121 @@ static bool order_draws(struct frame_state *state, struct error *err)
     return true;
 }
 
-bool draw_list_build(struct frame_state *state, struct error *err)
+/* Makes the draws of the list's chunks. */
+static bool fill(struct draw_list *list, struct error *err)
 {
-    struct list_builder list = {.state = state};
     bool ok = true;
-    for (size_t i = 0; ok && i < state->instance_count; i++) {
-        list.instance = &state->instances[i];
-        ok = add_surface(&list, err) && add_pieces(&list, err);
-    }
+    glGenBuffers(1, &list->element_buffer);
+    for (list->chunk = list->chunks; ok && list->chunk < list->chunks + list->chunk_count;
+         list->chunk++)
+        ok = add_surface(list, err) && add_pieces(list, err);
     if (ok) {
-        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, state->context->element_buffer);
-        glBufferData(GL_ELEMENT_ARRAY_BUFFER, (GLsizeiptr)list.indices.size, list.indices.data,
+        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, list->element_buffer);
+        glBufferData(GL_ELEMENT_ARRAY_BUFFER, (GLsizeiptr)list->indices.size, list->indices.data,
                      GL_STREAM_DRAW);
     }
-    buffer_finish(&list.indices);
-    return ok && order_draws(state, err);
+    buffer_finish(&list->indices);
+    return ok && order_draws(list, err);
+}
+
+static void list_finish(struct draw_list *list)
+{
+    for (size_t i = 0; i < list->chunk_count; i++)
+        chunk_finish(&list->chunks[i]);
+    glDeleteBuffers(1, &list->element_buffer);
+    buffer_finish(&list->draws);
+}
+
+bool draw_list_begin(struct frame_state *state, struct error *err)
+{
+    struct draw_list *list = state->draws = NEW(struct draw_list);
+    list->state = state;
+    list->chunk_count = state->instance_count;
+    for (size_t i = 0; i < state->instance_count; i++)
+        list->chunks[i] = (struct chunk){state, .instance = &state->instances[i]};
+    return fill(list, err);
+}
+
+void draw_list_end(struct frame_state *state)
+{
+    list_finish(state->draws);
+    free(state->draws);
+    state->draws = NULL;
+}
+
+/* One run through a frame's opaque draws, or through its blended ones. */
+struct sweep {
+    const struct frame_state *state;
+    bool blended;
+    draw_visitor *visit;
+    void *context;
+    struct error *err;
+    int64_t emitted;
+    bool met_blended; /* A later chunk has had a blended draw. */
+};
+
+static bool sweep_list(const struct sweep *sweep, const struct draw_list *list)
+{
+    const struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
+    for (size_t i = 0; i < BUFFER_COUNT(&list->draws, struct draw); i++)
+        if ((draws[i].material.alpha == ALPHA_BLEND) == sweep->blended &&
+            !sweep->visit(sweep->context, &draws[i], sweep->err))
+            return false;
+    return true;
+}
+
+static bool sweep_chunk(struct sweep *sweep, const struct instance *instance, uint32_t index)
+{
+    struct draw_list list = {
+        sweep->state, {{sweep->state, instance, .index = index}}, 1, .emitted = sweep->emitted};
+    bool ok = fill(&list, sweep->err) && sweep_list(sweep, &list);
+    size_t count = BUFFER_COUNT(&list.draws, struct draw);
+    sweep->met_blended |=
+        count > 0 &&
+        BUFFER_ITEMS(&list.draws, struct draw)[count - 1].material.alpha == ALPHA_BLEND;
+    sweep->emitted = list.emitted;
+    list_finish(&list);
+    return ok;
+}
+
+/* Blended chunks go from far to near, and opaque ones the other way, to hide more. */
+static bool sweep_later_chunks(struct sweep *sweep, const struct instance *instance)
+{
+    size_t count = instance->asset->chunk_count - 1;
+    if (count == 0)
+        return true;
+    struct vec toward_eye = basis_leave(&instance->upright, sweep->state->view.axes.z);
+    double scale =
+        sweep->state->is_picture ? (sweep->blended ? 1 : -1) / sweep->state->view.radius : 0;
+    uint32_t *order = memory_alloc(count, sizeof *order);
+    float *depths = memory_alloc(count, sizeof *depths);
+    for (uint32_t i = 0; i < count; i++) {
+        struct vec centre = vec_sub(flatten_centre(&instance->pose, i + 1), instance->space.centre);
+        order[i] = i + 1;
+        depths[i] = clamp_finite(
+            (float)(scale * vec_dot(centre, toward_eye) / instance->space.radius), -1, 1);
+    }
+    depth_sort_by(depths, MESH_POINTS, order, count);
+
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = sweep_chunk(sweep, instance, order[i]);
+    free(depths);
+    free(order);
+    return ok;
+}
+
+bool draw_list_visit(const struct frame_state *state, draw_visitor *visit, void *context,
+                     struct error *err)
+{
+    struct sweep sweep = {state, false, visit, context, err, .emitted = state->draws->emitted};
+    bool ok = sweep_list(&sweep, state->draws);
+    for (size_t i = 0; ok && i < state->instance_count; i++)
+        ok = sweep_later_chunks(&sweep, &state->instances[i]);
+
+    sweep.blended = true;
+    sweep.emitted = state->draws->emitted;
+    for (size_t i = 0; ok && sweep.met_blended && i < state->instance_count; i++)
+        ok = sweep_later_chunks(&sweep, &state->instances[i]);
+    return ok && sweep_list(&sweep, state->draws);
 }

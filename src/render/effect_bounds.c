@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "mesh/hull.h"
 #include "render/capture.h"
 
 /* Directions from the centre are binned on a cube's faces, and each keeps its farthest point. */
@@ -39,19 +40,22 @@ static bool add_triangles(void *context, const struct captured *triangles, size_
     return true;
 }
 
-bool effect_bounds_write(const struct frame_state *state, struct blob *points, struct error *err)
+bool effect_bounds_add(const struct frame_state *state, struct set *hull, struct error *err)
 {
-    const struct mesh_info *info = state->instances[0].mesh->info;
+    const struct mesh_info *info = &state->instances[0].space;
     struct effect_bounds *bounds = NEW(struct effect_bounds);
     struct buffer found = {0};
     bounds->radius = info->radius;
     struct capture_desc capture = {
         .origin = info->centre, .pieces_only = true, .sink = add_triangles, .context = bounds};
     bool ok = capture_run(state, &capture, err);
+    struct vec shift =
+        vec_scale(vec_sub(info->centre, state->instances[0].rest.centre), 1 / info->radius);
     for (size_t i = 0; i < LENGTH(bounds->farthest); i++)
         if (vec_length(bounds->farthest[i]) > 0)
-            vec_to_floats(bounds->farthest[i], buffer_extend(&found, sizeof(float[3])));
-    ok = ok && blob_write(points, found.data, found.size, err);
+            vec_to_floats(vec_add(bounds->farthest[i], shift),
+                          buffer_extend(&found, sizeof(float[3])));
+    hull_extend(hull, (const void *)found.data, BUFFER_COUNT(&found, float[3]));
     buffer_finish(&found);
     free(bounds);
     return ok;

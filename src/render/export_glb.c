@@ -50,7 +50,7 @@ static bool write_vertices(void *context, const struct captured *triangles, size
     bool ok = blob_write(glb->file, vertices.data, vertices.size, err);
     buffer_finish(&vertices);
     return ok && (glb->file->size <= UINT32_MAX ||
-                  fail(err, ERR_LIMIT, "a GLB file holds at most 4 GiB; raise params.cell_size"));
+                  fail(err, ERR_LIMIT, "a GLB file holds at most 4 GiB"));
 }
 
 static json_t *point(struct vec v)
@@ -110,7 +110,7 @@ static bool write_head(const struct glb *glb, struct vec origin, struct error *e
 bool export_glb(const struct frame_state *state, struct blob *file, struct error *err)
 {
     /* A model far from the origin keeps its precision by being placed there by its node. */
-    const struct mesh_info *info = state->instances[0].mesh->info;
+    const struct mesh_info *info = &state->instances[0].space;
     struct vec origin =
         vec_length(info->centre) > 1000 * info->radius ? info->centre : (struct vec){0};
     struct glb glb = {file, .min = {INFINITY, INFINITY, INFINITY},

@@ -30,7 +30,7 @@ static bool check_precision(const struct mesh_info *info, struct error *err)
 bool export_stl(const struct frame_state *state, struct blob *file, struct error *err)
 {
     static const char header[HEADER_SIZE] = "facetd";
-    if (!check_precision(state->instances[0].mesh->info, err) ||
+    if (!check_precision(&state->instances[0].space, err) ||
         !blob_write(file, header, sizeof header, err) ||
         !capture_run(state, &(struct capture_desc){.sink = write_facets, .context = file}, err))
         return false;

@@ -4,10 +4,22 @@
 #include "image/image.h"
 #include "scene/framing.h"
 
+enum frame_kind {
+    FRAME_FILE,          /* A picture or an export. */
+    FRAME_EXTENT,        /* What extent_write makes. */
+    FRAME_EFFECT_BOUNDS, /* The points of effect_bounds.h. */
+};
+
 struct frame {
-    struct scene scene; /* With an exact eye and target. */
-    bool bounds_only;   /* Asks for the points of effect_bounds.h instead of a file. */
+    enum frame_kind kind;
+    struct scene scene;    /* With an exact eye and target. */
+    struct mesh_info rest; /* These two are as in struct framing. */
+    double ground;
     struct encoding encoding;
+
+    size_t time_count; /* The moments to measure at, unless it is a file. */
+    double times[FRAMING_MAX_POSES];
+
     size_t mesh_count;
     uint64_t mesh_ids[SCENE_MAX_MESHES]; /* Never used again for other content. */
 };

@@ -1,38 +1,113 @@
 #include "render/frame_state.h"
 
+#include <stdlib.h>
+
+#include "asset/flatten.h"
+#include "base/memory.h"
 #include "render/detail.h"
 
-static struct instance instance_of(const struct frame_state *state, const struct mesh *mesh,
-                                   uint64_t id)
+static uint32_t *choose_materials(const struct asset *asset, uint32_t variant)
 {
-    const struct scene *scene = state->scene;
-    const struct mesh_info *info = mesh->info;
-    struct basis upright = view_upright(scene, info);
-    struct vec extent = vec_abs(basis_enter(&upright, mesh_extent(info)));
-    return (struct instance){mesh, id, detail_level(scene, &state->view, mesh, extent), upright,
-                             extent};
+    uint32_t *materials = memory_alloc(asset->material_count, sizeof *materials);
+    for (uint32_t i = 0; i < asset->material_count; i++)
+        materials[i] = i;
+    for (size_t i = 0; i < asset->swap_count; i++)
+        if (asset->swaps[i].variant == variant)
+            materials[asset->swaps[i].material] = asset->swaps[i].replacement;
+    return materials;
+}
+
+/* A request's choices are of its first model. A second is drawn whole and at rest. */
+static void instance_init(struct instance *instance, const struct frame *frame,
+                          const struct asset *assets, size_t index)
+{
+    const struct scene *scene = &frame->scene;
+    const struct asset *asset = &assets[index];
+    bool first = index == 0;
+    *instance = (struct instance){
+        .asset = asset,
+        .id = frame->mesh_ids[index],
+        .part = first ? scene->chosen[LIST_PARTS] : NO_INDEX,
+        .materials = choose_materials(asset, first ? scene->chosen[LIST_VARIANTS] : NO_INDEX),
+        .rest = first ? frame->rest : asset->info->whole,
+        .upright = view_upright(scene, &asset->info->whole),
+    };
+    pose_init(&instance->pose, asset, first ? scene->chosen[LIST_CLIPS] : NO_INDEX, scene->time);
+    instance->space = instance->rest;
+    instance->extent = instance->rest_extent =
+        vec_abs(basis_enter(&instance->upright, mesh_extent(&instance->rest)));
+    if (!instance_is_posed(instance))
+        return;
+
+    struct mesh_info now = flatten_bounds(&instance->pose, instance->part);
+    instance->space.min = now.min;
+    instance->space.max = now.max;
+    instance->space.centre = now.centre;
+    instance->extent = vec_abs(basis_enter(
+        &instance->upright, vec_scale(vec_sub(now.max, now.centre), 1 / instance->rest.radius)));
+}
+
+/* Effect space follows a posed model, so what stays where it was at rest moves within it. */
+static void place_instances(struct frame_state *state, const struct frame *frame)
+{
+    const struct instance *first = &state->instances[0];
+    struct instance *last = &state->instances[state->instance_count - 1];
+    state->view = view_of(state->scene, &first->space);
+    state->ground = -fmax(first->extent.y, last->extent.y);
+    if (!instance_is_posed(first))
+        return;
+
+    struct vec rest_centre = view_from_file(state->scene, &first->space, first->rest.centre);
+    state->ground = frame->ground + rest_centre.y;
+    state->view.radius = fmax(vec_length(first->extent), 1);
+    if (last != first) {
+        last->origin = rest_centre;
+        state->view.radius = fmax(state->view.radius, vec_length(last->origin) + 1);
+    }
 }
 
 void frame_state_init(struct frame_state *state, struct render_context *context,
                       const struct effect *effect, const struct frame *frame,
-                      const struct mesh *meshes)
+                      const struct asset *assets)
 {
-    *state = (struct frame_state){.context = context,
-                                  .scene = &frame->scene,
-                                  .effect = effect,
-                                  .inputs = scene_effect_inputs(&frame->scene, meshes[0].info),
-                                  .view = view_of(&frame->scene, meshes[0].info),
-                                  .is_picture =
-                                      !frame->bounds_only && !scene_exports_geometry(&frame->scene),
-                                  .instance_count = frame->mesh_count};
+    *state = (struct frame_state){
+        .context = context,
+        .scene = &frame->scene,
+        .effect = effect,
+        .inputs = scene_effect_inputs(&frame->scene, &frame->rest),
+        .is_picture = frame->kind == FRAME_FILE && !scene_exports_geometry(&frame->scene),
+        .instance_count = frame->mesh_count,
+    };
     state->cell_size = effect_cell_size(effect, &state->inputs);
     state->surface = effect_evaluate(effect, effect->hidden, &state->inputs) != 0 ? SURFACE_NONE
                                                                                   : effect->surface;
     for (size_t i = 0; i < frame->mesh_count; i++)
-        state->instances[i] = instance_of(state, &meshes[i], frame->mesh_ids[i]);
+        instance_init(&state->instances[i], frame, assets, i);
+    place_instances(state, frame);
+
+    /* A level's errors were measured at rest, and say nothing of another pose. */
+    for (struct instance *instance = state->instances;
+         instance < state->instances + frame->mesh_count; instance++) {
+        struct view view = instance_view(state, instance);
+        instance->simplifies =
+            !instance_is_posed(instance) &&
+            detail_tolerance(state->scene, &view, instance->extent,
+                             detail_gloss(state->scene, instance->asset, instance->materials),
+                             &instance->tolerated);
+    }
+}
+
+struct view instance_view(const struct frame_state *state, const struct instance *instance)
+{
+    struct view view = state->view;
+    view.eye = vec_sub(view.eye, instance->origin);
+    return view;
 }
 
 void frame_state_finish(struct frame_state *state)
 {
-    buffer_finish(&state->draws);
+    for (size_t i = 0; i < state->instance_count; i++) {
+        pose_finish(&state->instances[i].pose);
+        free(state->instances[i].materials);
+    }
 }

@@ -1,6 +1,7 @@
-/* One frame, set up for drawing: its meshes, its camera, and the draws that make it. */
+/* One frame, set up for drawing: its models in their poses, and its camera. */
 #pragma once
 
+#include "asset/pose.h"
 #include "render/frame.h"
 #include "render/gpu_cache.h"
 #include "render/matcaps.h"
@@ -12,35 +13,31 @@ struct render_context {
     struct programs programs;
     struct gpu_cache cache;
     struct matcaps matcaps;
-    struct effect cut;     /* shaders/lib/cut.glsl */
-    GLuint element_buffer; /* Holds the indices of the current frame's draw list. */
+    struct effect cut; /* shaders/lib/cut.glsl */
     int64_t max_emitted;
 };
 
-/* A mesh as one frame draws it. */
+/* An asset as one frame draws it. Vectors are in effect space. */
 struct instance {
-    const struct mesh *mesh;
+    const struct asset *asset;
     uint64_t id;
-    size_t level;
+    uint32_t part; /* NO_INDEX for all. */
+    struct pose pose;
+    uint32_t *materials; /* The material that is drawn for each of the asset's. */
+
+    struct mesh_info rest, space; /* The second is `rest` with the pose's bounding box. */
     struct basis upright;
-    struct vec extent; /* Half of its bounding box, in effect space. */
+    struct vec origin;              /* The centre of its bounding box. */
+    struct vec extent, rest_extent; /* Half of that box, and of the one at rest. */
+
+    bool simplifies; /* Levels of detail may be drawn, within `tolerated`. */
+    struct mesh_errors tolerated;
 };
 
-struct draw {
-    struct shader_key shader;
-    const struct instance *instance;
-    const struct geometry *geometry;
-    struct mesh_material material; /* With the scene's overrides. */
-    enum mesh_primitive primitive;
-    bool cull;
-    bool opened; /* A closed shell that an effect has cut into, so its inside shows, in shade. */
-    bool sorted; /* It blends, and its primitives run from far to near. */
-    double view_depth; /* Of a sorted draw, on average. */
-    int number;        /* Its place in the list before sorting. */
-    GLuint matcap;     /* 0 when lighting is computed for each fragment. */
-    GLuint indices;
-    size_t first_index, index_count;
-};
+static inline bool instance_is_posed(const struct instance *instance)
+{
+    return instance->pose.clip != NO_INDEX;
+}
 
 /* Must not move once made. */
 struct frame_state {
@@ -54,11 +51,16 @@ struct frame_state {
     struct view view;
     struct instance instances[SCENE_MAX_MESHES];
     size_t instance_count;
-    struct buffer draws; /* struct draw, in the order to draw them */
+    double ground; /* The height that the shadow falls on. */
+
+    struct draw_list *draws; /* Set by draw_list_begin. */
 };
 
 /* Borrows everything. */
 void frame_state_init(struct frame_state *state, struct render_context *context,
                       const struct effect *effect, const struct frame *frame,
-                      const struct mesh *meshes);
+                      const struct asset *assets);
 void frame_state_finish(struct frame_state *state);
+
+/* The frame's camera, placed relative to the instance's origin. */
+struct view instance_view(const struct frame_state *state, const struct instance *instance);

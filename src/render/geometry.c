@@ -12,6 +12,7 @@ static const struct {
     [ATTRIBUTE_POSITION] = {3, GL_FLOAT, 12},      [ATTRIBUTE_NORMAL] = {3, GL_FLOAT, 12},
     [ATTRIBUTE_COLOR] = {4, GL_UNSIGNED_SHORT, 8}, [ATTRIBUTE_UV] = {4, GL_FLOAT, 16},
     [ATTRIBUTE_RANK] = {1, GL_UNSIGNED_INT, 4},    [ATTRIBUTE_MARK] = {1, GL_FLOAT, 4},
+    [ATTRIBUTE_REST] = {3, GL_FLOAT, 12},
 };
 
 static GLuint upload(struct geometry *geometry, const void *data, size_t size)
@@ -31,15 +32,18 @@ static void init(struct geometry *geometry, size_t vertex_count,
     *geometry = (struct geometry){.vertex_count = vertex_count,
                                   .batch_count = batch_count,
                                   .batches = memory_alloc(batch_count, sizeof *batches)};
-    memcpy(geometry->batches, batches, batch_count * sizeof *batches);
+    for (size_t i = 0; i < batch_count; i++)
+        geometry->batches[i] = batches[i];
     for (size_t i = 0; i < ATTRIBUTE_COUNT; i++)
         if (arrays[i])
             geometry->buffers[i] = upload(geometry, arrays[i], vertex_count * layouts[i].size);
 }
 
-void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh)
+void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh, const struct mesh *rest)
 {
-    const void *arrays[ATTRIBUTE_COUNT] = {mesh->positions, mesh->normals, mesh->colors, mesh->uvs};
+    const void *arrays[ATTRIBUTE_COUNT] = {
+        mesh->positions, mesh->normals, mesh->colors,
+        mesh->uvs, [ATTRIBUTE_REST] = rest ? rest->positions : NULL};
     init(geometry, mesh->vertex_count, arrays, mesh->batches, mesh->batch_count);
     geometry->indices = upload(geometry, mesh->indices, mesh->index_count * sizeof *mesh->indices);
     geometry->classes = upload(geometry, NULL, mesh->vertex_count * sizeof(struct classification));
@@ -47,8 +51,9 @@ void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh)
 
 void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces)
 {
-    const void *arrays[ATTRIBUTE_COUNT] = {pieces->positions, pieces->normals, pieces->colors,
-                                           pieces->uvs,       pieces->ranks,   pieces->folds};
+    const void *arrays[ATTRIBUTE_COUNT] = {pieces->positions,     pieces->normals, pieces->colors,
+                                           pieces->uvs,           pieces->ranks,   pieces->folds,
+                                           pieces->rest_positions};
     init(geometry, pieces->corner_count, arrays, pieces->batches, pieces->batch_count);
     geometry->classes =
         upload(geometry, NULL, pieces->corner_count / 3 * sizeof(struct classification));
@@ -80,10 +85,18 @@ static void bind_attribute(GLuint location, enum attribute attribute, GLuint buf
                              attribute == ATTRIBUTE_COLOR, 0);
 }
 
+static GLuint buffer_of(const struct geometry *geometry, enum attribute attribute)
+{
+    GLuint buffer = geometry->buffers[attribute];
+    return attribute == ATTRIBUTE_REST && !buffer ? geometry->buffers[ATTRIBUTE_POSITION] : buffer;
+}
+
 void geometry_bind(const struct geometry *geometry)
 {
     for (GLuint i = 0; i < ATTRIBUTE_COUNT; i++)
-        bind_attribute(i, i, geometry->buffers[i], layouts[i].size, 0);
+        bind_attribute(i, i, buffer_of(geometry, i), layouts[i].size, 0);
+    for (GLuint i = ATTRIBUTE_COUNT; i < ATTRIBUTE_REST + 3; i++)
+        glDisableVertexAttribArray(i);
     if (geometry->indices)
         bind_attribute(ATTRIBUTE_MARK, ATTRIBUTE_MARK, geometry->classes,
                        sizeof(struct classification), offsetof(struct classification, kept));
@@ -96,9 +109,12 @@ const struct classification *geometry_classify(const struct geometry *geometry)
     size_t count = geometry->vertex_count / corners;
     for (GLuint i = 0; i < ATTRIBUTE_COUNT; i++)
         glDisableVertexAttribArray(i);
-    for (GLuint i = 0; i < 3; i++)
-        bind_attribute(i, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_POSITION], corners * size,
-                       (size_t)(i % corners) * size);
+    for (GLuint i = 0; i < 3; i++) {
+        size_t offset = (size_t)(i % corners) * size;
+        bind_attribute(i, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_POSITION], corners * size, offset);
+        bind_attribute(ATTRIBUTE_REST + i, ATTRIBUTE_REST, buffer_of(geometry, ATTRIBUTE_REST),
+                       corners * size, offset);
+    }
     bind_attribute(ATTRIBUTE_RANK, ATTRIBUTE_RANK, buffers[ATTRIBUTE_RANK],
                    corners * layouts[ATTRIBUTE_RANK].size, 0);
 

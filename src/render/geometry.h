@@ -13,6 +13,7 @@ enum attribute {
     ATTRIBUTE_UV,
     ATTRIBUTE_RANK,
     ATTRIBUTE_MARK,
+    ATTRIBUTE_REST, /* The position in the rest pose. Without a buffer, it is the position. */
     ATTRIBUTE_COUNT,
 };
 
@@ -31,7 +32,9 @@ struct geometry {
     struct mesh_batch *batches;
 };
 
-void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh);
+/* `rest` is the same mesh in its rest pose, or NULL. */
+void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh,
+                        const struct mesh *rest);
 void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces);
 void geometry_finish(struct geometry *geometry);
 

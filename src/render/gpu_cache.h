@@ -10,13 +10,35 @@ struct gpu_cache {
     struct gpu_cache_entry *newest;
 };
 
-/* These upload on first use. What they return lasts until gpu_cache_trim or gpu_cache_forget.
- * `drawn` is left pointing at the vertices and indices that the geometry holds. */
-const struct geometry *gpu_cache_mesh(struct gpu_cache *cache, uint64_t id, const struct mesh *mesh,
-                                      size_t level, const struct mesh **drawn);
-const struct geometry *gpu_cache_pieces(struct gpu_cache *cache, uint64_t id,
-                                        const struct mesh *mesh, double cell_size, bool folds);
-struct textures *gpu_cache_textures(struct gpu_cache *cache, uint64_t id);
+enum gpu_cache_kind {
+    CACHED_REST,    /* mesh: a chunk at rest. */
+    CACHED_SURFACE, /* geometry, and the mesh too if it is a level of detail. */
+    CACHED_PIECES,  /* geometry, or for a clip the pieces at rest. */
+    CACHED_FOLDED_PIECES,
+    CACHED_TEXTURES,
+};
+
+struct gpu_cache_key {
+    uint64_t id;
+    enum gpu_cache_kind kind;
+    uint32_t part, clip, chunk;
+    double size; /* The level of detail, or the size of the cells. */
+};
+
+/* It owns what its kind has. The rest is empty. */
+struct gpu_cache_entry {
+    struct gpu_cache_key key;
+    struct geometry geometry;
+    struct mesh mesh;
+    struct pieces pieces;
+    struct textures textures;
+    struct gpu_cache_entry *older;
+};
+
+/* Finds an entry, or adds an empty one for the caller to fill, and then sets `added`. It lasts
+ * until gpu_cache_trim or gpu_cache_forget. */
+struct gpu_cache_entry *gpu_cache_get(struct gpu_cache *cache, struct gpu_cache_key key,
+                                      bool *added);
 
 /* Drops the oldest until the rest are within the budget. */
 void gpu_cache_trim(struct gpu_cache *cache);

@@ -17,9 +17,10 @@ static GLuint create_texture(void)
 
 static void bake(GLuint program, GLuint texture, const struct matcap_key *key)
 {
-    GLint before;
+    GLint before, viewport[4];
     GLuint framebuffer;
     glGetIntegerv(GL_FRAMEBUFFER_BINDING, &before);
+    glGetIntegerv(GL_VIEWPORT, viewport);
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
     glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0);
@@ -34,6 +35,7 @@ static void bake(GLuint program, GLuint texture, const struct matcap_key *key)
     glDrawArrays(GL_TRIANGLES, 0, 3);
     device_flush();
     glBindFramebuffer(GL_FRAMEBUFFER, (GLuint)before);
+    glViewport(viewport[0], viewport[1], viewport[2], viewport[3]);
     glDeleteFramebuffers(1, &framebuffer);
 }
 

@@ -4,7 +4,7 @@
 
 #include "render/programs.h"
 
-enum { MATCAP_COUNT = 16, MATCAP_UNIT = 5 };
+enum { MATCAP_COUNT = 20, MATCAP_UNIT = 5 };
 
 struct matcap_key {
     float color[3], metallic, roughness, exposure;
@@ -17,7 +17,7 @@ struct matcaps {
 };
 
 /* Finds a matcap, or bakes it in place of the least recently used. Returns 0 on failure. Changes
- * GL's state, except for the framebuffer binding. */
+ * GL's state, except for the framebuffer binding and the viewport. */
 GLuint matcaps_get(struct matcaps *matcaps, struct programs *programs, const struct matcap_key *key,
                    struct error *err);
 void matcaps_finish(struct matcaps *matcaps);

@@ -2,19 +2,22 @@
 
 #include <malloc.h>
 
+#include "asset/demo.h"
 #include "base/clock.h"
 #include "base/embedded.h"
 #include "base/macros.h"
 #include "base/memory.h"
-#include "mesh/demo.h"
 #include "render/device.h"
 #include "render/draw_list.h"
 #include "render/effect_bounds.h"
 #include "render/export.h"
+#include "render/extent.h"
 #include "render/picture.h"
 #include "scene/view.h"
 
 #define HEAVY_MS 50
+
+enum { MAX_EFFECT_POSES = 16 }; /* In which an effect's pieces are measured. */
 
 /* The buffers of a frame with more bytes of pixels than this are freed after it. */
 #define LARGE_BYTES (32 * MIB)
@@ -57,36 +60,81 @@ static bool write_picture(struct renderer *renderer, const struct frame_state *s
     return ok;
 }
 
-static bool write_geometry(const struct frame_state *state, bool bounds, struct blob *part,
-                           struct frame_times *times, struct error *err)
+static bool write_export(const struct frame_state *state, struct blob *part,
+                         struct frame_times *times, struct error *err)
 {
     double mark_ms = clock_now_ms();
-    bool ok = bounds                               ? effect_bounds_write(state, part, err)
-              : state->scene->format == FORMAT_GLB ? export_glb(state, part, err)
-                                                   : export_stl(state, part, err);
+    bool ok = state->scene->format == FORMAT_GLB ? export_glb(state, part, err)
+                                                 : export_stl(state, part, err);
     times->draw_ms = clock_lap_ms(&mark_ms);
     return ok;
 }
 
-bool renderer_run(struct renderer *renderer, const struct frame *frame, const struct mesh *meshes,
-                  struct blob *part, struct frame_times *times, struct error *err)
+/* Poses the models and chooses the draws. Needs end_frame even after a failure. */
+static bool begin_frame(struct renderer *renderer, struct frame_state *state,
+                        const struct frame *frame, const struct asset *assets, struct error *err)
+{
+    frame_state_init(state, &renderer->context, &renderer->catalog->effects[frame->scene.effect],
+                     frame, assets);
+    return draw_list_begin(state, err);
+}
+
+static void end_frame(struct frame_state *state)
+{
+    draw_list_end(state);
+    frame_state_finish(state);
+}
+
+static bool write_file(struct renderer *renderer, const struct frame *frame,
+                       const struct asset *assets, struct blob *part, struct frame_times *times,
+                       struct error *err)
 {
     double mark_ms = clock_now_ms();
     struct frame_state state;
-    const struct effect *effect = &renderer->catalog->effects[frame->scene.effect];
-    frame_state_init(&state, &renderer->context, effect, frame, meshes);
-    bool ok = draw_list_build(&state, err);
-    *times = (struct frame_times){.load_ms = clock_lap_ms(&mark_ms)};
+    bool ok = begin_frame(renderer, &state, frame, assets, err);
+    times->load_ms = clock_lap_ms(&mark_ms);
+    ok = ok &&
+         (state.is_picture ? write_picture(renderer, &state, &frame->encoding, part, times, err)
+                           : write_export(&state, part, times, err));
+    end_frame(&state);
+    return ok;
+}
 
+static bool write_effect_bounds(struct renderer *renderer, const struct frame *frame,
+                                const struct asset *assets, struct blob *part, struct error *err)
+{
+    struct set hull = {0};
+    struct frame moment = *frame;
+    size_t count = MIN(frame->time_count, MAX_EFFECT_POSES);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        struct frame_state state;
+        moment.scene.time = extent_time(frame, i, count);
+        ok = begin_frame(renderer, &state, &moment, assets, err) &&
+             effect_bounds_add(&state, &hull, err);
+        end_frame(&state);
+    }
+    ok = ok && blob_write(part, hull.items.data, hull.items.size, err);
+    set_finish(&hull);
+    return ok;
+}
+
+bool renderer_run(struct renderer *renderer, const struct frame *frame, const struct asset *assets,
+                  struct blob *part, struct frame_times *times, struct error *err)
+{
+    double mark_ms = clock_now_ms();
+    *times = (struct frame_times){0};
     *part = (struct blob){0};
-    ok = ok && blob_begin(part, BLOB_IN_MEMORY, err) &&
-         (frame->bounds_only || scene_exports_geometry(&frame->scene)
-              ? write_geometry(&state, frame->bounds_only, part, times, err)
-              : write_picture(renderer, &state, &frame->encoding, part, times, err));
+    bool ok =
+        blob_begin(part, BLOB_IN_MEMORY, err) &&
+        (frame->kind == FRAME_FILE     ? write_file(renderer, frame, assets, part, times, err)
+         : frame->kind == FRAME_EXTENT ? extent_write(frame, assets, part, err)
+                                       : write_effect_bounds(renderer, frame, assets, part, err));
+    if (frame->kind != FRAME_FILE)
+        times->load_ms = clock_lap_ms(&mark_ms);
     ok = device_check(err) && ok && blob_seal(part, err);
     if (!ok)
         blob_finish(part);
-    frame_state_finish(&state);
     if (renderer->pixels.capacity > LARGE_BYTES) {
         buffer_finish(&renderer->pixels);
         buffer_finish(&renderer->encoded);
@@ -113,14 +161,17 @@ void renderer_forget(struct renderer *renderer, uint64_t mesh_id)
 #define WARM_UP_CELL_SIZE "0.2"
 enum { WARM_UP_SIDE = 16 };
 
-static struct frame warm_up_frame(const struct catalog *catalog, int index, const struct mesh *mesh)
+static struct frame warm_up_frame(const struct catalog *catalog, int index,
+                                  const struct asset *asset)
 {
     const struct effect *effect = &catalog->effects[index];
     struct frame frame = {.encoding = {.width = WARM_UP_SIDE, .height = WARM_UP_SIDE, .frames = 1},
+                          .rest = asset->info->whole,
+                          .time_count = 1,
                           .mesh_count = 1,
                           .mesh_ids = {WARM_UP_ID}};
     struct scene *scene = &frame.scene;
-    param_store_defaults(scene_fields, scene);
+    scene_init(scene);
     param_store_defaults(effect_params(effect), &scene->params);
     const struct param *cell_size = param_find(effect_params(effect), "cell_size");
     if (cell_size)
@@ -128,71 +179,75 @@ static struct frame warm_up_frame(const struct catalog *catalog, int index, cons
     scene->effect = index;
     scene->glow = effect->glow;
     scene->width = scene->height = WARM_UP_SIDE;
-    scene->camera.eye = view_to_file(scene, mesh->info, (struct vec){1, 1, 4});
-    scene->camera.target = mesh->info->centre;
+    scene->camera.eye = view_to_file(scene, &frame.rest, (struct vec){1, 1, 4});
+    scene->camera.target = frame.rest.centre;
     return frame;
 }
 
-static bool draw_once(struct renderer *renderer, const struct frame *frame, const struct mesh *mesh,
-                      struct error *err)
+static bool draw_once(struct renderer *renderer, const struct frame *frame,
+                      const struct asset *asset, struct error *err)
 {
     struct blob part;
-    bool ok = renderer_run(renderer, frame, mesh, &part, &(struct frame_times){0}, err);
+    bool ok = renderer_run(renderer, frame, asset, &part, &(struct frame_times){0}, err);
     blob_finish(&part);
     return ok;
 }
 
 static bool warm_effects(struct renderer *renderer, const struct catalog *catalog,
-                         const struct mesh *mesh, struct error *err)
+                         const struct asset *asset, struct error *err)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < catalog->count; i++) {
-        struct frame frame = warm_up_frame(catalog, (int)i, mesh);
-        ok = draw_once(renderer, &frame, mesh, err);
-        frame.bounds_only = true;
-        ok = ok && (!catalog->effects[i].fullest || draw_once(renderer, &frame, mesh, err));
+        struct frame frame = warm_up_frame(catalog, (int)i, asset);
+        ok = draw_once(renderer, &frame, asset, err);
+        frame.kind = FRAME_EFFECT_BOUNDS;
+        ok = ok && (!catalog->effects[i].fullest || draw_once(renderer, &frame, asset, err));
     }
     return ok;
 }
 
 static bool warm_materials(struct renderer *renderer, const struct catalog *catalog,
-                           struct mesh mesh, struct error *err)
+                           struct asset asset, struct error *err)
 {
-    struct frame plain = warm_up_frame(catalog, 0, &mesh), glossy = plain, unlit = plain;
+    struct frame plain = warm_up_frame(catalog, 0, &asset), glossy = plain, unlit = plain;
     glossy.scene.material.roughness = 0;
     unlit.scene.lighting = LIGHTING_UNLIT;
-    bool ok = draw_once(renderer, &glossy, &mesh, err) && draw_once(renderer, &unlit, &mesh, err);
+    bool ok = draw_once(renderer, &glossy, &asset, err) && draw_once(renderer, &unlit, &asset, err);
 
+    struct mesh mesh = *asset.meshes;
+    asset.meshes = &mesh;
     void *zeros = memory_alloc(mesh.vertex_count, sizeof *mesh.uvs);
     renderer_forget(renderer, WARM_UP_ID);
     mesh.colors = zeros;
-    ok = ok && draw_once(renderer, &plain, &mesh, err);
+    ok = ok && draw_once(renderer, &plain, &asset, err);
 
     struct mesh_material textured = mesh_default_material;
     textured.maps[MAP_BASE_COLOR].texture = 1;
     renderer_forget(renderer, WARM_UP_ID);
     mesh.colors = NULL;
     mesh.uvs = zeros;
-    mesh.texels = zeros;
-    mesh.materials = &textured;
-    mesh.textures = &(struct mesh_texture){2, 2, 0};
-    mesh.texture_count = 1;
-    ok = ok && draw_once(renderer, &plain, &mesh, err);
+    asset.texels = zeros;
+    asset.materials = &textured;
+    asset.material_count = 1;
+    asset.textures = &(struct mesh_texture){2, 2, 0};
+    asset.texture_count = 1;
+    ok = ok && draw_once(renderer, &plain, &asset, err);
     free(zeros);
     return ok;
 }
 
 static bool warm_up(struct renderer *renderer, const struct catalog *catalog, struct error *err)
 {
-    struct blob flat;
-    struct mesh mesh;
-    if (!demo_build(DEMO_SPHERE, &flat, err))
+    struct blob blob;
+    struct asset asset;
+    if (!demo_build(DEMO_SPHERE, &blob, err))
         return false;
-    mesh_view(&mesh, &flat);
-    bool ok =
-        warm_effects(renderer, catalog, &mesh, err) && warm_materials(renderer, catalog, mesh, err);
+    asset_view(&asset, &blob);
+    bool ok = warm_effects(renderer, catalog, &asset, err) &&
+              warm_materials(renderer, catalog, asset, err);
     renderer_forget(renderer, WARM_UP_ID);
-    blob_finish(&flat);
+    asset_finish(&asset);
+    blob_finish(&blob);
     return ok;
 }
 
@@ -214,7 +269,6 @@ static bool set_up(struct renderer *renderer, struct error *err)
     const struct embedded_file *cut = embedded_find("shaders/lib/cut.glsl");
     glGenVertexArrays(1, &renderer->vertex_array);
     glBindVertexArray(renderer->vertex_array);
-    glGenBuffers(1, &renderer->context.element_buffer);
     glDisable(GL_DITHER);
     target_bind(&renderer->target, 1, 1, false); /* Even a capture needs a framebuffer. */
     return effect_init(&renderer->context.cut, cut->path, cut->text, err);

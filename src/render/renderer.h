@@ -1,4 +1,4 @@
-/* Draws and encodes frames of flat meshes. A process has one, used by the thread that made it. */
+/* Draws and encodes frames of assets. A process has one, used by the thread that made it. */
 #pragma once
 
 #include "effect/catalog.h"
@@ -19,9 +19,9 @@ struct renderer *renderer_create(const struct catalog *catalog, const struct ren
                                  struct error *err);
 void renderer_destroy(struct renderer *renderer);
 
-/* Makes a frame's sealed part, which the caller finishes; see image.h. `meshes` has
+/* Makes a frame's sealed part, which the caller finishes; see image.h. `assets` has
  * frame->mesh_count views, borrowed for the call. */
-bool renderer_run(struct renderer *renderer, const struct frame *frame, const struct mesh *meshes,
+bool renderer_run(struct renderer *renderer, const struct frame *frame, const struct asset *assets,
                   struct blob *part, struct frame_times *times, struct error *err);
 
 /* Returns a slow frame's freed memory to the system. Call it after the frame has been sent. */

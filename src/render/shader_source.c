@@ -74,7 +74,7 @@ static void write_definitions(const struct shader_key *key, enum shader_stage st
         for (size_t i = 0; i < effect->pass_count; i++)
             buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);
         if (effect->surface == SURFACE_CUT)
-            buffer_printf(out, "#define CUT\n");
+            buffer_printf(out, "#define CUT_AT %s\n", effect->anchored ? "rest_m" : "m");
     }
 }
 

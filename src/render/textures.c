@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "render/device.h"
 
-static void upload(struct textures *textures, const struct mesh *mesh,
+static void upload(struct textures *textures, const struct asset *asset,
                    const struct mesh_texture *texture, bool color)
 {
     GLsizei width = (GLsizei)texture->width, height = (GLsizei)texture->height;
@@ -12,7 +12,7 @@ static void upload(struct textures *textures, const struct mesh *mesh,
     device_flush();
     glTexStorage2D(GL_TEXTURE_2D, levels, color ? GL_SRGB8_ALPHA8 : GL_RGBA8, width, height);
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, width, height, GL_RGBA, GL_UNSIGNED_BYTE,
-                    mesh->texels + texture->first_texel);
+                    asset->texels + texture->first_texel);
     /* A level at a time, since each is a scene of its own. */
     for (GLint level = 0; level + 1 < levels; level++) {
         glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, level);
@@ -24,11 +24,11 @@ static void upload(struct textures *textures, const struct mesh *mesh,
     textures->bytes += (size_t)width * (size_t)height * 16 / 3;
 }
 
-static void bind(struct textures *textures, const struct mesh *mesh, const struct mesh_map *map,
+static void bind(struct textures *textures, const struct asset *asset, const struct mesh_map *map,
                  bool color)
 {
     if (!textures->names) {
-        textures->count = 2 * mesh->texture_count;
+        textures->count = 2 * asset->texture_count;
         textures->names = memory_alloc(textures->count, sizeof *textures->names);
         glGenSamplers(MAP_COUNT, textures->samplers);
     }
@@ -38,7 +38,7 @@ static void bind(struct textures *textures, const struct mesh *mesh, const struc
         glGenTextures(1, name);
     glBindTexture(GL_TEXTURE_2D, *name);
     if (fresh)
-        upload(textures, mesh, &mesh->textures[map->texture - 1], color);
+        upload(textures, asset, &asset->textures[map->texture - 1], color);
 }
 
 static void set_sampler(GLuint sampler, const struct mesh_map *map)
@@ -53,13 +53,13 @@ static void set_sampler(GLuint sampler, const struct mesh_map *map)
     glSamplerParameteri(sampler, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_NEAREST);
 }
 
-void textures_bind(struct textures *textures, const struct mesh *mesh,
+void textures_bind(struct textures *textures, const struct asset *asset,
                    const struct mesh_material *material)
 {
     for (GLenum kind = 0; kind < MAP_COUNT; kind++) {
         if (material->maps[kind].texture) {
             glActiveTexture(GL_TEXTURE0 + kind);
-            bind(textures, mesh, &material->maps[kind],
+            bind(textures, asset, &material->maps[kind],
                  kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE);
             set_sampler(textures->samplers[kind], &material->maps[kind]);
             glBindSampler(kind, textures->samplers[kind]);

@@ -80,6 +80,14 @@ static void set_effect(GLuint program, const struct frame_state *state)
                  (GLuint)((uint64_t)scene->seed * 0x9e3779b97f4a7c15U >> 32));
 }
 
+/* Half of the box about the origin that holds a model, in the pose that the effect sweeps. */
+static struct vec swept_extent(const struct frame_state *state, size_t index)
+{
+    const struct instance *instance = &state->instances[index];
+    return state->effect->anchored ? instance->rest_extent
+                                   : vec_add(instance->extent, vec_abs(instance->origin));
+}
+
 void uniforms_set_frame(GLuint program, const struct frame_state *state,
                         const struct instance *instance)
 {
@@ -89,8 +97,10 @@ void uniforms_set_frame(GLuint program, const struct frame_state *state,
                 !view->orthographic);
     set_basis(at(program, "u_camera"), &view->axes);
     set_basis(at(program, "u_upright"), &instance->upright);
-    set_vec(at(program, "u_extents[0]"), state->instances[0].extent);
-    set_vec(at(program, "u_extents[1]"), state->instances[state->instance_count - 1].extent);
+    set_vec(at(program, "u_origin"), instance->origin);
+    set_vec(at(program, "u_extents[0]"), swept_extent(state, 0));
+    set_vec(at(program, "u_extents[1]"), swept_extent(state, state->instance_count - 1));
+    glUniform1i(at(program, "u_posed"), instance_is_posed(instance));
     glUniform1i(at(program, "u_second"), instance != state->instances);
     glUniform1f(at(program, "u_pixel"),
                 (float)(2 * view->half_height / (double)state->scene->height));
@@ -111,7 +121,7 @@ void uniforms_set_tile(GLuint program, const struct tile *tile)
     glUniform4f(at(program, "u_sight"), (float)(-slope / tile->samples),
                 (float)(slope / tile->samples), (float)(slope * width / 2),
                 (float)(slope * (tile->y - height / 2)));
-    set_vec(at(program, "u_depth_axis"), view->axes.z);
+    set_vec(at(program, "u_depth_axis"), vec_scale(view->axes.z, 1 / view->radius));
 }
 
 static void set_maps(GLuint program, const struct mesh_material *material)

@@ -19,6 +19,7 @@ static size_t value_size(const struct param *param, const char *value)
     case PARAM_COLOR:
         return sizeof(struct color);
     case PARAM_MESH:
+    case PARAM_NAME:
     case PARAM_TEXT:
         break;
     }

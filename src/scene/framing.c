@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "scene/selection.h"
 #include "scene/view.h"
 
 #define FILL 0.9          /* Of the frame's tighter side. */
@@ -113,7 +114,8 @@ static struct framing fit_orthographic(const struct subject *subject, const doub
     double distance = fmax(half_span(found.sides[0], on_axis) / slopes[0],
                            half_span(found.sides[1], false) / slopes[1]);
     return (struct framing){
-        {on_axis ? 0 : middle(found.sides[0]), middle(found.sides[1]), distance}, 0};
+        .eye = {on_axis ? 0 : middle(found.sides[0]), middle(found.sides[1]), distance},
+        .target_z = 0};
 }
 
 static struct framing fit_perspective(const struct subject *subject, const double limits[2],
@@ -137,8 +139,8 @@ static struct framing fit_perspective(const struct subject *subject, const doubl
         found = find_contacts(subject, slopes);
     }
     return (struct framing){
-        {on_axis ? 0 : middle(found.sides[0]), middle(found.sides[1]), distance},
-        fmin(0, distance - CLEARANCE)};
+        .eye = {on_axis ? 0 : middle(found.sides[0]), middle(found.sides[1]), distance},
+        .target_z = fmin(0, distance - CLEARANCE)};
 }
 
 static double radius_of(const struct subject *subject)
@@ -153,7 +155,8 @@ static struct framing fit_sphere(const struct subject *subject, const double slo
                                  bool orthographic)
 {
     double radius = radius_of(subject), slope = fmin(slopes[0], slopes[1]);
-    return (struct framing){{0, 0, radius / slope * (orthographic ? 1 : hypot(1, slope))}, 0};
+    return (struct framing){.eye = {0, 0, radius / slope * (orthographic ? 1 : hypot(1, slope))},
+                            .target_z = 0};
 }
 
 /* Slides the target along the line of sight onto the axis that `turns` orbits, so that the camera,
@@ -193,45 +196,105 @@ static bool moves_pieces(const struct track *track, const struct effect *effect)
             !json_object_get(effect->fullest, track->param.name));
 }
 
-bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_info *info,
+/* Whether the camera is fitted to the model, and not placed by the request or the file. */
+static bool is_automatic(const struct timeline *timeline)
+{
+    struct scene first;
+    timeline_scene(timeline, 0, &first);
+    return isnan(first.camera.eye.x) && first.chosen[LIST_CAMERAS] == NO_INDEX &&
+           !scene_exports_geometry(&first);
+}
+
+size_t framing_times(const struct timeline *timeline, const struct asset *asset,
+                     double times[FRAMING_MAX_POSES])
+{
+    uint32_t clip = timeline->scene.chosen[LIST_CLIPS];
+    int64_t frames = clip == NO_INDEX ? 1 : timeline->scene.sequence.frames;
+    size_t count = (size_t)MIN(frames, FRAMING_MAX_POSES);
+    double earliest = INFINITY, latest = -INFINITY;
+    bool has_ground = false;
+    for (size_t i = 0; i < count; i++) {
+        struct scene scene;
+        timeline_scene(timeline, (int64_t)i * (frames - 1) / (int64_t)MAX(count - 1, 1), &scene);
+        times[i] = clip == NO_INDEX ? 0 : scene.time;
+        earliest = fmin(earliest, times[i]);
+        latest = fmax(latest, times[i]);
+        has_ground |= scene.shadow > 0;
+    }
+    /* Samples of a longer sequence could all fall on one moment of the clip as it repeats. */
+    for (size_t i = 0; frames > FRAMING_MAX_POSES && i < count; i++)
+        times[i] = earliest +
+                   fmin(latest - earliest, asset->clips[clip].duration) * (double)i / (double)count;
+    return has_ground || is_automatic(timeline) ? count : 0;
+}
+
+bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_info *rest,
                           struct scene *scene)
 {
     const struct scene *given = &timeline->scene;
-    if (!timeline->effect->fullest || given->camera.fit == FIT_MODEL ||
-        !isnan(given->camera.eye.x) || scene_exports_geometry(given))
+    if (!timeline->effect->fullest || given->camera.fit == FIT_MODEL || !is_automatic(timeline))
         return false;
     for (size_t i = 0; i < timeline->track_count; i++)
         if (moves_pieces(&timeline->tracks[i], timeline->effect))
             return false;
-    memset(scene, 0, sizeof *scene);
-    param_store_defaults(scene_fields, scene);
+    scene_init(scene);
+    scene->chosen[LIST_PARTS] = given->chosen[LIST_PARTS];
+    scene->chosen[LIST_CLIPS] = given->chosen[LIST_CLIPS];
     scene->effect = given->effect;
     scene->params = given->params;
     scene->seed = given->seed;
     scene->up = given->up;
-    scene->camera.eye = view_to_file(scene, info, (struct vec){0, 0, 4});
-    scene->camera.target = info->centre;
+    scene->camera.eye = view_to_file(scene, rest, (struct vec){0, 0, 4});
+    scene->camera.target = rest->centre;
     return effect_make_fullest(timeline->effect, &scene->params, &(struct error){0});
 }
 
-struct framing framing_fit(const struct timeline *timeline, const struct mesh *const *meshes,
-                           size_t mesh_count, const struct buffer *bounds)
+/* The centre of the box that holds the subject's points. */
+static struct vec find_centre(const struct subject *subject, double *lowest)
 {
+    const struct vec *points = BUFFER_ITEMS(&subject->points, struct vec);
+    struct vec min = points[0], max = points[0];
+    for (size_t i = 1; i < BUFFER_COUNT(&subject->points, struct vec); i++) {
+        min = vec_min(min, points[i]);
+        max = vec_max(max, points[i]);
+    }
+    *lowest = min.y;
+    return vec_mix(min, max, 0.5);
+}
+
+struct framing framing_fit(const struct timeline *timeline, const struct extent *extents,
+                           size_t count, const struct buffer *bounds)
+{
+    const struct mesh_info *rest = &extents[0].rest;
     struct subject subject = {.slope = INFINITY};
-    for (size_t i = 0; i < mesh_count; i++)
-        add_points(&subject, view_upright(&timeline->scene, meshes[i]->info), meshes[i]->hull,
-                   meshes[i]->hull_count);
+    for (size_t i = 0; i < count; i++)
+        add_points(&subject, view_upright(&timeline->scene, &extents[i].rest), extents[i].hull,
+                   extents[i].hull_count);
+    if (subject.points.size == 0)
+        *BUFFER_PUSH(&subject.points, struct vec) = (struct vec){0};
+
+    /* A clip can take the model far from where it rests, so the camera orbits the motion. */
+    double ground;
+    struct vec pivot = find_centre(&subject, &ground);
+    if (timeline->scene.chosen[LIST_CLIPS] == NO_INDEX)
+        pivot = (struct vec){0};
+
     int64_t frames = timeline->scene.sequence.frames, samples = MIN(frames, MAX_SAMPLED_FRAMES);
     for (int64_t i = 0; i < samples; i++)
-        add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), meshes[0]->info);
-
+        add_frame(&subject, timeline, i * (frames - 1) / MAX(samples - 1, 1), rest);
     if (bounds) {
-        add_points(&subject, view_upright(&timeline->scene, meshes[0]->info),
-                   (const void *)bounds->data, bounds->size / sizeof(float[3]));
+        add_points(&subject, view_upright(&timeline->scene, rest), (const void *)bounds->data,
+                   bounds->size / sizeof(float[3]));
         subject.reach = 0;
     }
+    struct vec *points = BUFFER_ITEMS(&subject.points, struct vec);
+    for (size_t i = 0; i < BUFFER_COUNT(&subject.points, struct vec); i++)
+        points[i] = vec_sub(points[i], pivot);
 
     struct framing framing = fit(&subject, &timeline->scene);
+    framing.pivot = pivot;
+    framing.ground = ground;
+    framing.rest = *rest;
     if (timeline->scene.camera.projection == PROJECTION_ORTHOGRAPHIC) {
         /* Only their distance sets the scale, so eye and target can back out of the model. */
         double retreat = fmax(radius_of(&subject) + CLEARANCE - framing.eye.z, 0);
@@ -258,9 +321,12 @@ static void orbit_exact(struct scene *scene, const struct mesh_info *info, doubl
 }
 
 void framing_scene(const struct framing *framing, const struct timeline *timeline, int64_t index,
-                   const struct mesh_info *info, struct scene *scene)
+                   const struct asset *asset, struct scene *scene)
 {
+    const struct mesh_info *info = &framing->rest;
     timeline_scene(timeline, index, scene);
+    if (scene->chosen[LIST_CAMERAS] != NO_INDEX)
+        selection_aim_camera(scene, asset, info);
     double orbit_degrees = timeline_orbit(timeline, index);
     if (!isnan(scene->camera.eye.x)) {
         orbit_exact(scene, info, orbit_degrees);
@@ -268,6 +334,8 @@ void framing_scene(const struct framing *framing, const struct timeline *timelin
     }
     struct basis orientation = orientation_of(&scene->camera, orbit_degrees);
     struct vec target = {framing->eye.x, framing->eye.y, framing->target_z};
-    scene->camera.eye = view_to_file(scene, info, basis_leave(&orientation, framing->eye));
-    scene->camera.target = view_to_file(scene, info, basis_leave(&orientation, target));
+    scene->camera.eye =
+        view_to_file(scene, info, vec_add(framing->pivot, basis_leave(&orientation, framing->eye)));
+    scene->camera.target =
+        view_to_file(scene, info, vec_add(framing->pivot, basis_leave(&orientation, target)));
 }

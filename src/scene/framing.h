@@ -9,21 +9,38 @@
 /* The most meshes in a scene: its own, and one that its effect names. */
 enum { SCENE_MAX_MESHES = 2 };
 
-/* Along the camera's own axes, in effect space. */
-struct framing {
-    struct vec eye;
-    double target_z;
+enum { FRAMING_MAX_POSES = 256 };
+
+/* The space that a model takes up over a whole timeline. */
+struct extent {
+    struct mesh_info rest; /* Of the chosen part, in the chosen clip's rest pose. */
+    size_t hull_count;
+    const float (*hull)[3]; /* In the unit space of `rest`. */
 };
+
+/* All but `rest` is in the effect space of the rest pose. */
+struct framing {
+    struct vec eye;  /* From the pivot, along the camera's own axes, */
+    double target_z; /* as is this. */
+    struct vec pivot;
+    double ground; /* The height of the lowest point. */
+    struct mesh_info rest;
+};
+
+/* Writes the moments at which framing needs the model's pose, and returns how many there are. */
+size_t framing_times(const struct timeline *timeline, const struct asset *asset,
+                     double times[FRAMING_MAX_POSES]);
 
 /* Whether the effect's pieces should be measured first, and if so, in what scene. That scene
  * depends on nothing but what moves the pieces, so it can be the key of a cache. */
-bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_info *info,
+bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_info *rest,
                           struct scene *scene);
 
-/* The first mesh is the scene's own. `bounds` holds float[3] in its unit space, or is NULL. */
-struct framing framing_fit(const struct timeline *timeline, const struct mesh *const *meshes,
-                           size_t mesh_count, const struct buffer *bounds);
+/* The first extent is of the scene's own mesh. `bounds` holds float[3] in its unit space, or is
+ * NULL. */
+struct framing framing_fit(const struct timeline *timeline, const struct extent *extents,
+                           size_t count, const struct buffer *bounds);
 
 /* The scene at frame `index`, with an exact eye and target. */
 void framing_scene(const struct framing *framing, const struct timeline *timeline, int64_t index,
-                   const struct mesh_info *info, struct scene *scene);
+                   const struct asset *asset, struct scene *scene);

@@ -8,6 +8,10 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "image/h264.h"
+#include "scene/selection.h"
+
+/* Stands for sequence.frames until the clip's duration is known. */
+enum { FRAMES_OF_CLIP = 0 };
 
 static bool refuse_unknown(const struct effect *effect, const char *name, struct error *err)
 {
@@ -162,6 +166,17 @@ static bool read_showcase_track(struct timeline *timeline, const char *name, con
     return track;
 }
 
+/* A clip keeps its own pace and length, and neither it nor the file's camera is turned for show. */
+static bool overrides_showcase(const struct fields *fields, const struct scene *scene,
+                               const char *name)
+{
+    bool has_clip = scene->names[LIST_CLIPS][0];
+    if (strcmp(name, "sequence.turns") == 0 || text_starts_with(name, "camera."))
+        return has_clip || scene->names[LIST_CAMERAS][0] || fields_has(fields, name);
+    return fields_has(fields, name) ||
+           (has_clip && (strcmp(name, "time") == 0 || strcmp(name, "sequence.frames") == 0));
+}
+
 static bool read_showcase(const struct fields *fields, struct timeline *timeline, struct error *err)
 {
     json_t *showcase = (json_t *)timeline->effect->showcase, *value;
@@ -170,14 +185,15 @@ static bool read_showcase(const struct fields *fields, struct timeline *timeline
         char name[64];
         struct param param;
         snprintf(name, sizeof name, "sequence.%s", member);
-        if (fields_has(fields, name) || strcmp(name, ANIMATE_FIELD) == 0)
+        if (overrides_showcase(fields, &timeline->scene, name) || strcmp(name, ANIMATE_FIELD) == 0)
             continue;
         if (!find_field(timeline->effect, name, &param, err) ||
             !param_store(&param, name, value, &timeline->scene, err))
             return false;
     }
     json_object_foreach (json_object_get(showcase, "animate"), member, value)
-        if (!fields_has(fields, member) && !read_showcase_track(timeline, member, value, err))
+        if (!overrides_showcase(fields, &timeline->scene, member) &&
+            !read_showcase_track(timeline, member, value, err))
             return false;
     return true;
 }
@@ -215,6 +231,21 @@ static bool check_camera(const struct timeline *timeline, struct error *err)
     if (vec_length(vec_sub(first.camera.eye, first.camera.target)) == 0)
         return fail(err, ERR_CONFLICT, "camera.eye and camera.target must differ") ||
                fields_blame(err, "camera.target");
+    return true;
+}
+
+static bool check_named_camera(const struct fields *fields, const struct scene *scene,
+                               struct error *err)
+{
+    static const char *const replaced[] = {"camera.yaw", "camera.pitch",      "camera.roll",
+                                           "camera.fit", "camera.projection", "camera.fov",
+                                           "camera.eye", "camera.target"};
+    const json_t *tracks = json_object_get(fields->values, ANIMATE_FIELD);
+    for (size_t i = 0; scene->names[LIST_CAMERAS][0] && i < LENGTH(replaced); i++)
+        if (fields_has(fields, replaced[i]) || json_object_get(tracks, replaced[i]))
+            return fail(err, ERR_CONFLICT, "camera.name sets the whole view; leave it out, or %s",
+                        replaced[i]) ||
+                   fields_blame(err, replaced[i]);
     return true;
 }
 
@@ -269,12 +300,11 @@ static bool check_sequence(const struct timeline *timeline, struct error *err)
     return true;
 }
 
-static bool check_limits(const struct fields *fields, const struct scene *scene,
+/* `length` names the field that sets how many frames are sent. */
+static bool check_limits(const struct scene *scene, const char *length,
                          const struct request_limits *limits, struct error *err)
 {
     const struct sequence *sequence = &scene->sequence;
-    const char *length =
-        fields_has(fields, "sequence.count") ? "sequence.count" : "sequence.frames";
     if (sequence->count > limits->max_frames)
         return fail(err, ERR_LIMIT,
                     "%" PRId64 " frames are past the limit of %" PRId64
@@ -292,29 +322,39 @@ static bool check_limits(const struct fields *fields, const struct scene *scene,
                 megapixels, limits->max_megapixels, length);
 }
 
-static bool check_rules(const struct fields *fields, const struct timeline *timeline,
-                        const struct request_limits *limits, struct error *err)
+/* Fills in and checks what follows from the number of frames. */
+static bool settle_length(struct timeline *timeline, const struct request_limits *limits,
+                          struct error *err)
 {
-    return check_camera(timeline, err) && check_format(timeline, err) &&
-           (timeline->scene.format != FORMAT_MP4 ||
-            check_video_size(fields, &timeline->scene, err)) &&
-           check_sequence(timeline, err) && check_limits(fields, &timeline->scene, limits, err);
+    struct sequence *sequence = &timeline->scene.sequence;
+    const char *length = sequence->count ? "sequence.count" : "sequence.frames";
+    if (sequence->count == 0)
+        sequence->count = MAX(sequence->frames - sequence->start, 1);
+    if (sequence->columns == 0)
+        sequence->columns = (int64_t)ceil(sqrt((double)sequence->count));
+    return check_sequence(timeline, err) && check_limits(&timeline->scene, length, limits, err);
+}
+
+static bool check_rules(const struct fields *fields, const struct timeline *timeline,
+                        struct error *err)
+{
+    const struct scene *scene = &timeline->scene;
+    return check_named_camera(fields, scene, err) && check_camera(timeline, err) &&
+           check_format(timeline, err) &&
+           (scene->format != FORMAT_MP4 || check_video_size(fields, scene, err));
 }
 
 static void fill_implied(const struct fields *fields, struct timeline *timeline)
 {
     struct scene *scene = &timeline->scene;
-    struct sequence *sequence = &scene->sequence;
     if (!fields_has(fields, "height"))
         scene->height = scene->width;
     else if (!fields_has(fields, "width"))
         scene->width = scene->height;
     if (!timeline->is_sequence)
-        sequence->frames = 1;
-    if (sequence->count == 0)
-        sequence->count = MAX(sequence->frames - sequence->start, 1);
-    if (sequence->columns == 0)
-        sequence->columns = (int64_t)ceil(sqrt((double)sequence->count));
+        scene->sequence.frames = 1;
+    else if (scene->names[LIST_CLIPS][0] && !fields_has(fields, "sequence.frames"))
+        scene->sequence.frames = FRAMES_OF_CLIP;
 }
 
 bool request_parse(const struct fields *fields, const struct catalog *catalog,
@@ -322,7 +362,7 @@ bool request_parse(const struct fields *fields, const struct catalog *catalog,
                    struct error *err)
 {
     *timeline = (struct timeline){.is_sequence = fields->sequence};
-    param_store_defaults(scene_fields, &timeline->scene);
+    scene_init(&timeline->scene);
     if (!read_effect(fields, catalog, timeline, err) ||
         !read_fields(fields, fields->values, timeline, err) ||
         !read_fields(fields, fields->texts, timeline, err))
@@ -331,5 +371,46 @@ bool request_parse(const struct fields *fields, const struct catalog *catalog,
     if (!read_motion(fields, timeline, err))
         return false;
     fill_implied(fields, timeline);
-    return check_rules(fields, timeline, limits, err);
+    return check_rules(fields, timeline, err) &&
+           (timeline->scene.sequence.frames == FRAMES_OF_CLIP ||
+            settle_length(timeline, limits, err));
+}
+
+static bool take_clip_length(struct timeline *timeline, const struct asset *asset,
+                             struct error *err)
+{
+    struct sequence *sequence = &timeline->scene.sequence;
+    double duration = asset->clips[timeline->scene.chosen[LIST_CLIPS]].duration;
+    double frames = fmax(round(duration * sequence->fps), 1),
+           most = param_find(scene_fields, "sequence.frames")->max;
+    if (frames > most)
+        return fail(err, ERR_LIMIT,
+                    "the clip lasts %g seconds, which is more than %.0f frames; give "
+                    "sequence.frames",
+                    duration, most) ||
+               fields_blame(err, "sequence.frames");
+    sequence->frames = (int64_t)frames;
+    return true;
+}
+
+bool request_bind(struct timeline *timeline, const struct asset *asset,
+                  const struct request_limits *limits, struct error *err)
+{
+    return selection_bind(&timeline->scene, asset, err) &&
+           (timeline->scene.sequence.frames != FRAMES_OF_CLIP ||
+            (take_clip_length(timeline, asset, err) && settle_length(timeline, limits, err)));
+}
+
+void request_advise_fewer_pieces(const struct timeline *timeline, struct error *err)
+{
+    const struct param *size = effect_cell_param(timeline->effect);
+    if (!size)
+        return;
+    char field[64];
+    size_t length = strlen(err->detail);
+    snprintf(field, sizeof field, PARAMS_PREFIX "%s", size->name);
+    snprintf(err->detail + length, sizeof err->detail - length, "; raise %s%s", field,
+             param_find(effect_params(timeline->effect), "density") ? " or lower params.density"
+                                                                    : "");
+    fields_blame(err, field);
 }

@@ -20,6 +20,14 @@ bool request_parse(const struct fields *fields, const struct catalog *catalog,
                    const struct request_limits *limits, struct timeline *timeline,
                    struct error *err);
 
+/* Completes a timeline with what only the model knows: the indices of the names that it chooses,
+ * and the length of a sequence that plays a clip once. */
+bool request_bind(struct timeline *timeline, const struct asset *asset,
+                  const struct request_limits *limits, struct error *err);
+
+/* Adds to a worker's refusal of too many pieces which of the effect's parameters makes fewer. */
+void request_advise_fewer_pieces(const struct timeline *timeline, struct error *err);
+
 /* Validates each effect's showcase, which is written in a request's fields. */
 bool request_check_showcases(const struct catalog *catalog, struct error *err);
 

@@ -1,5 +1,7 @@
 #include "scene/scene.h"
 
+#include <string.h>
+
 #include "base/macros.h"
 
 #define S struct scene
@@ -18,12 +20,19 @@ static const struct param fields[] = {
     {"mesh", MESH(S, mesh), NULL, "The name of a stored mesh, or of a demo."},
     {"version", TEXT(S, version), NULL, "The mesh's hash; the reply is 404 if it has another."},
     {"strict", BOOLEAN(S, strict), "false", "Turns the model's warnings into a 422."},
+    {"part", NAME(S, names[LIST_PARTS]), NULL, "Draws this part alone, as if it were the model."},
+    {"variant", NAME(S, names[LIST_VARIANTS]), NULL,
+     "One of the file's variants of its materials."},
+    {"clip", NAME(S, names[LIST_CLIPS]), NULL,
+     "Poses the model at `time` in this animation, which repeats."},
     {"time", NUMBER(S, time, -1e9, 1e9), "0", "Seconds."},
     {"seed", INTEGER(S, seed, -FAR, FAR), "0", "All randomness derives from it."},
     {"up", CHOICE(S, up, ups), "auto",
      "The model's up axis. auto is what the file declares, else z for STL and 3MF and y for the "
      "rest."},
 
+    {"camera.name", NAME(S, names[LIST_CAMERAS]), NULL,
+     "One of the file's own cameras, which follows `clip`."},
     {"camera.yaw", NUMBER(S, camera.yaw, -36000, 36000), "30",
      "Degrees. At 0 the camera sees the front; more moves it toward +X."},
     {"camera.pitch", NUMBER(S, camera.pitch, -90, 90), "20", "Degrees above the horizon."},
@@ -48,6 +57,8 @@ static const struct param fields[] = {
      "Replaces the file's colours, textures and vertex colours."},
     {"material.metallic", NUMBER(S, material.metallic, 0, 1), NULL, "Replaces the file's."},
     {"material.roughness", NUMBER(S, material.roughness, 0, 1), NULL, "Replaces the file's."},
+    {"material.only", NAME(S, names[LIST_MATERIALS]), NULL,
+     "Limits the other material fields to this material of the file."},
     {"lighting", CHOICE(S, lighting, lightings), "studio",
      "With unlit, base colours reach the image unchanged; emission is still added."},
     {"exposure", NUMBER(S, exposure, 0, 16), "1", "Multiplies all light."},
@@ -63,7 +74,7 @@ static const struct param fields[] = {
      "Of jpeg, webp and mp4; at 100, webp is lossless."},
 
     {"sequence.frames", INTEGER(S, sequence.frames, 1, 100000), "48",
-     "The length of the whole sequence."},
+     "The length of the whole sequence; with `clip`, by default once through it."},
     {"sequence.fps", NUMBER(S, sequence.fps, 0.1, 240), "24",
      "Frames a second; frame i has the time time + i / fps."},
     {"sequence.turns", NUMBER(S, sequence.turns, -100, 100), "0",
@@ -79,6 +90,14 @@ static const struct param fields[] = {
 };
 
 const struct param_table scene_fields = {fields, LENGTH(fields)};
+
+void scene_init(struct scene *scene)
+{
+    memset(scene, 0, sizeof *scene);
+    param_store_defaults(scene_fields, scene);
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        scene->chosen[list] = NO_INDEX;
+}
 
 bool scene_exports_geometry(const struct scene *scene)
 {

@@ -2,8 +2,8 @@
  * worker as it is. A number, vector or colour that is unset holds NAN. */
 #pragma once
 
+#include "asset/asset.h"
 #include "effect/effect.h"
-#include "mesh/mesh.h"
 
 enum { UP_AUTO }; /* The rest are one more than an enum mesh_axis. */
 enum fit { FIT_EFFECT, FIT_MODEL, FIT_SPHERE };
@@ -47,6 +47,12 @@ struct sequence {
 struct scene {
     char mesh[MESH_NAME_SIZE], version[65];
     bool strict;
+
+    /* What the request chooses from each of the first mesh's lists, or "". `chosen` holds the
+     * indices once the request is bound to the mesh, and NO_INDEX for no choice. */
+    char names[LIST_COUNT][ASSET_NAME_SIZE];
+    uint32_t chosen[LIST_COUNT];
+
     int effect; /* Its index in the catalog. */
     struct effect_values params;
     double time;
@@ -67,6 +73,9 @@ struct scene {
 
 /* The request's fields by dotted name, except `effect`, `params` and `sequence.animate`. */
 extern const struct param_table scene_fields;
+
+/* Gives every field its default, and zeroes the rest. */
+void scene_init(struct scene *scene);
 
 /* Whether the reply is triangles and not pixels. */
 bool scene_exports_geometry(const struct scene *scene);

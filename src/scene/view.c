@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Depth covers this far from the model's centre, which leaves room for flying pieces. */
-#define DEPTH_RADIUS 12.0
+/* Depth covers this far beyond the model, which leaves room for flying pieces. */
+#define DEPTH_MARGIN 11.0
 /* The closest near plane at which 24 bits of depth still order the model's far side. */
 #define MIN_NEAR 0.0005
 
@@ -56,6 +56,7 @@ struct view view_of(const struct scene *scene, const struct mesh_info *info)
         .axes = view_axes(backward, camera->roll),
         .eye = eye,
         .orthographic = orthographic,
+        .radius = 1,
         .half_height = orthographic ? slope * fmax(vec_length(backward), 1e-9) : slope,
     };
 }
@@ -106,15 +107,16 @@ static void store_sum(float out[4], struct row a, double a_factor, struct row b,
 static void store_depth(float out[4], const struct view *view, struct row w)
 {
     const struct row one = {.offset = 1};
+    double reach = view->radius + DEPTH_MARGIN;
     if (view->orthographic) {
-        double front = fmin(vec_dot(view->axes.z, view->eye), DEPTH_RADIUS);
+        double front = fmin(vec_dot(view->axes.z, view->eye), reach);
         struct row depth = {vec_scale(view->axes.z, -1), front};
-        store_sum(out, depth, 1 / DEPTH_RADIUS, one, -1);
+        store_sum(out, depth, 1 / reach, one, -1);
         return;
     }
-    double clearance = vec_length(view->eye) - 1;
-    double near = fmax(fmax(MIN_NEAR, 0.05 * clearance), 0.5 * (w.offset - DEPTH_RADIUS));
-    double far = vec_length(view->eye) + DEPTH_RADIUS;
+    double clearance = vec_length(view->eye) - view->radius;
+    double near = fmax(fmax(MIN_NEAR, 0.05 * clearance), 0.5 * (w.offset - reach));
+    double far = vec_length(view->eye) + reach;
     store_sum(out, w, (far + near) / (far - near), one, -2 * far * near / (far - near));
 }
 

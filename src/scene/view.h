@@ -1,6 +1,7 @@
 /* Effect space, and a camera in it.
  *
- * Effect space is a mesh's unit space turned upright: Y up, the front toward +Z. */
+ * Effect space is a mesh's unit space turned upright: Y up, the front toward +Z. For a model in a
+ * pose it keeps the scale of the rest pose, and is centred on the pose's own bounding box. */
 #pragma once
 
 #include "base/buffer.h"
@@ -21,6 +22,7 @@ struct view {
     struct basis axes;
     struct vec eye;
     bool orthographic;
+    double radius; /* The models lie within this of the origin: 1, unless a pose spreads them. */
     double half_height; /* Of the picture: 1 from the eye, or anywhere if orthographic. */
 };
 
@@ -59,7 +61,12 @@ void view_project(const struct tile *tile, float rows[4][4]);
 /* Appends the camera as a query string that gives the same view. */
 void view_describe(const struct camera *camera, struct buffer *out);
 
-static inline double radians(double degrees)
+static inline double radians(double angle)
 {
-    return degrees * (M_PI / 180);
+    return angle * (M_PI / 180);
+}
+
+static inline double degrees(double angle)
+{
+    return angle * (180 / M_PI);
 }

@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "image/muxer.h"
+#include "render/extent.h"
 #include "service/encoder.h"
 #include "service/format.h"
 
@@ -119,17 +120,30 @@ static bool await(struct job *job, struct task *task, struct error *err)
 static struct frame frame_of(const struct job *job)
 {
     struct frame frame = {.encoding = job->encoding, .mesh_count = job->info.mesh_count};
+    frame.rest = job->framing.rest;
+    frame.ground = job->framing.ground;
     for (size_t i = 0; i < frame.mesh_count; i++)
         frame.mesh_ids[i] = job->info.models[i]->id;
     return frame;
 }
 
-static bool measure_effect_bounds(struct job *job, const struct frame *frame, struct buffer *points,
-                                  struct error *err)
+/* The only limits that a worker meets are those on an effect's pieces. */
+static bool collect(struct job *job, struct task *task, struct blob *part, struct error *err)
+{
+    if (pool_collect(task, part, &job->times, err))
+        return true;
+    if (err->code == ERR_LIMIT)
+        request_advise_fewer_pieces(&job->timeline, err);
+    return false;
+}
+
+/* Has a worker measure the first model, unless that has been done before. */
+static bool measure(struct job *job, const struct frame *frame, struct buffer *bytes,
+                    struct error *err)
 {
     char key[DIGEST_SIZE];
     digest_hex(frame, sizeof *frame, key);
-    if (model_recall_bounds(job->info.models[0], key, points))
+    if (model_recall(job->info.models[0], key, bytes))
         return true;
     struct blob part;
     struct task *task = pool_submit(job->service->pool, frame, job->info.models);
@@ -137,29 +151,52 @@ static bool measure_effect_bounds(struct job *job, const struct frame *frame, st
         pool_cancel(job->service->pool, task);
         return false;
     }
-    if (!pool_collect(task, &part, &job->times, err))
+    if (!collect(job, task, &part, err))
         return false;
-    buffer_append(points, part.data, part.size);
+    buffer_append(bytes, part.data, part.size);
     blob_finish(&part);
-    model_remember_bounds(job->info.models[0], key, points);
+    model_remember(job->info.models[0], key, bytes);
+    return true;
+}
+
+/* Replaces the extent of the whole model at rest, if the request chooses a part or a clip. */
+static bool measure_extent(struct job *job, struct frame *frame, struct extent *extent,
+                           struct buffer *bytes, struct error *err)
+{
+    const uint32_t *chosen = job->timeline.scene.chosen;
+    if (chosen[LIST_PARTS] == NO_INDEX && chosen[LIST_CLIPS] == NO_INDEX)
+        return true;
+    frame->kind = FRAME_EXTENT;
+    frame->scene.chosen[LIST_PARTS] = chosen[LIST_PARTS];
+    frame->scene.chosen[LIST_CLIPS] = chosen[LIST_CLIPS];
+    if (!measure(job, frame, bytes, err))
+        return false;
+    *extent = extent_view(bytes);
     return true;
 }
 
 static bool fit_camera(struct job *job, struct error *err)
 {
-    const struct mesh *meshes[SCENE_MAX_MESHES];
-    for (size_t i = 0; i < job->info.mesh_count; i++)
-        meshes[i] = &job->info.models[i]->mesh;
-    struct buffer points = {0};
+    struct extent extents[SCENE_MAX_MESHES];
+    for (size_t i = 0; i < job->info.mesh_count; i++) {
+        const struct asset *asset = &job->info.models[i]->asset;
+        extents[i] = (struct extent){asset->info->whole, asset->hull_count, asset->hull};
+    }
+    struct buffer hull = {0}, pieces = {0};
     struct frame frame = frame_of(job);
-    frame.bounds_only =
-        framing_wants_bounds(&job->timeline, job->info.models[0]->mesh.info, &frame.scene);
-    if (frame.bounds_only && !measure_effect_bounds(job, &frame, &points, err))
-        return false;
-    job->framing =
-        framing_fit(&job->timeline, meshes, frame.mesh_count, frame.bounds_only ? &points : NULL);
-    buffer_finish(&points);
-    return true;
+    frame.time_count = framing_times(&job->timeline, &job->info.models[0]->asset, frame.times);
+    bool ok = measure_extent(job, &frame, extents, &hull, err);
+
+    frame.kind = FRAME_EFFECT_BOUNDS;
+    frame.rest = extents->rest;
+    bool has_bounds = ok && framing_wants_bounds(&job->timeline, &frame.rest, &frame.scene);
+    ok = ok && (!has_bounds || measure(job, &frame, &pieces, err));
+    if (ok)
+        job->framing =
+            framing_fit(&job->timeline, extents, frame.mesh_count, has_bounds ? &pieces : NULL);
+    buffer_finish(&pieces);
+    buffer_finish(&hull);
+    return ok;
 }
 
 static void fill_info(struct job *job)
@@ -167,7 +204,7 @@ static void fill_info(struct job *job)
     job->encoding = format_encoding(&job->timeline);
 
     struct scene first;
-    framing_scene(&job->framing, &job->timeline, 0, job->info.models[0]->mesh.info, &first);
+    framing_scene(&job->framing, &job->timeline, 0, &job->info.models[0]->asset, &first);
     job->info.mesh = job->timeline.scene.mesh;
     job->info.effect = job->timeline.effect->name;
     job->info.camera = first.camera;
@@ -185,7 +222,9 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     job->checked_ms = clock_now_ms();
     timeline_init_copy(&job->timeline, desc->timeline);
     job->admitted = pool_admit(service->pool, err);
-    if (!job->admitted || !find_models(job, desc, err) || !fit_camera(job, err)) {
+    if (!job->admitted || !find_models(job, desc, err) ||
+        !request_bind(&job->timeline, &job->info.models[0]->asset, &service->limits, err) ||
+        !fit_camera(job, err)) {
         job_destroy(job);
         return NULL;
     }
@@ -229,7 +268,7 @@ static void submit_ahead(struct job *job)
     for (; job->submitted < MIN(job->collected + ahead, job->encoding.frames); job->submitted++) {
         struct frame frame = frame_of(job);
         framing_scene(&job->framing, &job->timeline, job->encoding.first_frame + job->submitted,
-                      job->info.models[0]->mesh.info, &frame.scene);
+                      &job->info.models[0]->asset, &frame.scene);
         job->ahead[job->submitted % MAX_AHEAD] =
             pool_submit(job->service->pool, &frame, job->info.models);
     }
@@ -250,7 +289,7 @@ static bool next_part(void *context, struct blob *part, struct error *err)
         return false;
     job->collected++;
     report_progress(job);
-    return pool_collect(task, part, &job->times, err);
+    return collect(job, task, part, err);
 }
 
 static bool next_video_packet(void *context, struct blob *packet, struct error *err)

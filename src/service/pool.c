@@ -130,12 +130,12 @@ static void forget_one_mesh(struct worker_slot *slot)
 /* Runs without the lock. */
 static void draw(struct worker_slot *slot, struct task *task)
 {
-    const struct blob *flats[SCENE_MAX_MESHES];
+    const struct blob *blobs[SCENE_MAX_MESHES];
     for (size_t i = 0; i < task->frame.mesh_count; i++)
-        flats[i] = &task->models[i]->flat;
+        blobs[i] = &task->models[i]->blob;
     struct deadline deadline = deadline_of(slot, slot->pool->desc.timeout_s * 1e3);
     task->times.queue_ms = clock_now_ms() - task->submitted_ms;
-    worker_run(&slot->worker, &task->frame, flats, &deadline, &task->part, &task->times.frame,
+    worker_run(&slot->worker, &task->frame, blobs, &deadline, &task->part, &task->times.frame,
                &task->err);
 }
 

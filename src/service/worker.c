@@ -82,13 +82,13 @@ static bool send_request(struct worker *worker, const struct worker_request *req
     return false;
 }
 
-bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *flats,
+bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *blobs,
                 const struct deadline *deadline, struct blob *part, struct frame_times *times,
                 struct error *err)
 {
     struct channel_fds fds = {.count = frame->mesh_count};
     for (size_t i = 0; i < frame->mesh_count; i++)
-        fds.fds[i] = flats[i]->fd;
+        fds.fds[i] = blobs[i]->fd;
     struct worker_reply reply;
     if (!send_request(worker, &(struct worker_request){.frame = *frame}, &fds, deadline, &reply,
                       err))

@@ -19,8 +19,8 @@ void worker_finish(struct worker *worker);
 
 bool worker_is_running(struct worker *worker);
 
-/* Draws and encodes a frame from the flat meshes in `flats`. The caller owns `part`. */
-bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *flats,
+/* Draws and encodes a frame from the assets in `blobs`. The caller owns `part`. */
+bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *blobs,
                 const struct deadline *deadline, struct blob *part, struct frame_times *times,
                 struct error *err);
 

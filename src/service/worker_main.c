@@ -14,17 +14,19 @@ static void draw_frame(struct renderer *renderer, const struct frame *frame,
                        const struct channel_fds *fds)
 {
     struct worker_reply reply = {0};
-    struct blob flats[SCENE_MAX_MESHES] = {0}, part = {0};
-    struct mesh meshes[SCENE_MAX_MESHES];
+    struct blob blobs[SCENE_MAX_MESHES] = {0}, part = {0};
+    struct asset assets[SCENE_MAX_MESHES] = {0};
     for (size_t i = 0; i < fds->count; i++)
-        if (blob_adopt(&flats[i], fds->fds[i], &reply.err))
-            mesh_view(&meshes[i], &flats[i]);
+        if (blob_adopt(&blobs[i], fds->fds[i], &reply.err))
+            asset_view(&assets[i], &blobs[i]);
     bool ok = reply.err.code == ERR_NONE &&
-              renderer_run(renderer, frame, meshes, &part, &reply.times, &reply.err);
+              renderer_run(renderer, frame, assets, &part, &reply.times, &reply.err);
     channel_send(CHILD_CHANNEL, &reply, sizeof reply, &(struct channel_fds){ok, {part.fd}});
     blob_finish(&part);
-    for (size_t i = 0; i < fds->count; i++)
-        blob_finish(&flats[i]);
+    for (size_t i = 0; i < fds->count; i++) {
+        asset_finish(&assets[i]);
+        blob_finish(&blobs[i]);
+    }
     renderer_tidy(&reply.times);
 }
 

@@ -56,7 +56,7 @@ struct cache *cache_create(const struct cache_desc *desc)
 
 static void drop(struct cache *cache, struct slot *slot)
 {
-    cache->bytes -= slot->model->flat.size;
+    cache->bytes -= slot->model->blob.size;
     if (slot->model == cache->oversized)
         cache->oversized = NULL;
     model_release(slot->model);
@@ -113,15 +113,15 @@ static size_t max_count(void)
 static uint64_t free_bytes(const struct cache *cache)
 {
     return cache->desc.max_bytes -
-           (cache->bytes - (cache->oversized ? cache->oversized->flat.size : 0));
+           (cache->bytes - (cache->oversized ? cache->oversized->blob.size : 0));
 }
 
 static void make_room(struct cache *cache, struct model *model)
 {
-    bool is_oversized = model->flat.size > cache->desc.max_bytes;
+    bool is_oversized = model->blob.size > cache->desc.max_bytes;
     if (is_oversized && cache->oversized)
         drop(cache, find_slot(cache, cache->oversized->hash));
-    while (cache->count >= max_count() || (!is_oversized && model->flat.size > free_bytes(cache)))
+    while (cache->count >= max_count() || (!is_oversized && model->blob.size > free_bytes(cache)))
         drop(cache, oldest(cache));
     if (is_oversized)
         cache->oversized = model;
@@ -136,7 +136,7 @@ void cache_add(struct cache *cache, struct model *model, const char *name)
         slot = &cache->slots[cache->count++];
         slot->model = model_retain(model);
         memcpy(slot->hash, model->hash, DIGEST_SIZE);
-        cache->bytes += model->flat.size;
+        cache->bytes += model->blob.size;
     }
     use(cache, slot, name);
     pthread_mutex_unlock(&cache->lock);

@@ -12,18 +12,62 @@ static json_t *point(struct vec v)
     return json_pack("[fff]", v.x, v.y, v.z);
 }
 
+static json_t *label(const struct asset *asset, enum asset_list list, size_t index)
+{
+    return json_string(asset_label(asset, list, index, (char[ASSET_INDEX_SIZE]){0}));
+}
+
+static json_t *describe_list(const struct asset *asset, enum asset_list list)
+{
+    json_t *items = json_array();
+    for (size_t i = 0; i < asset_list_length(asset, list); i++) {
+        json_t *item = label(asset, list, i);
+        if (list == LIST_PARTS)
+            item = json_pack("{so sI}", "name", item, "triangles",
+                             (json_int_t)asset->part_triangles[i]);
+        else if (list == LIST_CLIPS)
+            item = json_pack("{so sf}", "name", item, "duration", asset->clips[i].duration);
+        json_array_append_new(items, item);
+    }
+    return items;
+}
+
+static json_t *number_if(bool known, double number)
+{
+    return known && isfinite(number) ? json_real(number) : json_null();
+}
+
+static json_t *describe_measures(const struct asset_info *info)
+{
+    const struct mesh_info *whole = &info->whole;
+    double square = whole->radius * whole->radius;
+    bool closed = whole->watertight && whole->triangles > 0;
+    return json_pack("{s{so so} ss so sb so so}", "bounds", "min", point(whole->min), "max",
+                     point(whole->max), "up",
+                     param_find(scene_fields, "up")->choices[whole->up + 1], "unit",
+                     number_if(info->unit > 0, info->unit), "closed", closed, "area",
+                     number_if(true, whole->area * square), "volume",
+                     number_if(closed, fabs(whole->volume) * square * whole->radius));
+}
+
 /* This is the only function that turns an imported model into JSON. */
 static json_t *describe_model(const struct model *model)
 {
-    const struct mesh_info *info = model->mesh.info;
+    const struct asset *asset = &model->asset;
+    const struct mesh_info *whole = &asset->info->whole;
+    json_t *description = json_pack("{ss sI sI sI}", "format", asset->info->format, "triangles",
+                                    (json_int_t)whole->triangles, "lines", (json_int_t)whole->lines,
+                                    "points", (json_int_t)whole->points);
+    json_object_update_new(description, describe_measures(asset->info));
+    json_object_set_new(description, "plates", json_integer(asset->info->plates));
+    for (enum asset_list list = 0; list < LIST_COUNT; list++)
+        json_object_set_new(description, asset_list_titles[list], describe_list(asset, list));
+
     json_t *warnings = json_array();
     for (size_t i = 0; model_warning(model, i); i++)
         json_array_append_new(warnings, json_string(model_warning(model, i)));
-    return json_pack("{ss sI sI sI s{so so} ss so}", "format", info->format, "triangles",
-                     (json_int_t)info->triangles, "lines", (json_int_t)info->lines, "points",
-                     (json_int_t)info->points, "bounds", "min", point(info->min), "max",
-                     point(info->max), "up", param_find(scene_fields, "up")->choices[info->up + 1],
-                     "warnings", warnings);
+    json_object_set_new(description, "warnings", warnings);
+    return description;
 }
 
 json_t *description_create(const struct model *model, const struct origin *origin)

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "asset/demo.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "import/side_files/broker.h"
-#include "mesh/demo.h"
 
 static struct model *create(const struct model_observer *observer)
 {
@@ -22,7 +22,7 @@ static struct model *import(struct importer *importer, const struct upload *uplo
                             const struct model_observer *observer, struct error *err)
 {
     struct model *model = create(observer);
-    if (importer_run(importer, upload, &model->flat, &model->mesh, err))
+    if (importer_run(importer, upload, &model->blob, &model->asset, err))
         return model;
     free(model);
     return NULL;
@@ -102,12 +102,12 @@ struct model *model_import_kept(struct importer *importer, const struct upload *
 struct model *model_demo(size_t index, const struct model_observer *observer, struct error *err)
 {
     struct model *model = create(observer);
-    if (!demo_build(index, &model->flat, err)) {
+    if (!demo_build(index, &model->blob, err)) {
         free(model);
         return NULL;
     }
-    mesh_view(&model->mesh, &model->flat);
-    digest_hex(model->flat.data, model->flat.size, model->hash);
+    asset_view(&model->asset, &model->blob);
+    digest_hex(model->blob.data, model->blob.size, model->hash);
     return model;
 }
 
@@ -123,14 +123,16 @@ void model_release(struct model *model)
         return;
     if (model->observer)
         model->observer->released(model->observer->context, model->id);
-    blob_finish(&model->flat);
-    buffer_finish(&model->effect_bounds);
+    blob_finish(&model->blob);
+    asset_finish(&model->asset);
+    for (size_t i = 0; i < MODEL_MEASUREMENTS; i++)
+        buffer_finish(&model->measurements[i].bytes);
     free(model);
 }
 
 const char *model_warning(const struct model *model, size_t index)
 {
-    return index < model->mesh.info->warning_count ? model->mesh.info->warnings[index] : NULL;
+    return index < model->asset.info->warning_count ? model->asset.info->warnings[index] : NULL;
 }
 
 void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE])
@@ -140,21 +142,39 @@ void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE])
     finish_listing(&listing, hash);
 }
 
-void model_remember_bounds(struct model *model, const char *key, const struct buffer *points)
+/* Moves the measurement with this key to the front, or else the least recently used one. */
+static struct measurement *promote(struct model *model, const char *key)
+{
+    struct measurement *all = model->measurements;
+    size_t place = 0;
+    while (place + 1 < MODEL_MEASUREMENTS && strcmp(all[place].key, key) != 0)
+        place++;
+    struct measurement found = all[place];
+    memmove(all + 1, all, place * sizeof *all);
+    all[0] = found;
+    return all;
+}
+
+void model_remember(struct model *model, const char *key, const struct buffer *bytes)
 {
     pthread_mutex_lock(&model->lock);
-    text_copy(model->effect_bounds_key, sizeof model->effect_bounds_key, key);
-    model->effect_bounds.size = 0;
-    buffer_append(&model->effect_bounds, points->data, points->size);
+    struct measurement *measurement = promote(model, key);
+    text_copy(measurement->key, sizeof measurement->key, key);
+    buffer_finish(&measurement->bytes);
+    buffer_append(&measurement->bytes, bytes->data, bytes->size);
     pthread_mutex_unlock(&model->lock);
 }
 
-bool model_recall_bounds(struct model *model, const char *key, struct buffer *points)
+bool model_recall(struct model *model, const char *key, struct buffer *bytes)
 {
     pthread_mutex_lock(&model->lock);
-    bool known = strcmp(model->effect_bounds_key, key) == 0;
-    if (known)
-        buffer_append(points, model->effect_bounds.data, model->effect_bounds.size);
+    bool known = false;
+    for (size_t i = 0; i < MODEL_MEASUREMENTS; i++)
+        known |= strcmp(model->measurements[i].key, key) == 0;
+    if (known) {
+        const struct measurement *measurement = promote(model, key);
+        buffer_append(bytes, measurement->bytes.data, measurement->bytes.size);
+    }
     pthread_mutex_unlock(&model->lock);
     return known;
 }

@@ -1,4 +1,4 @@
-/* A flat mesh in the daemon, shared by the store and by the frames that draw it. */
+/* An asset in the daemon, shared by the store and by the frames that draw it. */
 #pragma once
 
 #include <pthread.h>
@@ -14,18 +14,25 @@ struct model_observer {
     void *context;
 };
 
-/* Read-only once it is shared, except for the effect bounds, which `lock` guards. */
+/* What a worker measured on a model for framing, under a digest of what it was asked. */
+struct measurement {
+    char key[DIGEST_SIZE];
+    struct buffer bytes;
+};
+
+enum { MODEL_MEASUREMENTS = 6 };
+
+/* Read-only once it is shared, except for the measurements, which `lock` guards. */
 struct model {
     atomic_int references;
     uint64_t id;
     char hash[DIGEST_SIZE]; /* Of the upload; empty when nothing needs it. */
-    struct blob flat;
-    struct mesh mesh;
+    struct blob blob;
+    struct asset asset;
     const struct model_observer *observer; /* May be NULL. */
 
     pthread_mutex_t lock;
-    char effect_bounds_key[DIGEST_SIZE];
-    struct buffer effect_bounds;
+    struct measurement measurements[MODEL_MEASUREMENTS]; /* The most recently used comes first. */
 };
 
 /* Every function that returns a model returns one reference to it. */
@@ -52,6 +59,6 @@ const char *model_warning(const struct model *model, size_t index);
  * that have been read, so it is known only after the import. */
 void model_hash_upload(const struct upload *upload, char hash[DIGEST_SIZE]);
 
-/* A model caches the last effect bounds measured on it (render/effect_bounds.h). Any thread. */
-void model_remember_bounds(struct model *model, const char *key, const struct buffer *points);
-bool model_recall_bounds(struct model *model, const char *key, struct buffer *points);
+/* A model keeps its latest measurements. Recalling one appends it to `bytes`. Any thread. */
+void model_remember(struct model *model, const char *key, const struct buffer *bytes);
+bool model_recall(struct model *model, const char *key, struct buffer *bytes);

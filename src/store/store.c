@@ -4,11 +4,11 @@
 #include <semaphore.h>
 #include <string.h>
 
+#include "asset/demo.h"
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "mesh/demo.h"
 #include "store/content.h"
 #include "store/data_dir.h"
 #include "store/description_cache.h"

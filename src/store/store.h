@@ -53,5 +53,5 @@ bool store_delete(struct store *store, const char *name, struct error *err);
 bool store_list(struct store *store, const char *after, size_t limit, json_t *items,
                 char next[MESH_NAME_SIZE], struct error *err);
 
-/* The size of the flat meshes that the daemon keeps ready. */
+/* The size of the assets that the daemon keeps ready. */
 uint64_t store_resident_bytes(struct store *store);

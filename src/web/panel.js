@@ -7,9 +7,10 @@ import * as state from "./state.js";
 /** @type {[string, RegExp][]} A field goes in the first group that matches it. */
 const GROUPS = [
   ["Look", /^(background|lighting|exposure|glow|shadow|occlusion)$/],
+  ["Model", /^(part|variant)$/],
   ["Material", /^material\./],
   ["Camera", /^(camera\.|up$)/],
-  ["Animation", /^(sequence\.|time$)/],
+  ["Animation", /^(sequence\.|time$|clip$)/],
   ["Size and quality", /^(width|height|quality|antialias|detail)$/],
   ["Advanced", /./],
 ];

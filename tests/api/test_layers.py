@@ -20,6 +20,7 @@ LAYERS = [
     "scene",
     "effect",
     "param",
+    "asset",
     "mesh",
     "image",
     "http",

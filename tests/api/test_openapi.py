@@ -17,6 +17,7 @@ BEYOND_SCHEMA = [
     "sequence.start must be below sequence.frames",
     "the frames from sequence.start on",
     "camera.target needs camera.eye",
+    "camera.name sets the whole view",
     "camera.eye and camera.target must differ",
     "blocks of 16 by 16 pixels",
     "(--max-frames)",

@@ -1,11 +1,13 @@
 /* libFuzzer targets for the importer; FUZZ_TARGET picks one. Whatever the input, the result must be
- * a mesh that mesh_open accepts, or a refusal with status 422.
+ * an asset that asset_open accepts, or a refusal with status 422.
  *
  * A target is a row here, and a file of the same name in seeds/. */
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "asset/check.h"
+#include "asset/flatten.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/assimp/collada_preflight.h"
@@ -73,17 +75,33 @@ static void split(const uint8_t *data, size_t size, struct bytes *model, struct 
     *side = target->model ? copy(data, size) : copy(data + start, size - start);
 }
 
+static void pose_and_flatten(const struct asset *asset, uint32_t clip)
+{
+    struct pose pose;
+    struct mesh mesh;
+    pose_init_rest(&pose, asset, clip);
+    struct mesh_info rest = flatten_measure(&pose, NO_INDEX);
+    pose_finish(&pose);
+    pose_init(&pose, asset, clip, 0.3);
+    flatten(&(struct flatten_desc){&pose, NO_INDEX, .space = &rest}, &mesh);
+    mesh_finish(&mesh);
+    pose_finish(&pose);
+}
+
 static void check(const struct source *source)
 {
     struct error err = {0};
-    struct blob flat = {0};
-    struct mesh mesh;
-    bool read = blob_begin(&flat, BLOB_IN_MEMORY, &err) && import_flatten(source, &flat, &err);
-    if (read ? !mesh_open(&mesh, &flat, &err) : error_status(err.code) != 422) {
-        fprintf(stderr, "neither a sound mesh nor a refusal: %s\n", err.detail);
+    struct blob blob = {0};
+    struct asset asset = {0};
+    bool read = blob_begin(&blob, BLOB_IN_MEMORY, &err) && import_asset(source, &blob, &err);
+    if (read ? !asset_open(&asset, &blob, &err) : error_status(err.code) != 422) {
+        fprintf(stderr, "neither a valid asset nor a refusal: %s\n", err.detail);
         abort();
     }
-    blob_finish(&flat);
+    for (uint32_t clip = 0; clip < MIN(asset.clip_count, 2); clip++)
+        pose_and_flatten(&asset, clip);
+    asset_finish(&asset);
+    blob_finish(&blob);
 }
 
 /* Any target can produce these signatures. They are skipped: the sandbox contains Assimp's crashes.

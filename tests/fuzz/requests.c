@@ -9,12 +9,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "asset/demo.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "http/http.h"
 #include "http/multipart.h"
-#include "mesh/demo.h"
 #include "scene/framing.h"
 #include "scene/request.h"
 #include "scene/view.h"
@@ -22,8 +22,8 @@
 enum { MAX_BODY_BYTES = 1000 };
 
 static struct catalog catalog;
-static struct blob flat;
-static struct mesh cube;
+static struct blob blob;
+static struct asset cube;
 static struct http_server *server;
 
 static void check_refusal(const struct error *err)
@@ -77,13 +77,14 @@ static void frame(const struct timeline *timeline)
     struct scene scene;
     struct buffer bounds = {0}, text = {0};
     buffer_append(&bounds, corners, sizeof corners);
-    bool has_bounds = framing_wants_bounds(timeline, cube.info, &scene);
+    bool has_bounds = framing_wants_bounds(timeline, &cube.info->whole, &scene);
     struct framing framing =
-        framing_fit(timeline, &(const struct mesh *){&cube}, 1, has_bounds ? &bounds : NULL);
+        framing_fit(timeline, &(struct extent){cube.info->whole, cube.hull_count, cube.hull}, 1,
+                    has_bounds ? &bounds : NULL);
     int64_t first = timeline->scene.sequence.start, count = timeline->scene.sequence.count;
     assert(count >= 1);
     for (int64_t index = first; index < first + count; index += howmany(count, 4)) {
-        framing_scene(&framing, timeline, index, cube.info, &scene);
+        framing_scene(&framing, timeline, index, &cube, &scene);
         assert(isfinite(vec_length(vec_sub(scene.camera.eye, scene.camera.target))));
         view_describe(&scene.camera, &text);
     }
@@ -104,7 +105,8 @@ static void fuzz_request(const uint8_t *data, size_t size)
         end = mark ? (size_t)(mark - data) : size;
         ok = add_line(&fields, (const char *)data + start, end - start, &err);
     }
-    if (ok && request_parse(&fields, &catalog, &limits, &timeline, &err))
+    if (ok && request_parse(&fields, &catalog, &limits, &timeline, &err) &&
+        request_bind(&timeline, &cube, &limits, &err))
         frame(&timeline);
     else
         check_refusal(&err);
@@ -195,9 +197,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     (void)argc;
     (void)argv;
     struct error err = {0};
-    if (!catalog_init(&catalog, NULL, &err) || !demo_build(DEMO_CUBE, &flat, &err))
+    if (!catalog_init(&catalog, NULL, &err) || !demo_build(DEMO_CUBE, &blob, &err))
         abort();
-    mesh_view(&cube, &flat);
+    asset_view(&cube, &blob);
     const char *name = getenv("FUZZ_TARGET");
     for (size_t i = 0; name && i < LENGTH(targets); i++)
         if (strcmp(targets[i].name, name) == 0)

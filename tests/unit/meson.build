@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
 
 foreach name : [
+  'asset',
   'base',
   'importer',
   'mesh',

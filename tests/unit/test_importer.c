@@ -68,16 +68,17 @@ static struct error import_strip(struct importer *importer, int triangles)
     for (int i = 0; i < triangles; i++)
         buffer_printf(&text, "v %d %d 0\nf -3 -2 -1\n", i, i % 2);
     struct error err = {0};
-    struct blob bytes, flat;
-    struct mesh mesh;
+    struct blob bytes, blob;
+    struct asset asset;
     struct upload_file files[] = {{.size = text.size}, {.name = "a.mtl"}};
     assert_true(blob_init_copy(&bytes, text.data, text.size, &err));
-    if (importer_run(importer, &(struct upload){&bytes, files, 2, .to_keep = true}, &flat, &mesh,
+    if (importer_run(importer, &(struct upload){&bytes, files, 2, .to_keep = true}, &blob, &asset,
                      &err)) {
-        assert_int_equal(mesh.info->triangles, triangles);
-        assert_int_equal(mesh.info->warning_count, 0);
+        assert_int_equal(asset.info->whole.triangles, triangles);
+        assert_int_equal(asset.info->warning_count, 0);
     }
-    blob_finish(&flat);
+    asset_finish(&asset);
+    blob_finish(&blob);
     blob_finish(&bytes);
     buffer_finish(&text);
     return err;
@@ -173,10 +174,10 @@ static void the_deadline_holds_while_a_parser_keeps_asking(void **state)
     hasty.timeout_s = 0.1;
     struct importer *importer = importer_create(&hasty, &(struct error){0});
     struct broker broker;
-    struct blob flat;
+    struct blob blob;
     struct error err = {0};
     open_fake(&broker, &fake);
-    assert_false(importer_run(importer, &broker.upload, &flat, &(struct mesh){0}, &err));
+    assert_false(importer_run(importer, &broker.upload, &blob, &(struct asset){0}, &err));
     assert_non_null(strstr(err.detail, "--timeout"));
     assert_true(fake.reads < PATHS);
     broker_finish(&broker);

@@ -2,17 +2,18 @@
 
 #include <string.h>
 
+#include "asset/builder.h"
+#include "asset/check.h"
+#include "asset/demo.h"
 #include "base/macros.h"
 #include "base/memory.h"
-#include "mesh/builder.h"
-#include "mesh/demo.h"
 #include "mesh/polygon.h"
 
 struct fixture {
     struct builder *builder;
     struct face_style style;
-    struct blob flat;
-    struct mesh mesh;
+    struct blob blob;
+    struct asset asset;
     struct error err;
 };
 
@@ -27,17 +28,23 @@ static int tear_down(void **state)
 {
     struct fixture *f = *state;
     builder_destroy(f->builder);
-    blob_finish(&f->flat);
+    asset_finish(&f->asset);
+    blob_finish(&f->blob);
     free(f);
     return 0;
 }
 
 static const struct mesh *build(struct fixture *f)
 {
-    assert_true(blob_begin(&f->flat, BLOB_IN_MEMORY, &f->err));
-    assert_true(builder_write(f->builder, &f->flat, &f->err));
-    assert_true(mesh_open(&f->mesh, &f->flat, &f->err));
-    return &f->mesh;
+    assert_true(blob_begin(&f->blob, BLOB_IN_MEMORY, &f->err));
+    assert_true(builder_write(f->builder, &f->blob, &f->err));
+    assert_true(asset_open(&f->asset, &f->blob, &f->err));
+    return f->asset.meshes;
+}
+
+static const struct asset *asset_of(void **state)
+{
+    return &((struct fixture *)*state)->asset;
 }
 
 static void add_face(struct fixture *f, const struct vec *points, size_t count, bool reversed)
@@ -84,7 +91,7 @@ static void add_round_prism(struct fixture *f, size_t sides)
 
 static struct vec position_of(const struct mesh *mesh, size_t corner)
 {
-    return vec_scale(vec_from_floats(mesh->positions[mesh->indices[corner]]), mesh->info->radius);
+    return vec_scale(vec_from_floats(mesh->positions[mesh->indices[corner]]), mesh->info.radius);
 }
 
 static struct vec normal_of(const struct mesh *mesh, size_t corner)
@@ -103,7 +110,7 @@ static struct vec cross_of(const struct mesh *mesh, size_t corner)
 static double volume_of(const struct mesh *mesh)
 {
     double volume = 0;
-    for (size_t i = 0; i < 3 * mesh->info->triangles; i += 3)
+    for (size_t i = 0; i < 3 * mesh->info.triangles; i += 3)
         volume += vec_dot(position_of(mesh, i), cross_of(mesh, i)) / 6;
     return volume;
 }
@@ -133,14 +140,15 @@ static void a_far_cube_keeps_its_shape(void **state)
     builder_position(f->builder, (struct vec){0, 0, 99});
     add_cube(f, 4e9, -4e9, 1, 0);
     const struct mesh *mesh = build(f);
-    assert_same(mesh->info->centre, (struct vec){4e9, -4e9, 0});
-    assert_float_equal(mesh->info->radius, sqrt(3), 1e-6);
-    assert_float_equal(mesh->info->piece_radius, sqrt(20) / 3 / sqrt(3), 1e-6);
+    assert_same(mesh->info.centre, (struct vec){4e9, -4e9, 0});
+    assert_float_equal(mesh->info.radius, sqrt(3), 1e-6);
+    assert_float_equal(mesh->info.piece_radius, sqrt(20) / 3 / sqrt(3), 1e-6);
     assert_float_equal(volume_of(mesh), 8, 1e-4);
     assert_int_equal(mesh->vertex_count, 24);
-    assert_int_equal(mesh->hull_count, 8);
+    assert_int_equal(asset_of(state)->hull_count, 8);
     assert_true(!mesh->ranks && !mesh->colors && !mesh->uvs);
-    assert_memory_equal(mesh->materials, &mesh_default_material, sizeof mesh_default_material);
+    assert_memory_equal(&asset_of(state)->materials[mesh->batches->material],
+                        &mesh_default_material, sizeof mesh_default_material);
     assert_faceted(mesh);
 }
 
@@ -219,7 +227,7 @@ static void materials_can_forbid_turning_and_culling(void **state)
     f->style.material = builder_material(f->builder, &(struct mesh_material){.alpha = ALPHA_MASK});
     add_cube(f, 9, 0, 1, 0);
     assert_float_equal(volume_of(build(f)), 8 - 64, 1e-3);
-    assert_int_equal(closed_triangles(&f->mesh), 0);
+    assert_int_equal(closed_triangles(f->asset.meshes), 0);
 }
 
 static void hexagons_and_chamfers_are_crisp(void **state)
@@ -270,8 +278,8 @@ static void ranks_count_dropped_and_moved_triangles(void **state)
         add_face(f, (struct vec[]){{0, 0, i}, {1, 0, i}, {0, heights[i], i}}, 3, false);
     }
     const struct mesh *mesh = build(f);
-    assert_int_equal(mesh->info->triangles, 4);
-    assert_int_equal(mesh->info->warning_count, 1);
+    assert_int_equal(mesh->info.triangles, 4);
+    assert_int_equal(f->asset.info->warning_count, 1);
     assert_int_equal(mesh->batch_count, 2);
     assert_memory_equal(mesh->ranks, ((uint32_t[]){2, 5, 0, 4}), 4 * sizeof(uint32_t));
     for (size_t i = 0; i < 4; i++)
@@ -294,8 +302,9 @@ static void warnings_are_distinct_printable_and_few(void **state)
     add_cube(f, 0, 0, 1, 0);
     for (int i = 0; i < 40; i++)
         builder_warn(f->builder, "a\n%d", i / 2);
-    assert_int_equal(build(f)->info->warning_count, MESH_MAX_WARNINGS);
-    assert_string_equal(f->mesh.info->warnings[1], "a?1");
+    build(f);
+    assert_int_equal(f->asset.info->warning_count, ASSET_MAX_WARNINGS);
+    assert_string_equal(f->asset.info->warnings[1], "a?1");
 }
 
 /* Triangles that overlapped or left the polygon would not add up to its area. */
@@ -344,9 +353,10 @@ static void demos_are_closed_and_their_hulls_fit(void **state)
 {
     struct fixture *f = *state;
     for (size_t demo = 0; demo < DEMO_COUNT; demo++) {
-        const struct mesh *mesh = &f->mesh;
-        assert_true(demo_build(demo, &f->flat, &f->err) && mesh_open(&f->mesh, &f->flat, &f->err));
-        assert_int_equal(closed_triangles(mesh), mesh->info->triangles);
+        assert_true(demo_build(demo, &f->blob, &f->err) &&
+                    asset_open(&f->asset, &f->blob, &f->err));
+        const struct mesh *mesh = f->asset.meshes;
+        assert_int_equal(closed_triangles(mesh), mesh->info.triangles);
         for (size_t i = 0; i < mesh->index_count; i++)
             assert_true(vec_dot(normal_of(mesh, i), vec_unit(cross_of(mesh, i))) > 0.98);
         for (int k = 0; k < 20; k++) {
@@ -354,11 +364,12 @@ static void demos_are_closed_and_their_hulls_fit(void **state)
             double whole = 0, of_hull = 0;
             for (size_t i = 0; i < mesh->vertex_count; i++)
                 whole = fmax(whole, vec_dot(way, vec_from_floats(mesh->positions[i])));
-            for (size_t i = 0; i < mesh->hull_count; i++)
-                of_hull = fmax(of_hull, vec_dot(way, vec_from_floats(mesh->hull[i])));
+            for (size_t i = 0; i < f->asset.hull_count; i++)
+                of_hull = fmax(of_hull, vec_dot(way, vec_from_floats(f->asset.hull[i])));
             assert_float_equal(of_hull, whole, 0.005);
         }
-        blob_finish(&f->flat);
+        asset_finish(&f->asset);
+        blob_finish(&f->blob);
     }
 }
 
@@ -382,111 +393,11 @@ static void colors_and_textures_arrive(void **state)
     const struct mesh *mesh = build_with_every_section(*state);
     assert_int_equal(mesh->batch_count, 3);
     assert_int_equal(mesh->batches[1].primitive, MESH_LINES);
-    assert_float_equal(mesh->materials[mesh->batches[1].material].base_color[2], 1, 0);
+    assert_float_equal(asset_of(state)->materials[mesh->batches[1].material].base_color[2], 1, 0);
     assert_int_equal(mesh->colors[mesh->indices[36]][1], 0);
     assert_int_equal(mesh->colors[mesh->indices[37]][1], 65535);
     assert_float_equal(mesh->uvs[mesh->indices[37]][3], 4, 0);
-    assert_int_equal(mesh->texels[1][0], 5);
-}
-
-static bool opens_with(const struct blob *flat, const void *at, uint32_t word, size_t size)
-{
-    uint8_t *copy = memcpy(memory_alloc(flat->size, 1), flat->data, flat->size);
-    memcpy(copy + ((const uint8_t *)at - flat->data), &word, sizeof word);
-    copy = memory_resize(copy, size, 1);
-    struct mesh mesh;
-    bool opened = mesh_open(&mesh, &(struct blob){.data = copy, .size = size}, &(struct error){0});
-    for (size_t i = 0; opened && i < mesh.index_count; i++)
-        assert_true(vec_length(vec_from_floats(mesh.positions[mesh.indices[i]])) < 2);
-    free(copy);
-    return opened;
-}
-
-static void damaged_blobs_are_refused(void **state)
-{
-    const struct mesh *m = build_with_every_section(*state);
-    const struct blob *flat = &((struct fixture *)*state)->flat;
-    const void *const checked[] = {
-        flat->data,
-        m->info->format,
-        &m->info->up,
-        &m->info->triangles,
-        &m->info->points,
-        &m->info->warning_count,
-        m->positions[3],
-        m->normals[3],
-        m->uvs[3],
-        &m->indices[38],
-        &m->batches[0].primitive,
-        &m->batches[0].closed,
-        &m->batches[1].material,
-        &m->batches[1].first_index,
-        &m->batches[2].index_count,
-        &m->materials[0].roughness,
-        &m->materials[0].alpha,
-        &m->materials[0].maps[0].texture,
-        &m->materials[0].maps[4].wrap[1],
-        &m->textures[0].height,
-        &m->textures[0].first_texel,
-        m->hull[7],
-    };
-    for (size_t i = 0; i < LENGTH(checked); i++)
-        assert_false(opens_with(flat, checked[i], UINT32_MAX, flat->size));
-    assert_false(opens_with(flat, m->indices, (uint32_t)m->vertex_count, flat->size));
-    assert_true(opens_with(flat, m->indices, 0, flat->size));
-    for (size_t at = 0; at < flat->size; at += 4) {
-        assert_false(opens_with(flat, m->indices, 0, at));
-        opens_with(flat, flat->data + at, 0, flat->size);
-        opens_with(flat, flat->data + at, 0x7fffffff, flat->size);
-    }
-}
-
-static bool reopens(struct mesh mesh)
-{
-    struct blob flat;
-    struct error err = {0};
-    assert_true(blob_begin(&flat, BLOB_IN_MEMORY, &err) && mesh_write(&mesh, &flat, &err));
-    bool opened = mesh_open(&mesh, &flat, &err);
-    blob_finish(&flat);
-    return opened;
-}
-
-static void impossible_measures_are_refused(void **state)
-{
-    struct mesh mesh = *build_with_every_section(*state);
-    struct mesh_info tiny = *mesh.info, vast = *mesh.info;
-    tiny.radius = 1e-310;
-    vast.area = INFINITY;
-    assert_true(reopens(mesh));
-    mesh.info = &tiny;
-    assert_false(reopens(mesh));
-    mesh.info = &vast;
-    assert_false(reopens(mesh));
-}
-
-static void textures_may_not_share_texels(void **state)
-{
-    struct mesh mesh = *build_with_every_section(*state);
-    struct mesh_texture textures[] = {{1, 1, 0}, {1, 1, 1}};
-    mesh.textures = textures;
-    mesh.texture_count = LENGTH(textures);
-    assert_true(reopens(mesh));
-    textures[1].first_texel = 0;
-    assert_false(reopens(mesh));
-}
-
-static void an_empty_level_is_refused(void **state)
-{
-    add_cube(*state, 0, 0, 1, 0);
-    struct mesh mesh = *build(*state);
-    mesh.levels = (struct mesh_level[]){{.first_index = 0}, {.first_index = 3}};
-    mesh.level_sizes = (uint32_t[]){3, 0};
-    mesh.level_indices = mesh.indices;
-    mesh.level_index_count = 3;
-    mesh.level_count = mesh.level_size_count = 1;
-    assert_true(reopens(mesh));
-    mesh.level_count = mesh.level_size_count = 2;
-    assert_false(reopens(mesh));
+    assert_int_equal(asset_of(state)->texels[1][0], 5);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -513,10 +424,6 @@ int main(void)
         TEST(concave_polygons_are_filled_exactly),
         TEST(demos_are_closed_and_their_hulls_fit),
         TEST(colors_and_textures_arrive),
-        TEST(damaged_blobs_are_refused),
-        TEST(impossible_measures_are_refused),
-        TEST(textures_may_not_share_texels),
-        TEST(an_empty_level_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "asset/check.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/import.h"
@@ -13,8 +14,8 @@
     "0\nendloop\nendfacet\n"
 #define CORNERS "v 0 0 0\nv 2 0 0\nv 0 1.5 0\n"
 
-static struct blob flat;
-static struct mesh mesh;
+static struct blob blob;
+static struct asset asset;
 static struct error err;
 
 /* Reads an exact copy, so that a sanitizer sees any step past the end. */
@@ -25,10 +26,11 @@ static bool load(const void *data, size_t size)
     struct source source = {
         {"", {copy, size}}, &side, 1, .limits = &(struct import_limits){.max_triangles = 50}};
     err = (struct error){0};
-    blob_finish(&flat);
-    bool ok = blob_begin(&flat, BLOB_IN_MEMORY, &err) && import_flatten(&source, &flat, &err);
+    asset_finish(&asset);
+    blob_finish(&blob);
+    bool ok = blob_begin(&blob, BLOB_IN_MEMORY, &err) && import_asset(&source, &blob, &err);
     free(copy);
-    assert_true(ok ? mesh_open(&mesh, &flat, &err) : error_status(err.code) == 422);
+    assert_true(ok ? asset_open(&asset, &blob, &err) : error_status(err.code) == 422);
     return ok;
 }
 
@@ -40,10 +42,10 @@ static bool load_text(const char *text)
 static void assert_the_triangle(size_t copies)
 {
     assert_string_equal(err.detail, "");
-    assert_int_equal(mesh.info->triangles, copies);
-    assert_int_equal(mesh.info->warning_count, 0);
-    assert_memory_equal(&mesh.info->max, (&(struct vec){2, 1.5, 0}), sizeof(struct vec));
-    assert_float_equal(mesh.normals[mesh.indices[0]][2], 1, 0);
+    assert_int_equal(asset.info->whole.triangles, copies);
+    assert_int_equal(asset.info->warning_count, 0);
+    assert_memory_equal(&asset.info->whole.max, (&(struct vec){2, 1.5, 0}), sizeof(struct vec));
+    assert_float_equal(asset.meshes->normals[asset.meshes->indices[0]][2], 1, 0);
 }
 
 static void assert_says(const char *text, const char *part)
@@ -76,7 +78,7 @@ static void every_spelling_gives_the_same_triangle(void **state)
     for (size_t i = 0; i < LENGTH(files); i++) {
         load_text(files[i]);
         assert_the_triangle(1);
-        assert_int_equal(mesh.info->up, i < 5 ? AXIS_Z : AXIS_Y);
+        assert_int_equal(asset.info->whole.up, i < 5 ? AXIS_Z : AXIS_Y);
         for (size_t size = 0; size < strlen(files[i]); size++)
             load(files[i], size);
     }
@@ -157,8 +159,8 @@ static void warnings_name_the_cause(void **state)
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         assert_true(load_text(cases[i][0]));
-        assert_int_equal(mesh.info->triangles, 1);
-        assert_says(mesh.info->warnings[0], cases[i][1]);
+        assert_int_equal(asset.info->whole.triangles, 1);
+        assert_says(asset.info->warnings[0], cases[i][1]);
     }
 }
 
@@ -166,14 +168,15 @@ static void obj_has_points_lines_and_colors(void **state)
 {
     (void)state;
     assert_true(load_text(CORNERS "l 1 2 3\np 1\n"));
-    assert_true(mesh.info->lines == 2 && mesh.info->points == 1);
+    assert_true(asset.info->whole.lines == 2 && asset.info->whole.points == 1);
     static const char *const clouds[] = {"v 0 0 0\nv 1 0 0 1 0.2 0\n",
                                          "v 0 0 0\nv 1 0 0 255 51 0\n"};
     for (size_t i = 0; i < LENGTH(clouds); i++) {
         assert_true(load_text(clouds[i]));
-        assert_int_equal(mesh.info->points, 2);
-        assert_int_equal(mesh.colors[mesh.indices[0]][2], 65535);
-        assert_float_equal(mesh.colors[mesh.indices[1]][1] / 65535.0, 0.0331, 1e-4);
+        assert_int_equal(asset.info->whole.points, 2);
+        assert_int_equal(asset.meshes->colors[asset.meshes->indices[0]][2], 65535);
+        assert_float_equal(asset.meshes->colors[asset.meshes->indices[1]][1] / 65535.0, 0.0331,
+                           1e-4);
     }
 }
 
@@ -181,11 +184,11 @@ static void obj_smoothing_groups_override_the_angle(void **state)
 {
     (void)state;
     assert_true(load_text(CORNERS "v 0 0 1\ns 1\nf 1 2 3\nf 2 1 4\n"));
-    assert_int_equal(mesh.vertex_count, 4);
+    assert_int_equal(asset.meshes->vertex_count, 4);
     assert_true(load_text(CORNERS "v 0 -9 1\ns 1\nf 1 2 3\ns 2\nf 2 1 4\n"));
-    assert_int_equal(mesh.vertex_count, 6);
+    assert_int_equal(asset.meshes->vertex_count, 6);
     assert_true(load_text(CORNERS "vn 0 3 4\nf 1//1 2//1 3//1\n"));
-    assert_float_equal(mesh.normals[0][1], 0.6, 1e-6);
+    assert_float_equal(asset.meshes->normals[0][1], 0.6, 1e-6);
 }
 
 static void numbers_agree_with_strtod(void **state)

@@ -5,8 +5,8 @@
 #include "base/buffer.h"
 #include "base/color.h"
 #include "base/memory.h"
+#include "base/transform.h"
 #include "import/assimp/assimp.h"
-#include "import/transform.h"
 
 struct placed {
     const struct aiNode *node;
@@ -180,6 +180,7 @@ static struct corner *add_vertices(struct builder *builder, const struct aiMesh 
             builder_normal(builder, posed[v].normal),
             painted ? add_color(builder, mesh->mColors[0][v]) : 0,
             mesh->mTextureCoords[0] ? add_uvs(builder, mesh, v) : 0,
+            0,
         };
     return vertices;
 }

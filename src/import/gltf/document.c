@@ -10,6 +10,8 @@ void gltf_finish(struct gltf *gltf)
     for (size_t i = 0; i < BUFFER_COUNT(&gltf->owned, void *); i++)
         free(BUFFER_ITEMS(&gltf->owned, void *)[i]);
     buffer_finish(&gltf->owned);
+    set_finish(&gltf->varied_primitives);
+    buffer_finish(&gltf->varied_materials);
     json_decref(gltf->root);
 }
 
@@ -26,12 +28,26 @@ void *gltf_alloc_each(struct gltf *gltf, const char *list, size_t size)
 bool gltf_count_unpacked(struct gltf *gltf, uint64_t size)
 {
     int64_t limit_mb = gltf->source->limits->max_unpacked_mb;
-    gltf->unpacked_bytes += size;
-    return gltf->unpacked_bytes <= (uint64_t)limit_mb * MIB ||
-           fail(gltf->err, ERR_LIMIT,
-                "the glTF file's data unpacks to more than %" PRId64
-                " MiB; simplify the model, or raise --max-unpacked-mb",
-                limit_mb);
+    bool fits = size <= (uint64_t)limit_mb * MIB - gltf->unpacked_bytes;
+    gltf->unpacked_bytes += fits ? size : 0;
+    return fits || fail(gltf->err, ERR_LIMIT,
+                        "the glTF file's data unpacks to more than %" PRId64
+                        " MiB; simplify the model, or raise --max-unpacked-mb",
+                        limit_mb);
+}
+
+void gltf_begin_optional(struct gltf *gltf, struct gltf_optional *optional)
+{
+    optional->err.code = ERR_NONE;
+    optional->outer = gltf->err;
+    gltf->err = &optional->err;
+}
+
+void gltf_end_optional(struct gltf *gltf, const struct gltf_optional *optional, const char *what)
+{
+    gltf->err = optional->outer;
+    if (optional->err.code != ERR_NONE)
+        builder_warn(gltf->builder, "%s is left out: %s", what, optional->err.detail);
 }
 
 bool gltf_follow(struct gltf *gltf, const char *list, const json_t *reference, json_t **item,

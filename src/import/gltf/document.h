@@ -22,6 +22,9 @@ struct gltf {
     struct gltf_image *images;
     struct gltf_material *materials;
     struct gltf_draco *dracos; /* By buffer view. */
+
+    struct set varied_primitives;   /* The addresses of those whose variants have been read. */
+    struct buffer varied_materials; /* struct gltf_material, one for each. */
 };
 
 void gltf_finish(struct gltf *gltf);
@@ -38,6 +41,14 @@ bool gltf_count_unpacked(struct gltf *gltf, uint64_t size);
 /* Finds the item of a top-level list whose index is `reference`. `index` may be NULL. */
 bool gltf_follow(struct gltf *gltf, const char *list, const json_t *reference, json_t **item,
                  size_t *index);
+
+/* Between these two calls the reader is in a part of the file that the model can be drawn without.
+ * A failure there becomes a warning that `what` is left out. */
+struct gltf_optional {
+    struct error err, *outer;
+};
+void gltf_begin_optional(struct gltf *gltf, struct gltf_optional *optional);
+void gltf_end_optional(struct gltf *gltf, const struct gltf_optional *optional, const char *what);
 
 #define gltf_fail(gltf, ...) fail((gltf)->err, ERR_MODEL_UNREADABLE, __VA_ARGS__)
 

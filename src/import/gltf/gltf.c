@@ -17,7 +17,9 @@ static bool read_gltf(const struct source *source, struct builder *builder, stru
         gltf.dracos = gltf_alloc_each(&gltf, "bufferViews", sizeof *gltf.dracos);
         gltf.images = gltf_alloc_each(&gltf, "images", sizeof *gltf.images);
         gltf.materials = gltf_alloc_each(&gltf, "materials", sizeof *gltf.materials);
-        ok = gltf_maps_expect(&gltf) && gltf_scene_place(&gltf);
+        builder_set_unit(builder, 1);
+        gltf_name_materials(&gltf);
+        ok = gltf_maps_expect(&gltf) && gltf_scene_read(&gltf);
     }
     gltf_finish(&gltf);
     return ok;

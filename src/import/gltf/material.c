@@ -6,6 +6,8 @@
 #include "import/gltf/maps.h"
 #include "import/gltf/specular.h"
 
+#define VARIANTS "KHR_materials_variants"
+
 /* Clear glass keeps this much opacity, or its highlights would vanish with it. */
 static const double GLASS_ALPHA = 0.25;
 
@@ -84,7 +86,9 @@ static void read_transmission(const json_t *transmission, struct mesh_material *
     m->alpha = ALPHA_BLEND;
 }
 
-static bool load(struct gltf *gltf, const json_t *json, struct gltf_material *material)
+/* The material's sets of coordinates are added to those that `material` has already. */
+static bool load(struct gltf *gltf, const json_t *json, size_t index,
+                 struct gltf_material *material)
 {
     const json_t *specular = gltf_extension(json, "KHR_materials_pbrSpecularGlossiness");
     const json_t *metallic = json_object_get(json, "pbrMetallicRoughness");
@@ -95,6 +99,7 @@ static bool load(struct gltf *gltf, const json_t *json, struct gltf_material *ma
                  : !strcmp(alpha, "BLEND") ? ALPHA_BLEND
                                            : ALPHA_OPAQUE,
         .flags = json_is_true(json_object_get(json, "doubleSided")) ? 0 : MATERIAL_ONE_SIDED,
+        .name = (uint32_t)index + 1,
     };
     /* A file with both has the author's own conversion, when that has a map. */
     bool convert = specular && !json_object_get(metallic, "metallicRoughnessTexture");
@@ -110,7 +115,8 @@ static bool load(struct gltf *gltf, const json_t *json, struct gltf_material *ma
     return true;
 }
 
-bool gltf_material(struct gltf *gltf, const json_t *reference, struct gltf_material *material)
+static bool find_material(struct gltf *gltf, const json_t *reference,
+                          struct gltf_material *material)
 {
     json_t *json;
     size_t index;
@@ -119,8 +125,89 @@ bool gltf_material(struct gltf *gltf, const json_t *reference, struct gltf_mater
         return true;
     if (!gltf_follow(gltf, "materials", reference, &json, &index))
         return false;
-    if (!gltf->materials[index].id && !load(gltf, json, &gltf->materials[index]))
+    if (!gltf->materials[index].id && !load(gltf, json, index, &gltf->materials[index]))
         return false;
     *material = gltf->materials[index];
+    return true;
+}
+
+static void name_all(struct gltf *gltf, enum asset_list list, const json_t *items)
+{
+    for (size_t i = 0; i < json_array_size(items); i++)
+        builder_name(gltf->builder, list, gltf_text(json_array_get(items, i), "name"));
+}
+
+void gltf_name_materials(struct gltf *gltf)
+{
+    name_all(gltf, LIST_MATERIALS, json_object_get(gltf->root, "materials"));
+    name_all(gltf, LIST_VARIANTS,
+             json_object_get(gltf_extension(gltf->root, VARIANTS), "variants"));
+}
+
+/* A variant's material shares the primitive's two sets of coordinates with its other materials. */
+static bool find_replacement(struct gltf *gltf, const json_t *reference, struct gltf_material *own,
+                             uint32_t *id)
+{
+    struct gltf_material found;
+    if (!find_material(gltf, reference, &found))
+        return false;
+    size_t shared = MIN(found.uv_set_count, own->uv_set_count),
+           index = (size_t)fmax(json_number_value(reference), 0);
+    if (memcmp(found.uv_sets, own->uv_sets, shared * sizeof *own->uv_sets) != 0) {
+        found = *own;
+        if (!load(gltf, json_array_get(json_object_get(gltf->root, "materials"), index), index,
+                  &found))
+            return false;
+    }
+    for (; own->uv_set_count < found.uv_set_count; own->uv_set_count++)
+        own->uv_sets[own->uv_set_count] = found.uv_sets[own->uv_set_count];
+    *id = found.id;
+    return true;
+}
+
+static bool add_mapping(struct gltf *gltf, const json_t *mapping, struct gltf_material *own)
+{
+    const json_t *variants = json_object_get(mapping, "variants");
+    uint32_t id;
+    if (!find_replacement(gltf, json_object_get(mapping, "material"), own, &id))
+        return false;
+    for (size_t i = 0; i < json_array_size(variants); i++) {
+        double variant = json_number_value(json_array_get(variants, i));
+        if (variant >= 0 && variant < NO_INDEX)
+            builder_swap_material(gltf->builder, (uint32_t)variant, own->id, id);
+    }
+    return true;
+}
+
+/* The primitive gets an id of its own, since others with the same material may vary differently. */
+static void add_mappings(struct gltf *gltf, const json_t *primitive, const json_t *mappings,
+                         struct gltf_material *own)
+{
+    bool painted = json_object_get(json_object_get(primitive, "attributes"), "COLOR_0");
+    own->id =
+        builder_copy_material(gltf->builder, own->id || !painted ? own->id : MATERIAL_ID_PAINTED);
+    for (size_t i = 0; i < json_array_size(mappings); i++) {
+        struct gltf_optional optional;
+        gltf_begin_optional(gltf, &optional);
+        add_mapping(gltf, json_array_get(mappings, i), own);
+        gltf_end_optional(gltf, &optional, "a variant's material");
+    }
+}
+
+bool gltf_material(struct gltf *gltf, const json_t *primitive, struct gltf_material *material)
+{
+    const json_t *mappings = json_object_get(gltf_extension(primitive, VARIANTS), "mappings");
+    if (!find_material(gltf, json_object_get(primitive, "material"), material))
+        return false;
+    if (json_array_size(mappings) == 0)
+        return true;
+
+    uintptr_t key = (uintptr_t)primitive;
+    uint32_t index = set_add(&gltf->varied_primitives, &key, sizeof key);
+    if (index == BUFFER_COUNT(&gltf->varied_materials, struct gltf_material)) {
+        add_mappings(gltf, primitive, mappings, material);
+        *BUFFER_PUSH(&gltf->varied_materials, struct gltf_material) = *material;
+    }
+    *material = BUFFER_ITEMS(&gltf->varied_materials, struct gltf_material)[index];
     return true;
 }

@@ -15,5 +15,8 @@ struct gltf_material {
     unsigned uv_sets[2]; /* The n of each TEXCOORD_n that becomes one of the mesh's two sets. */
 };
 
-/* `reference` is a primitive's material, and may be NULL. */
-bool gltf_material(struct gltf *gltf, const json_t *reference, struct gltf_material *material);
+/* Gives the builder the names of the file's materials and variants. */
+void gltf_name_materials(struct gltf *gltf);
+
+/* The primitive's material. The builder is also told what its variants put in its place. */
+bool gltf_material(struct gltf *gltf, const json_t *primitive, struct gltf_material *material);

@@ -23,11 +23,11 @@ struct primitive {
     struct gltf *gltf;
     enum mode mode;
     uint64_t length; /* Of the indices, or else of the positions. */
-    struct pose pose;
-    struct accessor indices, colors, uvs[2];
+    struct accessor positions, normals, indices, colors, uvs[2];
     struct gltf_material material;
 
-    struct transform world, for_normals; /* Of the instance being placed. */
+    bool bends;
+    struct bending bending;
     struct recent *recent;
     size_t recent_count; /* A power of two. */
 };
@@ -112,30 +112,32 @@ static uint32_t make_uv(const struct primitive *p, uint64_t vertex)
     return builder_uv(p->gltf->builder, (float[]){uv[0], uv[1], uv[2], uv[3]});
 }
 
-static struct corner make_corner(const struct primitive *p, uint64_t vertex)
+static struct corner make_corner(struct primitive *p, uint64_t vertex)
 {
-    struct vec position, normal;
-    pose_morph(&p->pose, vertex, &position, &normal);
-    struct transform world = p->world, for_normals = p->for_normals;
-    if (pose_skin(&p->pose, vertex, &world))
-        for_normals = transform_for_normals(&world);
-    return (struct corner){
-        .position = builder_position(p->gltf->builder, transform_point(&world, position)),
-        .normal = builder_normal(p->gltf->builder, transform_direction(&for_normals, normal)),
-        .color = make_color(p, vertex),
-        .uv = make_uv(p, vertex),
-    };
+    struct builder *builder = p->gltf->builder;
+    struct vec position = accessor_vec(&p->positions, vertex, (struct vec){0});
+    struct corner corner = {0};
+    if (p->bends) {
+        struct bending_vertex bending = bending_read(&p->bending, vertex, position);
+        corner = builder_bending_corner(builder, &bending);
+    } else {
+        corner.position = builder_position(builder, position);
+    }
+    corner.normal = builder_normal(builder, accessor_vec(&p->normals, vertex, (struct vec){0}));
+    corner.color = make_color(p, vertex);
+    corner.uv = make_uv(p, vertex);
+    return corner;
 }
 
 static bool find_vertex(const struct primitive *p, uint64_t place, uint64_t *vertex)
 {
     double index = (double)place;
     accessor_read(&p->indices, place, &index, 1);
-    if (!(index >= 0 && index < (double)p->pose.positions.count))
+    if (!(index >= 0 && index < (double)p->positions.count))
         return gltf_fail(p->gltf,
                          "a glTF primitive has the index %.0f, but only %" PRIu64
                          " vertices; export the model again",
-                         index, p->pose.positions.count);
+                         index, p->positions.count);
     *vertex = (uint64_t)index;
     return true;
 }
@@ -152,55 +154,31 @@ static bool get_corner(struct primitive *p, uint64_t place, struct corner *corne
     return true;
 }
 
-static bool add_shape(struct primitive *p, uint64_t shape, bool mirrored)
+static bool add_shape(struct primitive *p, uint64_t shape)
 {
     struct builder *builder = p->gltf->builder;
     struct corner corners[3];
     size_t count = p->mode == POINTS ? 1 : p->mode < TRIANGLES ? 2 : 3;
     for (size_t i = 0; i < count; i++)
-        if (!get_corner(p, find_corner(p, shape, mirrored && i ? count - i : i), &corners[i]))
+        if (!get_corner(p, find_corner(p, shape, i), &corners[i]))
             return false;
     if (count == 1)
         return builder_point(builder, corners, p->material.id, p->gltf->err);
     if (count == 2)
         return builder_line(builder, corners, p->material.id, p->gltf->err);
-    struct face_style style = {p->material.id,
-                               p->pose.normals.count ? SMOOTH_BY_ANGLE : SMOOTH_NEVER};
+    struct face_style style = {p->material.id, p->normals.count ? SMOOTH_BY_ANGLE : SMOOTH_NEVER};
     return builder_face(builder, corners, 3, style, p->gltf->err);
-}
-
-static struct transform instance_transform(const struct placement *placement, uint64_t instance)
-{
-    double rotation[4] = {0, 0, 0, 1};
-    accessor_read(&placement->rotations, instance, rotation, 4);
-    struct transform local = transform_from_parts(
-        accessor_vec(&placement->translations, instance, (struct vec){0, 0, 0}), rotation,
-        accessor_vec(&placement->scales, instance, (struct vec){1, 1, 1}));
-    return transform_compose(&placement->world, &local);
-}
-
-static bool add_instance(struct primitive *p, struct transform world, uint64_t shape_count)
-{
-    p->world = world;
-    p->for_normals = transform_for_normals(&world);
-    memset(p->recent, 0, p->recent_count * sizeof *p->recent);
-    uint64_t first;
-    if (!find_vertex(p, 0, &first))
-        return false;
-    pose_skin(&p->pose, first, &world);
-    bool mirrored = transform_mirrors(&world);
-    for (uint64_t shape = 0; shape < shape_count; shape++)
-        if (!add_shape(p, shape, mirrored))
-            return false;
-    return true;
 }
 
 static bool open_arrays(struct primitive *p, const json_t *json)
 {
     struct gltf *gltf = p->gltf;
-    if (!read_mode(gltf, json, &p->mode) || !gltf_indices(gltf, json, &p->indices) ||
+    if (!read_mode(gltf, json, &p->mode) ||
+        !gltf_attribute(gltf, json, "POSITION", &p->positions) ||
+        !gltf_attribute(gltf, json, "NORMAL", &p->normals) ||
+        !gltf_indices(gltf, json, &p->indices) ||
         !gltf_attribute(gltf, json, "COLOR_0", &p->colors) ||
-        !gltf_material(gltf, json_object_get(json, "material"), &p->material))
+        !gltf_material(gltf, json, &p->material))
         return false;
     for (size_t i = 0; i < p->material.uv_set_count; i++)
         if (!gltf_attribute_set(gltf, json, "TEXCOORD", p->material.uv_sets[i], &p->uvs[i]))
@@ -210,34 +188,35 @@ static bool open_arrays(struct primitive *p, const json_t *json)
     /* Draco gives a list of triangles, whatever it was given. */
     if (p->indices.count && gltf_extension(json, "KHR_draco_mesh_compression"))
         p->mode = TRIANGLES;
-    p->length = p->indices.count ? p->indices.count : p->pose.positions.count;
+    p->length = p->indices.count ? p->indices.count : p->positions.count;
     return true;
 }
 
-static bool add_instances(struct primitive *p, const struct placement *placement)
+static bool add_shapes(struct primitive *p)
 {
     uint64_t shape_count = count_shapes(p->mode, p->length);
-    uint64_t used = MIN(MIN(p->length, p->pose.positions.count), MAX_RECENT);
+    uint64_t used = MIN(MIN(p->length, p->positions.count), MAX_RECENT);
     for (p->recent_count = 1; p->recent_count < used;)
         p->recent_count *= 2;
     p->recent = memory_alloc(p->recent_count, sizeof *p->recent);
+
     bool ok = true;
-    for (uint64_t i = 0; ok && shape_count && i < placement->instance_count; i++)
-        ok = add_instance(p, instance_transform(placement, i), shape_count);
+    for (uint64_t shape = 0; ok && shape < shape_count; shape++)
+        ok = add_shape(p, shape);
     free(p->recent);
     return ok;
 }
 
-bool primitive_place(struct gltf *gltf, const json_t *json, const struct placement *placement)
+bool primitive_add(struct gltf *gltf, const json_t *json, const struct gltf_bends *bends)
 {
     uint64_t count;
     if (!primitive_count(gltf, json, &count))
         return false;
     if (count == 0)
         return true;
-    struct primitive p = {.gltf = gltf};
-    bool ok = pose_init(&p.pose, gltf, json, placement->weights, placement->skin) &&
-              open_arrays(&p, json) && add_instances(&p, placement);
-    pose_finish(&p.pose);
+    struct primitive p = {.gltf = gltf, .bends = bends};
+    bool ok = open_arrays(&p, json) && (!bends || bending_init(&p.bending, gltf, json, *bends)) &&
+              add_shapes(&p);
+    bending_finish(&p.bending);
     return ok;
 }

@@ -1,223 +1,294 @@
 #include "import/gltf/scene.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/macros.h"
+#include "base/memory.h"
+#include "import/gltf/animation.h"
 #include "import/gltf/primitive.h"
 
 enum { MAX_DEPTH = 1024 };
 
-struct node {
-    const json_t *json;
-    struct transform local;
-    const struct node *parent; /* Its first, for where it puts a skin. */
-    enum { UNSEEN, COUNTING, COUNTED } state;
-    double count; /* Primitives in and under it; a double, since sharing multiplies it. */
+/* Zeroed until a node draws it. */
+struct mesh_facts {
+    uint64_t primitives;
+    size_t target_count;
+    struct gltf_bends bends;
+};
+
+/* EXT_mesh_gpu_instancing. Any of these may have no elements. */
+struct instancing {
+    struct accessor translations, rotations, scales;
 };
 
 struct scene {
     struct gltf *gltf;
-    size_t node_count;
-    struct node *nodes;
-    double *mesh_counts; /* These two are zero until they are first needed. */
-    struct skin *skins;
+    const json_t *nodes;
+    struct scene_graph *graph; /* Its nodes have the file's indices. */
+    struct mesh_facts *meshes;
+    struct range *skins; /* Empty until a node uses it. */
+    const bool *morphing;
 };
 
-static struct transform local_transform(const json_t *node)
+static void read_transform(const json_t *json, struct graph_node *node)
 {
     double matrix[16] = {[0] = 1, [5] = 1, [10] = 1};
-    double t[3] = {0, 0, 0}, r[4] = {0, 0, 0, 1}, s[3] = {1, 1, 1};
-    gltf_numbers(node, "matrix", matrix, 16);
-    gltf_numbers(node, "translation", t, 3);
-    gltf_numbers(node, "rotation", r, 4);
-    gltf_numbers(node, "scale", s, 3);
-    if (json_object_get(node, "matrix"))
-        return pose_matrix(matrix);
-    return transform_from_parts((struct vec){t[0], t[1], t[2]}, r, (struct vec){s[0], s[1], s[2]});
+    gltf_numbers(json, "matrix", matrix, 16);
+    gltf_numbers(json, "translation", node->trs.translation, 3);
+    gltf_numbers(json, "rotation", node->trs.rotation, 4);
+    gltf_numbers(json, "scale", node->trs.scale, 3);
+    node->local = transform_from_trs(&node->trs);
+    if (json_object_get(json, "matrix")) {
+        node->local = transform_from_columns(matrix);
+        node->trs = transform_to_trs(&node->local);
+    }
 }
 
-static bool find_node(struct scene *scene, const json_t *list, size_t place, struct node **node)
+static bool find_node(struct scene *scene, const json_t *list, size_t place, uint32_t *node)
 {
     json_t *json;
     size_t index;
     if (!gltf_follow(scene->gltf, "nodes", json_array_get(list, place), &json, &index))
         return false;
-    *node = &scene->nodes[index];
+    *node = (uint32_t)index;
     return true;
 }
 
-static bool link_nodes(struct scene *scene)
+static bool add_nodes(struct scene *scene)
 {
-    for (size_t i = 0; i < scene->node_count; i++) {
-        struct node *node = &scene->nodes[i], *child;
-        node->json = json_array_get(json_object_get(scene->gltf->root, "nodes"), i);
-        node->local = local_transform(node->json);
-        const json_t *children = json_object_get(node->json, "children");
+    for (size_t i = 0; i < json_array_size(scene->nodes); i++) {
+        const json_t *json = json_array_get(scene->nodes, i);
+        struct graph_node *node =
+            scene_graph_node(scene->graph, scene_graph_add_node(scene->graph));
+        read_transform(json, node);
+        node->hidden =
+            json_is_false(json_object_get(gltf_extension(json, "KHR_node_visibility"), "visible"));
+    }
+    for (uint32_t i = 0, child; i < json_array_size(scene->nodes); i++) {
+        const json_t *children = json_object_get(json_array_get(scene->nodes, i), "children");
         for (size_t k = 0; k < json_array_size(children); k++) {
             if (!find_node(scene, children, k, &child))
                 return false;
-            child->parent = child->parent ? child->parent : node;
+            scene_graph_link(scene->graph, i, child);
         }
     }
     return true;
 }
 
-static bool check_depth(struct scene *scene, size_t depth)
+static bool add_root(struct scene *scene, uint32_t node)
 {
-    return depth < MAX_DEPTH ||
-           fail(scene->gltf->err, ERR_LIMIT,
-                "the glTF file's nodes are nested more than %d deep; flatten its hierarchy",
-                MAX_DEPTH);
+    const char *name = gltf_text(json_array_get(scene->nodes, node), "name");
+    return scene_graph_add_root(scene->graph, node, name, scene->gltf->err);
 }
 
-static const json_t *instance_attributes(const struct node *node)
+static bool add_orphans(struct scene *scene)
 {
-    return json_object_get(gltf_extension(node->json, "EXT_mesh_gpu_instancing"), "attributes");
+    for (uint32_t i = 0; i < json_array_size(scene->nodes); i++)
+        if (!scene_graph_has_parent(scene->graph, i) && !add_root(scene, i))
+            return false;
+    return scene_graph_visit_all(scene->graph, scene->gltf->err);
 }
 
-/* All of the attributes have the same count, and a file's own may be the only one. */
-static bool count_instances(struct scene *scene, const struct node *node, uint64_t *count)
+/* The default scene's nodes, or the first scene's, or else all that have no parent. */
+static bool add_roots(struct scene *scene)
 {
-    void *first = json_object_iter((json_t *)instance_attributes(node));
-    json_t *accessor;
-    *count = 1;
-    if (!first)
-        return true;
-    if (!gltf_follow(scene->gltf, "accessors", json_object_iter_value(first), &accessor, NULL))
+    const json_t *reference = json_object_get(scene->gltf->root, "scene");
+    json_t *chosen = json_array_get(json_object_get(scene->gltf->root, "scenes"), 0);
+    if (!chosen)
+        return add_orphans(scene);
+    if (reference && !gltf_follow(scene->gltf, "scenes", reference, &chosen, NULL))
         return false;
-    *count = gltf_size(accessor, "count");
+    const json_t *roots = json_object_get(chosen, "nodes");
+    for (uint32_t i = 0, root; i < json_array_size(roots); i++)
+        if (!find_node(scene, roots, i, &root) || !add_root(scene, root))
+            return false;
     return true;
 }
 
 /* An empty primitive counts as one, so that the limit also bounds the time spent on those. */
-static bool count_mesh(struct scene *scene, const json_t *reference, double *count)
+static bool count_mesh(struct gltf *gltf, const json_t *mesh, struct mesh_facts *facts)
 {
-    json_t *mesh;
-    size_t index;
-    if (!gltf_follow(scene->gltf, "meshes", reference, &mesh, &index))
-        return false;
     const json_t *primitives = json_object_get(mesh, "primitives");
-    bool known = scene->mesh_counts[index] > 0;
-    for (size_t i = 0; !known && i < json_array_size(primitives); i++) {
+    for (size_t i = 0; i < json_array_size(primitives); i++) {
+        const json_t *primitive = json_array_get(primitives, i);
         uint64_t shapes;
-        if (!primitive_count(scene->gltf, json_array_get(primitives, i), &shapes))
+        if (!primitive_count(gltf, primitive, &shapes))
             return false;
-        scene->mesh_counts[index] += (double)MAX(shapes, 1);
+        facts->primitives = MIN(facts->primitives + MAX(shapes, 1), GLTF_MAX_SIZE);
+        facts->target_count =
+            MAX(facts->target_count, json_array_size(json_object_get(primitive, "targets")));
     }
-    *count = scene->mesh_counts[index];
     return true;
 }
 
-static bool count_nodes(struct scene *scene, const json_t *list, size_t depth, double *count);
-
-static bool count_node(struct scene *scene, struct node *node, size_t depth)
+/* All of the attributes have the same count, and a file's own may be the only one. */
+static bool count_instances(struct gltf *gltf, const json_t *attributes, struct graph_node *node)
 {
-    if (node->state == COUNTING)
-        return gltf_fail(scene->gltf,
-                         "the glTF file's nodes form a cycle: node %td is inside itself",
-                         node - scene->nodes);
-    if (node->state == COUNTED ||
-        json_is_false(
-            json_object_get(gltf_extension(node->json, "KHR_node_visibility"), "visible")))
+    void *first = json_object_iter((json_t *)attributes);
+    json_t *accessor;
+    if (!first)
         return true;
-    node->state = COUNTING;
-    const json_t *mesh = json_object_get(node->json, "mesh");
-    uint64_t instances = 0;
-    if (mesh &&
-        !(count_mesh(scene, mesh, &node->count) && count_instances(scene, node, &instances)))
+    if (!gltf_follow(gltf, "accessors", json_object_iter_value(first), &accessor, NULL))
         return false;
-    node->count *= (double)instances;
-    if (!count_nodes(scene, json_object_get(node->json, "children"), depth + 1, &node->count))
-        return false;
-    node->state = COUNTED;
+    node->instances = gltf_size(accessor, "count");
     return true;
 }
 
-/* Adds to `count`. */
-static bool count_nodes(struct scene *scene, const json_t *list, size_t depth, double *count)
+static const json_t *instance_attributes(const json_t *node)
 {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        struct node *node;
-        if (!check_depth(scene, depth) || !find_node(scene, list, i, &node) ||
-            !count_node(scene, node, depth))
-            return false;
-        *count = fmin(*count + node->count, (double)GLTF_MAX_SIZE);
-    }
-    return true;
+    return json_object_get(gltf_extension(node, "EXT_mesh_gpu_instancing"), "attributes");
 }
 
-static bool load_skin(struct scene *scene, const json_t *json, struct skin *skin)
+static bool count_node(struct scene *scene, const json_t *json, uint32_t index)
 {
-    const json_t *list = json_object_get(json, "joints");
-    struct transform *joints = gltf_alloc(scene->gltf, json_array_size(list), sizeof *joints);
-    struct accessor unbind;
-    if (!accessor_open(scene->gltf, json_object_get(json, "inverseBindMatrices"), &unbind))
-        return false;
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        double matrix[16] = {[0] = 1, [5] = 1, [10] = 1};
-        accessor_read(&unbind, i, matrix, 16);
-        joints[i] = pose_matrix(matrix);
-        struct node *joint;
-        if (!find_node(scene, list, i, &joint))
-            return false;
-        size_t depth = 0;
-        for (const struct node *node = joint; node; node = node->parent) {
-            if (!check_depth(scene, depth++))
-                return false;
-            joints[i] = transform_compose(&node->local, &joints[i]);
-        }
-    }
-    *skin = (struct skin){json_array_size(list), joints};
-    return true;
-}
-
-static bool find_skin(struct scene *scene, const json_t *reference, struct skin *skin)
-{
-    json_t *json;
-    size_t index;
-    if (!reference)
-        return true;
-    if (!gltf_follow(scene->gltf, "skins", reference, &json, &index) ||
-        (!scene->skins[index].joints && !load_skin(scene, json, &scene->skins[index])))
-        return false;
-    *skin = scene->skins[index];
-    return true;
-}
-
-static bool place_mesh(struct scene *scene, const struct node *node, const struct transform *world)
-{
-    struct gltf *gltf = scene->gltf;
-    const json_t *instances = instance_attributes(node);
-    struct placement at = {.world = *world, .weights = json_object_get(node->json, "weights")};
+    struct graph_node *node = scene_graph_node(scene->graph, index);
     json_t *mesh;
-    if (!gltf_follow(gltf, "meshes", json_object_get(node->json, "mesh"), &mesh, NULL) ||
-        !find_skin(scene, json_object_get(node->json, "skin"), &at.skin) ||
-        !count_instances(scene, node, &at.instance_count) ||
-        !accessor_open(gltf, json_object_get(instances, "TRANSLATION"), &at.translations) ||
-        !accessor_open(gltf, json_object_get(instances, "ROTATION"), &at.rotations) ||
-        !accessor_open(gltf, json_object_get(instances, "SCALE"), &at.scales))
+    size_t number;
+    if (!gltf_follow(scene->gltf, "meshes", json_object_get(json, "mesh"), &mesh, &number) ||
+        (scene->meshes[number].primitives == 0 &&
+         !count_mesh(scene->gltf, mesh, &scene->meshes[number])))
         return false;
-    if (!at.weights)
-        at.weights = json_object_get(mesh, "weights");
-    const json_t *primitives = json_object_get(mesh, "primitives");
-    for (size_t i = 0; at.instance_count && i < json_array_size(primitives); i++)
-        if (!primitive_place(gltf, json_array_get(primitives, i), &at))
+    node->mesh = (uint32_t)number;
+    node->primitives = scene->meshes[number].primitives;
+    return count_instances(scene->gltf, instance_attributes(json), node);
+}
+
+static bool open_instances(struct gltf *gltf, const json_t *attributes, struct graph_node *node)
+{
+    struct instancing *instancing = gltf_alloc(gltf, 1, sizeof *instancing);
+    node->instancing = instancing;
+    return accessor_open(gltf, json_object_get(attributes, "TRANSLATION"),
+                         &instancing->translations) &&
+           accessor_open(gltf, json_object_get(attributes, "ROTATION"), &instancing->rotations) &&
+           accessor_open(gltf, json_object_get(attributes, "SCALE"), &instancing->scales);
+}
+
+static struct transform read_instance(const void *context, uint64_t index)
+{
+    const struct instancing *instancing = context;
+    struct trs trs = trs_identity;
+    accessor_read(&instancing->translations, index, trs.translation, 3);
+    accessor_read(&instancing->rotations, index, trs.rotation, 4);
+    accessor_read(&instancing->scales, index, trs.scale, 3);
+    return transform_from_trs(&trs);
+}
+
+static bool add_joints(struct scene *scene, const json_t *skin, struct range *range)
+{
+    const json_t *joints = json_object_get(skin, "joints");
+    struct accessor matrices;
+    if (!accessor_open(scene->gltf, json_object_get(skin, "inverseBindMatrices"), &matrices))
+        return false;
+    for (uint32_t node; range->count < json_array_size(joints); range->count++) {
+        double matrix[16] = {[0] = 1, [5] = 1, [10] = 1};
+        accessor_read(&matrices, range->count, matrix, 16);
+        struct transform inverse_bind = transform_from_columns(matrix);
+        if (!find_node(scene, joints, range->count, &node))
             return false;
+        range->first = scene_graph_add_joint(scene->graph, node, &inverse_bind) - range->count;
+    }
     return true;
 }
 
-static bool place_nodes(struct scene *scene, const json_t *list, const struct transform *parent,
-                        size_t depth)
+static bool find_skin(struct scene *scene, const json_t *reference, struct graph_node *node)
 {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        struct node *node;
-        if (!check_depth(scene, depth) || !find_node(scene, list, i, &node))
-            return false;
-        if (node->count == 0)
-            continue;
-        struct transform world = transform_compose(parent, &node->local);
-        if ((json_object_get(node->json, "mesh") && !place_mesh(scene, node, &world)) ||
-            !place_nodes(scene, json_object_get(node->json, "children"), &world, depth + 1))
+    json_t *skin;
+    size_t index;
+    if (!gltf_follow(scene->gltf, "skins", reference, &skin, &index) ||
+        (scene->skins[index].count == 0 && !add_joints(scene, skin, &scene->skins[index])))
+        return false;
+    node->joints = scene->skins[index];
+    scene->meshes[node->mesh].bends.skin = true;
+    return true;
+}
+
+/* Morph targets are read only if some weight is not always zero. */
+static void add_weights(struct scene *scene, const json_t *json, bool animated,
+                        struct graph_node *node)
+{
+    struct mesh_facts *facts = &scene->meshes[node->mesh];
+    const json_t *holder =
+        json_object_get(json, "weights")
+            ? json
+            : json_array_get(json_object_get(scene->gltf->root, "meshes"), node->mesh);
+    double *weights = memory_alloc(facts->target_count, sizeof *weights);
+    gltf_numbers(holder, "weights", weights, facts->target_count);
+    bool used = false;
+    for (size_t i = 0; i < facts->target_count; i++)
+        used |= animated || weights[i] != 0;
+    if (used)
+        node->weights =
+            (struct range){scene_graph_add_weights(scene->graph, weights, facts->target_count),
+                           (uint32_t)facts->target_count};
+    facts->bends.morphs |= used;
+    free(weights);
+}
+
+static bool open_node(struct scene *scene, const json_t *json, uint32_t index)
+{
+    struct graph_node *node = scene_graph_node(scene->graph, index);
+    const json_t *skin = json_object_get(json, "skin"), *attributes = instance_attributes(json);
+    if (node->primitives == 0 || node->instances == 0)
+        return true;
+    add_weights(scene, json, scene->morphing[index], node);
+    return (!skin || find_skin(scene, skin, node)) &&
+           (!attributes || open_instances(scene->gltf, attributes, node));
+}
+
+static bool for_each_drawn(struct scene *scene,
+                           bool (*step)(struct scene *, const json_t *, uint32_t))
+{
+    for (uint32_t i = 0; i < json_array_size(scene->nodes); i++) {
+        const json_t *json = json_array_get(scene->nodes, i);
+        if (json_object_get(json, "mesh") && scene_graph_is_drawn(scene->graph, i) &&
+            !step(scene, json, i))
             return false;
     }
+    return true;
+}
+
+static void add_camera(struct scene *scene, const json_t *json, uint32_t node)
+{
+    struct asset_camera camera = {{transform_identity, node},
+                                  .orthographic =
+                                      strcmp(gltf_text(json, "type"), "orthographic") == 0};
+    camera.half_height =
+        camera.orthographic ? gltf_number(json_object_get(json, "orthographic"), "ymag", 1)
+                            : tan(gltf_number(json_object_get(json, "perspective"), "yfov", 1) / 2);
+    const char *name = gltf_text(json, "name");
+    scene_graph_add_camera(scene->graph,
+                           *name ? name : gltf_text(json_array_get(scene->nodes, node), "name"),
+                           &camera);
+}
+
+/* The cameras that the scene holds, in the file's order, each on the first node that has it. */
+static void add_cameras(struct scene *scene)
+{
+    const json_t *cameras = json_object_get(scene->gltf->root, "cameras");
+    uint32_t *holders = gltf_alloc_each(scene->gltf, "cameras", sizeof *holders); /* Plus 1. */
+    for (uint32_t i = 0; i < json_array_size(scene->nodes); i++) {
+        const json_t *json = json_array_get(scene->nodes, i);
+        uint64_t camera = gltf_size(json, "camera");
+        if (json_object_get(json, "camera") && camera < json_array_size(cameras) &&
+            !holders[camera] && scene_graph_is_drawn(scene->graph, i))
+            holders[camera] = i + 1;
+    }
+    for (size_t i = 0; i < json_array_size(cameras); i++)
+        if (holders[i])
+            add_camera(scene, json_array_get(cameras, i), holders[i] - 1);
+}
+
+static bool add_mesh(void *context, uint32_t mesh, bool bends, struct error *err)
+{
+    const struct scene *scene = context;
+    const json_t *json = json_array_get(json_object_get(scene->gltf->root, "meshes"), mesh);
+    const json_t *primitives = json_object_get(json, "primitives");
+    (void)err; /* It is the document's own. */
+    for (size_t i = 0; i < json_array_size(primitives); i++)
+        if (!primitive_add(scene->gltf, json_array_get(primitives, i),
+                           bends ? &scene->meshes[mesh].bends : NULL))
+            return false;
     return true;
 }
 
@@ -232,48 +303,26 @@ static void supply_nodes(json_t *root)
     json_object_set_new(root, "nodes", nodes);
 }
 
-/* Counting from every node finds the cycles, which have no root. */
-static bool list_orphans(struct scene *scene, json_t *roots)
-{
-    for (size_t i = 0; i < scene->node_count; i++) {
-        if (!count_node(scene, &scene->nodes[i], 0))
-            return false;
-        if (!scene->nodes[i].parent)
-            json_array_append_new(roots, json_integer((json_int_t)i));
-    }
-    return true;
-}
-
-/* The default scene's nodes, or the first scene's, or else all that have no parent. */
-static bool list_roots(struct scene *scene, json_t *roots)
-{
-    const json_t *scenes = json_object_get(scene->gltf->root, "scenes");
-    const json_t *reference = json_object_get(scene->gltf->root, "scene");
-    json_t *chosen = json_array_get(scenes, 0);
-    if (!chosen)
-        return list_orphans(scene, roots);
-    if (reference && !gltf_follow(scene->gltf, "scenes", reference, &chosen, NULL))
-        return false;
-    json_array_extend(roots, json_object_get(chosen, "nodes"));
-    return true;
-}
-
-bool gltf_scene_place(struct gltf *gltf)
+bool gltf_scene_read(struct gltf *gltf)
 {
     supply_nodes(gltf->root);
     struct scene scene = {
         .gltf = gltf,
-        .node_count = json_array_size(json_object_get(gltf->root, "nodes")),
-        .nodes = gltf_alloc_each(gltf, "nodes", sizeof *scene.nodes),
-        .mesh_counts = gltf_alloc_each(gltf, "meshes", sizeof *scene.mesh_counts),
+        .nodes = json_object_get(gltf->root, "nodes"),
+        .graph = scene_graph_create(gltf->builder, "glTF", MAX_DEPTH),
+        .meshes = gltf_alloc_each(gltf, "meshes", sizeof *scene.meshes),
         .skins = gltf_alloc_each(gltf, "skins", sizeof *scene.skins),
+        .morphing = gltf_find_morphing_nodes(gltf),
     };
-    json_t *roots = json_array();
-    double count = 0;
-    bool ok = link_nodes(&scene) && list_roots(&scene, roots) &&
-              count_nodes(&scene, roots, 0, &count) &&
-              builder_expect(gltf->builder, (uint64_t)count, gltf->err) &&
-              place_nodes(&scene, roots, &transform_identity, 0);
-    json_decref(roots);
+    struct mesh_source source = {json_array_size(json_object_get(gltf->root, "meshes")), add_mesh,
+                                 &scene, read_instance};
+    bool ok = add_nodes(&scene) && add_roots(&scene) && for_each_drawn(&scene, count_node) &&
+              scene_graph_check(scene.graph, gltf->err) && for_each_drawn(&scene, open_node);
+    if (ok) {
+        add_cameras(&scene);
+        gltf_add_clips(gltf, scene.graph);
+        ok = scene_graph_build(scene.graph, &source, gltf->err);
+    }
+    scene_graph_destroy(scene.graph);
     return ok;
 }

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "asset/check.h"
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/macros.h"
@@ -150,7 +151,7 @@ static enum channel_result await_message(const struct import *import, int channe
 
 /* Answers the parser's lookups until it has a result. Returns false without recording an error when
  * the server died before it could answer. */
-static bool await_reply(const struct import *import, int channel, struct blob *flat,
+static bool await_reply(const struct import *import, int channel, struct blob *sealed,
                         struct error *err)
 {
     const struct importer *importer = import->importer;
@@ -169,13 +170,14 @@ static bool await_reply(const struct import *import, int channel, struct blob *f
     if (result != CHANNEL_OK)
         return result == CHANNEL_TIMEOUT && refuse_slow(&importer->limits, err);
     if (reply.outcome == PARSE_DONE && fds.count == 1)
-        return blob_adopt_sealed(flat, fds.fds[0], err);
+        return blob_adopt_sealed(sealed, fds.fds[0], err);
     channel_close_fds(&fds);
     return reply.outcome == PARSE_REFUSED ? fail_with(err, &reply.error)
                                           : explain_exit(&importer->limits, reply.wait_status, err);
 }
 
-static bool try_parse(const struct import *import, int table, struct blob *flat, struct error *err)
+static bool try_parse(const struct import *import, int table, struct blob *sealed,
+                      struct error *err)
 {
     const struct upload *upload = import->upload;
     int ends[2];
@@ -186,12 +188,12 @@ static bool try_parse(const struct import *import, int table, struct blob *flat,
         {[PARSER_CHANNEL] = ends[1], [PARSER_BYTES] = upload->bytes->fd, [PARSER_TABLE] = table}};
     bool sent = send_request(import->importer, upload, &fds, err);
     close(ends[1]);
-    bool ok = sent && await_reply(import, ends[0], flat, err);
+    bool ok = sent && await_reply(import, ends[0], sealed, err);
     close(ends[0]);
     return ok;
 }
 
-static bool run_parser(const struct import *import, struct blob *flat, struct error *err)
+static bool run_parser(const struct import *import, struct blob *sealed, struct error *err)
 {
     enum { ATTEMPTS = 2 };
     const struct upload *upload = import->upload;
@@ -203,7 +205,7 @@ static bool run_parser(const struct import *import, struct blob *flat, struct er
     for (int i = 0; i < ATTEMPTS && !ok && err->code == ERR_NONE &&
                     !(upload->broker && upload->broker->file_count);
          i++)
-        ok = try_parse(import, table.fd, flat, err);
+        ok = try_parse(import, table.fd, sealed, err);
     blob_finish(&table);
     return ok || fail(err, ERR_WORKER_LOST, "the importer stopped; send the model again");
 }
@@ -212,13 +214,13 @@ static bool run_parser(const struct import *import, struct blob *flat, struct er
 static bool try_sandbox(struct importer *importer, struct error *err)
 {
     enum { TIMEOUT_MS = 60000 };
-    struct blob nothing, flat = {0};
+    struct blob nothing, sealed = {0};
     struct error outcome = {0};
     if (!blob_init_copy(&nothing, "", 0, err))
         return false;
     struct upload upload = {&nothing, &(struct upload_file){.size = 0}, .file_count = 1};
-    run_parser(&(struct import){importer, &upload, clock_now_ms() + TIMEOUT_MS}, &flat, &outcome);
-    blob_finish(&flat);
+    run_parser(&(struct import){importer, &upload, clock_now_ms() + TIMEOUT_MS}, &sealed, &outcome);
+    blob_finish(&sealed);
     blob_finish(&nothing);
     return outcome.code == ERR_MODEL_EMPTY ||
            fail(err, ERR_INTERNAL, "the sandbox for models does not work here: %.800s",
@@ -266,26 +268,29 @@ static bool acquire_slot(const struct import *import, struct error *err)
                 importer->limits.timeout_s);
 }
 
-bool importer_run(struct importer *importer, const struct upload *upload, struct blob *flat,
-                  struct mesh *mesh, struct error *err)
+bool importer_run(struct importer *importer, const struct upload *upload, struct blob *sealed,
+                  struct asset *asset, struct error *err)
 {
     struct import import = {importer, upload, clock_now_ms() + importer->limits.timeout_s * 1e3};
-    *flat = (struct blob){0};
+    *sealed = (struct blob){0};
+    *asset = (struct asset){0};
     if (!check_upload(upload, err) || !acquire_slot(&import, err))
         return false;
-    bool ok = run_parser(&import, flat, err) && mesh_open(mesh, flat, err);
+    bool ok = run_parser(&import, sealed, err) && asset_open(asset, sealed, err);
     sem_post(&importer->free_slots);
     if (!ok)
-        blob_finish(flat);
+        blob_finish(sealed);
     return ok;
 }
 
 void importer_find_files(struct importer *importer, const struct upload *upload)
 {
     struct upload dry = *upload;
-    struct blob flat;
+    struct blob sealed;
+    struct asset asset;
     dry.dry_run = true;
     /* A dry run has no mesh to show, so it always ends in an error. */
-    importer_run(importer, &dry, &flat, &(struct mesh){0}, &(struct error){0});
-    blob_finish(&flat);
+    importer_run(importer, &dry, &sealed, &asset, &(struct error){0});
+    asset_finish(&asset);
+    blob_finish(&sealed);
 }

@@ -1,8 +1,8 @@
-/* Turns uploads into flat meshes, each in a sandboxed process of its own. */
+/* Turns uploads into assets, each in a sandboxed process of its own. */
 #pragma once
 
+#include "asset/asset.h"
 #include "import/upload.h"
-#include "mesh/mesh.h"
 
 /* Each limit is the setting that its comment names. */
 struct import_limits {
@@ -23,11 +23,11 @@ void importer_destroy(struct importer *importer);
 /* Any thread. Fails running and waiting imports, and those to come, with ERR_SHUTTING_DOWN. */
 void importer_stop(struct importer *importer);
 
-/* Any thread; blocks. On success the caller owns `flat`, and `mesh` is a checked view of it.
+/* Any thread; blocks. On success the caller owns `sealed`, and `asset` is a checked view of it.
  * A parser that crashes, hangs or runs out of memory is an error with status 422. One whose upload
  * is abandoned is ended. */
-bool importer_run(struct importer *importer, const struct upload *upload, struct blob *flat,
-                  struct mesh *mesh, struct error *err);
+bool importer_run(struct importer *importer, const struct upload *upload, struct blob *sealed,
+                  struct asset *asset, struct error *err);
 
 /* Any thread; blocks. Reads only as much of the model as it takes to ask `upload->broker` for its
  * side files. Of a damaged model, it finds those that are named before the damage. */

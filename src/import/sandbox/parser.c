@@ -62,7 +62,7 @@ static const struct source_file *ask_broker(void *context, const struct lookup *
 }
 
 static bool read_upload(const struct parse_request *request, const struct blob *bytes,
-                        const struct blob *table, struct blob *flat, struct error *err)
+                        const struct blob *table, struct blob *sealed, struct error *err)
 {
     const struct upload_file *entries = (const void *)table->data;
     size_t count = table->size / sizeof *entries;
@@ -81,7 +81,7 @@ static bool read_upload(const struct parse_request *request, const struct blob *
         .dry_run = request->dry_run,
         .resolver = request->broker_bytes ? &broker : NULL,
     };
-    bool ok = import_flatten(&source, flat, err);
+    bool ok = import_asset(&source, sealed, err);
     free(files);
     return ok;
 }
@@ -102,11 +102,12 @@ static void prepare_heap(size_t upload_size)
     free(heap);
 }
 
-static bool parse(const struct parse_request *request, struct blob *flat, struct error *err)
+static bool parse(const struct parse_request *request, struct blob *sealed, struct error *err)
 {
     struct blob bytes, table;
     if (!map_input(&bytes, FIRST_FD + PARSER_BYTES, err) ||
-        !map_input(&table, FIRST_FD + PARSER_TABLE, err) || !blob_begin(flat, BLOB_IN_MEMORY, err))
+        !map_input(&table, FIRST_FD + PARSER_TABLE, err) ||
+        !blob_begin(sealed, BLOB_IN_MEMORY, err))
         return false;
     struct sandbox_limits limits = {
         .memory_bytes = (uint64_t)request->limits.memory_mb * MIB,
@@ -116,18 +117,18 @@ static bool parse(const struct parse_request *request, struct blob *flat, struct
     if (!sandbox_enter(&limits, err))
         return false;
     prepare_heap(bytes.size);
-    return read_upload(request, &bytes, &table, flat, err);
+    return read_upload(request, &bytes, &table, sealed, err);
 }
 
 void parser_main(const struct parse_request *request, const struct channel_fds *fds)
 {
     if (!keep_only(fds))
         _exit(EXIT_FAILURE);
-    struct blob flat = {0};
+    struct blob sealed = {0};
     struct parse_reply reply = {0};
-    bool ok = parse(request, &flat, &reply.error);
+    bool ok = parse(request, &sealed, &reply.error);
     reply.outcome = ok ? PARSE_DONE : PARSE_REFUSED;
     channel_send(FIRST_FD + PARSER_CHANNEL, &reply, sizeof reply,
-                 &(struct channel_fds){ok, {flat.fd}});
+                 &(struct channel_fds){ok, {sealed.fd}});
     _exit(EXIT_SUCCESS);
 }

@@ -17,7 +17,7 @@ struct parse_request {
 enum { PARSER_CHANNEL, PARSER_BYTES, PARSER_TABLE, PARSER_FD_COUNT };
 
 enum parse_outcome {
-    PARSE_DONE,    /* The flat mesh comes with it. */
+    PARSE_DONE,    /* The asset comes with it. */
     PARSE_REFUSED, /* See `error`. */
     PARSE_EXITED,  /* See `wait_status`. */
     PARSE_LOOKUP,  /* See `lookup`. The parser waits for a struct lookup_answer. */

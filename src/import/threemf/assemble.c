@@ -91,8 +91,8 @@ static bool place_list(struct assembler *assembler, const struct buffer *list, u
                        const struct transform *outer)
 {
     const struct document *document = assembler->document;
-    for (size_t i = 0; i < BUFFER_COUNT(list, struct placement); i++) {
-        const struct placement *placement = &BUFFER_ITEMS(list, struct placement)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(list, struct component); i++) {
+        const struct component *placement = &BUFFER_ITEMS(list, struct component)[i];
         struct resource_key key = placement->object;
         struct object *object = RESOURCE_FIND(&document->objects, struct object, key.part, key.id);
         struct transform transform = transform_compose(outer, &placement->transform);

@@ -1,9 +1,9 @@
 /* What the model parts of a package define, before any of it is placed. */
 #pragma once
 
+#include "base/transform.h"
 #include "import/threemf/package.h"
 #include "import/threemf/xml.h"
-#include "import/transform.h"
 #include "mesh/set.h"
 
 enum { MAX_LAYERS = 8 };
@@ -14,7 +14,7 @@ struct resource_key {
 };
 
 /* A component, or an item of the build. */
-struct placement {
+struct component {
     struct resource_key object;
     struct transform transform; /* In the unit of the part that holds the placement. */
     bool hidden;
@@ -35,7 +35,7 @@ struct object {
     struct buffer triangles; /* struct triangle, with indices in range. */
     struct buffer
         properties; /* struct property, by triangle; those past its end have `property`. */
-    struct buffer components; /* struct placement */
+    struct buffer components; /* struct component */
     struct property property;
     bool hidden; /* Hides its mesh, but not its components. */
 };
@@ -73,7 +73,7 @@ struct document {
     double *units;        /* By part: millimetres in its unit, or 0 unless it is in `queued`. */
     struct buffer queued; /* uint32_t: the model parts that something refers to. */
     struct resource_table objects, groups, images;
-    struct buffer build; /* struct placement */
+    struct buffer build; /* struct component */
     uint64_t triangle_count;
     const char *left_out; /* The name of an extension whose geometry was skipped, or NULL. */
 };

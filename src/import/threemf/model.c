@@ -186,7 +186,7 @@ static bool read_placement(struct xml *xml, const struct xml_element *element, s
     if (*matrix && !xml_numbers(matrix, m, LENGTH(m)))
         return xml_fail(xml, "a transform needs 12 numbers, and has \"%.100s\"", matrix);
     document_queue_part(reader->document, key.part);
-    *BUFFER_PUSH(list, struct placement) = (struct placement){
+    *BUFFER_PUSH(list, struct component) = (struct component){
         .object = key,
         .transform = {{m[0], m[1], m[2]},
                       {m[3], m[4], m[5]},

@@ -66,9 +66,9 @@ static const struct totals *count_object(struct counter *counter, struct resourc
 static bool count_list(struct counter *counter, struct buffer *list, unsigned depth,
                        struct totals *total)
 {
-    struct placement *placements = BUFFER_ITEMS(list, struct placement);
+    struct component *placements = BUFFER_ITEMS(list, struct component);
     size_t kept = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(list, struct placement); i++) {
+    for (size_t i = 0; i < BUFFER_COUNT(list, struct component); i++) {
         if (placements[i].hidden)
             continue;
         const struct totals *totals = count_object(counter, placements[i].object, depth);

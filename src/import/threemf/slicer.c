@@ -33,8 +33,8 @@ static void hide_components(struct object *object, struct buffer *ids)
 {
     size_t count = BUFFER_COUNT(ids, uint32_t);
     qsort(ids->data, count, sizeof(uint32_t), by_value);
-    for (size_t i = 0; i < BUFFER_COUNT(&object->components, struct placement); i++) {
-        struct placement *component = &BUFFER_ITEMS(&object->components, struct placement)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(&object->components, struct component); i++) {
+        struct component *component = &BUFFER_ITEMS(&object->components, struct component)[i];
         if (bsearch(&component->object.id, ids->data, count, sizeof(uint32_t), by_value))
             component->hidden = true;
     }
@@ -84,8 +84,8 @@ static void open_object(struct settings_reader *reader, uint32_t id)
 /* A helper may share its mesh, and so its id, with a real part; then only the order tells. */
 static void read_part(struct settings_reader *reader, const struct xml_element *element)
 {
-    struct placement *components = BUFFER_ITEMS(&reader->object->components, struct placement);
-    size_t count = BUFFER_COUNT(&reader->object->components, struct placement);
+    struct component *components = BUFFER_ITEMS(&reader->object->components, struct component);
+    size_t count = BUFFER_COUNT(&reader->object->components, struct component);
     size_t place = reader->part_count++;
     uint32_t id = xml_index_attribute(element, "id");
     if (strcmp(xml_attribute(element, "subtype", "normal_part"), "normal_part") == 0)

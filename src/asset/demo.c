@@ -1,7 +1,7 @@
-#include "mesh/demo.h"
+#include "asset/demo.h"
 
+#include "asset/builder.h"
 #include "base/macros.h"
-#include "mesh/builder.h"
 
 enum { MAX_SIDES = 64, MAX_RINGS = 512, PATH_STEPS = 8192 };
 
@@ -162,14 +162,14 @@ const char *demo_name(size_t index)
     return demos[index].name;
 }
 
-bool demo_build(size_t index, struct blob *flat, struct error *err)
+bool demo_build(size_t index, struct blob *blob, struct error *err)
 {
     struct builder *builder = builder_create(INT64_MAX);
     builder_set_format(builder, "demo", AXIS_Y);
     demos[index].make(builder);
-    bool ok = blob_begin(flat, BLOB_IN_MEMORY, err) && builder_write(builder, flat, err);
+    bool ok = blob_begin(blob, BLOB_IN_MEMORY, err) && builder_write(builder, blob, err);
     builder_destroy(builder);
     if (!ok)
-        blob_finish(flat);
+        blob_finish(blob);
     return ok;
 }

@@ -12,9 +12,25 @@ struct transform {
 
 extern const struct transform transform_identity;
 
-/* Scales, then turns, then moves. `rotation` is a quaternion x, y, z, w of any length. */
-struct transform transform_from_parts(struct vec translation, const double rotation[4],
-                                      struct vec scale);
+/* A transform that scales, then turns, then moves. The rotation is a quaternion x, y, z, w of any
+ * length. */
+struct trs {
+    double translation[3], rotation[4], scale[3];
+};
+
+extern const struct trs trs_identity;
+
+struct transform transform_from_trs(const struct trs *trs);
+
+/* The reverse, for a transform that does not shear. */
+struct trs transform_to_trs(const struct transform *transform);
+
+/* From the 16 numbers of a matrix, column by column. */
+static inline struct transform transform_from_columns(const double m[16])
+{
+    return (struct transform){
+        {m[0], m[1], m[2]}, {m[4], m[5], m[6]}, {m[8], m[9], m[10]}, {m[12], m[13], m[14]}};
+}
 
 /* `inner` first, then `outer`: a parent's transform is the outer one. */
 struct transform transform_compose(const struct transform *outer, const struct transform *inner);

@@ -1,30 +1,17 @@
-/* Collects a model as a reader finds it, then repairs it and writes the flat mesh.
+/* Collects a model as a reader finds it, then repairs it and writes the asset.
  *
- * Add values to get their ids, then add primitives whose corners name those ids. Equal values get
- * the same id, which is what welds a mesh. Everything is in the file's coordinates, with node
- * transforms applied; front faces are counter-clockwise, so a mirroring transform swaps two
- * corners. Ids must come from this builder. */
+ * Add values to get their ids, then add primitives whose corners name those ids. Front faces are
+ * counter-clockwise. A format with nodes, instances or animation describes those with
+ * scene_graph.h, which asks for each mesh in turn; ids of values hold only within one mesh. */
 #pragma once
 
-#include "mesh/mesh.h"
+#include "asset/asset.h"
+#include "mesh/draft.h"
 
 struct builder;
 
-/* Apart from the position, 0 means that the corner has none. */
-struct corner {
-    uint32_t position, normal, color, uv;
-};
-
-/* How normals are made for faces that come without. Any other value is a smoothing group: faces
- * of one group blend at any angle. */
-#define SMOOTH_BY_ANGLE 0u
-#define SMOOTH_NEVER UINT32_MAX
-
-/* Zeroed, it is a face of which the file says nothing. */
-struct face_style {
-    uint32_t material;
-    uint32_t smoothing;
-};
+/* The materials of primitives that name none: without vertex colours, and with. */
+enum { MATERIAL_ID_DEFAULT, MATERIAL_ID_PAINTED };
 
 /* `max_triangles` bounds triangles, lines and points together. */
 struct builder *builder_create(int64_t max_triangles);
@@ -32,7 +19,18 @@ void builder_destroy(struct builder *builder);
 
 void builder_set_format(struct builder *builder, const char *format, enum mesh_axis up);
 
-/* Repeats are left out, and so is everything past MESH_MAX_WARNINGS. */
+/* How many metres one of the file's units is, and how many build plates a slicer project has. */
+void builder_set_unit(struct builder *builder, double metres);
+void builder_set_plates(struct builder *builder, uint32_t plates);
+
+/* Adds a name, which may be empty, to one of the lists, and returns its index there. The scene
+ * graph names its own parts, clips and cameras. */
+uint32_t builder_name(struct builder *builder, enum asset_list list, const char *name);
+
+/* Primitives belong to the first part until this names another by its index. */
+void builder_set_part(struct builder *builder, uint32_t part);
+
+/* Repeats are left out, and so is everything past ASSET_MAX_WARNINGS. */
 __attribute__((format(printf, 2, 3))) void builder_warn(struct builder *builder, const char *format,
                                                         ...);
 
@@ -56,6 +54,18 @@ uint32_t builder_color(struct builder *builder, const float rgba[4]);
 /* u and v of the first set, then of the second. v = 0 is a texture's first row. */
 uint32_t builder_uv(struct builder *builder, const float uv[4]);
 
+/* A vertex that a skin or morph targets bend, in its mesh's own coordinates. */
+struct bending_vertex {
+    struct vec position;
+    const struct influence *influences; /* Those with no weight are left out, */
+    const struct morph_delta *deltas;   /* and so are those that are zero. */
+    size_t influence_count, delta_count;
+};
+
+/* Returns a corner with its position and binding set. A mesh's corners are all made this way, or
+ * none is. */
+struct corner builder_bending_corner(struct builder *builder, const struct bending_vertex *vertex);
+
 /* Copies RGBA8 texels, 1 to MESH_MAX_TEXTURE_SIDE a side. Returns a mesh_map.texture. */
 uint32_t builder_texture(struct builder *builder, uint32_t width, uint32_t height,
                          const uint8_t *texels);
@@ -66,6 +76,14 @@ const uint8_t *builder_texels(const struct builder *builder, uint32_t texture,
 
 /* Copies the material, bringing its numbers into range. The id is never 0, which is no material. */
 uint32_t builder_material(struct builder *builder, const struct mesh_material *material);
+
+/* In a variant, primitives with `material` are drawn with `replacement`. Call it before adding any.
+ */
+void builder_swap_material(struct builder *builder, uint32_t variant, uint32_t material,
+                           uint32_t replacement);
+
+/* A new id for the same material, so that it can be swapped apart from the first. */
+uint32_t builder_copy_material(struct builder *builder, uint32_t material);
 
 /* These fail only at the limit. A face may be concave; with fewer than 3 corners it is ignored. */
 bool builder_face(struct builder *builder, const struct corner *corners, size_t count,
@@ -78,6 +96,6 @@ bool builder_point(struct builder *builder, const struct corner *point, uint32_t
 /* Has builder_write make levels of detail, which take several times as long as the rest. */
 void builder_add_levels(struct builder *builder);
 
-/* Writes into `flat`, which the caller has begun, and seals it. Fails with ERR_MODEL_EMPTY when
+/* Writes into `blob`, which the caller has begun, and seals it. Fails with ERR_MODEL_EMPTY when
  * there is nothing to draw. Either way, the builder can then only be destroyed. */
-bool builder_write(struct builder *builder, struct blob *flat, struct error *err);
+bool builder_write(struct builder *builder, struct blob *blob, struct error *err);

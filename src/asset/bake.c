@@ -1,0 +1,183 @@
+/* builder_write: works out what the default view of an asset needs, so that no frame has to. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "asset/builder_state.h"
+#include "asset/flatten.h"
+#include "base/memory.h"
+#include "mesh/hull.h"
+#include "mesh/levels.h"
+
+enum { CHUNK_PRIMITIVES = 1 << 17, MORTON_BITS = 10 };
+
+static bool refuse_empty(const struct builder *builder, struct error *err)
+{
+    const char *cause = !builder->offered     ? "it has no faces, lines or points"
+                        : builder->not_finite ? "its coordinates are not finite numbers"
+                                              : "all of its faces have zero area";
+    return fail(err, ERR_MODEL_EMPTY, "the model has nothing to draw: %s; export it again", cause);
+}
+
+/* Views the builder's tables as they are now. */
+static struct asset view_of(const struct builder *builder)
+{
+    struct asset asset = {
+        .info = &builder->info,
+        .mesh_count = BUFFER_COUNT(&builder->meshes, struct mesh),
+        .meshes = BUFFER_ITEMS(&builder->meshes, struct mesh),
+    };
+#define X(member, count)                                      \
+    asset.member = (const void *)builder->tables.member.data; \
+    asset.count = builder->tables.member.size / sizeof *asset.member;
+    ASSET_TABLES(X)
+#undef X
+    return asset;
+}
+
+static void join_lists(struct builder *builder)
+{
+    if (builder->lists[LIST_PARTS].size == 0)
+        builder_name(builder, LIST_PARTS, "");
+    struct buffer *names = &builder->tables.names;
+    for (size_t list = 0; list < LIST_COUNT; list++) {
+        buffer_append(names, builder->lists[list].data, builder->lists[list].size);
+        builder->info.list_ends[list] = (uint32_t)BUFFER_COUNT(names, uint32_t);
+    }
+}
+
+/* Interleaves the bits of a point's place in a cube, so that near points get near numbers. */
+static uint64_t morton_code(struct vec offset, double side)
+{
+    const double place[3] = {offset.x / side, offset.y / side, offset.z / side};
+    uint64_t code = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        unsigned cell = (unsigned)(fmin(fmax(place[axis], 0), 1) * ((1 << MORTON_BITS) - 1));
+        for (int bit = 0; bit < MORTON_BITS; bit++)
+            code |= (uint64_t)(cell >> bit & 1) << (3 * bit + axis);
+    }
+    return code;
+}
+
+static int compare_numbers(const void *first, const void *second)
+{
+    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* The indices of the repeated placements in Morton order, in the low halves. The caller frees it.
+ */
+static uint64_t *order_repeated(const struct builder *builder, size_t count)
+{
+    struct asset asset = view_of(builder);
+    struct pose pose;
+    pose_init(&pose, &asset, NO_INDEX, 0);
+    struct vec *centres = memory_alloc(count, sizeof *centres);
+    struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
+    for (size_t i = 0; i < count; i++) {
+        centres[i] = pose_centre(&pose, &BUFFER_ITEMS(&builder->repeated, struct placement)[i]);
+        min = vec_min(min, centres[i]);
+        max = vec_max(max, centres[i]);
+    }
+    struct vec size = vec_sub(max, min);
+    uint64_t *order = memory_alloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] =
+            morton_code(vec_sub(centres[i], min), fmax(size.x, fmax(size.y, size.z))) << 32 | i;
+    qsort(order, count, sizeof *order, compare_numbers);
+    free(centres);
+    pose_finish(&pose);
+    return order;
+}
+
+static void make_chunks(struct builder *builder)
+{
+    struct builder_tables *tables = &builder->tables;
+    struct range *chunk = BUFFER_PUSH(&tables->chunks, struct range);
+    *chunk = (struct range){0, (uint32_t)BUFFER_COUNT(&tables->placements, struct placement)};
+    size_t count = BUFFER_COUNT(&builder->repeated, struct placement);
+    if (count == 0)
+        return;
+
+    uint64_t *order = order_repeated(builder, count);
+    for (size_t i = 0, primitives = CHUNK_PRIMITIVES; i < count; i++) {
+        if (primitives >= CHUNK_PRIMITIVES) {
+            struct range next = {chunk->first + chunk->count, 0};
+            chunk = BUFFER_PUSH(&tables->chunks, struct range);
+            *chunk = next;
+            primitives = 0;
+        }
+        struct placement placement =
+            BUFFER_ITEMS(&builder->repeated, struct placement)[(uint32_t)order[i]];
+        *BUFFER_PUSH(&tables->placements, struct placement) = placement;
+        primitives +=
+            mesh_primitives(&BUFFER_ITEMS(&builder->meshes, struct mesh)[placement.mesh].info);
+        chunk->count++;
+    }
+    free(order);
+    buffer_finish(&builder->repeated);
+}
+
+/* A lone merged mesh is its own rest mesh. Otherwise the first chunk is flattened into one more. */
+static void bake_rest(struct builder *builder)
+{
+    struct asset asset = view_of(builder);
+    struct mesh_info *whole = &builder->info.whole;
+    struct set hull = {0};
+    struct pose pose;
+    pose_init(&pose, &asset, NO_INDEX, 0);
+    size_t size = asset_list_length(&asset, LIST_PARTS) * sizeof *asset.part_triangles;
+    flatten_count_parts(&pose,
+                        memset(buffer_extend(&builder->tables.part_triangles, size), 0, size));
+    if (builder->has_merged && asset.placement_count == 1) {
+        asset.meshes->info.up = whole->up;
+        *whole = asset.meshes->info;
+        hull_extend(&hull, asset.meshes->positions, asset.meshes->vertex_count);
+    } else {
+        struct mesh rest;
+        *whole = flatten_measure(&pose, NO_INDEX);
+        flatten_hull(&pose, NO_INDEX, whole, &hull);
+        flatten(&(struct flatten_desc){&pose, NO_INDEX, .space = whole}, &rest);
+        builder->info.rest_mesh = (uint32_t)asset.mesh_count;
+        *BUFFER_PUSH(&builder->meshes, struct mesh) = rest;
+    }
+    if (hull.count == 0)
+        hull_extend(&hull, (const float[1][3]){{0}}, 1);
+    buffer_append(&builder->tables.hull, hull.items.data, hull.items.size);
+    set_finish(&hull);
+    pose_finish(&pose);
+}
+
+/* Levels serve the rest mesh, and each repeated mesh in its own space. */
+static void add_levels(struct builder *builder)
+{
+    struct asset asset = view_of(builder);
+    bool *wanted = memory_alloc(asset.mesh_count, sizeof *wanted);
+    wanted[builder->info.rest_mesh] = true;
+    for (size_t i = asset.chunks->count; i < asset.placement_count; i++)
+        wanted[asset.placements[i].mesh] = true;
+    for (size_t i = 0; i < asset.mesh_count; i++)
+        if (wanted[i] && !asset.meshes[i].bindings)
+            levels_add(&asset.meshes[i]);
+    free(wanted);
+}
+
+bool builder_write(struct builder *builder, struct blob *blob, struct error *err)
+{
+    builder_end_merged(builder);
+    if (builder->not_finite)
+        builder_warn(
+            builder, "left out %" PRIu64 " %s with coordinates that are not finite numbers",
+            builder->not_finite, builder->not_finite == 1 ? "face or point" : "faces or points");
+    if (builder->meshes.size == 0)
+        return refuse_empty(builder, err);
+
+    join_lists(builder);
+    make_chunks(builder);
+    bake_rest(builder);
+    if (mesh_primitives(&builder->info.whole) == 0 && builder->tables.clips.size == 0)
+        return refuse_empty(builder, err);
+    if (builder->with_levels)
+        add_levels(builder);
+    struct asset asset = view_of(builder);
+    return asset_write(&asset, blob, err);
+}

@@ -1,0 +1,392 @@
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "asset/builder_state.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "mesh/repair.h"
+
+/* Corners are numbered in 32 bits. */
+static const int64_t MAX_PRIMITIVES = 1000000000;
+
+/* A mesh that bends is welded and repaired in a pose that is this slightly off its own in every
+ * morph target and joint. So only vertices that move together are joined, and a triangle that has
+ * no area until it opens is kept. */
+#define MORPH_NUDGE 1e-3
+#define JOINT_NUDGE 1e-4
+
+struct builder *builder_create(int64_t max_triangles)
+{
+    struct builder *builder = NEW(struct builder);
+    builder->draft.traits = &builder->traits;
+    builder->limit = (uint64_t)CLAMP(max_triangles, 0, MAX_PRIMITIVES);
+    struct mesh_material painted = mesh_default_material;
+    painted.base_color[0] = painted.base_color[1] = painted.base_color[2] = 1;
+    painted.roughness = 0.7f;
+    builder_material(builder, &mesh_default_material);
+    builder_material(builder, &painted);
+    return builder;
+}
+
+void builder_destroy(struct builder *builder)
+{
+    if (!builder)
+        return;
+#define X(member, count) buffer_finish(&builder->tables.member);
+    ASSET_TABLES(X)
+#undef X
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        buffer_finish(&builder->lists[list]);
+    for (size_t i = 0; i < BUFFER_COUNT(&builder->meshes, struct mesh); i++)
+        mesh_finish(&BUFFER_ITEMS(&builder->meshes, struct mesh)[i]);
+    buffer_finish(&builder->meshes);
+    buffer_finish(&builder->repeated);
+    buffer_finish(&builder->reversed);
+    buffer_finish(&builder->traits);
+    set_finish(&builder->binding_hashes);
+    draft_finish(&builder->draft);
+    free(builder);
+}
+
+void builder_set_format(struct builder *builder, const char *format, enum mesh_axis up)
+{
+    text_copy(builder->info.format, sizeof builder->info.format, format);
+    builder->info.whole.up = up;
+}
+
+void builder_set_unit(struct builder *builder, double metres)
+{
+    builder->info.unit = metres > 0 && isfinite(metres) ? metres : 0;
+}
+
+void builder_set_plates(struct builder *builder, uint32_t plates)
+{
+    builder->info.plates = plates;
+}
+
+void builder_add_levels(struct builder *builder)
+{
+    builder->with_levels = true;
+}
+
+uint32_t builder_name(struct builder *builder, enum asset_list list, const char *name)
+{
+    char text[ASSET_NAME_SIZE];
+    text_copy(text, sizeof text, name);
+    text_make_printable(text);
+    *BUFFER_PUSH(&builder->lists[list], uint32_t) = (uint32_t)builder->tables.text.size;
+    buffer_append(&builder->tables.text, text, strlen(text) + 1);
+    return (uint32_t)BUFFER_COUNT(&builder->lists[list], uint32_t) - 1;
+}
+
+void builder_set_part(struct builder *builder, uint32_t part)
+{
+    builder->draft.part = part;
+}
+
+void builder_warn(struct builder *builder, const char *format, ...)
+{
+    struct asset_info *info = &builder->info;
+    if (info->warning_count == ASSET_MAX_WARNINGS)
+        return;
+    char text[ASSET_WARNING_SIZE] = {0};
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    text_make_printable(text);
+    for (size_t i = 0; i < info->warning_count; i++)
+        if (strcmp(info->warnings[i], text) == 0)
+            return;
+    memcpy(info->warnings[info->warning_count++], text, sizeof text);
+}
+
+bool builder_expect(const struct builder *builder, uint64_t count, struct error *err)
+{
+    return count <= builder->limit - builder->offered ||
+           fail(err, ERR_LIMIT,
+                "the model has more than %" PRIu64 " triangles, lines and points; simplify it, or "
+                "raise --max-triangles",
+                builder->limit);
+}
+
+void builder_set_transform(struct builder *builder, const struct transform *transform)
+{
+    builder->transforms = true;
+    builder->mirrors = transform_mirrors(transform);
+    builder->for_points = *transform;
+    builder->for_normals = transform_for_normals(transform);
+}
+
+uint32_t builder_position(struct builder *builder, struct vec position)
+{
+    return draft_add_position(&builder->draft, builder->transforms
+                                                   ? transform_point(&builder->for_points, position)
+                                                   : position);
+}
+
+void builder_positions(struct builder *builder, const struct vec *positions, size_t count,
+                       uint32_t *ids)
+{
+    enum { RUN = 384 };
+    if (!builder->transforms) {
+        draft_add_positions(&builder->draft, positions, count, ids);
+        return;
+    }
+    for (size_t first = 0; first < count; first += RUN) {
+        struct vec run[RUN];
+        size_t length = MIN(count - first, RUN);
+        for (size_t i = 0; i < length; i++)
+            run[i] = transform_point(&builder->for_points, positions[first + i]);
+        draft_add_positions(&builder->draft, run, length, ids + first);
+    }
+}
+
+uint32_t builder_normal(struct builder *builder, struct vec normal)
+{
+    return draft_add_normal(&builder->draft,
+                            builder->transforms ? transform_direction(&builder->for_normals, normal)
+                                                : normal);
+}
+
+uint32_t builder_color(struct builder *builder, const float rgba[4])
+{
+    return draft_add_color(&builder->draft, rgba);
+}
+
+uint32_t builder_uv(struct builder *builder, const float uv[4])
+{
+    return draft_add_uv(&builder->draft, uv);
+}
+
+/* A number from 1 to 2 that differs for each index, by steps of the golden ratio. */
+static double scatter(double index)
+{
+    double steps = (index + 1) * 0.6180339887498949;
+    return 1 + steps - floor(steps);
+}
+
+/* Adds the vertex's influences and deltas to the tables. Returns its nudged position. */
+static struct vec append_binding(struct builder_tables *tables, const struct bending_vertex *vertex)
+{
+    struct vec position = vertex->position, pull = {0};
+    double total = 0;
+    for (size_t i = 0; i < vertex->influence_count; i++) {
+        struct influence influence = vertex->influences[i];
+        if (!(influence.weight > 0 && isfinite(influence.weight)))
+            continue;
+        *BUFFER_PUSH(&tables->influences, struct influence) = influence;
+        double joint = influence.joint;
+        struct vec way = {scatter(joint), scatter(2 * joint + 1), scatter(joint * joint + 2)};
+        pull = vec_add(pull, vec_scale(way, influence.weight));
+        total += influence.weight;
+    }
+    if (total > 0)
+        position = vec_add(position, vec_scale(pull, JOINT_NUDGE * vec_length(position) / total));
+
+    for (size_t i = 0; i < vertex->delta_count; i++) {
+        const struct morph_delta *delta = &vertex->deltas[i];
+        double size = vec_length(vec_from_floats(delta->position)) +
+                      vec_length(vec_from_floats(delta->normal));
+        if (!(size > 0 && isfinite(size)))
+            continue;
+        *BUFFER_PUSH(&tables->deltas, struct morph_delta) = *delta;
+        position = vec_add(position, vec_scale(vec_from_floats(delta->position),
+                                               MORPH_NUDGE * scatter(delta->target)));
+    }
+    return position;
+}
+
+static uint64_t hash_bytes(uint64_t hash, const uint8_t *bytes, size_t from, size_t to)
+{
+    for (; from < to; from += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, bytes + from, sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
+        hash ^= hash >> 29;
+    }
+    return hash + 1;
+}
+
+struct corner builder_bending_corner(struct builder *builder, const struct bending_vertex *vertex)
+{
+    struct builder_tables *tables = &builder->tables;
+    size_t influences = tables->influences.size, deltas = tables->deltas.size;
+    struct vec nudged = append_binding(tables, vertex);
+    struct binding binding = {
+        .influences = {(uint32_t)(influences / sizeof(struct influence)),
+                       (uint32_t)((tables->influences.size - influences) /
+                                  sizeof(struct influence))},
+        .deltas = {(uint32_t)(deltas / sizeof(struct morph_delta)),
+                   (uint32_t)((tables->deltas.size - deltas) / sizeof(struct morph_delta))},
+    };
+    vec_to_floats(vertex->position, binding.position);
+
+    /* Equal bindings are kept once, so that the corners which have them can be one vertex. */
+    uint64_t hash = hash_bytes(1, (const uint8_t *)binding.position, 0, sizeof binding.position);
+    hash = hash_bytes(hash, tables->influences.data, influences, tables->influences.size);
+    hash = hash_bytes(hash, tables->deltas.data, deltas, tables->deltas.size);
+    uint32_t index = set_add(&builder->binding_hashes, &hash, sizeof hash);
+    if (index == BUFFER_COUNT(&tables->bindings, struct binding)) {
+        *BUFFER_PUSH(&tables->bindings, struct binding) = binding;
+    } else {
+        tables->influences.size = influences;
+        tables->deltas.size = deltas;
+    }
+    return (struct corner){.position = builder_position(builder, nudged), .binding = index + 1};
+}
+
+uint32_t builder_texture(struct builder *builder, uint32_t width, uint32_t height,
+                         const uint8_t *texels)
+{
+    *BUFFER_PUSH(&builder->tables.textures, struct mesh_texture) =
+        (struct mesh_texture){width, height, builder->tables.texels.size / 4};
+    buffer_append(&builder->tables.texels, texels, (size_t)width * height * 4);
+    return (uint32_t)BUFFER_COUNT(&builder->tables.textures, struct mesh_texture);
+}
+
+const uint8_t *builder_texels(const struct builder *builder, uint32_t texture,
+                              struct mesh_texture *size)
+{
+    *size = BUFFER_ITEMS(&builder->tables.textures, struct mesh_texture)[texture - 1];
+    return builder->tables.texels.data + 4 * size->first_texel;
+}
+
+static void clamp_all(float *values, size_t count, float low, float high)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = clamp_finite(values[i], low, high);
+}
+
+static uint8_t traits_of(const struct mesh_material *material)
+{
+    unsigned traits = material->flags & MATERIAL_ONE_SIDED ? TRAIT_ONE_SIDED : 0;
+    traits |= material->alpha != ALPHA_OPAQUE ? TRAIT_TRANSLUCENT : 0;
+    for (size_t kind = 0; kind < MAP_COUNT; kind++)
+        traits |= material->maps[kind].texture ? TRAIT_MAPPED : 0;
+    return (uint8_t)traits;
+}
+
+uint32_t builder_material(struct builder *builder, const struct mesh_material *material)
+{
+    struct mesh_material *copy = BUFFER_PUSH(&builder->tables.materials, struct mesh_material);
+    *copy = *material;
+    clamp_all(copy->base_color, 4, 0, 1);
+    clamp_all(copy->emissive, 3, 0, MAX_FACTOR);
+    clamp_all(&copy->metallic, 1, 0, 1);
+    clamp_all(&copy->roughness, 1, 0, 1);
+    clamp_all(&copy->normal_scale, 1, -MAX_FACTOR, MAX_FACTOR);
+    clamp_all(&copy->occlusion_strength, 1, 0, 1);
+    clamp_all(&copy->alpha_cutoff, 1, 0, MAX_FACTOR);
+    for (size_t i = 0; i < MAP_COUNT; i++)
+        for (size_t row = 0; row < 2; row++)
+            clamp_all(copy->maps[i].transform[row], 3, -MAX_FACTOR, MAX_FACTOR);
+    *BUFFER_PUSH(&builder->traits, uint8_t) = traits_of(copy);
+    return (uint32_t)BUFFER_COUNT(&builder->tables.materials, struct mesh_material) - 1;
+}
+
+uint32_t builder_copy_material(struct builder *builder, uint32_t material)
+{
+    struct mesh_material copy =
+        BUFFER_ITEMS(&builder->tables.materials, struct mesh_material)[material];
+    return builder_material(builder, &copy);
+}
+
+void builder_swap_material(struct builder *builder, uint32_t variant, uint32_t material,
+                           uint32_t replacement)
+{
+    *BUFFER_PUSH(&builder->tables.swaps, struct material_swap) =
+        (struct material_swap){variant, material, replacement};
+    builder->traits.data[material] |= builder->traits.data[replacement];
+}
+
+static bool count_primitives(struct builder *builder, uint64_t count, struct error *err)
+{
+    if (!builder_expect(builder, count, err))
+        return false;
+    builder->offered += count;
+    return true;
+}
+
+static uint32_t choose_material(uint32_t given, const struct corner *corners, size_t count)
+{
+    for (size_t i = 0; i < count && !given; i++)
+        if (corners[i].color)
+            return MATERIAL_ID_PAINTED;
+    return given;
+}
+
+bool builder_face(struct builder *builder, const struct corner *corners, size_t count,
+                  struct face_style style, struct error *err)
+{
+    if (count < 3)
+        return true;
+    if (!count_primitives(builder, count - 2, err))
+        return false;
+    style.material = choose_material(style.material, corners, count);
+    if (builder->mirrors) {
+        struct corner *reversed = buffer_reserve(&builder->reversed, count * sizeof *reversed);
+        for (size_t i = 0; i < count; i++)
+            reversed[i] = corners[i ? count - i : 0];
+        corners = reversed;
+    }
+    draft_add_face(&builder->draft, corners, count, style);
+    return true;
+}
+
+static bool add_loose(struct builder *builder, const struct corner *corners, size_t count,
+                      uint32_t material, struct error *err)
+{
+    if (!count_primitives(builder, 1, err))
+        return false;
+    draft_add_loose(&builder->draft, corners, count, choose_material(material, corners, count));
+    return true;
+}
+
+bool builder_line(struct builder *builder, const struct corner ends[2], uint32_t material,
+                  struct error *err)
+{
+    return add_loose(builder, ends, 2, material, err);
+}
+
+bool builder_point(struct builder *builder, const struct corner *point, uint32_t material,
+                   struct error *err)
+{
+    return add_loose(builder, point, 1, material, err);
+}
+
+uint32_t builder_end_mesh(struct builder *builder)
+{
+    struct draft *draft = &builder->draft;
+    uint32_t index = NO_INDEX;
+    builder->not_finite += draft->not_finite;
+    if (draft->overlaps)
+        builder_warn(builder, "a face is too intricate to fill exactly; export it as triangles");
+    if (mesh_primitives(&draft->info) > 0) {
+        index = (uint32_t)BUFFER_COUNT(&builder->meshes, struct mesh);
+        repair_draft(draft, BUFFER_PUSH(&builder->meshes, struct mesh));
+    }
+    draft_finish(draft);
+    builder->transforms = builder->mirrors = false;
+    return index;
+}
+
+void builder_end_merged(struct builder *builder)
+{
+    uint32_t mesh = builder_end_mesh(builder);
+    if (mesh == NO_INDEX)
+        return;
+    builder->has_merged = true;
+    builder_place(builder, (struct placement){{transform_identity, NO_INDEX}, .mesh = mesh}, false);
+}
+
+void builder_place(struct builder *builder, struct placement placement, bool repeated)
+{
+    placement.first_rank = builder->next_rank;
+    builder->next_rank +=
+        BUFFER_ITEMS(&builder->meshes, struct mesh)[placement.mesh].info.triangles;
+    *BUFFER_PUSH(repeated ? &builder->repeated : &builder->tables.placements, struct placement) =
+        placement;
+}

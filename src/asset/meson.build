@@ -1,0 +1,4 @@
+sources += files(
+  'asset.c', 'bake.c', 'builder.c', 'check.c', 'demo.c', 'flatten.c', 'hierarchy.c', 'pose.c',
+  'scene_graph.c',
+)

@@ -1,0 +1,41 @@
+/* Where an asset's nodes, joints and morph weights are at one moment, by the formulas of glTF 2.0.
+ */
+#pragma once
+
+#include "asset/asset.h"
+
+/* Borrows the asset. A zeroed pose is empty. */
+struct pose {
+    const struct asset *asset;
+    uint32_t clip;                    /* NO_INDEX for the model as it was saved. */
+    struct transform *nodes, *joints; /* To the file's coordinates. */
+    double *weights;
+};
+
+/* The pose at `time` seconds into a clip, which repeats. */
+void pose_init(struct pose *pose, const struct asset *asset, uint32_t clip, double time);
+
+/* The rest pose of a clip, on which effects lay out their pieces. It is the model as it was saved,
+ * except that a node which the clip grows from next to nothing has its full size. */
+void pose_init_rest(struct pose *pose, const struct asset *asset, uint32_t clip);
+void pose_finish(struct pose *pose);
+
+/* To the file's coordinates. */
+struct transform pose_transform(const struct pose *pose, const struct attachment *attachment);
+
+/* Where the placement's node puts the centre of its mesh. */
+struct vec pose_centre(const struct pose *pose, const struct placement *placement);
+
+/* Whether the pose scales a placement down to a line or a point, which is how files hide one. */
+bool pose_hides(const struct pose *pose, const struct placement *placement);
+
+/* Morphs, skins and places the vertices of `mesh`, which is the placement's or a subset of it.
+ * Positions are in the file's coordinates, and may not be finite. `normals` may be NULL. */
+void pose_vertices(const struct pose *pose, const struct placement *placement,
+                   const struct mesh *mesh, struct vec *positions, float (*normals)[3]);
+
+enum handedness { HANDEDNESS_KEPT, HANDEDNESS_MIRRORED, HANDEDNESS_MIXED };
+
+/* Whether the pose mirrors the mesh. It is mixed when only some joints of its skin mirror. */
+enum handedness pose_handedness(const struct pose *pose, const struct placement *placement,
+                                const struct mesh *mesh);

@@ -1,0 +1,64 @@
+#include "mesh/repair.h"
+
+#include "mesh/batches.h"
+#include "mesh/shells.h"
+#include "mesh/vertices.h"
+
+static void bound_loose(const struct draft *draft, const struct buffer *list, struct vec *min,
+                        struct vec *max)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(list, struct loose_corner); i++) {
+        uint32_t id = BUFFER_ITEMS(list, struct loose_corner)[i].corner.position;
+        *min = vec_min(*min, SET_ITEMS(&draft->positions, struct vec)[id]);
+        *max = vec_max(*max, SET_ITEMS(&draft->positions, struct vec)[id]);
+    }
+}
+
+static void measure(struct draft *draft)
+{
+    struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
+    struct surface_sums sums = {0};
+    for (size_t i = 0; i < 3 * (size_t)draft->info.triangles; i += 3) {
+        struct vec a = draft_position(draft, i), b = draft_position(draft, i + 1),
+                   c = draft_position(draft, i + 2);
+        min = vec_min(min, vec_min(a, vec_min(b, c)));
+        max = vec_max(max, vec_max(a, vec_max(b, c)));
+        surface_sums_add(&sums, a, b, c);
+    }
+    bound_loose(draft, &draft->lines, &min, &max);
+    bound_loose(draft, &draft->points, &min, &max);
+    mesh_set_bounds(&draft->info, min, max);
+    mesh_set_surface(&draft->info, &sums);
+}
+
+void repair_draft(struct draft *draft, struct mesh *mesh)
+{
+    set_freeze(&draft->positions);
+    set_freeze(&draft->normals);
+    set_freeze(&draft->colors);
+    set_freeze(&draft->uvs);
+    measure(draft);
+
+    struct shells shells;
+    struct vertices vertices;
+    shells_init(&shells, draft);
+    vertices_make(&vertices, draft, shells.twins);
+    shells.twins = NULL;
+    set_finish(&draft->positions);
+    buffer_finish(&draft->corners);
+
+    const struct mesh_info *info = &draft->info;
+    *mesh = (struct mesh){
+        .info = *info,
+        .vertex_count = vertices.count,
+        .positions = (const void *)vertices.positions,
+        .normals = (const void *)vertices.normals,
+        .colors = (const void *)vertices.colors,
+        .uvs = (const void *)vertices.uvs,
+        .bindings = vertices.bindings,
+        .index_count = 3 * (size_t)info->triangles + 2 * (size_t)info->lines + info->points,
+        .indices = vertices.indices,
+    };
+    batches_sort(mesh, draft, shells.closed, vertices.indices);
+    shells_finish(&shells);
+}

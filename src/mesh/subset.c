@@ -1,0 +1,119 @@
+#include "mesh/subset.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+void subset_init(struct subset *subset, const struct mesh *mesh)
+{
+    *subset = (struct subset){.places = memory_alloc(mesh->vertex_count, sizeof *subset->places)};
+}
+
+void subset_renumber(struct subset *subset, uint32_t *indices, size_t count)
+{
+    subset->members.size = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!subset->places[indices[i]]) {
+            *BUFFER_PUSH(&subset->members, uint32_t) = indices[i];
+            subset->places[indices[i]] = (uint32_t)BUFFER_COUNT(&subset->members, uint32_t);
+        }
+        indices[i] = subset->places[indices[i]] - 1;
+    }
+    for (size_t i = 0; i < BUFFER_COUNT(&subset->members, uint32_t); i++)
+        subset->places[BUFFER_ITEMS(&subset->members, uint32_t)[i]] = 0;
+}
+
+void *subset_gather(const struct subset *subset, const void *values, size_t size)
+{
+    size_t count = BUFFER_COUNT(&subset->members, uint32_t);
+    char *gathered = values ? memory_resize(NULL, count, size) : NULL;
+    for (size_t i = 0; gathered && i < count; i++)
+        memcpy(gathered + i * size,
+               (const char *)values + BUFFER_ITEMS(&subset->members, uint32_t)[i] * size, size);
+    return gathered;
+}
+
+void subset_finish(struct subset *subset)
+{
+    free(subset->places);
+    buffer_finish(&subset->members);
+}
+
+/* The primitives that are taken, on the mesh's own vertices. */
+struct taken {
+    struct buffer indices, ranks, batches;
+};
+
+/* Ends a batch like `batch`, of the indices that were added since there were `first`. */
+static void end_batch(struct taken *taken, struct mesh_batch batch, size_t first)
+{
+    batch.first_index = (uint32_t)first;
+    batch.index_count = (uint32_t)(BUFFER_COUNT(&taken->indices, uint32_t) - first);
+    if (batch.index_count > 0)
+        *BUFFER_PUSH(&taken->batches, struct mesh_batch) = batch;
+}
+
+/* `extract` takes over the buffers. */
+static void gather_mesh(const struct mesh *mesh, struct taken *taken, struct mesh *extract)
+{
+    struct subset subset;
+    subset_init(&subset, mesh);
+    uint32_t *indices = BUFFER_ITEMS(&taken->indices, uint32_t);
+    size_t index_count = BUFFER_COUNT(&taken->indices, uint32_t);
+    subset_renumber(&subset, indices, index_count);
+    *extract = (struct mesh){
+        .info = mesh->info,
+        .vertex_count = BUFFER_COUNT(&subset.members, uint32_t),
+        .positions = subset_gather(&subset, mesh->positions, sizeof *mesh->positions),
+        .normals = subset_gather(&subset, mesh->normals, sizeof *mesh->normals),
+        .colors = subset_gather(&subset, mesh->colors, sizeof *mesh->colors),
+        .uvs = subset_gather(&subset, mesh->uvs, sizeof *mesh->uvs),
+        .bindings = subset_gather(&subset, mesh->bindings, sizeof *mesh->bindings),
+        .index_count = index_count,
+        .indices = indices,
+        .ranks = BUFFER_ITEMS(&taken->ranks, uint32_t),
+        .batch_count = BUFFER_COUNT(&taken->batches, struct mesh_batch),
+        .batches = BUFFER_ITEMS(&taken->batches, struct mesh_batch),
+    };
+    subset_finish(&subset);
+
+    extract->info.triangles = extract->info.lines = extract->info.points = 0;
+    for (size_t i = 0; i < extract->batch_count; i++) {
+        const struct mesh_batch *batch = &extract->batches[i];
+        mesh_count(&extract->info, batch->primitive, batch->index_count / batch->primitive);
+    }
+}
+
+void subset_of_level(const struct mesh *mesh, size_t level, struct mesh *extract)
+{
+    struct taken taken = {0};
+    const uint32_t *indices = mesh->level_indices + mesh->levels[level - 1].first_index;
+    const uint32_t *sizes = mesh->level_sizes + (level - 1) * mesh->batch_count;
+    for (size_t i = 0, first = 0; i < mesh->batch_count; first += sizes[i++]) {
+        buffer_append(&taken.indices, indices + first, sizes[i] * sizeof *indices);
+        end_batch(&taken, mesh->batches[i], first);
+    }
+    gather_mesh(mesh, &taken, extract);
+}
+
+void subset_of_primitives(const struct mesh *mesh, const bool *wanted, bool closed,
+                          struct mesh *extract)
+{
+    struct taken taken = {0};
+    for (size_t i = 0, number = 0; i < mesh->batch_count; i++) {
+        struct mesh_batch batch = mesh->batches[i];
+        size_t first = BUFFER_COUNT(&taken.indices, uint32_t);
+        for (size_t at = 0; at < batch.index_count; at += batch.primitive, number++) {
+            if (!wanted[number])
+                continue;
+            buffer_append(&taken.indices, mesh->indices + batch.first_index + at,
+                          batch.primitive * sizeof *mesh->indices);
+            if (batch.primitive == MESH_TRIANGLES)
+                *BUFFER_PUSH(&taken.ranks, uint32_t) = mesh_rank(mesh, number);
+        }
+        batch.closed &= closed;
+        end_batch(&taken, batch, first);
+    }
+    gather_mesh(mesh, &taken, extract);
+}

@@ -1,0 +1,101 @@
+#include "scene/selection.h"
+
+#include <string.h>
+
+#include "asset/pose.h"
+#include "param/fields.h"
+#include "scene/view.h"
+
+enum { LISTING_SIZE = 700 }; /* About as many bytes of names as a message has room for. */
+
+static const char *const field_names[LIST_COUNT] = {
+    [LIST_PARTS] = "part",
+    [LIST_CLIPS] = "clip",
+    [LIST_CAMERAS] = "camera.name",
+    [LIST_VARIANTS] = "variant",
+    [LIST_MATERIALS] = "material.only",
+};
+
+static bool refuse_name(const struct asset *asset, enum asset_list list, const char *name,
+                        struct error *err)
+{
+    struct buffer known = {0};
+    size_t length = asset_list_length(asset, list), shown = 0;
+    buffer_printf(&known, length ? "the model's %s are " : "the model has no %s",
+                  asset_list_titles[list]);
+    for (char digits[ASSET_INDEX_SIZE]; shown < length && known.size < LISTING_SIZE; shown++)
+        buffer_printf(&known, "%s\"%.120s\"", shown ? ", " : "",
+                      asset_label(asset, list, shown, digits));
+    if (shown < length)
+        buffer_printf(&known, " and %zu more", length - shown);
+    error_record(err, ERR_BAD_VALUE, "%s \"%.80s\" is not in the model; %s", field_names[list],
+                 name, (const char *)known.data);
+    buffer_finish(&known);
+    return fields_blame(err, field_names[list]);
+}
+
+bool selection_bind(struct scene *scene, const struct asset *asset, struct error *err)
+{
+    for (enum asset_list list = 0; list < LIST_COUNT; list++) {
+        const char *name = scene->names[list];
+        scene->chosen[list] = *name ? asset_find(asset, list, name) : NO_INDEX;
+        if (*name && scene->chosen[list] == NO_INDEX)
+            return refuse_name(asset, list, name, err);
+    }
+    /* The only part is the whole model, which the asset has ready. */
+    if (asset->part_count == 1)
+        scene->chosen[LIST_PARTS] = NO_INDEX;
+    return true;
+}
+
+static struct transform place_camera(const struct scene *scene, const struct asset *asset,
+                                     const struct asset_camera *camera)
+{
+    struct pose pose;
+    pose_init(&pose, asset, scene->chosen[LIST_CLIPS], scene->time);
+    struct transform world = pose_transform(&pose, &camera->attachment);
+    pose_finish(&pose);
+    if (!mesh_can_hold(world.origin))
+        world.origin = (struct vec){0};
+    if (!mesh_can_hold(world.y) || !mesh_can_hold(world.z) || vec_length(world.z) == 0)
+        return (struct transform){.y = {0, 1, 0}, .z = {0, 0, 1}, .origin = world.origin};
+    return world;
+}
+
+void selection_aim_camera(struct scene *scene, const struct asset *asset,
+                          const struct mesh_info *rest)
+{
+    const struct asset_camera *own = &asset->cameras[scene->chosen[LIST_CAMERAS]];
+    struct camera *camera = &scene->camera;
+    struct transform world = place_camera(scene, asset, own);
+    double half_height = fmin(fmax(fabs(own->half_height), 1e-9), 1e9);
+    double distance = fmax(vec_length(vec_sub(rest->centre, world.origin)), 0.1 * rest->radius);
+    if (own->orthographic) {
+        camera->projection = PROJECTION_ORTHOGRAPHIC;
+        distance = half_height / tan(radians(camera->fov / 2));
+    } else {
+        /* Zoom makes up for a field of view that camera.fov cannot hold. */
+        const struct param *field = param_find(scene_fields, "camera.fov");
+        double fov = 2 * degrees(atan(half_height));
+        camera->fov = CLAMP(fov, field->min, field->max);
+        camera->zoom *= camera->fov == fov ? 1 : tan(radians(camera->fov / 2)) / half_height;
+    }
+    camera->eye = world.origin;
+    camera->target = vec_sub(world.origin, vec_scale(vec_unit(world.z), distance));
+
+    struct basis upright = view_upright(scene, rest), level = view_of(scene, rest).axes;
+    struct vec right = basis_enter(&upright, vec_cross(world.y, world.z));
+    camera->roll = degrees(atan2(vec_dot(right, level.y), vec_dot(right, level.x)));
+}
+
+const struct material_override *selection_override(const struct scene *scene,
+                                                   const struct asset *asset,
+                                                   const struct mesh_material *material)
+{
+    static const struct material_override nothing = {{NAN, NAN, NAN, NAN}, NAN, NAN};
+    uint32_t only = scene->chosen[LIST_MATERIALS];
+    if (only == NO_INDEX || material->name == only + 1)
+        return &scene->material;
+    const char *name = material->name ? asset_name(asset, LIST_MATERIALS, material->name - 1) : "";
+    return strcmp(name, scene->names[LIST_MATERIALS]) == 0 ? &scene->material : &nothing;
+}
