@@ -7,6 +7,7 @@ pytest.register_assert_rewrite(
     "support.daemon",
     "support.formats",
     "support.pictures",
+    "support.poses",
     "support.specimen",
     "support.textured",
 )

@@ -27,6 +27,19 @@ class Gltf:
         self.json = {"asset": {"version": "2.0"}} | members
         self.binary = b""
 
+    @classmethod
+    def read(cls, data, folder=None):
+        """Of a GLB file, or of a glTF file whose one buffer lies in `folder`."""
+        if data.startswith(b"glTF"):
+            (size,) = struct.unpack_from("<I", data, 12)
+            file = cls(**json.loads(data[20 : 20 + size]))
+            file.binary = data[28 + size :]
+        else:
+            file = cls(**json.loads(data))
+            file.binary = (folder / file.json["buffers"][0]["uri"]).read_bytes()
+            file.binary += bytes(-len(file.binary) % 4)
+        return file
+
     def add(self, kind, **item):
         self.json.setdefault(kind, []).append(item)
         return len(self.json[kind]) - 1
@@ -56,6 +69,41 @@ class Gltf:
     def show(self, points, attributes=None, **primitive):
         """Adds a mesh with a node of its own, and gives the file."""
         self.add("nodes", mesh=self.mesh(points, attributes, **primitive))
+        return self
+
+    def sparse(self, rows):
+        """An accessor without a view, which stores only the rows that are not zero."""
+        (places,) = np.nonzero(np.any(rows, axis=1))
+        indices = {"bufferView": self.view(places.astype("u2").tobytes()), "componentType": 5123}
+        values = {"bufferView": self.view(rows[places].astype("f4").tobytes())}
+        sparse = {"count": len(places), "indices": indices, "values": values}
+        shape = {"componentType": 5126, "count": len(rows), "type": TYPES[rows.shape[1]]}
+        return self.add("accessors", sparse=sparse, **shape)
+
+    def instances(self, **attributes):
+        """The `extensions` of a node that draws its mesh once for each row of the attributes."""
+        self.json["extensionsUsed"] = ["EXT_mesh_gpu_instancing"]
+        accessors = {name.upper(): self.accessor(rows) for name, rows in attributes.items()}
+        return {"EXT_mesh_gpu_instancing": {"attributes": accessors}}
+
+    def track(self, node, path, times, values, interpolation=None, clip=None, dtype="f4"):
+        """Adds a channel to the animation named `clip`. Integer values are normalised."""
+        if clip not in [each.get("name") for each in self.json.get("animations", [])]:
+            self.add("animations", channels=[], samplers=[], **({"name": clip} if clip else {}))
+        animation = next(each for each in self.json["animations"] if each.get("name") == clip)
+        rows = np.reshape(values, (-1, {"weights": 1, "rotation": 4}.get(path, 3)))
+        if dtype != "f4":
+            rows = np.round(rows * np.iinfo(dtype).max)
+        first, last = np.float32(times)[[0, -1]].tolist()
+        sampler = {
+            "input": self.accessor(times, min=[first], max=[last]),
+            "output": self.accessor(rows, dtype, normalized=dtype != "f4"),
+        }
+        if interpolation:
+            sampler["interpolation"] = interpolation
+        target = {"node": node, "path": path}
+        animation["channels"].append({"sampler": len(animation["samplers"]), "target": target})
+        animation["samplers"].append(sampler)
         return self
 
     def image(self, texels, encoding="PNG"):
