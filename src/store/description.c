@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "scene/scene.h"
 
+/* A small file can hold millions of names, and the daemon makes each into JSON. */
+enum { MAX_LISTED_NAMES = 100000, MAX_LISTED_BYTES = 2 * MIB };
+
 static json_t *point(struct vec v)
 {
     return json_pack("[fff]", v.x, v.y, v.z);
@@ -20,7 +23,9 @@ static json_t *label(const struct asset *asset, enum asset_list list, size_t ind
 static json_t *describe_list(const struct asset *asset, enum asset_list list)
 {
     json_t *items = json_array();
-    for (size_t i = 0; i < asset_list_length(asset, list); i++) {
+    size_t count = MIN(asset_list_length(asset, list), MAX_LISTED_NAMES);
+    for (size_t i = 0, bytes = 0; i < count && bytes < MAX_LISTED_BYTES; i++) {
+        bytes += strlen(asset_name(asset, list, i));
         json_t *item = label(asset, list, i);
         if (list == LIST_PARTS)
             item = json_pack("{so sI}", "name", item, "triangles",

@@ -374,6 +374,16 @@ def test_the_description_lists_what_can_be_chosen(api):
     assert api.get(f"/v1/meshes/{described['name']}").json() == described
 
 
+@pytest.mark.parametrize(("length", "listed"), [(0, 100_000), (128, 2**21 // 128)])
+def test_a_vast_list_is_cut_short_and_its_rest_can_be_chosen(api, length, listed):
+    file = rigs.rigid(shapes.box())
+    variants = [{"name": "x" * length}] * (listed + 5) + [{"name": "last"}]
+    file.json["extensions"] = {VARIANTS: {"variants": variants}}
+    described = api.describe(file.glb())
+    assert len(described["variants"]) == listed
+    assert api.picture(mesh=described["name"], variant="last", width=16)[..., 3].any()
+
+
 def test_an_stl_has_nothing_to_choose_and_no_unit(api):
     described = api.describe(formats.binary_stl(shapes.box((2, 3, 4), (500, 0, 0))))
     assert described["clips"] == described["cameras"] == described["variants"] == []
