@@ -5,8 +5,9 @@
 
 #include "base/memory.h"
 
-/* A node rests at its largest scale in a clip if that is this many times its saved scale. */
-#define GROWTH 10
+/* A node rests at its largest scale in a clip if that is this many times larger or smaller than its
+ * saved scale. */
+#define SCALE_GAP 10
 
 /* A node's own transform while a clip is applied. */
 struct local {
@@ -96,24 +97,28 @@ static double largest_face(double x, double y, double z)
     return fmax(fabs(x * y), fmax(fabs(y * z), fabs(z * x)));
 }
 
-static void apply_growth(const struct asset *asset, struct local *locals,
-                         const struct asset_channel *channel)
+static void apply_rest_scale(const struct asset *asset, struct local *locals,
+                             const struct asset_channel *channel)
 {
     if (channel->path != PATH_SCALE)
         return;
-    struct local *local = &locals[channel->target];
-    double *scale = local->trs.scale;
-    double largest = GROWTH * GROWTH * largest_face(scale[0], scale[1], scale[2]);
+    const float *largest = NULL;
+    double face = 0;
     for (size_t key = 0; key < channel->key_count; key++) {
         const float *value = key_value(asset, channel, key, 0);
-        double face = largest_face(value[0], value[1], value[2]);
-        if (face <= largest)
-            continue;
-        largest = face;
-        local->changed = true;
-        for (size_t axis = 0; axis < 3; axis++)
-            scale[axis] = value[axis];
+        if (largest_face(value[0], value[1], value[2]) > face) {
+            face = largest_face(value[0], value[1], value[2]);
+            largest = value;
+        }
     }
+    struct local *local = &locals[channel->target];
+    double *scale = local->trs.scale;
+    double saved = largest_face(scale[0], scale[1], scale[2]);
+    if (!largest || fmax(face, saved) <= SCALE_GAP * SCALE_GAP * fmin(face, saved))
+        return;
+    local->changed = true;
+    for (size_t axis = 0; axis < 3; axis++)
+        scale[axis] = largest[axis];
 }
 
 struct transform pose_transform(const struct pose *pose, const struct attachment *attachment)
@@ -142,7 +147,7 @@ static void init(struct pose *pose, const struct asset *asset, uint32_t clip, do
     struct range channels = clip == NO_INDEX ? (struct range){0} : asset->clips[clip].channels;
     for (size_t i = channels.first; i < channels.first + channels.count; i++) {
         if (isnan(time))
-            apply_growth(asset, locals, &asset->channels[i]);
+            apply_rest_scale(asset, locals, &asset->channels[i]);
         else
             apply_channel(pose, locals, &asset->channels[i], time);
     }

@@ -16,7 +16,7 @@ struct pose {
 void pose_init(struct pose *pose, const struct asset *asset, uint32_t clip, double time);
 
 /* The rest pose of a clip, on which effects lay out their pieces. It is the model as it was saved,
- * except that a node which the clip grows from next to nothing has its full size. */
+ * except that a node which was saved at quite another scale has its largest size in the clip. */
 void pose_init_rest(struct pose *pose, const struct asset *asset, uint32_t clip);
 void pose_finish(struct pose *pose);
 

@@ -131,6 +131,16 @@ def test_an_effect_far_from_the_rest_pose_is_drawn_and_framed(api, effect):
     assert min(pictures.margins(picture)) > 0 and pictures.extent(picture).max() > 0.55 * 96
 
 
+@pytest.mark.parametrize("saved", [0.01, 100])
+def test_an_effect_takes_its_size_from_a_clip_that_replaces_the_saved_scale(api, saved):
+    def picture(scale):
+        file = rigs.rigid(shapes.signpost(), scale=[scale] * 3)
+        file.track(0, "scale", [0, 1], [(1, 1, 1), (1, 1, 1)])
+        return api.picture(posed(api, file, effect="voxelize", params=COARSE, width=96, shadow=1))
+
+    pictures.assert_alike(picture(saved), picture(1))
+
+
 WIPE = """/*{
   "summary": "A plane wipes the model away from the top.",
   "params": {"progress": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.5,
