@@ -30,10 +30,12 @@ vec3 studio_reflection(vec3 r, float roughness) {
     return dome + LIGHT_COLORS * boxes;
 }
 
+uniform float u_falloff_scale;  // Below 1 when a pose spreads the model out.
+
 // The key light falls off across the model, which tells parallel faces apart. This is its square
 // root, which is about how it scales an sRGB value. The position is along the camera's axes.
 float studio_falloff(vec3 position) {
-    return 0.97 + clamp(dot(position, vec3(-0.02, 0.05, 0.075)), -0.1, 0.1);
+    return 0.97 + clamp(dot(position, vec3(-0.02, 0.05, 0.075)) * u_falloff_scale, -0.1, 0.1);
 }
 
 // The studio is set up about each line of sight, so that light depends on one direction alone. In

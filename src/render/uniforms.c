@@ -105,6 +105,7 @@ void uniforms_set_frame(GLuint program, const struct frame_state *state,
     glUniform1f(at(program, "u_pixel"),
                 (float)(2 * view->half_height / (double)state->scene->height));
     glUniform1f(at(program, "u_exposure"), (float)state->scene->exposure);
+    glUniform1f(at(program, "u_falloff_scale"), (float)(1 / view->radius));
     set_effect(program, state);
 }
 

@@ -400,6 +400,13 @@ def test_the_description_is_of_what_is_drawn_at_rest(api, case):
     assert np.allclose(bounds, shapes.bounds(shape), atol=1e-5)
 
 
+def test_a_model_that_a_clip_enlarges_is_lit_as_before(api):
+    file = rigs.rigid(POST).track(0, "scale", [0, 1, 2], [(1, 1, 1), (9, 9, 9), (9, 9, 9)])
+    request = {"mesh": api.store(file.glb()), "clip": 0, "width": SIZE, "occlusion": 0}
+    small, large = (api.picture(request, time=time) for time in (0, 1))
+    assert pictures.changed(small, large, threshold=4).mean() < 0.004
+
+
 def test_a_pose_in_which_nothing_has_area_is_an_empty_picture(api):
     file = rigs.rigid(POST).track(0, "scale", [0, 1], [(0, 0, 0), (1, 1, 1)])
     request = {"mesh": api.store(file.glb()), "clip": 0, "width": 32}
