@@ -174,8 +174,11 @@ bool builder_write(struct builder *builder, struct blob *blob, struct error *err
     join_lists(builder);
     make_chunks(builder);
     bake_rest(builder);
-    if (mesh_primitives(&builder->info.whole) == 0 && builder->tables.clips.size == 0)
-        return refuse_empty(builder, err);
+    if (mesh_primitives(&builder->info.whole) == 0) {
+        if (builder->tables.clips.size == 0)
+            return refuse_empty(builder, err);
+        builder_warn(builder, "the model is invisible as it was saved; choose a clip");
+    }
     if (builder->with_levels)
         add_levels(builder);
     struct asset asset = view_of(builder);

@@ -407,6 +407,13 @@ def test_a_model_that_a_clip_enlarges_is_lit_as_before(api):
     assert pictures.changed(small, large, threshold=4).mean() < 0.004
 
 
+def test_a_model_that_only_its_clip_shows_says_so(api):
+    file = rigs.rigid(POST, scale=[0, 0, 0]).track(0, "scale", [0, 1], [(0, 0, 0), (1, 1, 1)])
+    described = api.describe(file.glb())
+    assert described["warnings"] == ["the model is invisible as it was saved; choose a clip"]
+    assert api.picture(mesh=described["name"], clip=0, time=0.5, width=32)[..., 3].any()
+
+
 def test_a_pose_in_which_nothing_has_area_is_an_empty_picture(api):
     file = rigs.rigid(POST).track(0, "scale", [0, 1], [(0, 0, 0), (1, 1, 1)])
     request = {"mesh": api.store(file.glb()), "clip": 0, "width": 32}
