@@ -70,16 +70,16 @@ void selection_aim_camera(struct scene *scene, const struct asset *asset,
     struct transform world = place_camera(scene, asset, own);
     double half_height = fmin(fmax(fabs(own->half_height), 1e-9), 1e9);
     double distance = fmax(vec_length(vec_sub(rest->centre, world.origin)), 0.1 * rest->radius);
-    if (own->orthographic) {
+    if (own->orthographic)
         camera->projection = PROJECTION_ORTHOGRAPHIC;
-        distance = half_height / tan(radians(camera->fov / 2));
-    } else {
-        /* Zoom makes up for a field of view that camera.fov cannot hold. */
-        const struct param *field = param_find(scene_fields, "camera.fov");
-        double fov = 2 * degrees(atan(half_height));
-        camera->fov = CLAMP(fov, field->min, field->max);
-        camera->zoom *= camera->fov == fov ? 1 : tan(radians(camera->fov / 2)) / half_height;
-    }
+
+    /* The target is as far away as the model, since `turns` orbits it. Zoom makes up for a field of
+     * view that camera.fov cannot hold. */
+    const struct param *field = param_find(scene_fields, "camera.fov");
+    double slope = own->orthographic ? half_height / distance : half_height;
+    double fov = 2 * degrees(atan(slope));
+    camera->fov = CLAMP(fov, field->min, field->max);
+    camera->zoom *= camera->fov == fov ? 1 : tan(radians(camera->fov / 2)) / slope;
     camera->eye = world.origin;
     camera->target = vec_sub(world.origin, vec_scale(vec_unit(world.z), distance));
 

@@ -238,6 +238,18 @@ def test_the_file_s_camera_follows_the_clip_and_can_be_zoomed(api, kind):
         assert_projected(frame, Pose(file, 0, index / 3), kind)
 
 
+@pytest.mark.parametrize("kind", LENSES)
+def test_the_file_s_camera_turns_about_the_model_that_it_faces(api, kind):
+    file = rigs.rigid(shapes.box((1, 1, 1)))
+    lens = file.add("cameras", type=kind, **{kind: {"ymag": 2, "yfov": 0.5}})
+    file.add("nodes", camera=lens, translation=[0, 0, 12])
+    request = {"mesh": api.store(file.glb()), "camera": {"name": 0}, "width": 48}
+    first, *later = api.frames(request, sequence={"frames": 4, "turns": 1})
+    assert first[24, 24, 3] == 255
+    for frame in later:
+        assert pictures.margins(frame) == pytest.approx(pictures.margins(first), abs=1)
+
+
 @pytest.mark.parametrize(
     ("field", "value"),
     [
