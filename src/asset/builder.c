@@ -86,6 +86,13 @@ void builder_set_part(struct builder *builder, uint32_t part)
     builder->draft.part = part;
 }
 
+void builder_enter_part(struct builder *builder, uint32_t part, const char *name)
+{
+    builder_set_part(builder, MIN(part, UINT16_MAX - 1));
+    if (builder->draft.part == BUFFER_COUNT(&builder->lists[LIST_PARTS], uint32_t))
+        builder_name(builder, LIST_PARTS, name);
+}
+
 void builder_warn(struct builder *builder, const char *format, ...)
 {
     struct asset_info *info = &builder->info;
@@ -292,6 +299,14 @@ uint32_t builder_copy_material(struct builder *builder, uint32_t material)
     struct mesh_material copy =
         BUFFER_ITEMS(&builder->tables.materials, struct mesh_material)[material];
     return builder_material(builder, &copy);
+}
+
+uint32_t builder_plain_material(struct builder *builder, bool painted, uint32_t name)
+{
+    uint32_t id =
+        builder_copy_material(builder, painted ? MATERIAL_ID_PAINTED : MATERIAL_ID_DEFAULT);
+    BUFFER_ITEMS(&builder->tables.materials, struct mesh_material)[id].name = name;
+    return id;
 }
 
 void builder_swap_material(struct builder *builder, uint32_t variant, uint32_t material,

@@ -30,6 +30,11 @@ uint32_t builder_name(struct builder *builder, enum asset_list list, const char 
 /* Primitives belong to the first part until this names another by its index. */
 void builder_set_part(struct builder *builder, uint32_t part);
 
+/* The same for a format without a graph, whose reader numbers parts in order of first use. A new
+ * number is listed under `name`. Some files have a part for each face, so those past the first
+ * 65,535 join the last of these. */
+void builder_enter_part(struct builder *builder, uint32_t part, const char *name);
+
 /* Repeats are left out, and so is everything past ASSET_MAX_WARNINGS. */
 __attribute__((format(printf, 2, 3))) void builder_warn(struct builder *builder, const char *format,
                                                         ...);
@@ -84,6 +89,11 @@ void builder_swap_material(struct builder *builder, uint32_t variant, uint32_t m
 
 /* A new id for the same material, so that it can be swapped apart from the first. */
 uint32_t builder_copy_material(struct builder *builder, uint32_t material);
+
+/* Adds a material that looks like having none, but has a mesh_material.name. Each costs a draw call
+ * for its name alone, so a reader gives only this many names to such materials. */
+enum { MAX_PLAIN_MATERIALS = 256 };
+uint32_t builder_plain_material(struct builder *builder, bool painted, uint32_t name);
 
 /* These fail only at the limit. A face may be concave; with fewer than 3 corners it is ignored. */
 bool builder_face(struct builder *builder, const struct corner *corners, size_t count,

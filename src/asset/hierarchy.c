@@ -68,10 +68,12 @@ bool hierarchy_refuse_depth(const struct hierarchy *hierarchy, struct error *err
 static bool visit(struct hierarchy *hierarchy, uint32_t index, unsigned depth, struct error *err)
 {
     struct node *node = node_at(hierarchy, index);
-    if (node->state == OPEN)
+    if (node->state == OPEN) {
+        hierarchy->cycle = index + 1;
         return fail(err, ERR_MODEL_UNREADABLE,
                     "the nodes of the %s file form a cycle: one is inside itself; export it again",
                     hierarchy->title);
+    }
     if (depth + node->height >= hierarchy->max_depth)
         return hierarchy_refuse_depth(hierarchy, err);
     if (node->state == VISITED)

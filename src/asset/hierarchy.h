@@ -12,6 +12,7 @@ struct hierarchy {
 
     struct buffer nodes, links;
     struct buffer order; /* uint32_t: the nodes visited so far, each after its children. */
+    uint32_t cycle;      /* One more than a node that a visit found inside itself, or 0. */
 };
 
 void hierarchy_finish(struct hierarchy *hierarchy);

@@ -100,6 +100,11 @@ bool scene_graph_visit_all(struct scene_graph *graph, struct error *err)
     return ok;
 }
 
+uint32_t scene_graph_cycle(const struct scene_graph *graph)
+{
+    return graph->hierarchy.cycle ? graph->hierarchy.cycle - 1 : NO_INDEX;
+}
+
 bool scene_graph_is_drawn(const struct scene_graph *graph, uint32_t node)
 {
     return hierarchy_was_visited(&graph->hierarchy, node) && !node_at(graph, node)->given.hidden;
@@ -161,6 +166,14 @@ bool scene_graph_check(struct scene_graph *graph, struct error *err)
                 "the model places more than %" PRIu64
                 " nodes; flatten its hierarchy, or raise --max-triangles",
                 most);
+}
+
+bool scene_graph_is_empty(const struct scene_graph *graph)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&graph->roots, struct root); i++)
+        if (graph->primitives[BUFFER_ITEMS(&graph->roots, struct root)[i].node] > 0)
+            return false;
+    return true;
 }
 
 void scene_graph_add_clip(struct scene_graph *graph, const char *name, double duration)

@@ -59,6 +59,9 @@ bool scene_graph_add_root(struct scene_graph *graph, uint32_t node, const char *
  * being in the scene. */
 bool scene_graph_visit_all(struct scene_graph *graph, struct error *err);
 
+/* After one of those two has refused a cycle, the first node that it met twice; else NO_INDEX. */
+uint32_t scene_graph_cycle(const struct scene_graph *graph);
+
 /* Whether a root leads to it, and nothing on the way is hidden. */
 bool scene_graph_is_drawn(const struct scene_graph *graph, uint32_t node);
 
@@ -74,6 +77,9 @@ void scene_graph_add_camera(struct scene_graph *graph, const char *name,
 
 /* Refuses more primitives, or more nodes on the way to them, than the builder's limit allows. */
 bool scene_graph_check(struct scene_graph *graph, struct error *err);
+
+/* After scene_graph_check: whether no root leads to a primitive. */
+bool scene_graph_is_empty(const struct scene_graph *graph);
 
 /* Starts a clip. It lasts `duration` seconds, or until its last key if that is later. */
 void scene_graph_add_clip(struct scene_graph *graph, const char *name, double duration);

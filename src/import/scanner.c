@@ -1,5 +1,6 @@
 #include "import/scanner.h"
 
+#include <isa-l/crc64.h>
 #include <strings.h>
 
 #include "base/macros.h"
@@ -220,4 +221,10 @@ struct bytes bytes_as_utf8(struct bytes text, struct buffer *utf8)
         return text;
     text_to_utf8(TEXT_UTF16, text.data, text.size, utf8);
     return (struct bytes){utf8->data, utf8->size};
+}
+
+uint32_t word_number(struct set *words, struct word word)
+{
+    uint64_t hash = crc64_ecma_refl(0, (const uint8_t *)word.text, word.length);
+    return set_add(words, &hash, sizeof hash);
 }

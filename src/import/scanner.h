@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "import/reader.h"
+#include "mesh/set.h"
 
 struct scanner {
     const char *start, *at, *end;
@@ -52,6 +53,9 @@ size_t scanner_line(const struct scanner *scanner);
 
 /* Whether nothing but part of one word is left. */
 bool scanner_is_cut(const struct scanner *scanner);
+
+/* Numbers distinct words from 0 in order of arrival. `words` holds their 64-bit hashes. */
+uint32_t word_number(struct set *words, struct word word);
 
 struct word_copy {
     char text[1024];

@@ -137,6 +137,9 @@ struct text_stl {
     struct builder *builder;
     struct buffer corners;
     size_t facet_count;
+    uint32_t part_count;
+    struct word name; /* Of the current solid. */
+    bool listed;      /* The solid is a part, which it becomes with its first facet. */
 };
 
 static struct word next_word(struct scanner *text)
@@ -187,19 +190,33 @@ static bool read_loop(struct text_stl *stl, struct error *err)
                     "the facet that ends on line %zu of the STL file has only %zu of 3 vertices",
                     scanner_line(&stl->text), count);
     stl->facet_count++;
+    if (!stl->listed)
+        builder_enter_part(stl->builder, stl->part_count++, word_copy(stl->name).text);
+    stl->listed = true;
     return builder_face(stl->builder, BUFFER_ITEMS(&stl->corners, struct corner), count,
                         (struct face_style){0}, err);
 }
 
-/* A name is free text up to the line's end, unless the whole file is on that line. */
-static void skip_name(struct scanner *text)
+/* A name is free text up to the line's end, unless the whole file is on that line. Then it lies
+ * between the last "solid" and the first facet. */
+static struct word read_name(struct scanner *text)
 {
-    struct word previous = {0}, word;
-    while ((word = scanner_word(text)).length) {
-        if (word_is(previous, "outer") && word_is(word, "loop"))
-            return;
-        previous = word;
+    scanner_skip_blanks(text);
+    struct scanner name = {text->at, text->at, text->at};
+    const char *facet = NULL, *solid = text->at;
+    for (struct word word, previous = {0}; (word = scanner_word(text)).length; previous = word) {
+        if (word_is(word, "facet"))
+            facet = word.text;
+        else if (word_is(word, "solid"))
+            solid = text->at;
+        if (word_is(previous, "outer") && word_is(word, "loop")) {
+            name.at = solid;
+            name.end = facet && facet >= solid ? facet : previous.text;
+            break;
+        }
+        name.end = text->at;
     }
+    return scanner_rest(&name);
 }
 
 static bool read_solids(struct text_stl *stl, struct error *err)
@@ -214,7 +231,8 @@ static bool read_solids(struct text_stl *stl, struct error *err)
             in_facet = !word_is(previous, "end");
         } else if (word_is(word, "solid") || word_is(word, "endsolid")) {
             ended = word_is(word, "endsolid") || word_is(previous, "end");
-            skip_name(&stl->text);
+            stl->name = read_name(&stl->text);
+            stl->listed = false;
         }
     }
     if (in_facet)
@@ -228,7 +246,8 @@ static bool read_stl(const struct source *source, struct builder *builder, struc
 {
     if (!is_text(source->model.bytes))
         return read_binary(source->model.bytes, builder, err);
-    struct text_stl stl = {.text = scanner_start(source->model.bytes), .builder = builder};
+    struct text_stl stl = {
+        .text = scanner_start(source->model.bytes), .builder = builder, .name = {"", 0}};
     bool ok = read_solids(&stl, err);
     buffer_finish(&stl.corners);
     return ok;

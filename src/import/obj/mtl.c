@@ -1,6 +1,5 @@
 #include "import/obj/mtl.h"
 
-#include <isa-l/crc64.h>
 #include <strings.h>
 
 #include "base/macros.h"
@@ -120,10 +119,10 @@ static void read_property(struct scanner *text, struct word keyword, struct mtl_
 static struct mtl_material *find_material(struct mtl_library *library, struct word name)
 {
     name = unquote(name);
-    uint64_t key = crc64_ecma_refl(0, (const uint8_t *)name.text, name.length);
-    size_t index = set_add(&library->names, &key, sizeof key);
+    size_t index = word_number(&library->names, name);
     if (index == BUFFER_COUNT(&library->materials, struct mtl_material))
-        *BUFFER_PUSH(&library->materials, struct mtl_material) = (struct mtl_material){0};
+        *BUFFER_PUSH(&library->materials, struct mtl_material) =
+            (struct mtl_material){.name = name};
     return &BUFFER_ITEMS(&library->materials, struct mtl_material)[index];
 }
 
@@ -164,17 +163,17 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
     struct buffer *utf8 = BUFFER_PUSH(&library->texts, struct buffer);
     *utf8 = (struct buffer){0};
     struct bytes bytes = bytes_as_utf8(file->bytes, utf8);
-    const struct mtl_material blank = {file,
-                                       detect_dialect(bytes),
-                                       {NAN, NAN, NAN},
-                                       {NAN, NAN, NAN},
-                                       {NAN, NAN, NAN},
-                                       .d = NAN,
-                                       .tr = NAN,
-                                       .ns = NAN,
-                                       .pr = NAN,
-                                       .pm = NAN,
-                                       .illum = NAN};
+    struct mtl_material blank = {file,
+                                 detect_dialect(bytes),
+                                 {NAN, NAN, NAN},
+                                 {NAN, NAN, NAN},
+                                 {NAN, NAN, NAN},
+                                 .d = NAN,
+                                 .tr = NAN,
+                                 .ns = NAN,
+                                 .pr = NAN,
+                                 .pm = NAN,
+                                 .illum = NAN};
     struct mtl_material *material = NULL;
     for (struct scanner text = scanner_start(bytes); text.at < text.end; scanner_rest(&text)) {
         scanner_skip_space(&text);
@@ -183,6 +182,8 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
             find_image(library, file, text);
         if (word_is(keyword, "newmtl")) {
             material = find_material(library, scanner_rest(&text));
+            blank.name = material->name;
+            blank.listed = material->listed;
             *material = blank;
         } else if (material) {
             read_property(&text, keyword, material);
@@ -235,19 +236,21 @@ void mtl_open(struct mtl_library *library, struct word line)
     }
 }
 
+/* What exporters write after "usemtl" for faces that have no material. */
+static bool means_none(struct word name)
+{
+    return !name.length || word_is(name, "(null)") || word_is(name, "none") ||
+           word_is(name, "default");
+}
+
 void mtl_select(struct mtl_library *library, struct word name)
 {
     if (!library->files.count && !library->incomplete)
         open_companion(library);
-    library->current = 0;
-    if (!library->files.count)
-        return;
     struct mtl_material *material = find_material(library, name);
     library->current =
         (size_t)(material - BUFFER_ITEMS(&library->materials, struct mtl_material)) + 1;
-    bool means_none = !name.length || word_is(name, "(null)") || word_is(name, "none") ||
-                      word_is(name, "default");
-    if (!material->file && !library->incomplete && !means_none)
+    if (!material->file && library->files.count && !library->incomplete && !means_none(name))
         builder_warn(library->builder, "the material \"%.*s\" is not in the material file",
                      WORD_SHOWN(name));
 }
@@ -262,8 +265,36 @@ static bool expect_textures(struct mtl_library *library, struct error *err)
     return true;
 }
 
+/* Lists the material at its first use, and builds it if a file defines it. */
+static bool build_material(struct mtl_library *library, struct mtl_material *material,
+                           unsigned usage, struct error *err)
+{
+    material->resolved[usage] = true;
+    if (!material->listed && (material->file || (!means_none(material->name) &&
+                                                 library->undefined++ < MAX_PLAIN_MATERIALS)))
+        material->listed =
+            builder_name(library->builder, LIST_MATERIALS, word_copy(material->name).text) + 1;
+    return !material->file ||
+           (expect_textures(library, err) &&
+            mtl_material_build(library, material, usage, &material->ids[usage], err));
+}
+
+/* A material that gives no look is drawn as none would be, but can still be chosen by its name. */
+static uint32_t plain_material(struct mtl_library *library, struct mtl_material *material,
+                               const struct corner *corners, size_t count)
+{
+    bool painted = false;
+    for (size_t i = 0; i < count; i++)
+        painted |= corners[i].color != 0;
+    uint32_t *id = &material->plain_ids[painted];
+    if (!*id && material->listed)
+        *id = builder_plain_material(library->builder, painted, material->listed);
+    return *id;
+}
+
 /* When an OBJ has no "usemtl" and its library has one material, that material is used. */
-bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, struct error *err)
+bool mtl_resolve(struct mtl_library *library, const struct corner *corners, size_t count,
+                 uint32_t *id, struct error *err)
 {
     size_t number = library->current ? library->current : library->names.count == 1;
     *id = 0;
@@ -271,12 +302,11 @@ bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, stru
         return true;
     struct mtl_material *material =
         &BUFFER_ITEMS(&library->materials, struct mtl_material)[number - 1];
-    if (material->file && !material->resolved[usage] &&
-        !(expect_textures(library, err) &&
-          mtl_material_build(library, material, usage, &material->ids[usage], err)))
+    unsigned usage = (corners->uv ? MTL_MAPPED : 0) | (corners->color ? MTL_PAINTED : 0);
+    if (!material->resolved[usage] && !build_material(library, material, usage, err))
         return false;
-    material->resolved[usage] = true;
-    *id = material->ids[usage];
+    *id = material->ids[usage] ? material->ids[usage]
+                               : plain_material(library, material, corners, count);
     return true;
 }
 

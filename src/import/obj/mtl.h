@@ -14,6 +14,7 @@ struct mtl_library {
     struct buffer texts;     /* struct buffer: files converted to UTF-8, which materials borrow. */
     size_t current;          /* One more than its index; 0 for none. */
     size_t expected;         /* How many materials have had their textures counted. */
+    size_t undefined;        /* How many materials are used that no file defines. */
     bool incomplete;         /* A file is missing. */
 };
 
@@ -26,7 +27,9 @@ void mtl_open(struct mtl_library *library, struct word line);
 /* Takes the rest of a "usemtl" line. */
 void mtl_select(struct mtl_library *library, struct word name);
 
-/* The builder's id for the selected material, or 0. Fails only at a limit. */
-bool mtl_resolve(struct mtl_library *library, unsigned usage, uint32_t *id, struct error *err);
+/* The builder's id for the selected material on a primitive with these corners, or 0. This lists
+ * the material's name, even if no file defines it. Fails only at a limit. */
+bool mtl_resolve(struct mtl_library *library, const struct corner *corners, size_t count,
+                 uint32_t *id, struct error *err);
 
 void mtl_finish(struct mtl_library *library);

@@ -171,6 +171,7 @@ bool mtl_material_build(const struct mtl_library *library, const struct mtl_mate
     if (mtl->maps[SLOT_COLOR].path.length && !textures[SLOT_COLOR] && is_grey(mtl->kd))
         return true;
     struct mesh_material material = mesh_default_material;
+    material.name = mtl->listed;
     set_base_color(mtl, textures[SLOT_COLOR] || usage & MTL_PAINTED, material.base_color);
     add_normals(library->builder, mtl, textures, &material);
     add_emission(mtl, textures[SLOT_EMISSION], &material);

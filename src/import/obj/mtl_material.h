@@ -34,6 +34,9 @@ struct mtl_material {
     double d, tr, ns, pr, pm, illum;
     struct mtl_map maps[SLOT_COUNT];
 
+    struct word name;
+    uint32_t listed;       /* Its mesh_material.name; 0 until a primitive uses it. */
+    uint32_t plain_ids[2]; /* What stands in when it gives no look: unpainted, and painted. */
     uint32_t ids[MTL_USAGE_COUNT];
     bool resolved[MTL_USAGE_COUNT];
 };

@@ -7,6 +7,8 @@
 #include "import/obj/mtl.h"
 #include "import/preflight.h"
 
+static const struct word NO_NAME = {"", 0};
+
 struct obj_color {
     float rgb[3]; /* As written. */
     uint32_t id;  /* 0 until it is used. */
@@ -19,6 +21,12 @@ struct obj_list {
     size_t passed; /* How many come before the current statement. */
 };
 
+/* An "o" or "g" statement that starts a part. */
+struct obj_heading {
+    struct word name;
+    size_t first_vertex;
+};
+
 struct obj {
     struct scanner text;
     struct mtl_library materials;
@@ -28,6 +36,11 @@ struct obj {
     float brightest;       /* Tells colours up to 255 from colours up to 1. */
     struct buffer corners; /* The corners of the current statement. */
     struct face_style style;
+    struct set parts;       /* For word_number. */
+    struct word part_name;  /* From the latest heading. */
+    bool in_part;           /* The builder has been told of that heading. */
+    struct buffer headings; /* struct obj_heading: those before any element, for a point cloud. */
+    enum { HEADINGS_UNKNOWN, HEADINGS_OBJECTS, HEADINGS_GROUPS } heading_kind;
     bool has_elements, has_curves, has_selected;
     bool has_read_ahead; /* The lists are complete. */
 };
@@ -208,10 +221,43 @@ static bool read_corner(struct obj *obj, int64_t number, struct error *err)
            read_attribute(obj, &obj->normals, &corner->normal, err);
 }
 
-static bool choose_material(struct obj *obj, const struct corner *corner, struct error *err)
+/* Whether an "o" statement follows. Only lines with that letter are parsed, and there are few. */
+static bool has_objects(const struct scanner *text)
 {
-    unsigned usage = (corner->uv ? MTL_MAPPED : 0) | (corner->color ? MTL_PAINTED : 0);
-    return mtl_resolve(&obj->materials, usage, &obj->style.material, err);
+    for (const char *letter = "oO"; *letter; letter++)
+        for (struct scanner line = *text;
+             (line.at = memchr(line.at, *letter, (size_t)(line.end - line.at)));
+             scanner_rest(&line)) {
+            const char *found = line.at;
+            while (line.at > line.start && line.at[-1] != '\n' && line.at[-1] != '\r')
+                line.at--;
+            if (word_is(next_keyword(&line), "o"))
+                return true;
+            line.at = found;
+        }
+    return false;
+}
+
+/* Objects are the parts, or groups in a file that has no objects. */
+static void read_heading(struct obj *obj, bool is_object)
+{
+    if (obj->heading_kind == HEADINGS_UNKNOWN)
+        obj->heading_kind =
+            is_object || has_objects(&obj->text) ? HEADINGS_OBJECTS : HEADINGS_GROUPS;
+    if (is_object != (obj->heading_kind == HEADINGS_OBJECTS))
+        return;
+    obj->part_name = scanner_rest(&obj->text);
+    obj->in_part = false;
+    if (!obj->has_elements)
+        *BUFFER_PUSH(&obj->headings, struct obj_heading) =
+            (struct obj_heading){obj->part_name, obj->positions.passed};
+}
+
+/* A part is listed when it gets its first primitive. */
+static void enter_part(struct obj *obj, struct word name)
+{
+    builder_enter_part(obj->builder, word_number(&obj->parts, name), word_copy(name).text);
+    obj->in_part = true;
 }
 
 static bool read_corners(struct obj *obj, size_t least, struct error *err)
@@ -222,12 +268,16 @@ static bool read_corners(struct obj *obj, size_t least, struct error *err)
     for (int64_t number; scanner_skip_blanks(text), scanner_integer(text, &number);)
         if (!read_corner(obj, number, err))
             return false;
-    bool few = BUFFER_COUNT(&obj->corners, struct corner) < least;
+    size_t count = BUFFER_COUNT(&obj->corners, struct corner);
+    bool few = count < least;
     if (text->at == text->end ? few : *text->at != '\n' && *text->at != '\r' && *text->at != '#')
         return refuse_word(obj, "the number of a vertex", err);
     if (few)
         builder_warn(obj->builder, "left out faces or lines that have too few vertices");
-    return few || choose_material(obj, BUFFER_ITEMS(&obj->corners, struct corner), err);
+    else if (!obj->in_part)
+        enter_part(obj, obj->part_name);
+    return few || mtl_resolve(&obj->materials, BUFFER_ITEMS(&obj->corners, struct corner), count,
+                              &obj->style.material, err);
 }
 
 static bool read_face(struct obj *obj, struct error *err)
@@ -296,6 +346,8 @@ static bool read_statement(struct obj *obj, struct word keyword, struct error *e
         return read_points(obj, err);
     if (word_is(keyword, "s"))
         read_smoothing(obj);
+    else if (word_is(keyword, "o") || word_is(keyword, "g"))
+        read_heading(obj, word_is(keyword, "o"));
     else if (word_is(keyword, "mtllib"))
         mtl_open(&obj->materials, scanner_rest(&obj->text));
     else if (word_is(keyword, "usemtl"))
@@ -312,7 +364,14 @@ static bool add_point_cloud(struct obj *obj, struct error *err)
         builder_warn(obj->builder, "the OBJ file has texture coordinates but no faces, so it may "
                                    "be cut short; its vertices are drawn as points");
     bool ok = builder_expect(obj->builder, count, err);
-    for (size_t i = 0; ok && i < count; i++) {
+    const struct obj_heading *headings = BUFFER_ITEMS(&obj->headings, struct obj_heading);
+    for (size_t i = 0, passed = 0; ok && i < count; i++) {
+        for (; passed < BUFFER_COUNT(&obj->headings, struct obj_heading) &&
+               headings[passed].first_vertex <= i;
+             passed++)
+            obj->in_part = false;
+        if (!obj->in_part)
+            enter_part(obj, passed ? headings[passed - 1].name : NO_NAME);
         struct corner point = vertex_corner(obj, i);
         if (id_count(&obj->normals) == count)
             point.normal = BUFFER_ITEMS(&obj->normals.ids, uint32_t)[i];
@@ -353,6 +412,7 @@ static bool read_obj(const struct source *source, struct builder *builder, struc
         .text = scanner_start(source->model.bytes),
         .materials = {.source = source, .builder = builder},
         .builder = builder,
+        .part_name = NO_NAME,
     };
     bool ok = count_faces(source, builder, err) && read_statements(&obj, err);
     buffer_finish(&obj.positions.ids);
@@ -360,6 +420,8 @@ static bool read_obj(const struct source *source, struct builder *builder, struc
     buffer_finish(&obj.uvs.ids);
     buffer_finish(&obj.colors);
     buffer_finish(&obj.corners);
+    buffer_finish(&obj.headings);
+    set_finish(&obj.parts);
     mtl_finish(&obj.materials);
     return ok;
 }

@@ -11,6 +11,7 @@ void document_init(struct document *document, const struct source *source, struc
 
 static void finish_object(struct object *object)
 {
+    free(object->name);
     buffer_finish(&object->vertices);
     buffer_finish(&object->triangles);
     buffer_finish(&object->properties);
@@ -31,6 +32,7 @@ void document_finish(struct document *document)
         struct group *group = &BUFFER_ITEMS(&document->groups.items, struct group)[i];
         buffer_finish(&group->entries);
         buffer_finish(&group->inputs);
+        buffer_finish(&group->names);
     }
     for (size_t i = 0; i < document->images.keys.count; i++)
         free(BUFFER_ITEMS(&document->images.items, struct image)[i].path);
@@ -39,6 +41,7 @@ void document_finish(struct document *document)
     finish_table(&document->images);
     buffer_finish(&document->build);
     buffer_finish(&document->queued);
+    set_finish(&document->material_names);
     free(document->units);
     package_finish(&document->package);
 }
@@ -49,6 +52,14 @@ void document_queue_part(struct document *document, uint32_t part)
         return;
     document->units[part] = 1;
     *BUFFER_PUSH(&document->queued, uint32_t) = part;
+}
+
+void object_set_name(struct object *object, const char *name)
+{
+    if (!*name)
+        return;
+    free(object->name);
+    object->name = memory_strdup(name);
 }
 
 void *resource_add(struct resource_table *table, size_t size, uint32_t part, struct xml *xml,

@@ -31,6 +31,7 @@ struct triangle {
 
 struct object {
     struct resource_key key;
+    char *name;              /* NULL for none. */
     struct buffer vertices;  /* struct vec */
     struct buffer triangles; /* struct triangle, with indices in range. */
     struct buffer
@@ -50,6 +51,7 @@ struct group {
     uint32_t source;      /* The id of a texture group's image, or of a composite's materials. */
     struct buffer inputs; /* uint32_t: the materials of a composite, or the groups of the layers. */
     bool multiplies[MAX_LAYERS];
+    struct buffer names; /* uint32_t: for GROUP_BASE, the mesh_material.name of each entry. */
 };
 
 struct image {
@@ -73,7 +75,8 @@ struct document {
     double *units;        /* By part: millimetres in its unit, or 0 unless it is in `queued`. */
     struct buffer queued; /* uint32_t: the model parts that something refers to. */
     struct resource_table objects, groups, images;
-    struct buffer build; /* struct component */
+    struct buffer build;       /* struct component */
+    struct set material_names; /* For word_number. */
     uint64_t triangle_count;
     const char *left_out; /* The name of an extension whose geometry was skipped, or NULL. */
 };
@@ -83,6 +86,9 @@ void document_finish(struct document *document);
 
 /* Queues a model part for reading, once. */
 void document_queue_part(struct document *document, uint32_t part);
+
+/* Copies the name. An empty one changes nothing. */
+void object_set_name(struct object *object, const char *name);
 
 /* Adds a zeroed item under the element's id, which invalidates earlier pointers into the table.
  * Returns NULL, with an error, for a bad or repeated id. */

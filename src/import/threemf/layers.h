@@ -12,7 +12,8 @@ struct layer {
 
 /* Layers from the bottom up. The struct has no padding, so it can be compared bytewise. */
 struct stack {
-    size_t count;
+    uint32_t count;
+    uint32_t name; /* The mesh_material.name of the base material among them. */
     struct layer layers[MAX_LAYERS + 1];
 };
 

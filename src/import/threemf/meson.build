@@ -1,4 +1,4 @@
 sources += files(
   'assemble.c', 'document.c', 'extensions.c', 'layers.c', 'model.c', 'package.c', 'paint.c',
-  'preflight.c', 'properties.c', 'slicer.c', 'threemf.c', 'xml.c',
+  'properties.c', 'slicer.c', 'threemf.c', 'xml.c',
 )

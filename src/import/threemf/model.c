@@ -111,6 +111,7 @@ static bool open_object(struct xml *xml, const struct xml_element *element)
     object->property =
         (struct property){xml_index_attribute(element, "pid"), {index, index, index}};
     object->hidden = strcmp(xml_attribute(element, "type", ""), "other") == 0;
+    object_set_name(object, xml_attribute(element, "name", ""));
     reader->object = object;
     return true;
 }

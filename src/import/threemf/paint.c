@@ -24,6 +24,7 @@ struct triangle_layers {
     size_t count;
     struct triangle_layer items[MAX_LAYERS];
     const float *base; /* The colour beneath all layers. */
+    uint32_t name;     /* The mesh_material.name of the base material among them. */
 };
 
 void painter_init(struct painter *painter, const struct document *document)
@@ -60,6 +61,8 @@ static bool add_layer(struct triangle_layers *layers, const struct group *group,
     *layer = (struct triangle_layer){.group = group, .multiplies = multiplies};
     for (size_t i = 0; i < 3; i++)
         layer->corners[i] = group_entry(group, indices[i]);
+    if (group->kind == GROUP_BASE)
+        layers->name = BUFFER_ITEMS(&group->names, uint32_t)[indices[0]];
     return true;
 }
 
@@ -187,6 +190,7 @@ static uint32_t add_material(struct painter *painter, const struct stack *stack)
     struct mesh_material material = mesh_default_material;
     material.base_color[0] = material.base_color[1] = material.base_color[2] = 1;
     material.roughness = 0.7f;
+    material.name = stack->name;
     struct mesh_map *map = &material.maps[MAP_BASE_COLOR];
     *map = layers_map(top);
     if (stack->count > 1 && !layers_bake(builder, stack, top, &painter->bake_budget, map))
@@ -215,7 +219,7 @@ static void texture_corners(struct painter *painter, const struct triangle_layer
                             const struct triangle_layer *top, struct paint *paint)
 {
     struct builder *builder = painter->document->builder;
-    struct stack stack = {0};
+    struct stack stack = {.name = layers->name};
     bool direct = is_tiled(top->image) && (layers->count == 1 || is_tinted(layers));
     bool too_many = !direct && painter->stacks.count >= MAX_STACKS;
     painter->any_simplified |= too_many;
@@ -228,6 +232,17 @@ static void texture_corners(struct painter *painter, const struct triangle_layer
     paint->material = find_material(painter, &stack);
     for (size_t i = 0; i < 3; i++)
         paint->uvs[i] = builder_uv(builder, top->corners[i]);
+}
+
+/* The colour is in the corners either way. A named base material only keeps its triangles apart. */
+static uint32_t untextured_material(struct painter *painter, uint32_t name)
+{
+    if (!name)
+        return 0;
+    uint32_t *material = &painter->untextured[name - 1];
+    if (!*material)
+        *material = builder_plain_material(painter->document->builder, true, name);
+    return *material;
 }
 
 bool painter_resolve(struct painter *painter, const struct object *object,
@@ -249,9 +264,11 @@ bool painter_resolve(struct painter *painter, const struct object *object,
             return false;
         top = layer->image ? layer : top;
     }
-    if (top)
+    if (top) {
         texture_corners(painter, &layers, top, paint);
-    else
+    } else {
         color_corners(painter->document->builder, &layers, paint);
+        paint->material = untextured_material(painter, layers.name);
+    }
     return true;
 }

@@ -9,6 +9,7 @@ struct painter {
     uint32_t *textures;      /* By image: one more than its texture, or 0 before it is loaded. */
     struct set stacks;       /* struct stack */
     struct buffer materials; /* uint32_t, by stack. */
+    uint32_t untextured[MAX_PLAIN_MATERIALS]; /* By name: its material, or 0 before it is used. */
     uint64_t bake_budget;
     bool any_broken, any_simplified;
 };

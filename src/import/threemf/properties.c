@@ -139,6 +139,20 @@ static bool parse_entry(const struct document *document, uint32_t part, const st
            mix_composite(group, base, xml_attribute(element, "values", ""), entry);
 }
 
+/* Lists a base material's name once, and returns its mesh_material.name. */
+static uint32_t name_material(struct document *document, const char *name)
+{
+    size_t known = document->material_names.count;
+    uint32_t index = *name
+                         ? word_number(&document->material_names, (struct word){name, strlen(name)})
+                         : NO_INDEX;
+    if (index >= MAX_PLAIN_MATERIALS)
+        return 0;
+    if (index == known)
+        builder_name(document->builder, LIST_MATERIALS, name);
+    return index + 1;
+}
+
 void properties_add_entry(struct document *document, uint32_t part,
                           const struct xml_element *element)
 {
@@ -153,6 +167,9 @@ void properties_add_entry(struct document *document, uint32_t part,
             *BUFFER_PUSH(&group->entries, uint32_t) = next_index(&list);
         return;
     }
+    if (group->kind == GROUP_BASE)
+        *BUFFER_PUSH(&group->names, uint32_t) =
+            name_material(document, xml_attribute(element, "name", ""));
     float entry[4];
     memcpy(entry, mesh_default_material.base_color, sizeof entry);
     if (!parse_entry(document, part, group, element, entry))

@@ -1,10 +1,8 @@
 /* 3MF: a ZIP of XML parts. Every part is read and checked before anything is placed. */
 #include "import/archive/archive.h"
 #include "import/side_files/resolver.h"
-#include "import/texture/texture.h"
 #include "import/threemf/assemble.h"
 #include "import/threemf/model.h"
-#include "import/threemf/preflight.h"
 #include "import/threemf/slicer.h"
 
 static enum match match(struct bytes bytes)
@@ -21,19 +19,11 @@ static bool read_models(struct document *document, struct error *err)
     for (size_t i = 0; i < BUFFER_COUNT(&document->queued, uint32_t); i++)
         if (!model_read(document, BUFFER_ITEMS(&document->queued, uint32_t)[i], err))
             return false;
-    slicer_hide_helpers(document);
+    builder_set_unit(document->builder, document->units[document->root] / 1000);
+    slicer_read_project(document);
     if (document->left_out)
         builder_warn(document->builder, "shapes from the 3MF %s extension are not drawn",
                      document->left_out);
-    return true;
-}
-
-static bool expect_textures(const struct document *document, struct error *err)
-{
-    const struct image *images = BUFFER_ITEMS(&document->images.items, struct image);
-    for (size_t i = 0; i < document->images.keys.count; i++)
-        if (!texture_expect_file(document->source, images[i].path, err))
-            return false;
     return true;
 }
 
@@ -48,8 +38,7 @@ static bool read_package(const struct source *source, struct builder *builder, s
     upload_resolver_init(&resolver, &parts);
     struct document document;
     document_init(&document, &parts, builder);
-    ok = ok && read_models(&document, err) && threemf_preflight(&document, err) &&
-         expect_textures(&document, err) && assemble_build(&document, err);
+    ok = ok && read_models(&document, err) && assemble_build(&document, err);
     document_finish(&document);
     upload_resolver_finish(&resolver);
     archive_files_finish(&files);

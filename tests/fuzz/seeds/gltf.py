@@ -1,5 +1,5 @@
 import numpy as np
-from support import shapes
+from support import rigs, shapes
 from support.gltf import Gltf, draco_file, meshopt_glb
 
 from seeds import SEPARATOR
@@ -40,6 +40,37 @@ def painted():
     )
 
 
+def animated():
+    """A skin with two sets of weights and a morph, under every kind of channel."""
+    file = Gltf()
+    target = {"POSITION": file.accessor(TRIANGLE), "NORMAL": file.sparse(TRIANGLE)}
+    weights = rigs.influences(file, np.full((3, 6), 1 / 6), np.tile([0, 1], (3, 3)))
+    mesh = file.mesh(TRIANGLE, weights | {"NORMAL": target["POSITION"]}, targets=[target] * 2)
+    file.add("nodes", children=[1], matrix=np.eye(4).ravel().tolist())
+    file.add("nodes", translation=[0, 1, 0])
+    file.add("nodes", name="skin", mesh=mesh, skin=file.add("skins", joints=[0, 1]))
+    file.track(0, "translation", [0, 1], np.eye(6, 3), "CUBICSPLINE", clip="a")
+    file.track(1, "rotation", [0, 2], np.eye(2, 4), clip="a", dtype="i2")
+    file.track(1, "scale", [0.5, 1], [(1, -1, 1), (0, 0, 0)], "STEP", clip="b")
+    return file.track(2, "weights", [0, 1], np.eye(2), clip="b")
+
+
+def staged():
+    """Cameras, variants, and instances of a node that moves."""
+    variants = "KHR_materials_variants"
+    file = Gltf(extensions={variants: {"variants": [{"name": "v"}, {}]}})
+    mappings = [{"material": rigs.material(file, alphaMode="BLEND"), "variants": [0, 1]}]
+    plain = rigs.material(file, name="m")
+    mesh = file.mesh(TRIANGLE, material=plain, extensions={variants: {"mappings": mappings}})
+    far = file.add("cameras", type="orthographic", orthographic={"xmag": 1, "ymag": 2})
+    near = file.add("cameras", name="c", type="perspective", perspective={"yfov": 1})
+    instances = file.instances(translation=TRIANGLE, rotation=np.eye(3, 4), scale=1 - 2 * TRIANGLE)
+    file.add("nodes", name="n", mesh=mesh, camera=far, children=[1], extensions=instances)
+    file.add("nodes", camera=near, translation=[0, 0, 5])
+    file.add("nodes", mesh=mesh, scale=[-1, 1, 1])
+    return file.track(0, "rotation", [0, 1], np.eye(2, 4))
+
+
 def seeds():
     for file in (posed(), painted(), Gltf().show(TRIANGLE, mode=2)):
         yield file.glb()
@@ -47,3 +78,5 @@ def seeds():
         yield file.text("side.bin") + SEPARATOR + file.binary
     yield meshopt_glb(shapes.box(), "-cc")
     yield draco_file(shapes.box(), 7).glb()
+    yield animated().glb()
+    yield staged().glb()
