@@ -78,6 +78,7 @@ def test_the_parts_are_a_file_s_top_level_objects(api, kind):
 @pytest.mark.parametrize("kind", WRITERS)
 def test_a_part_is_treated_as_if_it_were_the_whole_model(api, kind, fields):
     whole, alone = (api.store(WRITERS[kind](s)) for s in (SOLIDS, {"post": SOLIDS["post"]}))
+    fields = fields | {"up": "y"}  # The same view in every format.
     part = api.picture(fields, mesh=whole, part="post", width=96)
     pictures.assert_alike(part, api.picture(fields, mesh=alone, width=96), share=0.01)
 
