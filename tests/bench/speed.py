@@ -1,6 +1,7 @@
 """facetd against its peers, in one run. Prints Markdown: speed.py [SECTION...]"""
 
 import collections
+import functools
 import io
 import itertools
 import os
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
@@ -18,11 +20,13 @@ import limits
 import numpy as np
 import peers
 from PIL import Image
-from support import client, formats, shapes
+from support import client, formats, processes, rigs, shapes
 from support.daemon import Daemon
+from support.gltf import Gltf
 
 SIZES = {"5k": 5_000, "70k": 70_000, "1M": 1_000_000}
 REAL_MODELS = ["obj/spot_quadrangulated.obj", "stl/teapot.stl", "stl/angle_block.STL"]
+REAL_CLIPS = ["field/gltf/CesiumMan.glb", "field/gltf/BoxAnimated.glb", "models/gltf/Fox/Fox.gltf"]
 YAWS = (f"{i * 7.3 % 360:.3f}" for i in itertools.count())
 
 
@@ -75,12 +79,61 @@ def table(*titles):
 
 
 def pss_mb(daemon):
-    rollups = (
-        Path(f"/proc/{pid}/smaps_rollup") for pid in [daemon.process.pid, *daemon.children()]
-    )
-    return (
-        sum(int(re.search(r"^Pss: +(\d+)", path.read_text(), re.M)[1]) for path in rollups) / 1024
-    )
+    rollups = (processes.read(pid, "smaps_rollup") for pid in processes.family(daemon))
+    return sum(int(kb) for text in rollups for kb in re.findall(r"^Pss: +(\d+)", text, re.M)) / 1024
+
+
+def indexed(file, shape):
+    """The points and the primitive's members of a smooth, round shape."""
+    points, indices = np.unique(shape.reshape(-1, 3), axis=0, return_inverse=True)
+    return points, {"NORMAL": file.accessor(shapes.unit(points))}, file.accessor(indices, "u4")
+
+
+def skinned_pebble(triangles, joints=8):
+    """Closed and two-sided, so it is culled at rest. Every vertex has four weights."""
+    file = Gltf()
+    points, attributes, indices = indexed(file, shapes.pebble(triangles))
+    place = (points[:, 1] - points[:, 1].min()) / np.ptp(points[:, 1]) * (joints - 4)
+    nearest = place.astype(int).clip(max=joints - 4)[:, None] + np.arange(4)
+    weights = np.maximum(2 - abs(nearest - 1 - place[:, None]), 1e-3)
+    attributes |= rigs.influences(file, weights / weights.sum(axis=1, keepdims=True), nearest)
+    bones = [file.add("nodes") for _ in range(joints)]
+    for bone in bones:
+        file.track(bone, "rotation", [0, 1], [(0, 0, 0, 1), rigs.turn((0, 1, 0), 8 * bone)])
+    mesh = file.mesh(points, attributes, indices=indices)
+    file.add("nodes", mesh=mesh, skin=file.add("skins", joints=bones))
+    return file.glb()
+
+
+def instanced_pebbles(triangles, count=100_000):
+    file = Gltf()
+    points, attributes, indices = indexed(file, shapes.pebble(triangles)[:triangles])
+    places = np.random.default_rng(1).uniform(-100, 100, (count, 3))
+    mesh = file.mesh(points, attributes, indices=indices)
+    file.add("nodes", mesh=mesh, extensions=file.instances(translation=places))
+    return file.glb()
+
+
+def zipped_folder(model):
+    """A GLB as it is, or a glTF file with its side files."""
+    if model.suffix == ".glb":
+        return model.read_bytes()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for path in model.parent.iterdir():
+            archive.write(path, path.name)
+    return packed.getvalue()
+
+
+def peak_pss_mb(daemon, work):
+    """Of all the daemon's processes together, its parsers included, while `work` runs."""
+    peak = 0
+    with ThreadPoolExecutor(1) as thread:
+        done = thread.submit(work)
+        while not done.done():
+            peak = max(peak, pss_mb(daemon))
+            time.sleep(0.02)
+    return peak, done.result()
 
 
 class Bench:
@@ -211,6 +264,39 @@ class Bench:
                 row(f"added by the 1M mesh, `detail={detail}`", f"{pss_mb(daemon) - before:.0f} MB")
             row("storing it, with its levels of detail", f"{stored / 1e3:.2f} s")
 
+    def poses(self):
+        table("animated model", "at rest, `detail=full`, ms", "posed, ms", "ratio", "stages, ms")
+        models = {f"{name}, skinned": skinned_pebble(SIZES[name]) for name in SIZES}
+        if shared := os.environ.get("TEST_MODELS"):
+            models |= {Path(file).stem: zipped_folder(Path(shared, file)) for file in REAL_CLIPS}
+        times = (f"{i * 0.0137:.4f}" for i in itertools.count())
+        with self.daemon() as daemon, daemon.client.connect() as connection:
+            for name, model in models.items():
+                assert daemon.client.put("moving", model).status < 300
+                still, moving = Timer(connection), Timer(connection)
+                pairs = [
+                    (
+                        still.render(mesh="moving", detail="full"),
+                        moving.render(mesh="moving", clip=0, time=next(times)),
+                    )
+                    for _ in range(36)
+                ]
+                rest, posed = (median(column) for column in zip(*pairs[6:]))
+                row(name, rest, posed, f"{posed / rest:.2f}", moving.breakdown())
+
+    def instances(self):
+        table("100,000 instances", "file, MB", "one call, s", "peak PSS of all processes, MB", "idle")
+        for triangles, effect in ((12, "none"), (192, "none"), (192, "voxelize")):
+            model = instanced_pebbles(triangles)
+            form = client.multipart({"effect": effect}, {"mesh": ("many.glb", model)})
+            with self.daemon() as daemon, daemon.client.connect() as connection:
+                idle = pss_mb(daemon)
+                peak, ms = peak_pss_mb(
+                    daemon, functools.partial(Timer(connection).send, "POST", "/v1/render", *form)
+                )
+            title = f"of {triangles} triangles, `effect={effect}`"
+            row(title, len(model) / 1e6, ms / 1e3, f"{peak:.0f}", f"{idle:.0f}")
+
     def scale(self):
         table("binary STL, triangles", "one call, s", "parser's CPU to store it, s", "its peak MB")
         with self.daemon() as daemon, daemon.client.connect() as connection:
@@ -240,6 +326,8 @@ def main(*sections):
             "effects",
             "service",
             "footprint",
+            "poses",
+            "instances",
             "scale",
         ):
             getattr(bench, section)()
