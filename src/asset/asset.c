@@ -27,7 +27,7 @@ struct header {
 
 struct mesh_header {
     struct mesh_info info;
-    uint64_t vertex_count, index_count, batch_count;
+    uint64_t vertex_count, index_count, batch_count, sample_count;
     uint64_t level_count, level_index_count, level_size_count;
 #define X(member, count) uint8_t member;
     MESH_ARRAYS(X, ) /* Whether each array is there. */
@@ -53,6 +53,7 @@ static bool write_mesh(const struct mesh *mesh, struct blob *blob, struct error 
     header.vertex_count = mesh->vertex_count;
     header.index_count = mesh->index_count;
     header.batch_count = mesh->batch_count;
+    header.sample_count = mesh->sample_count;
     header.level_count = mesh->level_count;
     header.level_index_count = mesh->level_index_count;
     header.level_size_count = mesh->level_size_count;
@@ -115,6 +116,7 @@ static void view_mesh(struct cursor *cursor, struct mesh *mesh)
         .vertex_count = header->vertex_count,
         .index_count = header->index_count,
         .batch_count = header->batch_count,
+        .sample_count = header->sample_count,
         .level_count = header->level_count,
         .level_index_count = header->level_index_count,
         .level_size_count = header->level_size_count,

@@ -4,6 +4,7 @@
 
 #include "asset/builder_state.h"
 #include "asset/flatten.h"
+#include "asset/measure.h"
 #include "base/memory.h"
 #include "mesh/hull.h"
 #include "mesh/levels.h"
@@ -126,16 +127,15 @@ static void bake_rest(struct builder *builder)
     struct pose pose;
     pose_init(&pose, &asset, NO_INDEX, 0);
     size_t size = asset_list_length(&asset, LIST_PARTS) * sizeof *asset.part_triangles;
-    flatten_count_parts(&pose,
-                        memset(buffer_extend(&builder->tables.part_triangles, size), 0, size));
+    measure_parts(&pose, memset(buffer_extend(&builder->tables.part_triangles, size), 0, size));
     if (builder->has_merged && asset.placement_count == 1) {
         asset.meshes->info.up = whole->up;
         *whole = asset.meshes->info;
         hull_extend(&hull, asset.meshes->positions, asset.meshes->vertex_count);
     } else {
         struct mesh rest;
-        *whole = flatten_measure(&pose, NO_INDEX);
-        flatten_hull(&pose, NO_INDEX, whole, &hull);
+        *whole = measure_all(&pose, NO_INDEX);
+        measure_hull(&pose, NO_INDEX, whole, &hull);
         flatten(&(struct flatten_desc){&pose, NO_INDEX, .space = whole}, &rest);
         builder->info.rest_mesh = (uint32_t)asset.mesh_count;
         *BUFFER_PUSH(&builder->meshes, struct mesh) = rest;
@@ -182,5 +182,8 @@ bool builder_write(struct builder *builder, struct blob *blob, struct error *err
     if (builder->with_levels)
         add_levels(builder);
     struct asset asset = view_of(builder);
+    for (size_t i = 0; asset.clip_count > 0 && i < asset.mesh_count; i++)
+        if (i != builder->info.rest_mesh || i == 0)
+            measure_add_samples(&asset, &asset.meshes[i]);
     return asset_write(&asset, blob, err);
 }

@@ -99,6 +99,7 @@ static bool vertices_are_valid(const struct asset *asset, const struct mesh *mes
 {
     size_t count = mesh->vertex_count;
     return all_below(mesh->indices, mesh->index_count, count) &&
+           all_below(mesh->samples, mesh->sample_count, count) &&
            all_below(mesh->bindings, count, asset->binding_count) &&
            all_below(mesh->parts, mesh_primitives(&mesh->info), asset->part_count) &&
            all_within(mesh->positions, count * sizeof *mesh->positions, UNIT) &&

@@ -3,230 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "asset/walk.h"
 #include "base/memory.h"
-#include "mesh/hull.h"
 #include "mesh/levels.h"
+#include "mesh/set.h"
 #include "mesh/subset.h"
-
-/* How far from the centre a pose can take a vertex, in unit space. */
-#define MAX_REACH 1e6f
-
-enum { HULL_BATCH = 1 << 18 }; /* The points that are gathered before they are thinned. */
-
-/* Steps through the placements of a part, each with the mesh that stands for it. */
-struct walk {
-    const struct pose *pose;
-    uint32_t part;
-    size_t next, end;
-
-    const struct placement *placement;
-    const struct mesh *mesh;
-    struct buffer subsets; /* struct mesh *: all that the walk has made. */
-    struct buffer positions;
-};
-
-static struct walk walk_all(const struct pose *pose, uint32_t part)
-{
-    return (struct walk){pose, part, .end = pose->asset->placement_count};
-}
-
-static void walk_finish(struct walk *walk)
-{
-    for (size_t i = 0; i < BUFFER_COUNT(&walk->subsets, struct mesh *); i++) {
-        mesh_finish(BUFFER_ITEMS(&walk->subsets, struct mesh *)[i]);
-        free(BUFFER_ITEMS(&walk->subsets, struct mesh *)[i]);
-    }
-    buffer_finish(&walk->subsets);
-    buffer_finish(&walk->positions);
-}
-
-/* An empty mesh that lasts as long as the walk. */
-static struct mesh *add_subset(struct walk *walk)
-{
-    return *BUFFER_PUSH(&walk->subsets, struct mesh *) = NEW(struct mesh);
-}
-
-/* The current mesh's vertices in the file's coordinates. They last until the next call. */
-static const struct vec *walk_vertices(struct walk *walk, float (*normals)[3])
-{
-    struct vec *positions =
-        buffer_reserve(&walk->positions, walk->mesh->vertex_count * sizeof *positions);
-    pose_vertices(walk->pose, walk->placement, walk->mesh, positions, normals);
-    for (size_t i = 0; i < walk->mesh->vertex_count; i++)
-        if (!mesh_can_hold(positions[i]))
-            positions[i] = i > 0 ? positions[i - 1] : (struct vec){0};
-    return positions;
-}
-
-/* Frees `wanted`. */
-static void narrow(struct walk *walk, bool *wanted, bool closed)
-{
-    if (memchr(wanted, false, mesh_primitives(&walk->mesh->info))) {
-        struct mesh *subset = add_subset(walk);
-        subset_of_primitives(walk->mesh, wanted, closed, subset);
-        walk->mesh = subset;
-    }
-    free(wanted);
-}
-
-static void narrow_to_part(struct walk *walk)
-{
-    const struct mesh *mesh = walk->mesh;
-    bool *wanted = memory_alloc(mesh_primitives(&mesh->info), sizeof *wanted);
-    for (size_t i = 0; i < mesh_primitives(&mesh->info); i++)
-        wanted[i] = mesh->parts[i] == walk->part;
-    narrow(walk, wanted, !mesh->info.joins_parts);
-}
-
-/* A mesh that bends keeps the triangles that have no area until a clip opens them. */
-static void narrow_to_area(struct walk *walk)
-{
-    const struct mesh *mesh = walk->mesh;
-    const struct vec *positions = walk_vertices(walk, NULL);
-    bool *wanted = memory_alloc(mesh_primitives(&mesh->info), sizeof *wanted);
-    for (size_t i = 0; i < mesh_primitives(&mesh->info); i++) {
-        const uint32_t *t = i < mesh->info.triangles ? mesh->indices + 3 * i : NULL;
-        wanted[i] = !t || triangle_has_area(positions[t[0]], positions[t[1]], positions[t[2]]);
-    }
-    narrow(walk, wanted, true);
-}
-
-static bool walk_next(struct walk *walk, bool with_hidden)
-{
-    const struct asset *asset = walk->pose->asset;
-    while (walk->next < walk->end) {
-        const struct placement *placement = walk->placement = &asset->placements[walk->next++];
-        walk->mesh = &asset->meshes[placement->mesh];
-        if (!with_hidden && pose_hides(walk->pose, placement))
-            continue;
-        if (walk->part != NO_INDEX && walk->mesh->parts)
-            narrow_to_part(walk);
-        else if (walk->part != NO_INDEX && walk->part != placement->part)
-            continue;
-        if (walk->mesh->bindings && walk->pose->clip == NO_INDEX)
-            narrow_to_area(walk);
-        if (walk->mesh->index_count > 0)
-            return true;
-    }
-    return false;
-}
-
-static void put_positions(const struct vec *positions, size_t count, const struct mesh_info *space,
-                          float (*out)[3])
-{
-    const struct vec most = {MAX_REACH, MAX_REACH, MAX_REACH}, least = vec_scale(most, -1);
-    double scale = 1 / space->radius;
-    for (size_t i = 0; i < count; i++) {
-        struct vec unit = vec_scale(vec_sub(positions[i], space->centre), scale);
-        vec_to_floats(vec_max(vec_min(unit, most), least), out[i]);
-    }
-}
-
-/* What `count` indices of triangles enclose, about the first of the positions. */
-static double signed_volume(const struct vec *positions, const uint32_t *indices, size_t count)
-{
-    double volume = 0;
-    for (size_t i = 0; i < count; i += 3) {
-        struct vec a = positions[indices[i]];
-        struct vec across =
-            vec_cross(vec_sub(positions[indices[i + 1]], a), vec_sub(positions[indices[i + 2]], a));
-        volume += vec_dot(vec_sub(a, positions[0]), across);
-    }
-    return volume / 6;
-}
-
-/* Measuring. */
-
-static void measure_surface(struct walk *walk, const struct vec *positions,
-                            struct surface_sums *sums, struct mesh_info *info)
-{
-    const struct mesh *mesh = walk->mesh;
-    size_t count = 3 * (size_t)mesh->info.triangles;
-    for (size_t i = 0; i < count; i += 3)
-        surface_sums_add(sums, positions[mesh->indices[i]], positions[mesh->indices[i + 1]],
-                         positions[mesh->indices[i + 2]]);
-    info->watertight &= mesh->info.watertight || count == 0;
-    if (info->watertight) {
-        bool mirrored = pose_handedness(walk->pose, walk->placement, mesh) == HANDEDNESS_MIRRORED;
-        info->volume += signed_volume(positions, mesh->indices, count) * (mirrored ? -1 : 1);
-    }
-    info->triangles += mesh->info.triangles;
-    info->lines += mesh->info.lines;
-    info->points += mesh->info.points;
-}
-
-static struct mesh_info measure(const struct pose *pose, uint32_t part, bool with_surface)
-{
-    struct mesh_info info = {.up = pose->asset->info->whole.up, .watertight = 1};
-    struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
-    struct surface_sums sums = {0};
-    struct walk walk = walk_all(pose, part);
-    while (walk_next(&walk, false)) {
-        const struct vec *positions = walk_vertices(&walk, NULL);
-        for (size_t i = 0; i < walk.mesh->vertex_count; i++) {
-            min = vec_min(min, positions[i]);
-            max = vec_max(max, positions[i]);
-        }
-        if (with_surface)
-            measure_surface(&walk, positions, &sums, &info);
-    }
-    walk_finish(&walk);
-    mesh_set_bounds(&info, min, max);
-    mesh_set_surface(&info, &sums);
-    info.volume = info.volume / info.radius / info.radius / info.radius;
-    return info;
-}
-
-struct mesh_info flatten_measure(const struct pose *pose, uint32_t part)
-{
-    return measure(pose, part, true);
-}
-
-struct mesh_info flatten_bounds(const struct pose *pose, uint32_t part)
-{
-    return measure(pose, part, false);
-}
-
-void flatten_count_parts(const struct pose *pose, uint32_t *triangles)
-{
-    struct walk walk = walk_all(pose, NO_INDEX);
-    while (walk_next(&walk, false)) {
-        const struct mesh *mesh = walk.mesh;
-        for (size_t i = 0; mesh->parts && i < mesh->info.triangles; i++)
-            triangles[mesh->parts[i]]++;
-        if (!mesh->parts)
-            triangles[walk.placement->part] += mesh->info.triangles;
-    }
-    walk_finish(&walk);
-}
-
-struct vec flatten_centre(const struct pose *pose, size_t chunk)
-{
-    struct range range = pose->asset->chunks[chunk];
-    struct vec sum = {0};
-    for (size_t i = 0; i < range.count; i++)
-        sum = vec_add(sum, pose_centre(pose, &pose->asset->placements[range.first + i]));
-    return vec_scale(sum, 1.0 / MAX(range.count, 1));
-}
-
-void flatten_hull(const struct pose *pose, uint32_t part, const struct mesh_info *space,
-                  struct set *hull)
-{
-    struct buffer points = {0};
-    struct walk walk = walk_all(pose, part);
-    for (bool more = true; more; points.size = 0) {
-        while (BUFFER_COUNT(&points, float[3]) < HULL_BATCH && (more = walk_next(&walk, false))) {
-            size_t count = walk.mesh->vertex_count;
-            put_positions(walk_vertices(&walk, NULL), count, space,
-                          buffer_extend(&points, count * sizeof(float[3])));
-        }
-        hull_extend(hull, (const void *)points.data, BUFFER_COUNT(&points, float[3]));
-    }
-    walk_finish(&walk);
-    buffer_finish(&points);
-}
-
-/* Merging. */
 
 /* One batch of one placement. */
 struct run {
@@ -242,13 +23,21 @@ struct extracts {
     struct buffer meshes; /* struct mesh *: the walk's subset for each key. */
 };
 
+/* The vertices of one placement, until the unit space is known. */
+struct block {
+    struct local_space space;
+    size_t count;
+};
+
 struct merger {
     const struct flatten_desc *desc;
     struct walk walk;
     struct extracts extracts;
     size_t vertex_count;
     struct buffer positions, normals, colors, uvs, groups;
-    struct buffer runs;
+    struct buffer runs, blocks;
+    struct vec min, max;
+    bool again; /* Only what a pose changes is made. */
 };
 
 /* Only a mesh that is moved, turned and evenly scaled keeps the errors that were measured on it. */
@@ -275,7 +64,8 @@ static const struct mesh *extract_level(struct merger *merger, size_t level)
     uint32_t index = set_add(&extracts->keys, key, sizeof key);
     if (index == BUFFER_COUNT(&extracts->meshes, struct mesh *))
         subset_of_level(merger->walk.mesh, level,
-                        *BUFFER_PUSH(&extracts->meshes, struct mesh *) = add_subset(&merger->walk));
+                        *BUFFER_PUSH(&extracts->meshes, struct mesh *) =
+                            walk_add_subset(&merger->walk));
     return BUFFER_ITEMS(&extracts->meshes, struct mesh *)[index];
 }
 
@@ -316,39 +106,45 @@ static void add_group(struct merger *merger)
         groups[i] = group;
 }
 
+static bool is_zero(const float v[3])
+{
+    return v[0] == 0 && v[1] == 0 && v[2] == 0;
+}
+
 /* Gives each vertex without a normal the mean of its triangles', weighted by area. */
-static void make_normals(const struct mesh *mesh, const struct vec *positions, bool mirrored,
+static void make_normals(const struct mesh *mesh, const float (*positions)[3], bool mirrored,
                          float (*normals)[3])
 {
     size_t first = 0;
-    while (first < mesh->vertex_count && vec_length(vec_from_floats(normals[first])) > 0)
+    while (first < mesh->vertex_count && !is_zero(normals[first]))
         first++;
     if (first == mesh->vertex_count)
         return;
     struct vec *sums = memory_alloc(mesh->vertex_count, sizeof *sums);
     for (const uint32_t *t = mesh->indices; t < mesh->indices + 3 * (size_t)mesh->info.triangles;
          t += 3) {
-        struct vec across = vec_cross(vec_sub(positions[t[1]], positions[t[0]]),
-                                      vec_sub(positions[t[2]], positions[t[0]]));
+        struct vec a = vec_from_floats(positions[t[0]]);
+        struct vec across = vec_cross(vec_sub(vec_from_floats(positions[t[1]]), a),
+                                      vec_sub(vec_from_floats(positions[t[2]]), a));
         for (size_t k = 0; k < 3; k++)
             sums[t[k]] = vec_add(sums[t[k]], across);
     }
     for (size_t i = first; i < mesh->vertex_count; i++)
-        if (vec_length(vec_from_floats(normals[i])) == 0)
+        if (is_zero(normals[i]))
             vec_to_floats(vec_scale(vec_unit(sums[i]), mirrored ? -1 : 1), normals[i]);
     free(sums);
 }
 
 /* Bending keeps a closed shell closed, since only vertices that move together are welded. But it
  * can turn the shell inside out. */
-static bool faces_outward(const struct mesh *mesh, const struct vec *positions,
+static bool faces_outward(const struct mesh *mesh, const float (*positions)[3],
                           enum handedness handedness)
 {
     double volume = 0;
     for (size_t i = 0; i < mesh->batch_count; i++)
         if (mesh->batches[i].closed)
-            volume += signed_volume(positions, mesh->indices + mesh->batches[i].first_index,
-                                    mesh->batches[i].index_count);
+            volume += local_volume(positions, mesh->indices + mesh->batches[i].first_index,
+                                   mesh->batches[i].index_count);
     return handedness == HANDEDNESS_KEPT ? volume > 0
                                          : handedness == HANDEDNESS_MIRRORED && volume < 0;
 }
@@ -361,12 +157,17 @@ static void add_placement(struct merger *merger)
     size_t count = mesh->vertex_count;
 
     float(*normals)[3] = buffer_extend(&merger->normals, count * sizeof *normals);
-    const struct vec *positions = walk_vertices(walk, normals);
-    put_positions(positions, count, merger->desc->space,
-                  buffer_extend(&merger->positions, count * sizeof(float[3])));
-    add_attribute(merger, &merger->colors, mesh->colors, sizeof *mesh->colors, 0xff);
-    add_attribute(merger, &merger->uvs, mesh->uvs, sizeof *mesh->uvs, 0);
-    add_group(merger);
+    void *local = buffer_extend(&merger->positions, count * sizeof(float[3]));
+    struct local_space space = skinning_apply(walk->pose, walk->placement, mesh, local, normals);
+    const float(*positions)[3] = local;
+    *BUFFER_PUSH(&merger->blocks, struct block) = (struct block){space, count};
+    if (merger->desc->recentres && !pose_hides(walk->pose, walk->placement))
+        local_extend_box(space, positions, count, &merger->min, &merger->max);
+    if (!merger->again) {
+        add_attribute(merger, &merger->colors, mesh->colors, sizeof *mesh->colors, 0xff);
+        add_attribute(merger, &merger->uvs, mesh->uvs, sizeof *mesh->uvs, 0);
+        add_group(merger);
+    }
 
     enum handedness handedness = pose_handedness(walk->pose, walk->placement, mesh);
     bool mirrored = handedness == HANDEDNESS_MIRRORED;
@@ -399,34 +200,82 @@ static int compare_runs(const void *first, const void *second)
     return a->first_vertex < b->first_vertex ? -1 : 1;
 }
 
-static void copy_run(const struct run *run, uint32_t *indices, uint32_t *ranks)
+/* Poses the chunk's vertices into the merger's buffers, and lists their runs in order. Sets the
+ * mesh's bounding box and unit space. */
+static void pose_chunk(struct merger *merger, struct mesh *mesh)
 {
-    const struct mesh_batch *batch = run->batch;
-    const uint32_t *from = run->mesh->indices + batch->first_index;
-    for (size_t i = 0; i < batch->index_count; i++)
-        indices[i] = run->first_vertex + from[i];
-    for (size_t i = 0; batch->primitive == MESH_TRIANGLES && i < batch->index_count; i += 3) {
-        ranks[i / 3] = run->first_rank + mesh_rank(run->mesh, (batch->first_index + i) / 3);
-        if (run->mirrored) {
-            indices[i + 1] = run->first_vertex + from[i + 2];
-            indices[i + 2] = run->first_vertex + from[i + 1];
-        }
+    const struct flatten_desc *desc = merger->desc;
+    merger->walk =
+        (struct walk){desc->pose, desc->part, .left = desc->pose->asset->chunks[desc->chunk]};
+    merger->min = (struct vec){INFINITY, INFINITY, INFINITY};
+    merger->max = vec_scale(merger->min, -1);
+    while (walk_next(&merger->walk, desc->pose->clip != NO_INDEX))
+        add_placement(merger);
+    if (merger->runs.size > 0)
+        qsort(merger->runs.data, BUFFER_COUNT(&merger->runs, struct run), sizeof(struct run),
+              compare_runs);
+
+    mesh->info = *desc->space;
+    mesh->info.triangles = mesh->info.lines = mesh->info.points = 0;
+    if (desc->recentres) {
+        mesh_set_bounds(&mesh->info, merger->min, merger->max);
+        mesh->info.radius = desc->space->radius;
+    }
+    for (size_t i = 0; i < BUFFER_COUNT(&merger->runs, struct run); i++) {
+        const struct mesh_batch *batch = BUFFER_ITEMS(&merger->runs, struct run)[i].batch;
+        mesh_count(&mesh->info, batch->primitive, batch->index_count / batch->primitive);
+    }
+    float(*positions)[3] = (void *)merger->positions.data;
+    for (size_t i = 0; i < BUFFER_COUNT(&merger->blocks, struct block); i++) {
+        struct block block = BUFFER_ITEMS(&merger->blocks, struct block)[i];
+        local_to_unit(block.space, positions, block.count, &mesh->info);
+        positions += block.count;
     }
 }
 
-static void merge_runs(struct run *runs, size_t count, struct mesh *mesh)
+/* Leaves the vertices, which the mesh has taken. */
+static void merger_finish(struct merger *merger)
 {
-    for (size_t i = 0; i < count; i++) {
-        mesh->index_count += runs[i].batch->index_count;
-        mesh_count(&mesh->info, runs[i].batch->primitive,
-                   runs[i].batch->index_count / runs[i].batch->primitive);
+    set_finish(&merger->extracts.keys);
+    buffer_finish(&merger->extracts.meshes);
+    buffer_finish(&merger->runs);
+    buffer_finish(&merger->blocks);
+    walk_finish(&merger->walk);
+}
+
+static bool swaps_corners(const struct run *run)
+{
+    return run->mirrored && run->batch->primitive == MESH_TRIANGLES;
+}
+
+static void copy_indices(const struct run *run, uint32_t *indices)
+{
+    const uint32_t *from = run->mesh->indices + run->batch->first_index;
+    for (size_t i = 0; i < run->batch->index_count; i++)
+        indices[i] = run->first_vertex + from[i];
+    for (size_t i = 0; swaps_corners(run) && i < run->batch->index_count; i += 3) {
+        indices[i + 1] = run->first_vertex + from[i + 2];
+        indices[i + 2] = run->first_vertex + from[i + 1];
     }
-    uint32_t *indices = memory_resize(NULL, mesh->index_count, sizeof *indices);
-    uint32_t *ranks = memory_resize(NULL, mesh->info.triangles, sizeof *ranks);
+}
+
+/* Whether the indices are wound as the run is. */
+static bool is_copied(const struct run *run, const uint32_t *indices)
+{
+    const uint32_t *from = run->mesh->indices + run->batch->first_index;
+    return run->batch->primitive != MESH_TRIANGLES ||
+           indices[1] == run->first_vertex + from[swaps_corners(run) ? 2 : 1];
+}
+
+/* Replaces the mesh's batches, and writes its indices. Returns whether any were written. */
+static bool merge_runs(const struct merger *merger, struct mesh *mesh)
+{
+    const struct run *runs = BUFFER_ITEMS(&merger->runs, struct run);
     struct buffer batches = {0};
     struct mesh_batch *batch = NULL;
-    qsort(runs, count, sizeof *runs, compare_runs);
-    for (uint32_t i = 0, at = 0; i < count; at += runs[i++].batch->index_count) {
+    bool written = false;
+    for (uint32_t i = 0, at = 0; i < BUFFER_COUNT(&merger->runs, struct run);
+         at += runs[i++].batch->index_count) {
         const struct mesh_batch *own = runs[i].batch;
         if (!batch || batch_key(own) != batch_key(runs[i - 1].batch)) {
             batch = BUFFER_PUSH(&batches, struct mesh_batch);
@@ -434,51 +283,63 @@ static void merge_runs(struct run *runs, size_t count, struct mesh *mesh)
         }
         batch->index_count += own->index_count;
         batch->closed &= runs[i].closed;
-        copy_run(&runs[i], indices + at, ranks + MIN(at / 3, mesh->info.triangles));
+        if (merger->again && is_copied(&runs[i], mesh->indices + at))
+            continue;
+        copy_indices(&runs[i], (uint32_t *)mesh->indices + at);
+        written = true;
     }
-    mesh->indices = indices;
-    mesh->ranks = ranks;
+    free((void *)mesh->batches);
     mesh->batches = BUFFER_ITEMS(&batches, struct mesh_batch);
     mesh->batch_count = BUFFER_COUNT(&batches, struct mesh_batch);
+    return written;
 }
 
-/* A part's triangles are numbered as they would be in a file of its own. */
-static void count_ranks_from_zero(uint32_t *ranks, size_t count)
+/* A part's triangles are numbered from 0, as they would be in a file of its own. */
+static uint32_t *merge_ranks(const struct merger *merger, size_t count)
 {
-    uint32_t least = UINT32_MAX;
-    for (size_t i = 0; i < count; i++)
-        least = MIN(least, ranks[i]);
-    for (size_t i = 0; i < count; i++)
+    uint32_t *ranks = memory_resize(NULL, count, sizeof *ranks), least = UINT32_MAX;
+    const struct run *run = BUFFER_ITEMS(&merger->runs, struct run);
+    for (size_t at = 0; at < count; run++)
+        for (size_t i = 0; i < run->batch->index_count / 3; i++, at++) {
+            ranks[at] = run->first_rank + mesh_rank(run->mesh, run->batch->first_index / 3 + i);
+            least = MIN(least, ranks[at]);
+        }
+    for (size_t i = 0; merger->desc->part != NO_INDEX && merger->desc->chunk == 0 && i < count; i++)
         ranks[i] -= least;
+    return ranks;
 }
 
 void flatten(const struct flatten_desc *desc, struct mesh *mesh)
 {
-    struct range chunk = desc->pose->asset->chunks[desc->chunk];
+    struct merger merger = {.desc = desc};
+    *mesh = (struct mesh){0};
+    pose_chunk(&merger, mesh);
+    mesh->vertex_count = merger.vertex_count;
+    mesh->positions = (const void *)merger.positions.data;
+    mesh->normals = (const void *)merger.normals.data;
+    mesh->colors = (const void *)merger.colors.data;
+    mesh->uvs = (const void *)merger.uvs.data;
+    mesh->groups = (const void *)merger.groups.data;
+    if (mesh->vertex_count > 0) {
+        mesh->index_count = mesh_indices(&mesh->info);
+        mesh->indices = memory_resize(NULL, mesh->index_count, sizeof *mesh->indices);
+        mesh->ranks = merge_ranks(&merger, mesh->info.triangles);
+        merge_runs(&merger, mesh);
+    }
+    merger_finish(&merger);
+}
+
+bool flatten_again(const struct flatten_desc *desc, struct mesh *mesh)
+{
+    size_t size = mesh->vertex_count * sizeof *mesh->positions;
     struct merger merger = {
-        desc, .walk = {desc->pose, desc->part, chunk.first, .end = chunk.first + chunk.count}};
-    while (walk_next(&merger.walk, desc->pose->clip != NO_INDEX))
-        add_placement(&merger);
-
-    *mesh = (struct mesh){
-        .info = *desc->space,
-        .vertex_count = merger.vertex_count,
-        .positions = (const void *)merger.positions.data,
-        .normals = (const void *)merger.normals.data,
-        .colors = (const void *)merger.colors.data,
-        .uvs = (const void *)merger.uvs.data,
-        .groups = (const void *)merger.groups.data,
+        .desc = desc,
+        .positions = {(uint8_t *)mesh->positions, 0, size},
+        .normals = {(uint8_t *)mesh->normals, 0, size},
+        .again = true,
     };
-    mesh->info.triangles = mesh->info.lines = mesh->info.points = 0;
-    if (merger.runs.size > 0)
-        merge_runs(BUFFER_ITEMS(&merger.runs, struct run), BUFFER_COUNT(&merger.runs, struct run),
-                   mesh);
-
-    if (desc->part != NO_INDEX && desc->chunk == 0)
-        count_ranks_from_zero((uint32_t *)mesh->ranks, mesh->info.triangles);
-
-    set_finish(&merger.extracts.keys);
-    buffer_finish(&merger.extracts.meshes);
-    buffer_finish(&merger.runs);
-    walk_finish(&merger.walk);
+    pose_chunk(&merger, mesh);
+    bool written = merge_runs(&merger, mesh);
+    merger_finish(&merger);
+    return written;
 }

@@ -29,11 +29,6 @@ struct vec pose_centre(const struct pose *pose, const struct placement *placemen
 /* Whether the pose scales a placement down to a line or a point, which is how files hide one. */
 bool pose_hides(const struct pose *pose, const struct placement *placement);
 
-/* Morphs, skins and places the vertices of `mesh`, which is the placement's or a subset of it.
- * Positions are in the file's coordinates, and may not be finite. `normals` may be NULL. */
-void pose_vertices(const struct pose *pose, const struct placement *placement,
-                   const struct mesh *mesh, struct vec *positions, float (*normals)[3]);
-
 enum handedness { HANDEDNESS_KEPT, HANDEDNESS_MIRRORED, HANDEDNESS_MIXED };
 
 /* Whether the pose mirrors the mesh. It is mixed when only some joints of its skin mirror. */

@@ -1,7 +1,7 @@
 /* A low-resolution image of four floats a cell, for glow or shadow. A zeroed one is empty. */
 #pragma once
 
-typedef float quad __attribute__((vector_size(16)));
+#include "base/quad.h"
 
 struct float_image {
     int columns, rows;

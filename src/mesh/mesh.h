@@ -82,6 +82,10 @@ struct mesh {
     size_t batch_count;
     const struct mesh_batch *batches;
 
+    /* Vertices that stand for all the others when a clip is framed. NULL if all are needed. */
+    size_t sample_count;
+    const uint32_t *samples;
+
     /* From fine to coarse. Sizes are the index counts of each level's batches. */
     size_t level_count, level_index_count, level_size_count;
     const struct mesh_level *levels;
@@ -103,6 +107,7 @@ enum { MESH_GROUP_BENDS = 1 };
     X(ranks, (mesh)->info.triangles)            \
     X(parts, mesh_primitives(&(mesh)->info))    \
     X(batches, (mesh)->batch_count)             \
+    X(samples, (mesh)->sample_count)            \
     X(levels, (mesh)->level_count)              \
     X(level_indices, (mesh)->level_index_count) \
     X(level_sizes, (mesh)->level_size_count)
@@ -148,6 +153,11 @@ struct vec mesh_extent(const struct mesh_info *info);
 static inline size_t mesh_primitives(const struct mesh_info *info)
 {
     return (size_t)info->triangles + info->lines + info->points;
+}
+
+static inline size_t mesh_indices(const struct mesh_info *info)
+{
+    return 3 * (size_t)info->triangles + 2 * (size_t)info->lines + info->points;
 }
 
 /* Adds to the count of that kind of primitive. */

@@ -56,7 +56,7 @@ void repair_draft(struct draft *draft, struct mesh *mesh)
         .colors = (const void *)vertices.colors,
         .uvs = (const void *)vertices.uvs,
         .bindings = vertices.bindings,
-        .index_count = 3 * (size_t)info->triangles + 2 * (size_t)info->lines + info->points,
+        .index_count = mesh_indices(info),
         .indices = vertices.indices,
     };
     batches_sort(mesh, draft, shells.closed, vertices.indices);

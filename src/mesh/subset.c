@@ -40,6 +40,21 @@ void subset_finish(struct subset *subset)
     buffer_finish(&subset->members);
 }
 
+static struct mesh gather_vertices(const struct subset *subset, const struct mesh *mesh)
+{
+    struct mesh extract = {
+        .info = mesh->info,
+        .vertex_count = BUFFER_COUNT(&subset->members, uint32_t),
+        .positions = subset_gather(subset, mesh->positions, sizeof *mesh->positions),
+        .normals = subset_gather(subset, mesh->normals, sizeof *mesh->normals),
+        .colors = subset_gather(subset, mesh->colors, sizeof *mesh->colors),
+        .uvs = subset_gather(subset, mesh->uvs, sizeof *mesh->uvs),
+        .bindings = subset_gather(subset, mesh->bindings, sizeof *mesh->bindings),
+    };
+    extract.info.triangles = extract.info.lines = extract.info.points = 0;
+    return extract;
+}
+
 /* The primitives that are taken, on the mesh's own vertices. */
 struct taken {
     struct buffer indices, ranks, batches;
@@ -62,23 +77,14 @@ static void gather_mesh(const struct mesh *mesh, struct taken *taken, struct mes
     uint32_t *indices = BUFFER_ITEMS(&taken->indices, uint32_t);
     size_t index_count = BUFFER_COUNT(&taken->indices, uint32_t);
     subset_renumber(&subset, indices, index_count);
-    *extract = (struct mesh){
-        .info = mesh->info,
-        .vertex_count = BUFFER_COUNT(&subset.members, uint32_t),
-        .positions = subset_gather(&subset, mesh->positions, sizeof *mesh->positions),
-        .normals = subset_gather(&subset, mesh->normals, sizeof *mesh->normals),
-        .colors = subset_gather(&subset, mesh->colors, sizeof *mesh->colors),
-        .uvs = subset_gather(&subset, mesh->uvs, sizeof *mesh->uvs),
-        .bindings = subset_gather(&subset, mesh->bindings, sizeof *mesh->bindings),
-        .index_count = index_count,
-        .indices = indices,
-        .ranks = BUFFER_ITEMS(&taken->ranks, uint32_t),
-        .batch_count = BUFFER_COUNT(&taken->batches, struct mesh_batch),
-        .batches = BUFFER_ITEMS(&taken->batches, struct mesh_batch),
-    };
+    *extract = gather_vertices(&subset, mesh);
+    extract->index_count = index_count;
+    extract->indices = indices;
+    extract->ranks = BUFFER_ITEMS(&taken->ranks, uint32_t);
+    extract->batch_count = BUFFER_COUNT(&taken->batches, struct mesh_batch);
+    extract->batches = BUFFER_ITEMS(&taken->batches, struct mesh_batch);
     subset_finish(&subset);
 
-    extract->info.triangles = extract->info.lines = extract->info.points = 0;
     for (size_t i = 0; i < extract->batch_count; i++) {
         const struct mesh_batch *batch = &extract->batches[i];
         mesh_count(&extract->info, batch->primitive, batch->index_count / batch->primitive);
@@ -116,4 +122,12 @@ void subset_of_primitives(const struct mesh *mesh, const bool *wanted, bool clos
         end_batch(&taken, batch, first);
     }
     gather_mesh(mesh, &taken, extract);
+}
+
+void subset_of_samples(const struct mesh *mesh, struct mesh *extract)
+{
+    struct subset subset = {0};
+    buffer_append(&subset.members, mesh->samples, mesh->sample_count * sizeof *mesh->samples);
+    *extract = gather_vertices(&subset, mesh);
+    subset_finish(&subset);
 }

@@ -28,3 +28,6 @@ void subset_of_level(const struct mesh *mesh, size_t level, struct mesh *extract
  * may be empty. */
 void subset_of_primitives(const struct mesh *mesh, const bool *wanted, bool closed,
                           struct mesh *extract);
+
+/* This has the mesh's samples as its vertices, and no primitives. */
+void subset_of_samples(const struct mesh *mesh, struct mesh *extract);

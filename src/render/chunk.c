@@ -18,10 +18,8 @@ void chunk_finish(struct chunk *chunk)
 static struct gpu_cache_entry *find_cached(const struct chunk *chunk, enum gpu_cache_kind kind,
                                            double size, bool *added)
 {
-    const struct instance *instance = chunk->instance;
-    struct gpu_cache_key key = {instance->id,        kind,         instance->part,
-                                instance->pose.clip, chunk->index, size};
-    return gpu_cache_get(&chunk->state->context->cache, key, added);
+    return instance_cached(&chunk->state->context->cache, chunk->instance, kind, chunk->index, size,
+                           added);
 }
 
 static void flatten_rest(const struct chunk *chunk, struct mesh *mesh)
@@ -53,15 +51,17 @@ static const struct mesh *rest_mesh(struct chunk *chunk)
     return &entry->mesh;
 }
 
-/* The chunk as this frame has it. */
+/* A later chunk, or a posed first one, as this frame has it. */
 static const struct mesh *drawn_mesh(struct chunk *chunk)
 {
     const struct instance *instance = chunk->instance;
+    if (chunk->index == 0)
+        return &instance->posed->mesh;
     if (!chunk->has_drawn)
-        flatten(&(struct flatten_desc){&instance->pose, instance->part, chunk->index,
-                                       &instance->space,
-                                       instance->simplifies ? &instance->tolerated : NULL},
-                &chunk->drawn);
+        flatten(
+            &(struct flatten_desc){&instance->pose, instance->part, chunk->index, &instance->space,
+                                   .tolerated = instance->simplifies ? &instance->tolerated : NULL},
+            &chunk->drawn);
     chunk->has_drawn = true;
     return &chunk->drawn;
 }
@@ -77,7 +77,7 @@ static const struct geometry *cached_surface(struct chunk *chunk, const struct m
     if (added && level)
         subset_of_level(rest, level, &entry->mesh);
     if (added)
-        geometry_init_mesh(&entry->geometry, *mesh, NULL);
+        geometry_init_mesh(&entry->geometry, *mesh);
     return &entry->geometry;
 }
 
@@ -87,10 +87,18 @@ const struct geometry *chunk_surface(struct chunk *chunk, const struct mesh **me
     bool posed = instance_is_posed(chunk->instance);
     if (chunk->index == 0 && !posed)
         return cached_surface(chunk, mesh);
-    bool cut_at_rest = posed && state->surface == SURFACE_CUT && state->effect->anchored;
     *mesh = drawn_mesh(chunk);
-    geometry_init_mesh(&chunk->surface, *mesh, cut_at_rest ? rest_mesh(chunk) : NULL);
-    return &chunk->surface;
+    struct gpu_cache_entry *entry = chunk->index == 0 ? chunk->instance->posed : NULL;
+    struct geometry *geometry = entry ? &entry->geometry : &chunk->surface;
+    if (entry && geometry->indices)
+        geometry_update_mesh(geometry, *mesh, entry->stale_indices);
+    else
+        geometry_init_mesh(geometry, *mesh);
+    if (entry)
+        entry->stale_indices = false;
+    if (posed && state->surface == SURFACE_CUT && state->effect->anchored)
+        geometry_add_rest(geometry, rest_mesh(chunk));
+    return geometry;
 }
 
 static void make_pieces(struct chunk *chunk, struct pieces *pieces)

@@ -1,7 +1,7 @@
 /* One chunk of an instance in GL buffers: its surface, and the pieces that an effect runs on.
  *
- * What is the same in every frame comes from the cache. A pose, and the expanded copies of a
- * repeated mesh, are made for this frame and belong to the chunk. */
+ * The first chunk comes from the cache. Posed pieces, and the expanded copies of a repeated mesh,
+ * are made for this frame and belong to the chunk. */
 #pragma once
 
 #include "render/frame_state.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "asset/flatten.h"
+#include "asset/measure.h"
 #include "base/memory.h"
 #include "mesh/cells.h"
 #include "mesh/depth_sort.h"
@@ -469,7 +469,8 @@ static bool sweep_later_chunks(struct sweep *sweep, const struct instance *insta
     uint32_t *order = memory_alloc(count, sizeof *order);
     float *depths = memory_alloc(count, sizeof *depths);
     for (uint32_t i = 0; i < count; i++) {
-        struct vec centre = vec_sub(flatten_centre(&instance->pose, i + 1), instance->space.centre);
+        struct vec centre =
+            vec_sub(measure_chunk_centre(&instance->pose, i + 1), instance->space.centre);
         order[i] = i + 1;
         depths[i] = clamp_finite(
             (float)(scale * vec_dot(centre, toward_eye) / instance->space.radius), -1, 1);

@@ -4,13 +4,12 @@
 
 #include "render/frame.h"
 
-/* Writes a struct mesh_info and then the points of a hull, as in struct extent, into a blob that
- * has been begun. */
-bool extent_write(const struct frame *frame, const struct asset *asset, struct blob *blob,
-                  struct error *err);
-
-/* Views those bytes. */
-struct extent extent_view(const struct buffer *bytes);
+/* These write the members of a struct extent into a blob that has been begun: a struct mesh_info,
+ * and the points of a hull. The second needs the first in the frame. */
+bool extent_write_rest(const struct frame *frame, const struct asset *asset, struct blob *blob,
+                       struct error *err);
+bool extent_write_hull(const struct frame *frame, const struct asset *asset, struct blob *blob,
+                       struct error *err);
 
 /* The `index`th of `count` times, which are spread evenly over the frame's. */
 static inline double extent_time(const struct frame *frame, size_t index, size_t count)

@@ -5,8 +5,9 @@
 #include "scene/framing.h"
 
 enum frame_kind {
-    FRAME_FILE,          /* A picture or an export. */
-    FRAME_EXTENT,        /* What extent_write makes. */
+    FRAME_FILE, /* A picture or an export. */
+    FRAME_REST, /* These two are described in extent.h. */
+    FRAME_HULL,
     FRAME_EFFECT_BOUNDS, /* The points of effect_bounds.h. */
 };
 

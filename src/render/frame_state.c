@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "asset/flatten.h"
+#include "asset/measure.h"
 #include "base/memory.h"
 #include "render/detail.h"
 
@@ -36,15 +37,43 @@ static void instance_init(struct instance *instance, const struct frame *frame,
     instance->space = instance->rest;
     instance->extent = instance->rest_extent =
         vec_abs(basis_enter(&instance->upright, mesh_extent(&instance->rest)));
-    if (!instance_is_posed(instance))
-        return;
+}
 
-    struct mesh_info now = flatten_bounds(&instance->pose, instance->part);
-    instance->space.min = now.min;
-    instance->space.max = now.max;
-    instance->space.centre = now.centre;
-    instance->extent = vec_abs(basis_enter(
-        &instance->upright, vec_scale(vec_sub(now.max, now.centre), 1 / instance->rest.radius)));
+struct gpu_cache_entry *instance_cached(struct gpu_cache *cache, const struct instance *instance,
+                                        enum gpu_cache_kind kind, uint32_t chunk, double size,
+                                        bool *added)
+{
+    struct gpu_cache_key key = {instance->id,        kind,  instance->part,
+                                instance->pose.clip, chunk, size};
+    return gpu_cache_get(cache, key, added);
+}
+
+static void take_box(struct instance *instance, const struct mesh_info *box)
+{
+    instance->space.min = box->min;
+    instance->space.max = box->max;
+    instance->space.centre = box->centre;
+    struct vec half = vec_scale(vec_sub(box->max, box->centre), 1 / instance->rest.radius);
+    instance->extent = vec_abs(basis_enter(&instance->upright, half));
+}
+
+/* Flattens the first chunk. If that is all there is, this also finds the pose's bounding box. */
+static void pose_instance(struct instance *instance, struct gpu_cache *cache)
+{
+    bool alone = instance->asset->chunk_count == 1, added;
+    if (!alone) {
+        struct mesh_info box = measure_bounds(&instance->pose, instance->part);
+        take_box(instance, &box);
+    }
+    struct flatten_desc desc = {&instance->pose, instance->part, 0, &instance->space,
+                                .recentres = alone};
+    struct gpu_cache_entry *entry = instance->posed =
+        instance_cached(cache, instance, CACHED_POSE, 0, 0, &added);
+    if (added)
+        flatten(&desc, &entry->mesh);
+    else
+        entry->stale_indices |= flatten_again(&desc, &entry->mesh);
+    take_box(instance, &entry->mesh.info);
 }
 
 /* Effect space follows a posed model, so what stays where it was at rest moves within it. */
@@ -83,6 +112,8 @@ void frame_state_init(struct frame_state *state, struct render_context *context,
                                                                                   : effect->surface;
     for (size_t i = 0; i < frame->mesh_count; i++)
         instance_init(&state->instances[i], frame, assets, i);
+    if (instance_is_posed(state->instances))
+        pose_instance(state->instances, &context->cache);
     place_instances(state, frame);
 
     /* A level's errors were measured at rest, and say nothing of another pose. */

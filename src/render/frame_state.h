@@ -23,7 +23,8 @@ struct instance {
     uint64_t id;
     uint32_t part; /* NO_INDEX for all. */
     struct pose pose;
-    uint32_t *materials; /* The material that is drawn for each of the asset's. */
+    struct gpu_cache_entry *posed; /* Its first chunk in that pose; NULL without a clip. */
+    uint32_t *materials;           /* The material that is drawn for each of the asset's. */
 
     struct mesh_info rest, space; /* The second is `rest` with the pose's bounding box. */
     struct basis upright;
@@ -61,6 +62,11 @@ void frame_state_init(struct frame_state *state, struct render_context *context,
                       const struct effect *effect, const struct frame *frame,
                       const struct asset *assets);
 void frame_state_finish(struct frame_state *state);
+
+/* gpu_cache_get, for something that is made from a chunk of the instance's part and clip. */
+struct gpu_cache_entry *instance_cached(struct gpu_cache *cache, const struct instance *instance,
+                                        enum gpu_cache_kind kind, uint32_t chunk, double size,
+                                        bool *added);
 
 /* The frame's camera, placed relative to the instance's origin. */
 struct view instance_view(const struct frame_state *state, const struct instance *instance);

@@ -39,14 +39,38 @@ static void init(struct geometry *geometry, size_t vertex_count,
             geometry->buffers[i] = upload(geometry, arrays[i], vertex_count * layouts[i].size);
 }
 
-void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh, const struct mesh *rest)
+void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh)
 {
-    const void *arrays[ATTRIBUTE_COUNT] = {
-        mesh->positions, mesh->normals, mesh->colors,
-        mesh->uvs, [ATTRIBUTE_REST] = rest ? rest->positions : NULL};
+    const void *arrays[ATTRIBUTE_COUNT] = {mesh->positions, mesh->normals, mesh->colors, mesh->uvs};
     init(geometry, mesh->vertex_count, arrays, mesh->batches, mesh->batch_count);
     geometry->indices = upload(geometry, mesh->indices, mesh->index_count * sizeof *mesh->indices);
     geometry->classes = upload(geometry, NULL, mesh->vertex_count * sizeof(struct classification));
+}
+
+static void replace(GLuint buffer, const void *data, size_t size)
+{
+    glBindBuffer(GL_ARRAY_BUFFER, buffer);
+    glBufferSubData(GL_ARRAY_BUFFER, 0, (GLsizeiptr)size, data);
+}
+
+void geometry_update_mesh(struct geometry *geometry, const struct mesh *mesh, bool with_indices)
+{
+    if (mesh->vertex_count == 0)
+        return;
+    replace(geometry->buffers[ATTRIBUTE_POSITION], mesh->positions,
+            mesh->vertex_count * sizeof *mesh->positions);
+    replace(geometry->buffers[ATTRIBUTE_NORMAL], mesh->normals,
+            mesh->vertex_count * sizeof *mesh->normals);
+    if (with_indices)
+        replace(geometry->indices, mesh->indices, mesh->index_count * sizeof *mesh->indices);
+    memcpy(geometry->batches, mesh->batches, mesh->batch_count * sizeof *mesh->batches);
+}
+
+void geometry_add_rest(struct geometry *geometry, const struct mesh *rest)
+{
+    if (!geometry->buffers[ATTRIBUTE_REST])
+        geometry->buffers[ATTRIBUTE_REST] =
+            upload(geometry, rest->positions, rest->vertex_count * sizeof *rest->positions);
 }
 
 void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces)

@@ -32,11 +32,15 @@ struct geometry {
     struct mesh_batch *batches;
 };
 
-/* `rest` is the same mesh in its rest pose, or NULL. */
-void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh,
-                        const struct mesh *rest);
+void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh);
 void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces);
 void geometry_finish(struct geometry *geometry);
+
+/* Takes the positions, normals and batches of the same mesh in another pose. */
+void geometry_update_mesh(struct geometry *geometry, const struct mesh *mesh, bool with_indices);
+
+/* Adds the positions of the same mesh in its rest pose, unless it has them. */
+void geometry_add_rest(struct geometry *geometry, const struct mesh *rest);
 
 /* Sets up the attributes of mesh.vert. */
 void geometry_bind(const struct geometry *geometry);

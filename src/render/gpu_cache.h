@@ -12,6 +12,7 @@ struct gpu_cache {
 
 enum gpu_cache_kind {
     CACHED_REST,    /* mesh: a chunk at rest. */
+    CACHED_POSE,    /* mesh: the first chunk in its latest pose; geometry, once it is drawn. */
     CACHED_SURFACE, /* geometry, and the mesh too if it is a level of detail. */
     CACHED_PIECES,  /* geometry, or for a clip the pieces at rest. */
     CACHED_FOLDED_PIECES,
@@ -32,6 +33,7 @@ struct gpu_cache_entry {
     struct mesh mesh;
     struct pieces pieces;
     struct textures textures;
+    bool stale_indices; /* The mesh's have changed since the geometry was updated. */
     struct gpu_cache_entry *older;
 };
 

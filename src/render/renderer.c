@@ -119,17 +119,30 @@ static bool write_effect_bounds(struct renderer *renderer, const struct frame *f
     return ok;
 }
 
+static bool write_part(struct renderer *renderer, const struct frame *frame,
+                       const struct asset *assets, struct blob *part, struct frame_times *times,
+                       struct error *err)
+{
+    switch (frame->kind) {
+    case FRAME_REST:
+        return extent_write_rest(frame, assets, part, err);
+    case FRAME_HULL:
+        return extent_write_hull(frame, assets, part, err);
+    case FRAME_EFFECT_BOUNDS:
+        return write_effect_bounds(renderer, frame, assets, part, err);
+    default:
+        return write_file(renderer, frame, assets, part, times, err);
+    }
+}
+
 bool renderer_run(struct renderer *renderer, const struct frame *frame, const struct asset *assets,
                   struct blob *part, struct frame_times *times, struct error *err)
 {
     double mark_ms = clock_now_ms();
     *times = (struct frame_times){0};
     *part = (struct blob){0};
-    bool ok =
-        blob_begin(part, BLOB_IN_MEMORY, err) &&
-        (frame->kind == FRAME_FILE     ? write_file(renderer, frame, assets, part, times, err)
-         : frame->kind == FRAME_EXTENT ? extent_write(frame, assets, part, err)
-                                       : write_effect_bounds(renderer, frame, assets, part, err));
+    bool ok = blob_begin(part, BLOB_IN_MEMORY, err) &&
+              write_part(renderer, frame, assets, part, times, err);
     if (frame->kind != FRAME_FILE)
         times->load_ms = clock_lap_ms(&mark_ms);
     ok = device_check(err) && ok && blob_seal(part, err);

@@ -7,7 +7,6 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "image/muxer.h"
-#include "render/extent.h"
 #include "service/encoder.h"
 #include "service/format.h"
 
@@ -159,20 +158,30 @@ static bool measure(struct job *job, const struct frame *frame, struct buffer *b
     return true;
 }
 
-/* Replaces the extent of the whole model at rest, if the request chooses a part or a clip. */
-static bool measure_extent(struct job *job, struct frame *frame, struct extent *extent,
+/* Replaces the extent of the whole model at rest, if the request chooses a part or a clip. The hull
+ * is put in `bytes`. `timed` is the frame with the moments to measure at. */
+static bool measure_extent(struct job *job, struct frame timed, struct extent *extent,
                            struct buffer *bytes, struct error *err)
 {
     const uint32_t *chosen = job->timeline.scene.chosen;
     if (chosen[LIST_PARTS] == NO_INDEX && chosen[LIST_CLIPS] == NO_INDEX)
         return true;
-    frame->kind = FRAME_EXTENT;
-    frame->scene.chosen[LIST_PARTS] = chosen[LIST_PARTS];
-    frame->scene.chosen[LIST_CLIPS] = chosen[LIST_CLIPS];
-    if (!measure(job, frame, bytes, err))
+    struct frame timeless = frame_of(job);
+    timeless.kind = FRAME_REST;
+    timeless.scene.chosen[LIST_PARTS] = chosen[LIST_PARTS];
+    timeless.scene.chosen[LIST_CLIPS] = chosen[LIST_CLIPS];
+    if (!measure(job, &timeless, bytes, err))
         return false;
-    *extent = extent_view(bytes);
-    return true;
+    extent->rest = *BUFFER_ITEMS(bytes, struct mesh_info);
+
+    timed.kind = FRAME_HULL;
+    timed.scene = timeless.scene;
+    timed.rest = extent->rest;
+    bytes->size = 0;
+    bool ok = timed.time_count == 0 || measure(job, &timed, bytes, err);
+    extent->hull_count = BUFFER_COUNT(bytes, float[3]);
+    extent->hull = (const void *)bytes->data;
+    return ok;
 }
 
 static bool fit_camera(struct job *job, struct error *err)
@@ -185,7 +194,7 @@ static bool fit_camera(struct job *job, struct error *err)
     struct buffer hull = {0}, pieces = {0};
     struct frame frame = frame_of(job);
     frame.time_count = framing_times(&job->timeline, &job->info.models[0]->asset, frame.times);
-    bool ok = measure_extent(job, &frame, extents, &hull, err);
+    bool ok = measure_extent(job, frame, extents, &hull, err);
 
     frame.kind = FRAME_EFFECT_BOUNDS;
     frame.rest = extents->rest;

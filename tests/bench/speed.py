@@ -285,7 +285,9 @@ class Bench:
                 row(name, rest, posed, f"{posed / rest:.2f}", moving.breakdown())
 
     def instances(self):
-        table("100,000 instances", "file, MB", "one call, s", "peak PSS of all processes, MB", "idle")
+        table(
+            "100,000 instances", "file, MB", "one call, s", "peak PSS of all processes, MB", "idle"
+        )
         for triangles, effect in ((12, "none"), (192, "none"), (192, "voxelize")):
             model = instanced_pebbles(triangles)
             form = client.multipart({"effect": effect}, {"mesh": ("many.glb", model)})

@@ -8,6 +8,7 @@
 
 #include "asset/check.h"
 #include "asset/flatten.h"
+#include "asset/measure.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/assimp/collada_preflight.h"
@@ -80,7 +81,7 @@ static void pose_and_flatten(const struct asset *asset, uint32_t clip)
     struct pose pose;
     struct mesh mesh;
     pose_init_rest(&pose, asset, clip);
-    struct mesh_info rest = flatten_measure(&pose, NO_INDEX);
+    struct mesh_info rest = measure_all(&pose, NO_INDEX);
     pose_finish(&pose);
     pose_init(&pose, asset, clip, 0.3);
     flatten(&(struct flatten_desc){&pose, NO_INDEX, .space = &rest}, &mesh);

@@ -5,6 +5,7 @@
 
 #include "asset/check.h"
 #include "asset/flatten.h"
+#include "asset/measure.h"
 #include "asset/scene_graph.h"
 #include "base/memory.h"
 
@@ -100,8 +101,8 @@ static void flatten_a_part(const struct asset *asset, uint32_t part)
     struct mesh mesh;
     struct set hull = {0};
     pose_init(&pose, asset, asset->clip_count ? 0 : NO_INDEX, 0.5);
-    struct mesh_info info = flatten_measure(&pose, part);
-    flatten_hull(&pose, part, &info, &hull);
+    struct mesh_info info = measure_all(&pose, part);
+    measure_hull(&pose, part, &info, &hull);
     flatten(&(struct flatten_desc){&pose, part, .space = &info}, &mesh);
     for (size_t i = 0; i < mesh.index_count; i++)
         assert_true(isfinite(vec_length(vec_from_floats(mesh.positions[mesh.indices[i]]))));

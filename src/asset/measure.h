@@ -1,0 +1,24 @@
+/* Measures all chunks of a posed asset together. `part` is the one to take, or NO_INDEX for all. */
+#pragma once
+
+#include "asset/pose.h"
+#include "mesh/set.h"
+
+/* Every count and measure. */
+struct mesh_info measure_all(const struct pose *pose, uint32_t part);
+
+/* The bounding box alone, with its centre and radius, in less time. */
+struct mesh_info measure_bounds(const struct pose *pose, uint32_t part);
+
+/* Adds to the count of each part's triangles. */
+void measure_parts(const struct pose *pose, uint32_t *triangles);
+
+/* About the middle of a chunk, in the file's coordinates. */
+struct vec measure_chunk_centre(const struct pose *pose, size_t chunk);
+
+/* hull_extend, in the unit space of `space`. Under a clip a large mesh adds only its samples. */
+void measure_hull(const struct pose *pose, uint32_t part, const struct mesh_info *space,
+                  struct set *hull);
+
+/* Gives samples to a mesh that owns its arrays, if it is large. */
+void measure_add_samples(const struct asset *asset, struct mesh *mesh);
