@@ -7,13 +7,18 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
+/* It is kept out of line, so that the usual case of having room stays a few instructions. */
+static __attribute__((noinline, cold)) void grow(struct buffer *buffer, size_t size)
+{
+    size_t needed = size > SIZE_MAX - buffer->size ? SIZE_MAX : buffer->size + size;
+    buffer->capacity = MAX(needed, buffer->capacity + buffer->capacity / 2 + 256);
+    buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
+}
+
 void *buffer_reserve(struct buffer *buffer, size_t size)
 {
-    if (!buffer->data || size > buffer->capacity - buffer->size) {
-        size_t needed = size > SIZE_MAX - buffer->size ? SIZE_MAX : buffer->size + size;
-        buffer->capacity = MAX(needed, buffer->capacity + buffer->capacity / 2 + 256);
-        buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
-    }
+    if (!buffer->data || size > buffer->capacity - buffer->size)
+        grow(buffer, size);
     return buffer->data + buffer->size;
 }
 

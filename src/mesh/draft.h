@@ -98,8 +98,10 @@ static inline void column_set(struct column *column, size_t index, uint32_t valu
     if (index >= BUFFER_COUNT(values, uint32_t)) {
         if (value == 0)
             return;
-        size_t missing = (index + 1) * sizeof value - values->size;
-        memset(buffer_extend(values, missing), 0, missing);
+        size_t skipped = index * sizeof value - values->size;
+        void *added = buffer_extend(values, skipped + sizeof value);
+        if (skipped)
+            memset(added, 0, skipped);
     }
     BUFFER_ITEMS(values, uint32_t)[index] = value;
 }
