@@ -88,8 +88,8 @@ void builder_set_part(struct builder *builder, uint32_t part)
 
 void builder_enter_part(struct builder *builder, uint32_t part, const char *name)
 {
-    builder_set_part(builder, MIN(part, UINT16_MAX - 1));
-    if (builder->draft.part == BUFFER_COUNT(&builder->lists[LIST_PARTS], uint32_t))
+    builder_set_part(builder, part);
+    if (part == BUFFER_COUNT(&builder->lists[LIST_PARTS], uint32_t))
         builder_name(builder, LIST_PARTS, name);
 }
 

@@ -31,8 +31,7 @@ uint32_t builder_name(struct builder *builder, enum asset_list list, const char 
 void builder_set_part(struct builder *builder, uint32_t part);
 
 /* The same for a format without a graph, whose reader numbers parts in order of first use. A new
- * number is listed under `name`. Some files have a part for each face, so those past the first
- * 65,535 join the last of these. */
+ * number is listed under `name`. */
 void builder_enter_part(struct builder *builder, uint32_t part, const char *name);
 
 /* Repeats are left out, and so is everything past ASSET_MAX_WARNINGS. */

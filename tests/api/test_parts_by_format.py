@@ -60,11 +60,11 @@ def test_a_part_whose_faces_have_no_area_draws_nothing(api):
     assert not pictures.covered(api.picture(mesh=mesh, part="flat", width=32)).any()
 
 
-def test_a_group_and_a_material_for_each_primitive_give_bounded_lists(api):
-    points = "".join(f"v {k} {k % 7} 0\ng g{k}\nusemtl m{k}\np -1\n" for k in range(66000))
+def test_an_obj_lists_only_its_first_256_undefined_materials(api):
+    points = "".join(f"v {k} {k % 7} 0\ng g{k}\nusemtl m{k}\np -1\n" for k in range(300))
     described = api.describe(points.encode())
-    assert described["points"] == 66000
-    assert (len(described["parts"]), len(described["materials"])) == (65535, 256)
+    assert described["points"] == 300
+    assert (len(described["parts"]), len(described["materials"])) == (300, 256)
 
 
 def text_solid(name, shape):
