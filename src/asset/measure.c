@@ -119,8 +119,9 @@ static uint32_t grid_cell(const float v[3], double radius)
 {
     uint32_t cell = 0;
     for (size_t axis = 0; axis < 3; axis++)
-        cell = cell * 1021 + (uint32_t)lround(clamp_finite((float)(v[axis] / radius), -1e3f, 1e3f) *
-                                              SAMPLE_STEPS);
+        cell =
+            cell * 1021 +
+            (uint32_t)lroundf(clamp_finite((float)(v[axis] / radius), -1e3f, 1e3f) * SAMPLE_STEPS);
     return cell;
 }
 
