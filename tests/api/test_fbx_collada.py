@@ -1,7 +1,6 @@
 """The formats that Assimp parses."""
 
 import base64
-import subprocess
 
 import numpy as np
 import pytest
@@ -50,13 +49,7 @@ def shift(x, y, z):
     return [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, x, y, z, 1]
 
 
-ASSIMP = subprocess.check_output(["pkg-config", "--modversion", "assimp"], text=True)
-DEEP = pytest.mark.xfail(
-    ASSIMP.startswith("5.4."), reason="Assimp 5.4 misplaces a skin under nested groups", strict=True
-)
-
-
-@pytest.mark.parametrize("depth", [0, 1, pytest.param(2, marks=DEEP), pytest.param(3, marks=DEEP)])
+@pytest.mark.parametrize("depth", range(4))
 def test_a_skin_follows_its_bone_from_where_it_was_bound(api, depth):
     """The mesh is under `depth` groups, each 10 along X. The bone has risen by 5 since binding."""
     groups = list(range(10, 10 + depth))
@@ -116,6 +109,7 @@ REFUSED = {
     "cut collada": (collada(*BOX)[:-300], "cut short"),
     "instances of nothing": (collada_chain(12, 10, ""), "--import-memory-mb"),
     "deep nodes": (collada(*BOX, "<node>" * 2000 + COLLADA_INSTANCE + "</node>" * 2000), "nested"),
+    "morph": (collada(*BOX, library="<controller><morph/></controller>"), "morph targets"),
     "huge array": (collada(*BOX).replace(b'count="24"', b'count="400000000"'), "400000000"),
 }
 

@@ -116,10 +116,14 @@ static bool is_for_assimp(struct bytes bytes)
 static void preflight(const struct source *source)
 {
     struct builder *builder = builder_create(limits.max_triangles);
-    collada_preflight(source, builder, &(struct error){0});
-    fbx_preflight(source, false, 7400, builder, &(struct error){0});
-    fbx_preflight(source, true, 7400, builder, &(struct error){0});
-    fbx_preflight(source, true, 7500, builder, &(struct error){0});
+    struct collada collada;
+    if (collada_init(&collada, source->model.bytes, &(struct error){0}))
+        collada_preflight(&collada, source, builder, &(struct error){0});
+    collada_finish(&collada);
+    struct fbx fbx;
+    if (fbx_init(&fbx, source->model.bytes, &(struct error){0}))
+        fbx_preflight(&fbx, source, builder, &(struct error){0});
+    fbx_finish(&fbx);
     builder_destroy(builder);
 }
 

@@ -76,9 +76,11 @@ def fbx_model(number, kind="Mesh", **vectors):
 
 
 def fbx(points, faces, objects=None, links=((1, 2), (2, 0)), up=1, version=7400):
-    """The geometry is object 1 and the root is 0. A link is (child, parent)."""
+    """The geometry is object 1 and the root is 0. A link is a child, a parent, and maybe one of the
+    parent's properties."""
     indices = [k for face in faces for k in (*face[:-1], ~face[-1])]
-    connections = "".join(f'C: "OO",{child},{parent}\n' for child, parent in links)
+    forms = {2: 'C: "OO",{},{}\n', 3: 'C: "OP",{},{}, "{}"\n'}
+    connections = "".join(forms[len(link)].format(*link) for link in links)
     return f"""; FBX project file
 FBXHeaderExtension: {{
 FBXVersion: {version}

@@ -1,9 +1,7 @@
-/* Assimp copies a Collada node for each use and believes declared counts, so a small file can take
- * all memory before there is a scene to count. This reads the tags alone, beforehand. */
+/* Checks a Collada file against the limits before Assimp spends memory on it. */
 #pragma once
 
-#include "import/reader.h"
+#include "import/assimp/collada_document.h"
 
-/* Fails on a limit, a cycle or a cut-off file. Other faults in the XML are for Assimp to judge. */
-bool collada_preflight(const struct source *source, const struct builder *builder,
-                       struct error *err);
+bool collada_preflight(const struct collada *collada, const struct source *source,
+                       const struct builder *builder, struct error *err);

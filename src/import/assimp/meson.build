@@ -1,4 +1,5 @@
 sources += files(
-  'assimp.c', 'assimp_material.c', 'assimp_scene.c', 'collada_preflight.c', 'fbx_preflight.c',
-  'graph.c',
+  'collada.c', 'collada_animation.c', 'collada_document.c', 'collada_preflight.c', 'element.c',
+  'fbx.c', 'fbx_animation.c', 'fbx_document.c', 'fbx_preflight.c', 'material.c', 'mesh.c',
+  'parse.c', 'scene.c', 'track.c',
 )

@@ -1,11 +1,11 @@
-/* Turns Assimp's materials, which are mostly Phong's, into metallic-roughness ones. */
+#include "import/assimp/material.h"
+
 #include <assimp/material.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/color.h"
 #include "base/macros.h"
-#include "import/assimp/assimp.h"
 #include "import/texture/texture.h"
 
 static float get_number(const struct aiMaterial *from, const char *key, unsigned type,
@@ -207,6 +207,17 @@ static bool is_assimp_default(const struct aiMaterial *from)
            strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) == 0;
 }
 
+void assimp_name_materials(const struct assimp_model *model, uint32_t *names)
+{
+    for (unsigned i = 0; i < model->scene->mNumMaterials; i++) {
+        const struct aiMaterial *from = model->scene->mMaterials[i];
+        struct aiString name = {0};
+        aiGetMaterialString(from, AI_MATKEY_NAME, &name);
+        if (!is_assimp_default(from))
+            names[i] = 1 + builder_name(model->builder, LIST_MATERIALS, name.data);
+    }
+}
+
 bool assimp_is_textured(const struct assimp_model *model, unsigned index)
 {
     const struct aiMaterial *from = model->scene->mMaterials[index];
@@ -216,11 +227,12 @@ bool assimp_is_textured(const struct assimp_model *model, unsigned index)
            (find_embedded(model->scene, path.data) || source_find(model->source, path.data));
 }
 
-bool assimp_material(const struct assimp_model *model, unsigned index, bool painted, uint32_t *id,
-                     struct error *err)
+bool assimp_material(const struct assimp_model *model, unsigned index, uint32_t name, bool painted,
+                     uint32_t *id, struct error *err)
 {
     const struct aiMaterial *from = model->scene->mMaterials[index];
     struct mesh_material to = mesh_default_material;
+    to.name = name;
     *id = 0;
     if (is_assimp_default(from) && !assimp_is_textured(model, index))
         return true;
