@@ -18,7 +18,7 @@ static const struct command {
 } commands[] = {
     {"serve", "Run the daemon.", serve_run, serve_print_help},
     {"render", "Render models to files, with no daemon.", render_run, render_print_help},
-    {"info", "Describe a model.", info_run, info_print_help},
+    {"info", "Describe models.", info_run, info_print_help},
     {"effects", "List the effects and their parameters.", effects_run, effects_print_help},
     {"compare", "Say whether two pictures are alike.", compare_run, compare_print_help},
     {"health", "Ask a daemon whether it is ready.", health_run, health_print_help},

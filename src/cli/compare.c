@@ -71,15 +71,8 @@ static bool load(const char *path, struct image *image, struct error *err)
 static bool write_diff(const char *path, const struct comparison *comparison, struct image *picture,
                        struct error *err)
 {
-    struct encoding encoding = {IMAGE_PNG, picture->width, picture->height, true, .frames = 1};
-    struct buffer png = {0};
-    struct output output = {0};
     compare_paint(comparison, picture);
-    bool ok = image_encode(&encoding, picture, &png, err) && output_init(&output, path, err) &&
-              output_write(&output, png.data, png.size, err) && output_commit(&output, err);
-    output_finish(&output);
-    buffer_finish(&png);
-    return ok;
+    return output_save_png(path, picture, err);
 }
 
 /* Noise lies along edges, whose length grows with a picture's side and not with its area. */

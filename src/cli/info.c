@@ -2,69 +2,74 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "asset/demo.h"
 #include "base/log.h"
+#include "base/machine.h"
 #include "base/macros.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
+#include "cli/model_list.h"
 #include "cli/options.h"
+#include "cli/parallel.h"
 #include "store/description.h"
 
 struct options {
     bool json;
 };
 
+struct result {
+    bool ended;
+    json_t *description; /* NULL after a failure, which `err` then holds. */
+    struct error err;
+};
+
+struct run {
+    struct options options;
+    struct settings settings;
+    struct model_list models;
+    bool several; /* The command line names a folder, or more than one model. */
+    struct importer *importer;
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    struct result *results;
+    size_t printed, failures;
+};
+
 static const struct param flags[] = {{"json", BOOLEAN(struct options, json), NULL, NULL}};
 
 void info_print_help(FILE *out)
 {
-    fputs("Usage: facetd info MODEL [--json] [--SETTING VALUE]...\n\n"
-          "Describes a model: its format, counts, bounds, up axis, hash and warnings. MODEL is a\n"
-          "file, a demo such as demo:knot, or - for standard input. It needs no OpenGL.\n\n"
-          "  --json\n"
-          "        Print what GET /v1/meshes/NAME would.\n\n"
-          "Examples:\n"
-          "  facetd info fox.glb\n"
-          "  facetd info part.stl --json | jq .bounds\n\n"
-          "Settings, each also a FACETD_ variable:\n",
-          out);
-    settings_print_some(out, "config timeout " SETTINGS_OF_IMPORT);
+    fputs(
+        "Usage: facetd info MODEL... [--json] [--SETTING VALUE]...\n\n"
+        "Describes models: their format, counts, bounds, up axis, hash and warnings. MODEL is a\n"
+        "file, a folder, a demo such as demo:knot, or - for standard input. It needs no OpenGL.\n\n"
+        "  --json\n"
+        "        Print what GET /v1/meshes/NAME would. For a folder or several models, print a\n"
+        "        line for each, with its path.\n\n"
+        "Examples:\n"
+        "  facetd info fox.glb\n"
+        "  facetd info part.stl --json | jq .bounds\n"
+        "  facetd info models --json | jq -r 'select(.closed | not) | .path'\n\n"
+        "Settings, each also a FACETD_ variable:\n",
+        out);
+    settings_print_some(out, "config imports timeout " SETTINGS_OF_IMPORT);
 }
 
-static json_t *describe_demo(size_t index, struct error *err)
+static json_t *describe(const struct run *run, const struct listed_model *listed, struct error *err)
 {
-    struct origin origin = origin_of_demo(demo_name(index));
-    struct model *model = model_demo(index, NULL, err);
-    json_t *description = model ? description_create(model, &origin) : NULL;
-    model_release(model);
-    return description;
-}
-
-static json_t *describe_upload(const char *path, const struct upload *upload,
-                               struct import_limits limits, struct error *err)
-{
+    const char *path = listed->path;
+    struct input_desc desc = {path, run->settings.api.max_model_mb, .top = listed->folder};
     char name[NAME_MAX + 1];
+    struct input input;
     input_name(path, name);
-    struct origin origin =
-        input_is_stream(path) ? (struct origin){name, "", time(NULL)} : origin_of_file(name, path);
-    limits.parallel = 1;
-    struct importer *importer = importer_create(&limits, err);
-    struct model *model = importer ? model_import_once(importer, upload, NULL, err) : NULL;
+    struct model *model =
+        input_init(&input, &desc, err) ? input_import(&input, run->importer, err) : NULL;
+    struct origin origin = !input.upload           ? origin_of_demo(path)
+                           : input_is_stream(path) ? (struct origin){name, "", time(NULL)}
+                                                   : origin_of_file(name, path);
     json_t *description = model ? description_create(model, &origin) : NULL;
     model_release(model);
-    importer_destroy(importer);
-    return description;
-}
-
-static json_t *describe(const char *path, const struct settings *settings, struct error *err)
-{
-    struct input input;
-    json_t *description = NULL;
-    if (input_init(&input, path, settings->api.max_model_mb, err))
-        description = input.upload
-                          ? describe_upload(path, input.upload, settings->service.import, err)
-                          : describe_demo(input.demo, err);
     input_finish(&input);
     return description;
 }
@@ -133,26 +138,87 @@ static void print_text(json_t *description)
     }
 }
 
+/* Takes over the description. */
+static void print_description(const struct run *run, const char *path, json_t *description)
+{
+    if (run->several) {
+        json_t *with_path = json_pack("{so}", "path", options_json_text(path));
+        json_object_update_new(with_path, description);
+        description = with_path;
+    }
+    if (!run->options.json)
+        print_text(description);
+    else if (run->several)
+        json_dumpf(description, stdout, JSON_REAL_PRECISION(15));
+    else
+        options_print_json(json_incref(description));
+    if (run->several)
+        putchar('\n');
+    json_decref(description);
+}
+
+/* Models are read side by side, and printed in their order. */
+static void describe_one(void *context, size_t index)
+{
+    struct run *run = context;
+    struct result *result = &run->results[index];
+    result->description = describe(run, &run->models.items[index], &result->err);
+    pthread_mutex_lock(&run->lock);
+    result->ended = true;
+    for (; run->printed < run->models.count && run->results[run->printed].ended; run->printed++) {
+        const char *path = run->models.items[run->printed].path;
+        result = &run->results[run->printed];
+        run->failures += !result->description;
+        if (result->description)
+            print_description(run, path, result->description);
+        else
+            input_report(path, &result->err);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+static bool parse_arguments(struct run *run, char *const *arguments, struct error *err)
+{
+    struct buffer operands = {0};
+    bool ok =
+        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &run->options, &run->settings},
+                     arguments, &operands, err) &&
+        (operands.size > 0 || fail(err, ERR_MISSING_FIELD, "name a model; see --help"));
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&operands, char *); i++) {
+        const char *operand = BUFFER_ITEMS(&operands, char *)[i];
+        run->several = i > 0 || input_is_folder(operand);
+        ok = model_list_add(&run->models, operand, err);
+    }
+    buffer_finish(&operands);
+    return ok;
+}
+
+static bool describe_all(struct run *run, struct error *err)
+{
+    struct import_limits *limits = &run->settings.service.import;
+    limits->parallel = limits->parallel ? limits->parallel : machine_cores();
+    run->importer = importer_create(limits, err);
+    if (!run->importer)
+        return false;
+    run->results = memory_alloc(run->models.count, sizeof *run->results);
+    parallel_for(run->models.count, (int)limits->parallel, describe_one, run);
+    free(run->results);
+    importer_destroy(run->importer);
+    if (run->failures > 0 && run->several)
+        return fail(err, ERR_MODEL_UNREADABLE, "%zu of %zu models failed", run->failures,
+                    run->models.count);
+    return run->failures == 0 && run->models.unread_folders == 0;
+}
+
 int info_run(char *const *arguments)
 {
-    struct options options = {0};
-    struct settings settings;
-    struct buffer paths = {0};
+    struct run run = {.lock = PTHREAD_MUTEX_INITIALIZER};
     struct error err = {0};
-    bool parsed = options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, &settings},
-                               arguments, &paths, &err) &&
-                  (BUFFER_COUNT(&paths, char *) == 1 ||
-                   fail(&err, ERR_BAD_VALUE, "name one model; see --help"));
-    json_t *description = parsed ? describe(*BUFFER_ITEMS(&paths, char *), &settings, &err) : NULL;
-    buffer_finish(&paths);
-    if (!description) {
+    int status = !parse_arguments(&run, arguments, &err) ? EXIT_USAGE
+                 : describe_all(&run, &err)              ? EXIT_SUCCESS
+                                                         : EXIT_FAILURE;
+    if (err.code != ERR_NONE)
         log_line("%s", err.detail);
-        return parsed ? EXIT_FAILURE : EXIT_USAGE;
-    }
-    if (options.json)
-        options_print_json(json_incref(description));
-    else
-        print_text(description);
-    json_decref(description);
-    return EXIT_SUCCESS;
+    model_list_finish(&run.models);
+    return status;
 }

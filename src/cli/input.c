@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include "asset/demo.h"
+#include "base/log.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "import/formats.h"
 #include "param/param.h"
 #include "store/disk.h"
 
@@ -50,19 +52,73 @@ static bool read_stream(struct input *input, const char *path, int64_t max_mb, s
     return ok;
 }
 
-static bool read_file(struct input *input, const char *path, int64_t max_mb, struct error *err)
+/* Reads a file by its real path. */
+static enum backend_result read_copy(const char *path, uint64_t max_size, struct blob *bytes,
+                                     struct error *err)
+{
+    char root[PATH_MAX];
+    text_copy(root, (size_t)(path_name(path) - path) + 1, path);
+    struct folder folder = {.root = root};
+    enum backend_result result =
+        folder_backend(&folder).read(&folder, path_name(path), max_size, bytes, err);
+    folder_finish(&folder);
+    return result;
+}
+
+static enum backend_result read_from_root(void *context, const char *path, uint64_t max_size,
+                                          struct blob *bytes, struct error *err)
+{
+    struct input *input = context;
+    return input->copy[0] && strcmp(path, input->name) == 0
+               ? read_copy(input->copy, max_size, bytes, err)
+               : folder_backend(&input->folder).read(&input->folder, path, max_size, bytes, err);
+}
+
+/* A wrong path is searched for only under the model's own folder. Elsewhere in the root, a file of
+ * that name is likely to be another model's. */
+static void list_own_folder(void *context, struct buffer *paths)
+{
+    const struct input *input = context;
+    int length = (int)(path_name(input->name) - input->name);
+    char root[PATH_MAX + UPLOAD_NAME_SIZE];
+    snprintf(root, sizeof root, "%s/%.*s", input->root, length, input->name);
+    struct folder own = {.root = root};
+    struct buffer found = {0};
+    folder_backend(&own).list(&own, &found);
+    for (size_t at = 0; at < found.size; at += strlen((char *)found.data + at) + 1)
+        buffer_printf(paths, "%.*s%s%c", length, input->name, (char *)found.data + at, '\0');
+    buffer_finish(&found);
+    folder_finish(&own);
+}
+
+void input_locate(const struct input_desc *desc, char root[PATH_MAX], char name[UPLOAD_NAME_SIZE])
+{
+    char file[PATH_MAX] = "";
+    root[0] = name[0] = '\0';
+    if (!(desc->original && realpath(desc->original, file)) && !realpath(desc->path, file))
+        return;
+    size_t length = desc->top && realpath(desc->top, root) ? strlen(root) : 0;
+    bool is_under_top = length > 0 && text_starts_with(file, root) && file[length] == '/' &&
+                        strlen(file + length) <= UPLOAD_NAME_SIZE / 2 &&
+                        !path_is_hidden(file + length + 1);
+    if (!is_under_top)
+        length = (size_t)(path_name(file) - 1 - file);
+    text_copy(root, length + 1, file);
+    text_copy(name, UPLOAD_NAME_SIZE, file + length + 1);
+}
+
+static bool read_file(struct input *input, const struct input_desc *desc, struct error *err)
 {
     struct stat status;
-    if (!realpath(path, input->root) || stat(input->root, &status) != 0)
-        return fail(err, ERR_BAD_VALUE, "cannot read %.700s: %s", path, strerror(errno));
+    if (stat(desc->path, &status) != 0 || (desc->original && !realpath(desc->path, input->copy)))
+        return fail(err, ERR_BAD_VALUE, "cannot read %.700s: %s", desc->path, strerror(errno));
     if (!S_ISREG(status.st_mode))
-        return fail(err, ERR_BAD_VALUE, "%.700s is not a file; name the model itself", path);
-    char *slash = strrchr(input->root, '/');
-    *slash = '\0';
+        return fail(err, ERR_BAD_VALUE, "%.700s is not a file; name the model itself", desc->path);
+    input_locate(desc, input->root, input->name);
     input->folder.root = input->root[0] ? input->root : "/";
     input->upload = &input->broker.upload;
-    return broker_init(&input->broker, folder_backend(&input->folder), slash + 1, max_mb * MIB,
-                       err);
+    struct broker_backend backend = {read_from_root, list_own_folder, input};
+    return broker_init(&input->broker, backend, input->name, desc->max_mb * MIB, err);
 }
 
 bool input_is_stream(const char *path)
@@ -71,13 +127,13 @@ bool input_is_stream(const char *path)
     return strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
-bool input_init(struct input *input, const char *path, int64_t max_mb, struct error *err)
+bool input_init(struct input *input, const struct input_desc *desc, struct error *err)
 {
     *input = (struct input){0};
-    if (text_starts_with(path, DEMO_PREFIX))
-        return find_demo(input, path, err);
-    return input_is_stream(path) ? read_stream(input, path, max_mb, err)
-                                 : read_file(input, path, max_mb, err);
+    if (text_starts_with(desc->path, DEMO_PREFIX))
+        return find_demo(input, desc->path, err);
+    return input_is_stream(desc->path) ? read_stream(input, desc->path, desc->max_mb, err)
+                                       : read_file(input, desc, err);
 }
 
 void input_finish(struct input *input)
@@ -85,6 +141,37 @@ void input_finish(struct input *input)
     broker_finish(&input->broker);
     folder_finish(&input->folder);
     blob_finish(&input->stream.bytes);
+}
+
+void input_side_file(const struct input *input, size_t index, char path[INPUT_PATH_SIZE])
+{
+    snprintf(path, INPUT_PATH_SIZE, "%s/%s", input->root, input->broker.files[index].name);
+}
+
+void input_report(const char *path, const struct error *err)
+{
+    if (strstr(err->detail, path) && strlen(path) > 1)
+        log_line("%s", err->detail);
+    else
+        log_line("%s: %s", path, err->detail);
+}
+
+struct model *input_import(const struct input *input, struct importer *importer, struct error *err)
+{
+    return input->upload ? model_import_once(importer, input->upload, NULL, err)
+                         : model_demo(input->demo, NULL, err);
+}
+
+bool input_is_folder(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool input_may_have_side_files(const char *path)
+{
+    const struct model_format *format = model_format_of(path);
+    return (!format || format->has_side_files) && !input_is_stream(path);
 }
 
 void input_name(const char *path, char name[NAME_MAX + 1])

@@ -71,6 +71,14 @@ void options_print_json(json_t *value)
     json_decref(value);
 }
 
+json_t *options_json_text(const char *text)
+{
+    char printable[PATH_MAX];
+    text_copy(printable, sizeof printable, text);
+    text_make_printable(printable);
+    return json_string(printable);
+}
+
 static void print_wrapped(FILE *out, const char *text)
 {
     while (text && *text) {

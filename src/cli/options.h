@@ -17,5 +17,8 @@ bool options_read(const struct options_desc *desc, char *const *arguments, struc
 /* Prints a value as --json does, and takes over the reference. */
 void options_print_json(json_t *value);
 
+/* Any bytes, such as a path, as a printable JSON string. New reference. */
+json_t *options_json_text(const char *text);
+
 /* Prints help on a request's field: its name, default, values and description. */
 void options_print_field(FILE *out, const char *prefix, const struct param *field);

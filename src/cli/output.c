@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -12,23 +14,38 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-static char temporary[PATH_MAX];
-static atomic_bool has_temporary;
+/* The outputs that have a temporary file. A thread blocks signals while it holds the lock, so the
+ * signal handler can take it too. */
+static LIST_HEAD(, output) temporaries;
+static atomic_flag temporaries_lock = ATOMIC_FLAG_INIT;
 
-static void discard(void)
+static sigset_t lock_temporaries(void)
 {
-    if (atomic_exchange(&has_temporary, false))
-        unlink(temporary);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (atomic_flag_test_and_set(&temporaries_lock))
+        poll(NULL, 0, 1);
+    return before;
+}
+
+static void unlock_temporaries(const sigset_t *mask)
+{
+    atomic_flag_clear(&temporaries_lock);
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
 }
 
 /* A container's first process survives a signal that it raises, and so has to exit. */
 static void discard_and_end(int number)
 {
-    sigset_t none;
-    discard();
+    sigset_t others;
+    lock_temporaries();
+    for (struct output *each = LIST_FIRST(&temporaries); each; each = LIST_NEXT(each, link))
+        unlink(each->temporary);
     signal(number, SIG_DFL);
-    sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    sigfillset(&others);
+    sigdelset(&others, number);
+    pthread_sigmask(SIG_SETMASK, &others, NULL);
     raise(number);
     _exit(128 + number);
 }
@@ -43,6 +60,16 @@ static void discard_on_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
+static void forget_temporary(struct output *output)
+{
+    if (!output->temporary[0])
+        return;
+    sigset_t mask = lock_temporaries();
+    LIST_REMOVE(output, link);
+    unlock_temporaries(&mask);
+    output->temporary[0] = '\0';
+}
+
 static bool cannot_write(const struct output *output, struct error *err)
 {
     return fail(err, ERR_BAD_VALUE, "cannot write %s: %s", output->name, strerror(errno));
@@ -51,15 +78,20 @@ static bool cannot_write(const struct output *output, struct error *err)
 /* `old` describes the file to be replaced, whose permissions carry over; or it is NULL. */
 static FILE *open_temporary(struct output *output, const struct stat *old)
 {
+    static pthread_once_t handlers_set = PTHREAD_ONCE_INIT;
     if (!old || !realpath(output->name, output->target))
         text_copy(output->target, sizeof output->target, output->name);
     const char *slash = strrchr(output->target, '/');
-    snprintf(temporary, sizeof temporary, "%.*s.facetd-%08x",
+    snprintf(output->temporary, sizeof output->temporary, "%.*s.facetd-%08x",
              slash ? (int)(slash + 1 - output->target) : 0, output->target, arc4random());
-    discard_on_signals();
-    has_temporary = true;
-    FILE *file = fopen(temporary, "wxe");
-    has_temporary = file != NULL;
+    pthread_once(&handlers_set, discard_on_signals);
+    sigset_t mask = lock_temporaries();
+    FILE *file = fopen(output->temporary, "wxe");
+    if (file)
+        LIST_INSERT_HEAD(&temporaries, output, link);
+    else
+        output->temporary[0] = '\0';
+    unlock_temporaries(&mask);
     if (file && old)
         fchmod(fileno(file), old->st_mode & ACCESSPERMS);
     return file;
@@ -93,9 +125,9 @@ bool output_commit(struct output *output, struct error *err)
 {
     bool closed = fclose(output->file) == 0;
     output->file = NULL;
-    if (!closed || (output->target[0] && rename(temporary, output->target) != 0))
+    if (!closed || (output->target[0] && rename(output->temporary, output->target) != 0))
         return cannot_write(output, err);
-    has_temporary = false;
+    forget_temporary(output);
     return true;
 }
 
@@ -104,7 +136,28 @@ void output_finish(struct output *output)
     if (output->file)
         fclose(output->file);
     output->file = NULL;
-    discard();
+    if (output->temporary[0])
+        unlink(output->temporary);
+    forget_temporary(output);
+}
+
+bool output_save(const char *path, const void *data, size_t size, struct error *err)
+{
+    struct output output;
+    bool ok = output_init(&output, path, err) && output_write(&output, data, size, err) &&
+              output_commit(&output, err);
+    output_finish(&output);
+    return ok; /* NOLINT(clang-analyzer-core.StackAddressEscape): it has left the list. */
+}
+
+bool output_save_png(const char *path, const struct image *picture, struct error *err)
+{
+    struct encoding encoding = {IMAGE_PNG, picture->width, picture->height, true, .frames = 1};
+    struct buffer png = {0};
+    bool ok =
+        image_encode(&encoding, picture, &png, err) && output_save(path, png.data, png.size, err);
+    buffer_finish(&png);
+    return ok;
 }
 
 void output_make_folders(const char *path)

@@ -102,6 +102,25 @@ static bool read_fields(struct fields *fields, const struct render_arguments_des
     return add_format(fields, desc->output, err);
 }
 
+/* A request refuses a sequence in a format that holds one frame. So the fields are parsed as if for
+ * PNG, and the format is put back afterward. */
+static bool parse_numbered(struct fields *fields, const struct service *service,
+                           struct timeline *timeline, struct error *err)
+{
+    struct scene given = {.format = FORMAT_PNG};
+    if (!fields_store(fields, "format", param_find(scene_fields, "format"), &given, err))
+        return false;
+    if (given.format == FORMAT_ZIP || given.format == FORMAT_SHEET || given.format == FORMAT_MP4)
+        return fail(err, ERR_CONFLICT,
+                    "this format holds all the frames in one file; leave out {frame}, or choose "
+                    "png, jpg, webp, gif, stl or glb");
+    replace(fields, "format", "png");
+    fields->sequence = true;
+    bool ok = request_parse(fields, &service->catalog, &service->limits, timeline, err);
+    timeline->scene.format = given.format;
+    return ok;
+}
+
 bool render_arguments_init(struct render_arguments *arguments,
                            const struct render_arguments_desc *desc, struct error *err)
 {
@@ -111,7 +130,9 @@ bool render_arguments_init(struct render_arguments *arguments,
     bool ok = read_fields(&fields, desc, err);
     if (ok) {
         take_second(&fields, &service->catalog, arguments->second);
-        ok = request_parse(&fields, &service->catalog, &service->limits, &arguments->timeline, err);
+        ok = desc->numbered ? parse_numbered(&fields, service, &arguments->timeline, err)
+                            : request_parse(&fields, &service->catalog, &service->limits,
+                                            &arguments->timeline, err);
     }
     fields_finish(&fields);
     return ok;

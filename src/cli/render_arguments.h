@@ -8,6 +8,7 @@ struct render_arguments_desc {
     size_t operand_count;
     const char *request;           /* A file of JSON, "-", or empty. Operands win over it. */
     const char *output;            /* Its extension gives the format, unless a field does. */
+    bool numbered;                 /* It is a sequence, and each frame is a file of that format. */
     const struct service *service; /* For its effects and limits. It need not have been started. */
 };
 

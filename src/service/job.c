@@ -71,13 +71,14 @@ static bool find_models(struct job *job, const struct job_desc *desc, struct err
 {
     const struct upload *upload = desc->upload;
     const struct scene *scene = &job->timeline.scene;
-    if (!upload && !scene->mesh[0])
+    if (!upload && !desc->first && !scene->mesh[0])
         return fail(err, ERR_MISSING_FIELD,
                     "mesh is required: a name such as \"demo:knot\", or a file as the multipart "
                     "part \"mesh\"") ||
                fields_blame(err, "mesh");
-    struct model *model =
-        upload ? import(job, upload, err) : store_acquire(job->service->store, scene->mesh, err);
+    struct model *model = desc->first ? model_retain(desc->first)
+                          : upload    ? import(job, upload, err)
+                                      : store_acquire(job->service->store, scene->mesh, err);
     if (!add_model(job, model, "mesh", err))
         return false;
     if (scene->version[0] && strcmp(scene->version, model->hash) != 0)
@@ -218,6 +219,7 @@ static void fill_info(struct job *job)
     job->info.effect = job->timeline.effect->name;
     job->info.camera = first.camera;
     job->info.is_sequence = job->timeline.is_sequence;
+    job->info.frames = job->encoding.frames;
     job->info.media_type = format_media_type(&job->timeline);
 }
 
@@ -238,6 +240,7 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
         return NULL;
     }
     fill_info(job);
+    job->encoding.sequence &= !desc->frames_are_stills;
     /* From the request as it was parsed, which is all that identity_look_up has. */
     job->info.identity = identity_of(desc->timeline, desc->upload, job->info.models[0]->hash,
                                      job->info.models[1] ? job->info.models[1]->hash : "");
@@ -315,6 +318,11 @@ static bool next_video_packet(void *context, struct blob *packet, struct error *
     if (job->collected == job->encoding.frames)
         encoder_finish(&job->encoder);
     return ok;
+}
+
+void job_skip_frames(struct job *job, int count)
+{
+    job->submitted = job->collected = count;
 }
 
 bool job_take_still(struct job *job, struct blob *file, struct error *err)

@@ -8,6 +8,8 @@
 struct job_desc {
     const struct timeline *timeline; /* From request_parse. The job makes its own copy. */
     const struct upload *upload;     /* The model, when it came with the request; else NULL. */
+    struct model *first;             /* Replaces the mesh that the request names; or NULL. */
+    bool frames_are_stills;          /* Each frame of a sequence is a file, from job_take_still. */
     struct model *second;            /* Replaces the mesh that the effect names; or NULL. */
     void (*progress)(const void *context, int done, int total); /* In a sequence; or NULL. */
     bool (*abandoned)(const void *context); /* Says whether the client has gone; or NULL. */
@@ -20,6 +22,7 @@ struct job_info {
     const char *mesh, *effect; /* Their names. */
     const char *media_type;
     bool is_sequence;
+    int frames;                             /* How many the request asks for. */
     struct camera camera;                   /* At the first frame of the whole sequence. */
     struct model *models[SCENE_MAX_MESHES]; /* The job holds the references. */
     size_t mesh_count;
@@ -39,6 +42,9 @@ const struct job_info *job_info(const struct job *job);
 
 /* The stage times of the frame that ended last. */
 const struct task_times *job_times(const struct job *job);
+
+/* With `frames_are_stills`: leaves out the first `count` frames. Call it before any is taken. */
+void job_skip_frames(struct job *job, int count);
 
 /* For a still: blocks, then hands over the whole file. */
 bool job_take_still(struct job *job, struct blob *file, struct error *err);

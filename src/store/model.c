@@ -111,6 +111,18 @@ struct model *model_demo(size_t index, const struct model_observer *observer, st
     return model;
 }
 
+struct model *model_of_asset(const struct asset *asset, const struct model_observer *observer,
+                             struct error *err)
+{
+    struct model *model = create(observer);
+    if (!blob_begin(&model->blob, BLOB_IN_MEMORY, err) || !asset_write(asset, &model->blob, err)) {
+        model_release(model);
+        return NULL;
+    }
+    asset_view(&model->asset, &model->blob);
+    return model;
+}
+
 struct model *model_retain(struct model *model)
 {
     model->references++;

@@ -39,6 +39,10 @@ struct model {
 struct model *model_demo(size_t index, const struct model_observer *observer, struct error *err);
 struct model *model_retain(struct model *model);
 
+/* Copies an asset that this process has put together. The model has no hash. */
+struct model *model_of_asset(const struct asset *asset, const struct model_observer *observer,
+                             struct error *err);
+
 /* Imports an upload that is drawn once. Its hash is computed while the importer runs. */
 struct model *model_import_once(struct importer *importer, const struct upload *upload,
                                 const struct model_observer *observer, struct error *err);

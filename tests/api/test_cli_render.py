@@ -187,16 +187,27 @@ def test_a_terminal_shows_the_progress_of_sequences(folder, terminal, fields, st
     assert re.search(r"\r +\r$", seen) if steps else seen == ""
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_keeps_the_old_file(folder, terminal, number):
+def test_a_terminal_shows_the_progress_of_a_batch_below_its_messages(folder, terminal):
     master, slave = terminal
-    (folder / "a.png").write_bytes(b"old")
-    with start(folder, *ENDLESS, "-o", "a.png", stderr=slave, preexec_fn=heed_sigint) as process:
-        read_terminal(master, until=b" 1/1000")
+    (folder / "bad.stl").touch()
+    with start(folder, ".", "-o", "{path}.png", "width=16", stderr=slave):
+        slave.close()
+        seen = read_terminal(master)
+    assert sorted(set(re.findall(r"\[#* *\] (\d)/3", seen))) == list("0123")
+    assert len(re.findall(r"\r +\rfacetd: ", seen)) == seen.count("facetd: ") == 2
+
+
+@pytest.mark.parametrize(("number", "more"), [(signal.SIGINT, []), (signal.SIGTERM, ["box.stl"])])
+def test_an_interruption_keeps_the_old_file(folder, terminal, number, more):
+    master, slave = terminal
+    (folder / "knot.png").write_bytes(b"old")
+    arguments = [*ENDLESS, *more, "-o", "{name}.png"]
+    with start(folder, *arguments, stderr=slave, preexec_fn=heed_sigint) as process:
+        read_terminal(master, until=b" 2/1000")
         process.send_signal(number)
     assert process.returncode == -number
-    assert names(folder) == ["a.png", "box.stl", "sign.stl"]
-    assert (folder / "a.png").read_bytes() == b"old"
+    assert names(folder) == ["box.stl", "knot.png", "sign.stl"]
+    assert (folder / "knot.png").read_bytes() == b"old"
 
 
 def heed_sigint():
