@@ -7,14 +7,16 @@ RUN ./dev deps --build && apt-get install -qq --yes --no-install-recommends dpkg
 COPY . .
 RUN meson setup build --prefix /usr -Ddebug=false -Dstrip=true \
     && meson install -C build --destdir /staged
-# The packages that the binary links with, whatever this release of Debian calls them.
+# The packages that the binary and its STEP module link with, whatever this release of Debian calls them.
 RUN mkdir debian && touch debian/control \
-    && dpkg-shlibdeps -O /staged/usr/bin/facetd >substitutions \
+    && dpkg-shlibdeps -O $(find /staged -type f -executable) >substitutions \
     && sed -n 's/^shlibs:Depends=//p' substitutions >/depends
 
 FROM ${BASE}
 COPY --from=build /depends /usr/share/facetd/depends
-RUN apt-get update -qq \
+# Open CASCADE's libraries depend on 60 MB of sample models and resources that nothing here reads.
+RUN echo 'path-exclude=/usr/share/opencascade/*' >/etc/dpkg/dpkg.cfg.d/facetd \
+    && apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get satisfy -qq --yes --no-install-recommends \
         "$(cat /usr/share/facetd/depends)" libegl-mesa0 libgl1-mesa-dri \
     && apt-get clean && rm -rf /var/lib/apt/lists/* \

@@ -23,5 +23,29 @@ add_project_arguments('-fstack-protector-strong', '-fno-sanitize=vptr', language
 subdir('shaders')
 subdir('src')
 executable('facetd', 'src/main.c', dependencies: core, install: true)
+
+# The program looks for this module beside itself, and then where it is installed.
+if get_option('step')
+  cpp = meson.get_compiler('cpp')
+  # Open CASCADE 7.8 merged its STEP libraries into one.
+  toolkits = cpp.find_library('TKDESTEP', required: false).found() ? ['DESTEP'] : ['STEP', 'STEPBase', 'XDESTEP']
+  toolkits += ['BRep', 'LCAF', 'Math', 'Mesh', 'TopAlgo', 'V3d', 'XCAF', 'XSBase', 'ernel']
+  occt = []
+  foreach name : toolkits
+    occt += cpp.find_library('TK' + name)
+  endforeach
+  shared_library(
+    'facetd-step', 'src/import/step/occt.cc',
+    name_prefix: '',
+    include_directories: ['src', include_directories(get_option('occt_include'), is_system: true)],
+    dependencies: occt,
+    gnu_symbol_visibility: 'hidden',
+    # The time goes into the libraries, so optimising this file would only slow the build.
+    override_options: ['optimization=1', 'debug=false'],
+    install: true,
+    install_dir: get_option('bindir') / '../lib/facetd',
+  )
+endif
+
 install_man('docs/facetd.1')
 subdir('tests')

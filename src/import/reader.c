@@ -8,8 +8,8 @@
 #include "import/sniff.h"
 
 static const struct reader *const readers[] = {
-    &gltf_reader, &threemf_reader, &stl_reader, &obj_reader,
-    &ply_reader,  &off_reader,     &fbx_reader, &collada_reader,
+    &gltf_reader, &threemf_reader, &stl_reader,     &obj_reader,  &ply_reader,
+    &off_reader,  &fbx_reader,     &collada_reader, &step_reader,
 };
 
 static const struct reader *choose_reader(struct bytes bytes)

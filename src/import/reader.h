@@ -8,6 +8,7 @@
 #include "asset/builder.h"
 #include "base/buffer.h"
 #include "import/sandbox/importer.h"
+#include "import/step/occt.h"
 
 struct bytes {
     const uint8_t *data; /* Not terminated, not aligned, never NULL. */
@@ -38,6 +39,10 @@ struct source {
     bool to_keep;                   /* As in struct upload. */
     bool dry_run; /* Only the calls of source_find matter, so a reader may skip other work. */
     struct resolver *resolver; /* The daemon's broker, or else import_read sets it. */
+
+    /* Returns Open CASCADE's reader. In a parser that was started without it, this ends the
+     * process, and the upload is read again in one that has it. NULL outside a parser. */
+    occt_reader *(*require_step)(void);
 };
 
 /* The reader with the best match gets the file; among equals, the first in the table. */
@@ -53,7 +58,7 @@ struct reader {
 
 extern const struct reader stl_reader, obj_reader, gltf_reader;
 extern const struct reader ply_reader, off_reader, fbx_reader, collada_reader;
-extern const struct reader threemf_reader;
+extern const struct reader threemf_reader, step_reader;
 
 /* The best match of any reader. */
 enum match reader_match(struct bytes bytes);

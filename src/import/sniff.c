@@ -28,7 +28,6 @@ static const struct {
     {"GIF8", "is a GIF image"},
     {"%PDF", "is a PDF document"},
     {"BLENDER-v", "is a Blender project; export a mesh from it"},
-    {"ISO-10303", "is a STEP solid; export a mesh from it"},
     {"\xd0\xcf\x11\xe0", "is a CAD or office program's own document; export a mesh from it"},
     {"\xe0\xbb\xbfSketchUp", "is a SketchUp project; export a mesh from it"}, /* As UTF-8. */
     {"#VRML", "is VRML"},

@@ -29,6 +29,7 @@ LAYERS = [
 LIBRARIES = {
     r"EGL/|GLES\d*/|KHR/": {"render"},
     r"assimp/|draco/|expat|seccomp|stb_image": {"import"},
+    r".*\.hxx": {"import"},  # Open CASCADE
     "meshoptimizer": {"import", "mesh"},
     r"libdeflate|cgif|libimagequant|wels/|webp/(encode|mux)": {"image"},
     r"(libpng\d*/)?png\.h|isa-l|webp/|turbojpeg": {"image", "import"},

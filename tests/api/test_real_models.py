@@ -1,7 +1,7 @@
 """Other people's files, from the folder that TEST_MODELS names. Without it there are no tests.
 
 The folder holds models/INDEX.tsv (file, triangles, ...) and awkward/README.md, whose table gives
-each file's right result: "the picture of OTHER" or "422".
+each file's right result: "the picture of OTHER" or "422". field/ holds files as users bring them.
 """
 
 import csv
@@ -72,3 +72,13 @@ def test_an_awkward_file_has_its_right_result(api, file, oddity, result):
     else:
         pictures.assert_alike(reply.picture(), render(result.split()[-1]).picture())
         assert "with a warning" not in oddity or reply.headers["Facetd-Warning"]
+
+
+def test_a_step_part_matches_the_stl_that_its_program_exported(api):
+    """The STL file is in inches, but cannot say so."""
+    paths = ("field/step/featuretype.STEP", "field/stl/featuretype.STL")
+    exact, mesh = (api.describe((FOLDER / path).read_bytes()) for path in paths)
+    cubic_metres = mesh["volume"] * 0.0254**3
+    assert exact["volume"] * exact["unit"] ** 3 == pytest.approx(cubic_metres, rel=0.01)
+    outlines = (pictures.covered(api.picture(mesh=m["name"], width=256)) for m in (exact, mesh))
+    assert pictures.overlap(*outlines) > 0.998

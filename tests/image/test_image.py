@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import formats, pictures, shapes
+from support import formats, pictures, shapes, step
 from support.client import PATIENCE_S, Client
 
 MODEL = formats.binary_stl(shapes.signpost())
@@ -61,8 +61,9 @@ def test_it_serves_as_its_own_user_and_stops_cleanly(container):
     assert run(container, *probe).returncode != 0
 
 
-def test_it_renders_with_no_daemon(container):
-    result = run(container, "facetd", "render", "-", "-o", "-", "width=64", stdin=MODEL)
+@pytest.mark.parametrize("model", [MODEL, step.cube()], ids=["stl", "step"])
+def test_it_renders_with_no_daemon(container, model):
+    result = run(container, "facetd", "render", "-", "-o", "-", "width=64", stdin=model)
     assert result.returncode == 0, result.stderr
     assert pictures.covered(pictures.decode(result.stdout)).any()
 

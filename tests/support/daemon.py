@@ -28,10 +28,10 @@ def environment(folder, extra=None):
     return inherited | ours | (extra or {})
 
 
-def run(folder, *arguments, env=None):
+def run(folder, *arguments, env=None, program=BINARY):
     """Runs a command that ends by itself, in `folder`."""
     result = subprocess.run(
-        [BINARY, *arguments],
+        [program, *arguments],
         cwd=folder,
         env=environment(folder, env),
         capture_output=True,

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 from PIL import Image
 
-from support import gltf, ply, scenes, swatch, textured, threemf
+from support import gltf, ply, scenes, step, swatch, textured, threemf
 
 TRIANGLE = np.eye(3)
 POINTS = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\n"
@@ -193,6 +193,7 @@ def cases(triangles, unpacked_mb, side):
         "FBX, instances": lambda: fbx_chain(40, 2),
         "Collada, declared count": lambda: collada_declared(count),
         "Collada, instances": lambda: scenes.collada_chain(12, 10),
+        "STEP, instances": lambda: step.chain(12, 10),
         "ZIP, STL facets": lambda: packed({"a.stl": stl_pieces(count)}),
         "ZIP, OBJ faces": lambda: packed({"a.obj": obj_pieces(count)}),
         "ZIP, PLY faces": lambda: packed({"a.ply": ply_pieces(count)}),
@@ -209,12 +210,14 @@ def cases(triangles, unpacked_mb, side):
         "3MF, cycle": lambda: threemf_chain(2, 1, loop),
         "FBX, cycle": lambda: fbx_chain(2, 1, [(2, 4)]),
         "Collada, cycle": lambda: scenes.collada_chain(2, 1, '<instance_node url="#n0"/>'),
+        "STEP, cycle": lambda: step.chain(3, 1, cyclic=True),
     }
     deep = {
         "glTF, nesting": lambda: gltf_chain(5000, []),
         "3MF, nesting": lambda: threemf_chain(5000, 1),
         "FBX, nesting": lambda: fbx_chain(5000, 1),
         "Collada, nesting": lambda: scenes.collada_chain(5000, 1),
+        "STEP, nesting": lambda: step.chain(300, 1),
     }
     wide = {}
     holders = {"OBJ": obj_with, "PLY": ply_with, "glTF": gltf_with, "3MF": threemf_with}

@@ -24,8 +24,9 @@ struct importer {
     struct import_limits limits;
     sem_t free_slots;
     atomic_bool stopping;
-    pthread_mutex_t lock; /* Guards the server. */
+    pthread_mutex_t lock; /* Guards the servers. */
     struct child server;
+    struct child step_server; /* The first STEP file starts it. */
 };
 
 /* The state of one call of importer_run. */
@@ -33,6 +34,7 @@ struct import {
     struct importer *importer;
     const struct upload *upload;
     double deadline_ms;
+    bool with_step; /* A parser has found a STEP file in the upload. */
 };
 
 static bool is_cancelled(const void *context)
@@ -54,7 +56,7 @@ void importer_stop(struct importer *importer)
     importer->stopping = true;
 }
 
-static bool start_server(struct importer *importer, struct error *err)
+static bool start_server(struct child *server, struct error *err)
 {
     char *environment[3] = {0};
     size_t count = 0;
@@ -62,8 +64,8 @@ static bool start_server(struct importer *importer, struct error *err)
         if (SANDBOX_SANITIZED && (text_starts_with(*entry, "ASAN_OPTIONS=") ||
                                   text_starts_with(*entry, "UBSAN_OPTIONS=")))
             environment[count++] = *entry;
-    child_finish(&importer->server, 0);
-    return child_init(&importer->server, IMPORTER_COMMAND, environment, err);
+    child_finish(server, 0);
+    return child_init(server, IMPORTER_COMMAND, environment, err);
 }
 
 void importer_destroy(struct importer *importer)
@@ -71,20 +73,24 @@ void importer_destroy(struct importer *importer)
     if (!importer)
         return;
     child_finish(&importer->server, CHILD_EXIT_MS);
+    child_finish(&importer->step_server, CHILD_EXIT_MS);
     pthread_mutex_destroy(&importer->lock);
     sem_destroy(&importer->free_slots);
     free(importer);
 }
 
-static bool send_request(struct importer *importer, const struct upload *upload,
-                         const struct channel_fds *fds, struct error *err)
+static bool send_request(const struct import *import, const struct channel_fds *fds,
+                         struct error *err)
 {
+    struct importer *importer = import->importer;
+    const struct upload *upload = import->upload;
     struct parse_request request = {importer->limits, upload->to_keep, upload->dry_run,
-                                    upload->broker ? upload->broker->max_bytes : 0};
-    struct child *server = &importer->server;
+                                    upload->broker ? upload->broker->max_bytes : 0,
+                                    import->with_step};
+    struct child *server = import->with_step ? &importer->step_server : &importer->server;
     pthread_mutex_lock(&importer->lock);
     bool sent = (server->pid && channel_send(server->channel, &request, sizeof request, fds)) ||
-                (start_server(importer, err) &&
+                (start_server(server, err) &&
                  (channel_send(server->channel, &request, sizeof request, fds) ||
                   fail_errno(err, "reach the importer")));
     pthread_mutex_unlock(&importer->lock);
@@ -150,9 +156,8 @@ static enum channel_result await_message(const struct import *import, int channe
 }
 
 /* Answers the parser's lookups until it has a result. Returns false without recording an error when
- * the server died before it could answer. */
-static bool await_reply(const struct import *import, int channel, struct blob *sealed,
-                        struct error *err)
+ * the server died before it could answer, or when the parser needs the STEP module. */
+static bool await_reply(struct import *import, int channel, struct blob *sealed, struct error *err)
 {
     const struct importer *importer = import->importer;
     struct broker *broker = import->upload->broker;
@@ -172,12 +177,15 @@ static bool await_reply(const struct import *import, int channel, struct blob *s
     if (reply.outcome == PARSE_DONE && fds.count == 1)
         return blob_adopt_sealed(sealed, fds.fds[0], err);
     channel_close_fds(&fds);
+    if (reply.outcome == PARSE_EXITED && reply.wait_status == W_EXITCODE(EXIT_NEEDS_STEP, 0)) {
+        import->with_step = true;
+        return false;
+    }
     return reply.outcome == PARSE_REFUSED ? fail_with(err, &reply.error)
                                           : explain_exit(&importer->limits, reply.wait_status, err);
 }
 
-static bool try_parse(const struct import *import, int table, struct blob *sealed,
-                      struct error *err)
+static bool try_parse(struct import *import, int table, struct blob *sealed, struct error *err)
 {
     const struct upload *upload = import->upload;
     int ends[2];
@@ -186,14 +194,14 @@ static bool try_parse(const struct import *import, int table, struct blob *seale
     struct channel_fds fds = {
         PARSER_FD_COUNT,
         {[PARSER_CHANNEL] = ends[1], [PARSER_BYTES] = upload->bytes->fd, [PARSER_TABLE] = table}};
-    bool sent = send_request(import->importer, upload, &fds, err);
+    bool sent = send_request(import, &fds, err);
     close(ends[1]);
     bool ok = sent && await_reply(import, ends[0], sealed, err);
     close(ends[0]);
     return ok;
 }
 
-static bool run_parser(const struct import *import, struct blob *sealed, struct error *err)
+static bool run_parser(struct import *import, struct blob *sealed, struct error *err)
 {
     enum { ATTEMPTS = 2 };
     const struct upload *upload = import->upload;
@@ -202,7 +210,7 @@ static bool run_parser(const struct import *import, struct blob *sealed, struct 
         return false;
     bool ok = false;
     /* A broker sends each file once, so a second parser would lack what the first was sent. */
-    for (int i = 0; i < ATTEMPTS && !ok && err->code == ERR_NONE &&
+    for (int i = 0; i < ATTEMPTS + import->with_step && !ok && err->code == ERR_NONE &&
                     !(upload->broker && upload->broker->file_count);
          i++)
         ok = try_parse(import, table.fd, sealed, err);
@@ -219,7 +227,8 @@ static bool try_sandbox(struct importer *importer, struct error *err)
     if (!blob_init_copy(&nothing, "", 0, err))
         return false;
     struct upload upload = {&nothing, &(struct upload_file){.size = 0}, .file_count = 1};
-    run_parser(&(struct import){importer, &upload, clock_now_ms() + TIMEOUT_MS}, &sealed, &outcome);
+    run_parser(&(struct import){importer, &upload, .deadline_ms = clock_now_ms() + TIMEOUT_MS},
+               &sealed, &outcome);
     blob_finish(&sealed);
     blob_finish(&nothing);
     return outcome.code == ERR_MODEL_EMPTY ||
@@ -233,7 +242,7 @@ struct importer *importer_create(const struct import_limits *limits, struct erro
     importer->limits = *limits;
     sem_init(&importer->free_slots, 0, (unsigned)CLAMP(limits->parallel, 1, 4096));
     pthread_mutex_init(&importer->lock, NULL);
-    if (start_server(importer, err) && try_sandbox(importer, err))
+    if (start_server(&importer->server, err) && try_sandbox(importer, err))
         return importer;
     importer_destroy(importer);
     return NULL;
@@ -271,7 +280,8 @@ static bool acquire_slot(const struct import *import, struct error *err)
 bool importer_run(struct importer *importer, const struct upload *upload, struct blob *sealed,
                   struct asset *asset, struct error *err)
 {
-    struct import import = {importer, upload, clock_now_ms() + importer->limits.timeout_s * 1e3};
+    struct import import = {importer, upload,
+                            .deadline_ms = clock_now_ms() + importer->limits.timeout_s * 1e3};
     *sealed = (struct blob){0};
     *asset = (struct asset){0};
     if (!check_upload(upload, err) || !acquire_slot(&import, err))

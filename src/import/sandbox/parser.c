@@ -61,6 +61,15 @@ static const struct source_file *ask_broker(void *context, const struct lookup *
     return file;
 }
 
+static occt_reader *step_module;
+
+static occt_reader *require_step(void)
+{
+    if (!step_module)
+        _exit(EXIT_NEEDS_STEP);
+    return step_module;
+}
+
 static bool read_upload(const struct parse_request *request, const struct blob *bytes,
                         const struct blob *table, struct blob *sealed, struct error *err)
 {
@@ -80,6 +89,7 @@ static bool read_upload(const struct parse_request *request, const struct blob *
         .to_keep = request->to_keep,
         .dry_run = request->dry_run,
         .resolver = request->broker_bytes ? &broker : NULL,
+        .require_step = require_step,
     };
     bool ok = import_asset(&source, sealed, err);
     free(files);
@@ -120,8 +130,10 @@ static bool parse(const struct parse_request *request, struct blob *sealed, stru
     return read_upload(request, &bytes, &table, sealed, err);
 }
 
-void parser_main(const struct parse_request *request, const struct channel_fds *fds)
+void parser_main(const struct parse_request *request, const struct channel_fds *fds,
+                 occt_reader *step)
 {
+    step_module = step;
     if (!keep_only(fds))
         _exit(EXIT_FAILURE);
     struct blob sealed = {0};

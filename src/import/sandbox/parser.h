@@ -1,16 +1,24 @@
 /* The messages between the daemon, the fork server and a parser. The daemon sends the server a
  * request with a new channel. On that channel the parser asks for side files and sends its result,
- * and the server reports when the parser has exited. Closing the daemon's end kills the parser. */
+ * and the server reports when the parser has exited. Closing the daemon's end kills the parser.
+ *
+ * A parser cannot load the STEP module, and a server that has loaded it forks more slowly. So a
+ * parser that meets a STEP file exits with EXIT_NEEDS_STEP, and the daemon repeats the request to a
+ * second server, which loads the module before it forks. */
 #pragma once
 
 #include "base/channel.h"
 #include "import/sandbox/importer.h"
 #include "import/side_files/match.h"
+#include "import/step/occt.h"
+
+enum { EXIT_NEEDS_STEP = 98 };
 
 struct parse_request {
     struct import_limits limits;
     bool to_keep, dry_run;
     uint64_t broker_bytes; /* The most that the broker will send; 0 when there is no broker. */
+    bool with_step;
 };
 
 /* The descriptors that come with a request. The table is an array of struct upload_file. */
@@ -38,5 +46,7 @@ struct lookup_answer {
     char name[UPLOAD_NAME_SIZE];
 };
 
-/* Runs a parser in a new fork of the server: enters the sandbox, reads the upload and replies. */
-_Noreturn void parser_main(const struct parse_request *request, const struct channel_fds *fds);
+/* Runs a parser in a new fork of the server: enters the sandbox, reads the upload and replies.
+ * `step` is NULL unless the request is `with_step`. */
+_Noreturn void parser_main(const struct parse_request *request, const struct channel_fds *fds,
+                           occt_reader *step);

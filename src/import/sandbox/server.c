@@ -16,6 +16,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "import/sandbox/parser.h"
+#include "import/step/module.h"
 
 /* Both lists have an entry for the daemon's channel, one for SIGCHLD, then one for each parser. */
 enum { WATCH_DAEMON, WATCH_EXITS, WATCH_PARSERS };
@@ -23,6 +24,7 @@ enum { WATCH_DAEMON, WATCH_EXITS, WATCH_PARSERS };
 struct server {
     struct buffer watches; /* struct pollfd */
     struct buffer pids;    /* pid_t */
+    occt_reader *step;
 };
 
 static void watch(struct server *server, int fd, short events, pid_t pid)
@@ -38,14 +40,22 @@ static void answer(int channel, const struct parse_reply *reply)
     close(channel);
 }
 
-static pid_t fork_parser(const struct parse_request *request, const struct channel_fds *fds)
+/* Returns -1 after an error. */
+static pid_t fork_parser(struct server *server, const struct parse_request *request,
+                         const struct channel_fds *fds, struct error *err)
 {
-    pid_t server = getpid(), pid = fork();
+    if (request->with_step && !server->step)
+        server->step = step_module_load(err);
+    if (request->with_step && !server->step)
+        return -1;
+    pid_t parent = getpid(), pid = fork();
+    if (pid < 0)
+        error_record_errno(err, "start a parser");
     if (pid != 0)
         return pid;
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != server)
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
-    parser_main(request, fds);
+    parser_main(request, fds, server->step);
 }
 
 /* Forks a parser for the next request. Returns false when the daemon is gone. */
@@ -56,14 +66,12 @@ static bool accept_request(struct server *server)
     if (channel_receive(CHILD_CHANNEL, &request, sizeof request, &fds, NO_DEADLINE) != CHANNEL_OK ||
         fds.count != PARSER_FD_COUNT)
         return false;
-    pid_t pid = fork_parser(&request, &fds);
-    if (pid > 0) {
+    struct parse_reply refusal = {.outcome = PARSE_REFUSED};
+    pid_t pid = fork_parser(server, &request, &fds, &refusal.error);
+    if (pid > 0)
         watch(server, fds.fds[PARSER_CHANNEL], 0, pid);
-    } else {
-        struct parse_reply reply = {.outcome = PARSE_REFUSED};
-        error_record_errno(&reply.error, "start a parser");
-        answer(fds.fds[PARSER_CHANNEL], &reply);
-    }
+    else
+        answer(fds.fds[PARSER_CHANNEL], &refusal);
     close(fds.fds[PARSER_BYTES]);
     close(fds.fds[PARSER_TABLE]);
     return true;
