@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
-#include "api/list.h"
 #include "base/macros.h"
 #include "base/text.h"
 
-enum { TAG_DIGITS = 32, TAG_SIZE = TAG_DIGITS + 3, YEAR_S = 365 * 24 * 3600 };
+enum { TAG_DIGITS = 32, TAG_SIZE = TAG_DIGITS + 1, YEAR_S = 365 * 24 * 3600 };
 
 bool caching_identify_build(const struct device_name *device, char build[DIGEST_SIZE],
                             struct error *err)
@@ -33,7 +33,7 @@ static void make_tag(const struct call *call, const struct identity *identity, c
 {
     char digest[DIGEST_SIZE];
     digest_keyed_hex(call->api->build, DIGEST_SIZE, identity->digest, DIGEST_SIZE, digest);
-    snprintf(tag, TAG_SIZE, "\"%.*s\"", TAG_DIGITS, digest);
+    snprintf(tag, TAG_SIZE, "%.*s", TAG_DIGITS, digest);
 }
 
 static bool is_get_or_head(const struct http_request *request)
@@ -46,31 +46,29 @@ bool caching_is_conditional(const struct http_request *request)
     return is_get_or_head(request) && http_request_header(request, "If-None-Match");
 }
 
-static bool matches_tag(const struct http_request *request, const char *tag)
+bool caching_client_has_tag(const struct http_request *request, const char *tag)
 {
-    const char *header = http_request_header(request, "If-None-Match");
-    for (struct list_item item = {header, 0}; list_next(&item);) {
-        size_t weak = text_starts_with(item.text, "W/") ? 2 : 0;
-        if (item.size - weak == strlen(tag) && text_starts_with(item.text + weak, tag))
-            return true;
-    }
-    return strcmp(header, "*") == 0;
+    struct buffer list = {0};
+    bool has = caching_is_conditional(request) &&
+               precondition_lists(http_request_list(request, "If-None-Match", &list), tag, true);
+    buffer_finish(&list);
+    return has;
 }
 
 bool caching_client_has(const struct call *call, const struct identity *identity)
 {
     char tag[TAG_SIZE];
     make_tag(call, identity, tag);
-    return matches_tag(call->request, tag);
+    return caching_client_has_tag(call->request, tag);
 }
 
 bool caching_revalidate_built_in(const struct call *call)
 {
     char tag[TAG_SIZE];
-    snprintf(tag, sizeof tag, "\"%.*s\"", TAG_DIGITS, call->api->build);
-    http_reply_header(call->reply, "ETag", "%s", tag);
+    snprintf(tag, sizeof tag, "%.*s", TAG_DIGITS, call->api->build);
+    http_reply_header(call->reply, "ETag", "\"%s\"", tag);
     http_reply_header(call->reply, "Cache-Control", "no-cache");
-    return caching_is_conditional(call->request) && matches_tag(call->request, tag);
+    return caching_client_has_tag(call->request, tag);
 }
 
 void caching_add_headers(const struct call *call, const struct identity *identity)
@@ -78,7 +76,7 @@ void caching_add_headers(const struct call *call, const struct identity *identit
     const struct grant *grant = &call->trace->grant;
     char tag[TAG_SIZE];
     make_tag(call, identity, tag);
-    http_reply_header(call->reply, "ETag", "%s", tag);
+    http_reply_header(call->reply, "ETag", "\"%s\"", tag);
     /* A cache would key the reply by its URL alone, although the body also affects it. */
     if (is_get_or_head(call->request) && call->request->has_body) {
         http_reply_header(call->reply, "Cache-Control", "no-store");

@@ -11,6 +11,9 @@ bool caching_identify_build(const struct device_name *device, char build[DIGEST_
 /* Whether the request is a GET or HEAD with If-None-Match. */
 bool caching_is_conditional(const struct http_request *request);
 
+/* Whether it is such a request, and names the ETag that has `tag` between its quotes. */
+bool caching_client_has_tag(const struct http_request *request, const char *tag);
+
 /* Whether If-None-Match names this render. */
 bool caching_client_has(const struct call *call, const struct identity *identity);
 

@@ -1,4 +1,5 @@
 /* The routes under /v1/meshes. */
+#include "api/caching.h"
 #include "api/form.h"
 #include "api/reply.h"
 #include "base/macros.h"
@@ -49,6 +50,39 @@ static bool check_name(const char *name, struct error *err)
                 "a mesh's name must match " MESH_NAME_PATTERN ", not \"%.160s\"", name);
 }
 
+/* A request's precondition, and the memory that holds its text. */
+struct conditions {
+    struct precondition precondition;
+    struct buffer if_match, if_none_match;
+};
+
+static const struct precondition *conditions_init(struct conditions *conditions,
+                                                  const struct http_request *request)
+{
+    *conditions = (struct conditions){0};
+    conditions->precondition = (struct precondition){
+        http_request_list(request, "If-Match", &conditions->if_match),
+        http_request_list(request, "If-None-Match", &conditions->if_none_match)};
+    return &conditions->precondition;
+}
+
+static void conditions_finish(struct conditions *conditions)
+{
+    buffer_finish(&conditions->if_match);
+    buffer_finish(&conditions->if_none_match);
+}
+
+static bool reply_description(const struct call *call, unsigned status, json_t *description)
+{
+    http_reply_header(call->reply, "ETag", "\"%s\"", description_text(description, "hash"));
+    if (status != 304)
+        return reply_json(call->reply, status, description);
+    call->reply->status = status;
+    http_reply_header(call->reply, "Cache-Control", "no-store");
+    json_decref(description);
+    return true;
+}
+
 static bool put(const struct call *call, const struct upload *upload, struct error *err)
 {
     struct service *service = call->api->service;
@@ -58,18 +92,24 @@ static bool put(const struct call *call, const struct upload *upload, struct err
                fields_blame(err, "mesh");
     if (!pool_admit(service->pool, err))
         return false;
-    json_t *description = store_put(service->store, call->name, upload, &is_new, err);
+    struct conditions conditions;
+    json_t *description = store_put(service->store, call->name, upload,
+                                    conditions_init(&conditions, call->request), &is_new, err);
+    conditions_finish(&conditions);
     pool_leave(service->pool);
     if (description && is_new)
         http_reply_header(call->reply, "Location", "/v1/meshes/%s",
                           description_text(description, "name"));
-    return description && reply_json(call->reply, is_new ? 201 : 200, description);
+    return description && reply_description(call, is_new ? 201 : 200, description);
 }
 
 bool handle_mesh_upload(const struct call *call, struct error *err)
 {
     if (call->name && !check_name(call->name, err))
         return false;
+    if (http_request_header(call->request, "Content-Range"))
+        return fail(err, ERR_BAD_REQUEST,
+                    "a model cannot be stored in parts; send all of it, without Content-Range");
     struct form form;
     bool ok = form_init(&form, call, FORM_BODY_IS_MODEL, err) &&
               fields_store_all(&form.fields, (struct param_table){page_fields, 0}, NULL, err) &&
@@ -81,11 +121,28 @@ bool handle_mesh_upload(const struct call *call, struct error *err)
 bool handle_mesh_describe(const struct call *call, struct error *err)
 {
     json_t *description = store_describe(call->api->service->store, call->name, err);
-    return description && reply_json(call->reply, 200, description);
+    if (!description)
+        return false;
+    const char *hash = description_text(description, "hash");
+    struct buffer list = {0};
+    struct precondition condition = {.if_match =
+                                         http_request_list(call->request, "If-Match", &list)};
+    bool holds = precondition_check(&condition, hash, err);
+    buffer_finish(&list);
+    if (holds)
+        return reply_description(call, caching_client_has_tag(call->request, hash) ? 304 : 200,
+                                 description);
+    json_decref(description);
+    return false;
 }
 
 bool handle_mesh_delete(const struct call *call, struct error *err)
 {
+    struct conditions conditions;
+    const struct precondition *condition = conditions_init(&conditions, call->request);
+    bool ok = check_name(call->name, err) &&
+              store_delete(call->api->service->store, call->name, condition, err);
+    conditions_finish(&conditions);
     call->reply->status = 204;
-    return check_name(call->name, err) && store_delete(call->api->service->store, call->name, err);
+    return ok;
 }

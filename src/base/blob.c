@@ -25,18 +25,26 @@ static int open_temporary(void)
     return fd;
 }
 
+static bool fail_temporary(const char *action, struct error *err)
+{
+    if (errno == ENOSPC || errno == EDQUOT)
+        return fail(err, ERR_TEMP_FULL,
+                    "the folder for temporary files is full; try again, or give TMPDIR more room");
+    return fail_errno(err, action);
+}
+
 bool blob_begin(struct blob *blob, enum blob_backing backing, struct error *err)
 {
     int fd = backing == BLOB_ON_DISK ? open_temporary()
                                      : memfd_create("facetd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     *blob = (struct blob){.fd = fd < 0 ? 0 : fd};
-    return fd >= 0 || fail_errno(err, "create a temporary file");
+    return fd >= 0 || fail_temporary("create a temporary file", err);
 }
 
 bool blob_write(struct blob *blob, const void *data, size_t size, struct error *err)
 {
     if (!file_write(blob->fd, data, size))
-        return fail_errno(err, "write a temporary file");
+        return fail_temporary("write a temporary file", err);
     blob->size += size;
     return true;
 }
@@ -45,7 +53,7 @@ bool blob_rewrite(struct blob *blob, size_t offset, const void *data, size_t siz
                   struct error *err)
 {
     return pwrite(blob->fd, data, size, (off_t)offset) == (ssize_t)size ||
-           fail_errno(err, "write a temporary file");
+           fail_temporary("write a temporary file", err);
 }
 
 static bool map(struct blob *blob, struct error *err)

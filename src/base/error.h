@@ -17,6 +17,7 @@
     X(MESH_NOT_FOUND, "mesh_not_found", 404)         \
     X(METHOD_NOT_ALLOWED, "method_not_allowed", 405) \
     X(TOO_SLOW, "too_slow", 408)                     \
+    X(PRECONDITION, "precondition_failed", 412)      \
     X(BODY_TOO_LARGE, "body_too_large", 413)         \
     X(UNKNOWN_FIELD, "unknown_field", 422)           \
     X(MISSING_FIELD, "missing_field", 422)           \
@@ -35,6 +36,7 @@
     X(DEADLINE, "deadline_passed", 503)              \
     X(WORKER_LOST, "worker_lost", 503)               \
     X(SHUTTING_DOWN, "shutting_down", 503)           \
+    X(TEMP_FULL, "temp_full", 503)                   \
     X(STORE_FULL, "store_full", 507)
 
 enum error_code {

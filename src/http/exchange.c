@@ -33,6 +33,29 @@ const char *http_request_header(const struct http_request *request, const char *
     return MHD_lookup_connection_value(exchange_of(request)->connection, MHD_HEADER_KIND, name);
 }
 
+struct header_list {
+    const char *name;
+    struct buffer *text;
+};
+
+static enum MHD_Result add_line(void *context, enum MHD_ValueKind kind, const char *name,
+                                const char *value)
+{
+    (void)kind;
+    const struct header_list *list = context;
+    if (strcasecmp(name, list->name) == 0)
+        buffer_printf(list->text, "%s,", value ? value : "");
+    return MHD_YES;
+}
+
+const char *http_request_list(const struct http_request *request, const char *name,
+                              struct buffer *list)
+{
+    MHD_get_connection_values(exchange_of(request)->connection, MHD_HEADER_KIND, add_line,
+                              &(struct header_list){name, list});
+    return (const char *)list->data;
+}
+
 bool http_request_abandoned(const struct http_request *request)
 {
     struct pollfd polled = {.fd = exchange_of(request)->socket, .events = POLLRDHUP};

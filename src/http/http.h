@@ -28,6 +28,11 @@ struct http_request {
 /* NULL when absent. */
 const char *http_request_header(const struct http_request *request, const char *name);
 
+/* Appends every line of a header that is a list, between commas. Returns the text of `list`, or
+ * NULL when the header is absent. */
+const char *http_request_list(const struct http_request *request, const char *name,
+                              struct buffer *list);
+
 /* Whether the client has closed its connection. Does not block. */
 bool http_request_abandoned(const struct http_request *request);
 

@@ -51,6 +51,7 @@ struct old_content {
 struct put {
     json_t *description;
     const char *name, *hash;
+    const struct precondition *condition;
     uint64_t usage; /* Of its record and its content together. */
     struct temp_file temp;
 };
@@ -218,10 +219,12 @@ static bool fits(const struct data_dir *dir, uint64_t added, uint64_t freed)
     return added <= freed || dir->used_bytes + added - freed <= dir->max_bytes;
 }
 
-static bool find_room(const struct data_dir *dir, const struct put *put, struct old_content *old,
+static bool check_put(const struct data_dir *dir, const struct put *put, struct old_content *old,
                       struct error *err)
 {
     *old = read_old_content(dir, put->name, put->hash);
+    if (!precondition_check(put->condition, old->existed ? old->hash : NULL, err))
+        return false;
     if (strcmp(old->hash, put->hash) != 0)
         old->freed_bytes += content_size(dir->root, put->hash);
     return fits(dir, put->usage, old->freed_bytes) ||
@@ -246,7 +249,7 @@ static bool open_temp_file(const struct data_dir *dir, struct temp_file *temp, s
 static bool begin_put(struct data_dir *dir, struct put *put, struct error *err)
 {
     bool ok = begin_change(dir, dir->wait_ms, err) &&
-              find_room(dir, put, &(struct old_content){0}, err) &&
+              check_put(dir, put, &(struct old_content){0}, err) &&
               open_temp_file(dir, &put->temp, err);
     unlock(dir);
     return ok;
@@ -263,7 +266,7 @@ static void keep_created(const struct data_dir *dir, const struct put *put)
 static bool commit_put(struct data_dir *dir, const struct put *put, bool *is_new, struct error *err)
 {
     struct old_content old;
-    bool ok = begin_change(dir, dir->wait_ms, err) && find_room(dir, put, &old, err) &&
+    bool ok = begin_change(dir, dir->wait_ms, err) && check_put(dir, put, &old, err) &&
               (write_usage(dir, false) || fail_errno(err, "write to --data-dir"));
     if (ok) {
         *is_new = !old.existed;
@@ -280,11 +283,12 @@ static bool commit_put(struct data_dir *dir, const struct put *put, bool *is_new
 }
 
 bool data_dir_put(struct data_dir *dir, json_t *description, const struct upload *upload,
-                  bool *is_new, struct error *err)
+                  const struct precondition *condition, bool *is_new, struct error *err)
 {
     struct put put = {.description = description,
                       .name = description_text(description, "name"),
                       .hash = description_text(description, "hash"),
+                      .condition = condition,
                       .usage = record_usage(description) + content_measure(upload),
                       .temp = {.fd = -1}};
     bool ok = begin_put(dir, &put, err) && content_write(put.temp.fd, upload, err) &&
@@ -333,11 +337,14 @@ bool data_dir_refresh(struct data_dir *dir, json_t *description)
     return ok;
 }
 
-static bool remove_name(struct data_dir *dir, const char *name, struct error *err)
+static bool remove_name(struct data_dir *dir, const char *name,
+                        const struct precondition *condition, struct error *err)
 {
     struct old_content old = read_old_content(dir, name, "");
     if (!old.existed)
         return record_refuse_missing(name, err);
+    if (!precondition_check(condition, old.hash, err))
+        return false;
     /* A full disk may refuse even this write, and deleting is the way out of that. */
     write_usage(dir, false);
     bool ok = record_remove(dir->root, name, err);
@@ -347,9 +354,10 @@ static bool remove_name(struct data_dir *dir, const char *name, struct error *er
     return ok;
 }
 
-bool data_dir_delete(struct data_dir *dir, const char *name, struct error *err)
+bool data_dir_delete(struct data_dir *dir, const char *name, const struct precondition *condition,
+                     struct error *err)
 {
-    bool ok = begin_change(dir, dir->wait_ms, err) && remove_name(dir, name, err);
+    bool ok = begin_change(dir, dir->wait_ms, err) && remove_name(dir, name, condition, err);
     unlock(dir);
     return ok;
 }

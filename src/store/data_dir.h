@@ -3,6 +3,7 @@
  * Every function is for any thread. */
 #pragma once
 
+#include "store/precondition.h"
 #include "store/record.h"
 
 struct data_dir_desc {
@@ -21,12 +22,14 @@ void data_dir_destroy(struct data_dir *dir);
 int data_dir_root(const struct data_dir *dir);
 
 /* Stores an upload under its description's name, and has synced when it succeeds. If the name had
- * the same content already, the description takes over the earlier `created`. */
+ * the same content already, the description takes over the earlier `created`. Here and for a
+ * deletion, the condition is checked under the lock, so it holds when the change is made. */
 bool data_dir_put(struct data_dir *dir, json_t *description, const struct upload *upload,
-                  bool *is_new, struct error *err);
+                  const struct precondition *condition, bool *is_new, struct error *err);
 
 /* Has synced when it succeeds. */
-bool data_dir_delete(struct data_dir *dir, const char *name, struct error *err);
+bool data_dir_delete(struct data_dir *dir, const char *name, const struct precondition *condition,
+                     struct error *err);
 
 /* Replaces a stale record with this description, but for the origin, which the record keeps. It
  * changes nothing if the name has been deleted or replaced since. Returns false, after a short wait

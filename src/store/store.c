@@ -126,20 +126,29 @@ static bool check_writable(const struct store *store, const char *name, struct e
     return store->data_dir || fail(err, ERR_BAD_VALUE, "meshes cannot be kept without --data-dir");
 }
 
-json_t *store_put(struct store *store, const char *name, const struct upload *upload, bool *is_new,
-                  struct error *err)
+/* Spares the import of an upload that would be refused. The data folder has the last word. */
+static bool check_early(struct store *store, const char *name, const struct precondition *condition,
+                        struct error *err)
+{
+    struct record record;
+    return !read_record(store, name, &record, &(struct error){0}) ||
+           precondition_check(condition, record.hash, err);
+}
+
+json_t *store_put(struct store *store, const char *name, const struct upload *upload,
+                  const struct precondition *condition, bool *is_new, struct error *err)
 {
     char hash[DIGEST_SIZE];
     model_hash_upload(upload, hash);
     name = name ? name : hash;
-    if (!check_writable(store, name, err))
+    if (!check_writable(store, name, err) || !check_early(store, name, condition, err))
         return NULL;
     struct model *model = model_import_kept(store->importer, upload, hash, store->observer, err);
     if (!model)
         return NULL;
     json_t *description =
         description_create(model, &(struct origin){name, upload->files[0].name, time(NULL)});
-    if (data_dir_put(store->data_dir, description, upload, is_new, err)) {
+    if (data_dir_put(store->data_dir, description, upload, condition, is_new, err)) {
         cache_forget(store->cache, name);
         cache_add(store->cache, model, name);
     } else {
@@ -294,9 +303,11 @@ bool store_summarize(struct store *store, const char *name, struct store_summary
     return true;
 }
 
-bool store_delete(struct store *store, const char *name, struct error *err)
+bool store_delete(struct store *store, const char *name, const struct precondition *condition,
+                  struct error *err)
 {
-    if (!check_writable(store, name, err) || !data_dir_delete(store->data_dir, name, err))
+    if (!check_writable(store, name, err) ||
+        !data_dir_delete(store->data_dir, name, condition, err))
         return false;
     cache_forget(store->cache, name);
     return true;

@@ -2,6 +2,7 @@
  * read on every call, so replicas agree at once. Every function is for any thread. */
 #pragma once
 
+#include "store/precondition.h"
 #include "store/record.h"
 
 /* Borrows the importer and the observer. */
@@ -24,8 +25,8 @@ void store_destroy(struct store *store);
 
 /* Imports an upload and keeps it under `name`, or under its hash when that is NULL. Returns its
  * description once it is on disk. After a failure the name keeps what it had. */
-json_t *store_put(struct store *store, const char *name, const struct upload *upload, bool *is_new,
-                  struct error *err);
+json_t *store_put(struct store *store, const char *name, const struct upload *upload,
+                  const struct precondition *condition, bool *is_new, struct error *err);
 
 /* Returns a reference. Blocks while a mesh that is not resident is imported again. */
 struct model *store_acquire(struct store *store, const char *name, struct error *err);
@@ -44,7 +45,8 @@ struct store_summary {
 bool store_summarize(struct store *store, const char *name, struct store_summary *summary,
                      struct error *err);
 
-bool store_delete(struct store *store, const char *name, struct error *err);
+bool store_delete(struct store *store, const char *name, const struct precondition *condition,
+                  struct error *err);
 
 /* Appends up to `limit` descriptions to the array `items`, in the order of their names from the
  * first past `after`, and says where the next page starts: "" after the last. A mesh that cannot be
