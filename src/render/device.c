@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/macros.h"
 #include "base/text.h"
 
 enum { MAX_DEVICES = 32, KEPT_FENCES = 256 };
@@ -36,7 +37,12 @@ static void list_devices(struct listing *listing)
 static bool open_device(struct device *device, const struct listing *listing, EGLint index,
                         struct error *err)
 {
-    static const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 2,
+    static const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION,
+                                     3,
+                                     EGL_CONTEXT_MINOR_VERSION,
+                                     2,
+                                     EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY,
+                                     EGL_LOSE_CONTEXT_ON_RESET,
                                      EGL_NONE};
     device_finish(device);
     device->display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, listing->devices[index], NULL);
@@ -140,11 +146,18 @@ void device_flush(void)
 
 bool device_check(struct error *err)
 {
-    GLenum code = glGetError();
-    /* A driver may hold a flag for each kind, and one that stayed would fail the next frame. */
-    for (GLenum more = code; more != GL_NO_ERROR && more != GL_CONTEXT_LOST;)
-        more = glGetError();
-    if (code == GL_OUT_OF_MEMORY)
-        return fail(err, ERR_WORKER_LOST, "the renderer ran out of memory; lower --resident-mb");
+    static GLenum code;
+    if (code == GL_NO_ERROR)
+        code = glGetGraphicsResetStatus() == GL_NO_ERROR ? glGetError() : GL_CONTEXT_LOST;
+    if (code == GL_OUT_OF_MEMORY || code == GL_CONTEXT_LOST)
+        return fail(err, ERR_WORKER_LOST, "the renderer %s; try again",
+                    code == GL_CONTEXT_LOST ? "lost its context" : "ran out of memory");
     return code == GL_NO_ERROR || fail(err, ERR_INTERNAL, "the renderer gave GL error 0x%x", code);
+}
+
+void device_set_line_width(float width)
+{
+    GLfloat range[2];
+    glGetFloatv(GL_ALIASED_LINE_WIDTH_RANGE, range);
+    glLineWidth(CLAMP(width, range[0], range[1]));
 }

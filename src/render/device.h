@@ -25,5 +25,9 @@ struct device_name device_name(void);
  * would flush by itself. */
 void device_flush(void);
 
-/* Fails if any GL call has, since the last check. */
+/* Fails once any GL call has, or the context is lost. What GL holds is then undefined, so every
+ * later check fails too, and the process must end. */
 bool device_check(struct error *err);
+
+/* Sets the width of lines in samples, or the nearest that the driver can draw. */
+void device_set_line_width(float width);

@@ -68,7 +68,7 @@ static void size_loose(GLuint program, const struct draw *draw, const struct til
     double diameter = fmax(fmin(gap, side / 60), fmax(1.5, side / 400));
     glUniform1f(glGetUniformLocation(program, "u_point_size"),
                 (float)diameter * (float)tile->samples);
-    glLineWidth(roundf((float)fmax(1.5, side / 256) * (float)tile->samples));
+    device_set_line_width(roundf((float)fmax(1.5, side / 256) * (float)tile->samples));
 }
 
 static bool bind_for_tile(const struct frame_state *state, const struct draw *draw,

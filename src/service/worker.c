@@ -93,6 +93,8 @@ bool worker_run(struct worker *worker, const struct frame *frame, const struct b
     if (!send_request(worker, &(struct worker_request){.frame = *frame}, &fds, deadline, &reply,
                       err))
         return false;
+    if (reply.is_broken)
+        child_finish(&worker->child, 0);
     *times = reply.times;
     return fds.count == 1 ? blob_adopt_sealed(part, fds.fds[0], err) : fail_with(err, &reply.err);
 }

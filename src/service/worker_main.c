@@ -21,6 +21,7 @@ static void draw_frame(struct renderer *renderer, const struct frame *frame,
             asset_view(&assets[i], &blobs[i]);
     bool ok = reply.err.code == ERR_NONE &&
               renderer_run(renderer, frame, assets, &part, &reply.times, &reply.err);
+    reply.is_broken = !device_check(&reply.err);
     channel_send(CHILD_CHANNEL, &reply, sizeof reply, &(struct channel_fds){ok, {part.fd}});
     blob_finish(&part);
     for (size_t i = 0; i < fds->count; i++) {

@@ -26,4 +26,5 @@ struct worker_request {
 struct worker_reply {
     struct error err;
     struct frame_times times;
+    bool is_broken; /* GL has failed, so the worker must not draw again. */
 };
