@@ -12,6 +12,9 @@
 
 enum { MIN_TRIANGLES = 1500, MAX_TRIANGLES = 8000000, LARGE = 200000 };
 
+/* Fans that cost less than this for each of the mesh's indices do not hold up the simplifier. */
+enum { FAN_COST_PER_INDEX = 200, FREE_FAN_COST = 20000000 };
+
 struct levels {
     struct buffer list, indices, sizes;
 };
@@ -50,6 +53,19 @@ static size_t simplify_batches(const struct mesh *mesh, struct subset *subset, u
     return written;
 }
 
+/* The simplifier's time grows at least with the square of the triangles around one position, as at
+ * the tip of a cone. Counting those bounds its work the same way on every machine. */
+static bool has_large_fans(const struct mesh *mesh, const uint32_t *positions,
+                           const uint32_t *indices, size_t count)
+{
+    uint32_t *valences = memory_alloc(mesh->vertex_count, sizeof *valences);
+    uint64_t cost = 0;
+    for (size_t i = 0; i < count; i++)
+        cost += valences[positions[indices[i]]]++;
+    free(valences);
+    return cost > FREE_FAN_COST + (uint64_t)FAN_COST_PER_INDEX * mesh->index_count;
+}
+
 static void build(struct levels *levels, const struct mesh *mesh)
 {
     struct subset subset;
@@ -62,7 +78,11 @@ static void build(struct levels *levels, const struct mesh *mesh)
     for (size_t i = 0; i < mesh->batch_count; i++)
         sizes[i] = mesh->batches[i].index_count;
 
-    while (count / 3 >= 2 * MIN_TRIANGLES) {
+    uint32_t *positions = memory_alloc(mesh->vertex_count, sizeof *positions);
+    meshopt_generateVertexRemap(positions, NULL, mesh->vertex_count, mesh->positions,
+                                mesh->vertex_count, sizeof *mesh->positions);
+
+    while (count / 3 >= 2 * MIN_TRIANGLES && !has_large_fans(mesh, positions, indices, count)) {
         size_t before = count;
         count = simplify_batches(mesh, &subset, indices, sizes, count / 3 > LARGE ? 0.4 : 0.65);
         struct mesh_level level = {.first_index =
@@ -73,6 +93,7 @@ static void build(struct levels *levels, const struct mesh *mesh)
         buffer_append(&levels->indices, indices, count * sizeof *indices);
         buffer_append(&levels->sizes, sizes, mesh->batch_count * sizeof *sizes);
     }
+    free(positions);
     free(sizes);
     free(indices);
     probes_destroy(probes);
