@@ -23,7 +23,8 @@ RUN echo 'path-exclude=/usr/share/opencascade/*' >/etc/dpkg/dpkg.cfg.d/facetd \
     && useradd --uid 10001 --user-group --home-dir /var/lib/facetd --shell /usr/sbin/nologin facetd \
     && install -d -o facetd -g facetd /var/lib/facetd
 COPY --from=build /staged/ /
-RUN --mount=source=deploy/image,target=/mnt /mnt/warm-shaders /usr/share/facetd/shaders
+COPY deploy/image/warm-shaders /usr/share/facetd/
+RUN /usr/share/facetd/warm-shaders /usr/share/facetd/shaders
 COPY deploy/image/launch /usr/local/bin/facetd
 
 # On this address the daemon starts only with FACETD_TOKEN, FACETD_TOKEN_FILE or FACETD_AUTH=none.

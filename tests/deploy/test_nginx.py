@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
-from support import formats, pictures, processes, shapes
+from support import formats, pictures, processes, shapes, textured
 from support.client import PATIENCE_S, Client
 from support.daemon import ROOT, Daemon
 
@@ -65,9 +65,9 @@ def nginx(folder, daemons):
 
 
 @contextlib.contextmanager
-def running_site(folders):
+def running_site(folders, *extra):
     flags = ["--workers", "1", "--token", "a-token", "--signing-key", "a-key"]
-    flags += ["--data-dir", folders.mktemp("data")]
+    flags += ["--data-dir", folders.mktemp("data"), *extra]
     with (
         Daemon(folders.mktemp("daemon"), *flags) as first,
         Daemon(folders.mktemp("daemon"), *flags) as second,
@@ -165,3 +165,25 @@ def test_killing_a_daemon_under_load_fails_no_get(tmp_path_factory):
         assert victim.process.wait() == -signal.SIGKILL
         victim.process.returncode = 0  # Daemon demands a clean exit.
         assert {reply.result().ok().body for reply in replies} == {expected}
+
+
+def test_long_warnings_in_another_script_pass(site):
+    names = [f"{'текстура' * 6}{i}.png" for i in range(8)]
+    library = "".join(f"newmtl m{i}\nmap_Kd {name}\n" for i, name in enumerate(names))
+    faces = "".join(f"usemtl m{i}\n{textured.FACE}" for i in range(8))
+    model = textured.pack(
+        {"a.obj": f"mtllib a.mtl\n{textured.CORNERS}{faces}".encode(), "a.mtl": library.encode()}
+    )
+    site.client.put("warned", model).ok(201)
+    request = {"mesh": "warned", "width": 16, "effect": "voxelize", "params": {"into": "warned"}}
+    reply = site.client.render_by_query(request).ok()
+    assert sum(map(len, reply.headers.get_all("Facetd-Warning"))) > 4096
+
+
+def test_a_passed_deadline_is_not_tried_on_another_daemon(tmp_path_factory):
+    with running_site(tmp_path_factory, "--timeout", "1") as site:
+        with site.daemons[0].stalled(), site.daemons[1].stalled():
+            reply = site.client.render_by_query({"mesh": "demo:cube", "width": 16})
+        reply.refused(503, "deadline_passed")
+        site.servers(reply)
+        assert sum("deadline_passed" in daemon.log() for daemon in site.daemons) == 1
