@@ -9,7 +9,6 @@
 #include "effect/formula.h"
 #include "param/schema.h"
 
-#define MIN_CELL_SIZE 0.01
 #define CELL_RADIUS 0.9 /* Of a large cell, in cell sizes. */
 
 /* GLES promises 1024 output components, and a vertex may take 26 of them. */
@@ -90,7 +89,7 @@ double effect_cell_size(const struct effect *effect, const struct effect_inputs 
 {
     double size;
     evaluate(effect, effect->cells, inputs, inputs->piece_radius, &size, &(struct error){0});
-    return size > 0 ? MAX(size, MIN_CELL_SIZE) : 0;
+    return size > 0 ? MAX(size, EFFECT_MIN_CELL_SIZE) : 0;
 }
 
 double effect_evaluate(const struct effect *effect, const char *formula,

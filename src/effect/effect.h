@@ -14,6 +14,8 @@ enum effect_surface {
     SURFACE_SHADED, /* Whole, and passed through the effect's surface_shade(). */
 };
 
+#define EFFECT_MIN_CELL_SIZE 0.01
+
 /* One geometry shader, run on the triangles that its NAME_wanted function accepts. */
 struct effect_pass {
     const char *name;

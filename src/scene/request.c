@@ -234,19 +234,54 @@ static bool check_camera(const struct timeline *timeline, struct error *err)
     return true;
 }
 
-static bool check_named_camera(const struct fields *fields, const struct scene *scene,
-                               struct error *err)
+/* Refuses any field of `replaced`, a list that ends in NULL, when the request has `chosen`. */
+static bool check_replaced(const struct fields *fields, bool is_chosen, const char *chosen,
+                           const char *const *replaced, struct error *err)
 {
-    static const char *const replaced[] = {"camera.yaw", "camera.pitch",      "camera.roll",
-                                           "camera.fit", "camera.projection", "camera.fov",
-                                           "camera.eye", "camera.target"};
     const json_t *tracks = json_object_get(fields->values, ANIMATE_FIELD);
-    for (size_t i = 0; scene->names[LIST_CAMERAS][0] && i < LENGTH(replaced); i++)
-        if (fields_has(fields, replaced[i]) || json_object_get(tracks, replaced[i]))
-            return fail(err, ERR_CONFLICT, "camera.name sets the whole view; leave it out, or %s",
-                        replaced[i]) ||
-                   fields_blame(err, replaced[i]);
+    for (; is_chosen && *replaced; replaced++)
+        if (fields_has(fields, *replaced) || json_object_get(tracks, *replaced))
+            return fail(err, ERR_CONFLICT, "%s takes the place of %s; leave out one of them",
+                        chosen, *replaced) ||
+                   fields_blame(err, *replaced);
     return true;
+}
+
+static bool check_camera_fields(const struct fields *fields, const struct timeline *timeline,
+                                struct error *err)
+{
+    static const char *const by_name[] = {"camera.yaw", "camera.pitch",      "camera.roll",
+                                          "camera.fit", "camera.projection", "camera.fov",
+                                          "camera.eye", "camera.target",     NULL};
+    static const char *const by_eye[] = {"camera.yaw", "camera.pitch", "camera.fit", NULL};
+    struct scene first;
+    timeline_scene(timeline, 0, &first);
+    return check_replaced(fields, first.names[LIST_CAMERAS][0], "camera.name", by_name, err) &&
+           check_replaced(fields, !isnan(first.camera.eye.x), "camera.eye", by_eye, err);
+}
+
+static bool is_too_fine(double cell_size)
+{
+    return cell_size > 0 && cell_size < EFFECT_MIN_CELL_SIZE;
+}
+
+static bool check_cell_size(const struct timeline *timeline, struct error *err)
+{
+    const struct param *param = param_find(effect_params(timeline->effect), "cell_size");
+    if (!param || param->type != PARAM_NUMBER)
+        return true;
+    size_t index = (size_t)(param - timeline->effect->params);
+    bool too_fine = is_too_fine(timeline->scene.params.params[index].number);
+    for (size_t i = 0; i < timeline->track_count; i++) {
+        const struct track *track = &timeline->tracks[i];
+        for (size_t k = 0; k < track->key_count; k++)
+            too_fine |= track->param.offset == offsetof(struct scene, params) + param->offset &&
+                        is_too_fine(track->keys[k].number);
+    }
+    return !too_fine ||
+           fail(err, ERR_OUT_OF_RANGE, PARAMS_PREFIX "cell_size must be 0, or at least %g",
+                EFFECT_MIN_CELL_SIZE) ||
+           fields_blame(err, PARAMS_PREFIX "cell_size");
 }
 
 static bool check_format(const struct timeline *timeline, struct error *err)
@@ -257,11 +292,13 @@ static bool check_format(const struct timeline *timeline, struct error *err)
                     "this format holds one frame; leave out sequence, or choose png, webp, gif, "
                     "mp4, zip or sheet") ||
                fields_blame(err, "format");
-    if (scene->format == FORMAT_GIF && scene->sequence.fps > REQUEST_GIF_MAX_FPS)
+    bool is_animation = scene->format == FORMAT_PNG || scene->format == FORMAT_WEBP;
+    int most = is_animation ? REQUEST_ANIMATION_MAX_FPS : REQUEST_GIF_MAX_FPS;
+    if ((is_animation || scene->format == FORMAT_GIF) && scene->sequence.fps > most)
         return fail(err, ERR_CONFLICT,
-                    "browsers slow down a gif of more than %d frames a second; lower "
-                    "sequence.fps, or choose webp or png",
-                    REQUEST_GIF_MAX_FPS) ||
+                    "browsers slow down this format above %d frames a second; lower "
+                    "sequence.fps, or choose %s",
+                    most, is_animation ? "mp4 or zip" : "webp, png or mp4") ||
                fields_blame(err, "sequence.fps");
     return true;
 }
@@ -339,8 +376,8 @@ static bool check_rules(const struct fields *fields, const struct timeline *time
                         struct error *err)
 {
     const struct scene *scene = &timeline->scene;
-    return check_named_camera(fields, scene, err) && check_camera(timeline, err) &&
-           check_format(timeline, err) &&
+    return check_camera_fields(fields, timeline, err) && check_cell_size(timeline, err) &&
+           check_camera(timeline, err) && check_format(timeline, err) &&
            (scene->format != FORMAT_MP4 || check_video_size(fields, scene, err));
 }
 

@@ -7,7 +7,10 @@
 
 #define PARAMS_PREFIX "params."
 
-enum { REQUEST_MAX_KEYS = 1000, REQUEST_GIF_MAX_FPS = 50 };
+enum { REQUEST_MAX_KEYS = 1000 };
+
+/* Browsers show a frame of 10 ms or less for 100 ms. A GIF counts time in steps of 10 ms. */
+enum { REQUEST_GIF_MAX_FPS = 50, REQUEST_ANIMATION_MAX_FPS = 90 };
 
 struct request_limits {
     int64_t max_frames;     /* --max-frames, in one reply. */

@@ -104,6 +104,11 @@ static void add_format_rules(json_t *rules)
     json_array_append_new(rules, json_pack("{s{s{s{ss}} s[s]} so}", "if", "properties", "format",
                                            "const", "gif", "required", "format", "then",
                                            with_field("sequence", fps)));
+    fps = with_field("fps", json_pack("{si}", "maximum", REQUEST_ANIMATION_MAX_FPS));
+    json_array_append_new(
+        rules, json_pack("{so so}", "if",
+                         with_field("format", json_pack("{s[ss]}", "enum", "png", "webp")), "then",
+                         with_field("sequence", fps)));
     json_t *even = json_pack("{s{s{si} s{si}}}", "properties", "width", "multipleOf", 2, "height",
                              "multipleOf", 2);
     json_array_append_new(rules, json_pack("{s{s{s{ss}} s[s]} so}", "if", "properties", "format",

@@ -214,7 +214,8 @@ static void fill_info(struct job *job)
     job->encoding = format_encoding(&job->timeline);
 
     struct scene first;
-    framing_scene(&job->framing, &job->timeline, 0, &job->info.models[0]->asset, &first);
+    framing_scene(&job->framing, &job->timeline, job->encoding.first_frame,
+                  &job->info.models[0]->asset, &first);
     job->info.mesh = job->timeline.scene.mesh;
     job->info.effect = job->timeline.effect->name;
     job->info.camera = first.camera;

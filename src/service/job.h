@@ -23,7 +23,7 @@ struct job_info {
     const char *media_type;
     bool is_sequence;
     int frames;                             /* How many the request asks for. */
-    struct camera camera;                   /* At the first frame of the whole sequence. */
+    struct camera camera;                   /* At the first frame that is sent. */
     struct model *models[SCENE_MAX_MESHES]; /* The job holds the references. */
     size_t mesh_count;
     double import_ms;

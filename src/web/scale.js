@@ -35,5 +35,7 @@ export function sliderScale(name, schema) {
   const [min, max] = RANGES.get(name) ?? rangeAround(schema);
   const power = Math.floor(Math.log10((max - min || 1) / 100));
   const step = schema.type === "integer" ? "1" : `1e${power}`;
+  // Sizes between 0 and 0.01 are refused, so that slider starts above them.
+  if (name === "params.cell_size") return { min: "0.01", max: String(max), step };
   return { min: String(min), max: String(max), step };
 }

@@ -36,9 +36,10 @@ export function get(name) {
   return values.get(name);
 }
 
-/** @returns {Fields} What the daemon is asked for. */
+/** @returns {Fields} What the daemon is asked for. An exact eye takes the place of the angles. */
 export function request() {
-  return Object.fromEntries([...values].filter(([name]) => name !== "frame"));
+  const unsent = values.has("camera.eye") ? /^(frame|camera\.(yaw|pitch|fit))$/ : /^frame$/;
+  return Object.fromEntries([...values].filter(([name]) => !unsent.test(name)));
 }
 
 /** A video is a sequence even with no sequence field. */

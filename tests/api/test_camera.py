@@ -186,3 +186,18 @@ def test_the_camera_header_reproduces_the_picture(api, camera):
     header = first.headers["Facetd-Camera"]
     assert all(name.startswith("camera.") for name, _ in parse_qsl(header, strict_parsing=True))
     assert api.get(f"/v1/render?mesh={mesh}&width=96&height=64&{header}").ok().body == first.body
+
+
+def test_the_camera_header_of_a_slice_is_of_its_first_frame(api):
+    request = {"mesh": "demo:knot", "width": 48}
+    turn = {"frames": 8, "turns": 1, "start": 3, "count": 1}
+    reply = api.render(request, format="zip", sequence=turn).ok()
+    (frame,) = pictures.unzip(reply.body).values()
+    again = api.get(f"/v1/render?mesh=demo:knot&width=48&{reply.headers['Facetd-Camera']}")
+    assert np.array_equal(again.picture(), frame)
+
+
+@pytest.mark.parametrize("field", [{"yaw": 10}, {"pitch": 10}, {"fit": "model"}], ids=str)
+def test_what_an_exact_eye_would_override_is_refused(api, field):
+    reply = api.render(mesh="demo:cube", camera={"eye": [3, 3, 3]} | field)
+    reply.refused(422, "conflicting_fields", f"/camera/{next(iter(field))}")

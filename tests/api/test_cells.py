@@ -155,3 +155,15 @@ def test_too_much_geometry_is_refused(start_daemon, params, words):
         reply = api.render(request, params=params, format=output)
         reply.refused(422, "limit_exceeded", "/params/cell_size", ["--max-emitted", *words])
     api.render(request, params={"cell_size": 0.2, "density": 0.1}).ok()
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"params": {"cell_size": 0.005}},
+        {"sequence": {"animate": {"params.cell_size": [0.1, 0.005]}}},
+    ],
+)
+def test_cells_below_the_smallest_size_are_refused(api, fields):
+    reply = api.render(fields, mesh="demo:cube", effect="explode")
+    reply.refused(422, "out_of_range", "/params/cell_size", mentions="0.01")

@@ -220,3 +220,14 @@ def test_a_long_silence_before_the_reply_is_not_idleness(start_daemon):
         ]
         time.sleep(2.5)
     assert [opened(reply.result()).n_frames for reply in replies] == [7, 7]
+
+
+@pytest.mark.parametrize("name", ["png", "webp"])
+def test_a_rate_that_browsers_slow_down_is_refused(api, name):
+    request = KNOT | {"format": name, "width": 16, "height": 16, "sequence": TURN}
+    animation = opened(api.render(request, sequence={"fps": 90}))
+    for frame in range(animation.n_frames):
+        animation.seek(frame)
+        animation.load()
+        assert animation.info["duration"] > 10
+    api.render(request, sequence={"fps": 91}).refused(422, "conflicting_fields", "/sequence/fps")
