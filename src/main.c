@@ -20,6 +20,7 @@ static const struct command {
     {"render", "Render models to files, with no daemon.", render_run, render_print_help},
     {"info", "Describe models.", info_run, info_print_help},
     {"effects", "List the effects and their parameters.", effects_run, effects_print_help},
+    {"diff", "Say what differs between two models.", diff_run, diff_print_help},
     {"compare", "Say whether two pictures are alike.", compare_run, compare_print_help},
     {"health", "Ask a daemon whether it is ready.", health_run, health_print_help},
     {"sign", "Sign a render's URL, for use without the token.", sign_run, sign_print_help},

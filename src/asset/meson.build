@@ -1,4 +1,4 @@
 sources += files(
-  'asset.c', 'bake.c', 'builder.c', 'check.c', 'demo.c', 'flatten.c', 'hierarchy.c', 'measure.c',
-  'pose.c', 'scene_graph.c', 'skinning.c', 'walk.c',
+  'asset.c', 'bake.c', 'builder.c', 'canonical.c', 'check.c', 'demo.c', 'flatten.c', 'hierarchy.c',
+  'measure.c', 'moments.c', 'pose.c', 'scene_graph.c', 'skinning.c', 'walk.c',
 )

@@ -6,6 +6,9 @@
 
 enum { EXIT_USAGE = 2 };
 
+/* The exit status of the commands that compare. */
+enum { EXIT_ALIKE, EXIT_NOT_ALIKE, EXIT_ERROR };
+
 int serve_run(char *const *arguments);
 void serve_print_help(FILE *out);
 
@@ -14,6 +17,9 @@ void sign_print_help(FILE *out);
 
 int compare_run(char *const *arguments);
 void compare_print_help(FILE *out);
+
+int diff_run(char *const *arguments);
+void diff_print_help(FILE *out);
 
 int health_run(char *const *arguments);
 void health_print_help(FILE *out);

@@ -11,8 +11,7 @@
 #include "image/compare.h"
 #include "image/png_read.h"
 
-enum { EXIT_ALIKE, EXIT_NOT_ALIKE, EXIT_ERROR };
-enum { UNSET = -1, DEFAULT_MAX_PATCH = 6 };
+enum { UNSET = -1 };
 
 struct options {
     int64_t threshold, max_pixels, max_patch;
@@ -21,7 +20,7 @@ struct options {
 };
 
 static const struct param flags[] = {
-    {"threshold", INTEGER(struct options, threshold, 0, 255), "5", NULL},
+    {"threshold", INTEGER(struct options, threshold, 0, 255), NULL, NULL},
     {"max-pixels", INTEGER(struct options, max_pixels, 0, 1e12), NULL, NULL},
     {"max-patch", INTEGER(struct options, max_patch, 0, 1e12), NULL, NULL},
     {"diff", TEXT(struct options, diff), NULL, NULL},
@@ -75,13 +74,12 @@ static bool write_diff(const char *path, const struct comparison *comparison, st
     return output_save_png(path, picture, err);
 }
 
-/* Noise lies along edges, whose length grows with a picture's side and not with its area. */
 static void default_limits(struct options *options, const struct image *image)
 {
     if (options->max_patch == UNSET)
-        options->max_patch = options->max_pixels == UNSET ? DEFAULT_MAX_PATCH : options->max_pixels;
+        options->max_patch = options->max_pixels == UNSET ? COMPARE_MAX_PATCH : options->max_pixels;
     if (options->max_pixels == UNSET)
-        options->max_pixels = MAX((image->width + image->height) / 4, options->max_patch);
+        options->max_pixels = MAX(compare_default_max_pixels(image), options->max_patch);
 }
 
 static void report_json(const struct options *options, const struct comparison *c, bool alike)
@@ -139,7 +137,7 @@ static int compare_images(struct options *options, const struct image *a, struct
 
 int compare_run(char *const *arguments)
 {
-    struct options options = {.max_pixels = UNSET, .max_patch = UNSET};
+    struct options options = {COMPARE_THRESHOLD, .max_pixels = UNSET, .max_patch = UNSET};
     struct buffer paths = {0};
     struct image a = {0}, b = {0};
     struct error err = {0};

@@ -91,11 +91,25 @@ static void list_own_folder(void *context, struct buffer *paths)
     folder_finish(&own);
 }
 
+/* The real path of a file that may have been deleted from a folder that is still there. */
+static bool resolve_original(const char *path, char real[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s.", (int)(path_name(path) - path), path);
+    if (realpath(path, real))
+        return true;
+    if (!realpath(folder, real))
+        return false;
+    size_t length = strlen(real);
+    snprintf(real + length, PATH_MAX - length, "/%s", path_name(path));
+    return true;
+}
+
 void input_locate(const struct input_desc *desc, char root[PATH_MAX], char name[UPLOAD_NAME_SIZE])
 {
     char file[PATH_MAX] = "";
     root[0] = name[0] = '\0';
-    if (!(desc->original && realpath(desc->original, file)) && !realpath(desc->path, file))
+    if (!(desc->original && resolve_original(desc->original, file)) && !realpath(desc->path, file))
         return;
     size_t length = desc->top && realpath(desc->top, root) ? strlen(root) : 0;
     bool is_under_top = length > 0 && text_starts_with(file, root) && file[length] == '/' &&

@@ -68,6 +68,12 @@ static void find_largest_patch(struct comparison *c)
     buffer_finish(&pending);
 }
 
+/* Noise lies along edges, whose length grows with a picture's side and not with its area. */
+int64_t compare_default_max_pixels(const struct image *image)
+{
+    return (image->width + image->height) / 4;
+}
+
 void compare_init(struct comparison *comparison, const struct image *a, const struct image *b,
                   int threshold)
 {

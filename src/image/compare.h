@@ -15,6 +15,10 @@ struct comparison {
     uint8_t *differs;             /* A mask that is 0 where the pixels are alike. */
 };
 
+/* Limits that pass rounding and lone pixels along edges, and catch any patch that has changed. */
+enum { COMPARE_THRESHOLD = 5, COMPARE_MAX_PATCH = 6 };
+int64_t compare_default_max_pixels(const struct image *image);
+
 void compare_init(struct comparison *comparison, const struct image *a, const struct image *b,
                   int threshold);
 void compare_finish(struct comparison *comparison);

@@ -9,7 +9,7 @@
 /* The closest near plane at which 24 bits of depth still order the model's far side. */
 #define MIN_NEAR 0.0005
 
-struct basis view_upright(const struct scene *scene, const struct mesh_info *info)
+struct basis view_axes_of_up(enum mesh_axis up)
 {
     static const struct basis by_up[AXIS_COUNT] = {
         [AXIS_X] = {{0, -1, 0}, {1, 0, 0}, {0, 0, 1}},
@@ -19,7 +19,12 @@ struct basis view_upright(const struct scene *scene, const struct mesh_info *inf
         [AXIS_MINUS_Y] = {{1, 0, 0}, {0, -1, 0}, {0, 0, -1}},
         [AXIS_MINUS_Z] = {{1, 0, 0}, {0, 0, -1}, {0, 1, 0}},
     };
-    return by_up[scene->up == UP_AUTO ? (int)info->up : scene->up - 1];
+    return by_up[up];
+}
+
+struct basis view_upright(const struct scene *scene, const struct mesh_info *info)
+{
+    return view_axes_of_up((enum mesh_axis)(scene->up == UP_AUTO ? (int)info->up : scene->up - 1));
 }
 
 struct vec view_from_file(const struct scene *scene, const struct mesh_info *info, struct vec point)

@@ -20,8 +20,8 @@ import limits
 import numpy as np
 import peers
 from PIL import Image
-from support import client, formats, processes, rigs, shapes
-from support.daemon import Daemon
+from support import client, formats, processes, rigs, shapes, textured, threemf
+from support.daemon import BINARY, Daemon, environment
 from support.gltf import Gltf
 
 SIZES = {"5k": 5_000, "70k": 70_000, "1M": 1_000_000}
@@ -123,6 +123,25 @@ def zipped_folder(model):
         for path in model.parent.iterdir():
             archive.write(path, path.name)
     return packed.getvalue()
+
+
+def mixed_model(index):
+    """The files of a model, its own first. Formats and sizes take turns; no two are equal."""
+    shape = shapes.pebble((500, 2_000, 5_000, 1_000, 20_000)[index % 5]) * (1 + index / 4096)
+    match index % 6:
+        case 0 | 1:
+            return {"model.stl": formats.binary_stl(shape)}
+        case 2:
+            return {"model.obj": formats.obj(shape)}
+        case 3:
+            return {"model.glb": Gltf().show(shape).glb()}
+        case 4:
+            return {"model.3mf": threemf.package(threemf.model(threemf.solid(1, shape)))}
+    return {
+        "model.obj": textured.square() + b"# %d\n" % index,
+        "square.mtl": textured.mtl("map_Kd wood.png"),
+        "wood.png": textured.encode(textured.quarters(256)),
+    }
 
 
 def peak_pss_mb(daemon, work):
@@ -243,6 +262,38 @@ class Bench:
                     f"{ours / theirs:.2f}",
                 )
 
+    def batch(self):
+        """The command's time includes its start and its files. The daemon is warm, and its forms
+        are made beforehand. BENCH_BATCH sets how many models there are."""
+        count, cores = int(os.environ.get("BENCH_BATCH", "1000")), len(os.sched_getaffinity(0))
+        forms = []
+        for index in range(count):
+            files = mixed_model(index)
+            folder = self.folder / "batch" / str(index // 50) / str(index)
+            folder.mkdir(parents=True)
+            for name, data in files.items():
+                (folder / name).write_bytes(data)
+            forms.append(client.multipart(files=dict(zip(("mesh", "a", "b"), files.items()))))
+
+        def send(share):
+            with daemon.client.connect() as connection:
+                for form in share:
+                    Timer(connection).send("POST", "/v1/render", *form)
+
+        with self.daemon(workers=cores) as daemon, ThreadPoolExecutor(4 * cores) as clients:
+            list(clients.map(send, [forms[:6]] * cores))
+            start = time.perf_counter()
+            queue = iter(forms)
+            list(clients.map(send, [queue] * 4 * cores))
+            served = count / (time.perf_counter() - start)
+        command = [BINARY, "render", "batch", "-o", "pictures/{path}.png", "--workers", str(cores)]
+        start = time.perf_counter()
+        subprocess.run(command, cwd=self.folder, env=environment(self.folder), check=True)
+        batched = count / (time.perf_counter() - start)
+        assert len(list(self.folder.glob("pictures/**/*.png"))) == count
+        table("mixed models", "`facetd render`, a second", "the daemon in one call each", "ratio")
+        row(f"{count:,}", batched, served, f"{batched / served:.2f}")
+
     def footprint(self):
         table("two workers", "measured")
         starts = []
@@ -327,6 +378,7 @@ def main(*sections):
             "upload",
             "effects",
             "service",
+            "batch",
             "footprint",
             "poses",
             "instances",
