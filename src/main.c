@@ -85,6 +85,6 @@ int main(int argc, char **argv)
             return run(&commands[i], argv + 2);
         nearest_offer(&nearest, commands[i].name);
     }
-    log_line("unknown command \"%s\"; did you mean \"%s\"?", argv[1], nearest.best);
+    log_line("unknown command \"%s\"%s", argv[1], nearest_suggest(&nearest, "").text);
     return EXIT_USAGE;
 }

@@ -72,8 +72,8 @@ static bool refuse_route(const struct http_request *request, struct error *err)
         error_record(err, ERR_METHOD_NOT_ALLOWED, "this route takes %s, not %.20s",
                      (char *)methods.data, request->method);
     else
-        error_record(err, ERR_ROUTE_NOT_FOUND, "there is no route \"%.200s\"; did you mean \"%s\"?",
-                     request->path, nearest.best);
+        error_record(err, ERR_ROUTE_NOT_FOUND, "there is no route \"%.200s\"%s", request->path,
+                     nearest_suggest(&nearest, "").text);
     buffer_finish(&methods);
     return false;
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <iconv.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -9,7 +10,7 @@
 
 #include "base/macros.h"
 
-enum { COMPARED_CHARS = 64 };
+enum { COMPARED_CHARS = 64, CHARS_PER_EDIT = 3, MAX_EDITS = 2, MIN_PIECE = 4 };
 
 void text_copy(char *to, size_t size, const char *from)
 {
@@ -115,11 +116,24 @@ static const char *last_part(const char *dotted)
 
 void nearest_offer(struct nearest *nearest, const char *candidate)
 {
-    /* The right word in the wrong group, as "yaw" for "camera.yaw", is a near miss too. */
+    /* The right word in the wrong group, as "yaw" for "camera.yaw", is a near miss too. So is a
+     * piece of a name, as "voxel" for "voxelize". */
+    const char *word = last_part(nearest->word), *name = last_part(candidate);
     size_t whole = 2 * edit_distance(nearest->word, candidate);
-    size_t part = 2 * edit_distance(last_part(nearest->word), last_part(candidate)) + 1;
-    if (!nearest->best || MIN(whole, part) < nearest->distance) {
+    size_t distance = MIN(whole, 2 * edit_distance(word, name) + 1);
+    size_t allowed = MIN(MAX(strlen(word), strlen(name)) / CHARS_PER_EDIT, MAX_EDITS);
+    bool near = distance / 2 <= allowed || (strlen(word) >= MIN_PIECE && strcasestr(name, word));
+    if (near && (!nearest->best || distance < nearest->distance)) {
         nearest->best = candidate;
-        nearest->distance = MIN(whole, part);
+        nearest->distance = distance;
     }
+}
+
+struct suggestion nearest_suggest(const struct nearest *nearest, const char *prefix)
+{
+    struct suggestion suggestion = {""};
+    if (nearest->best)
+        snprintf(suggestion.text, sizeof suggestion.text, "; did you mean \"%s%.128s\"?", prefix,
+                 nearest->best);
+    return suggestion;
 }

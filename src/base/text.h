@@ -36,8 +36,15 @@ char text_take_unescaped(const char **text);
 /* Finds the likeliest intended name: set `word`, offer every candidate, then read `best`. */
 struct nearest {
     const char *word;
-    const char *best; /* Borrowed from an offer; NULL before the first. */
+    const char *best; /* Borrowed from an offer; NULL unless one was a near miss. */
     size_t distance;
 };
 
 void nearest_offer(struct nearest *nearest, const char *candidate);
+
+struct suggestion {
+    char text[160];
+};
+
+/* The end of a message: `; did you mean "PREFIXbest"?`, or nothing when there is no near miss. */
+struct suggestion nearest_suggest(const struct nearest *nearest, const char *prefix);

@@ -62,8 +62,8 @@ static bool print_named(const struct catalog *catalog, const char *name, bool as
         }
         nearest_offer(&nearest, catalog->names[i]);
     }
-    return fail(err, ERR_BAD_VALUE, "unknown effect \"%s\"; did you mean \"%s\"?", name,
-                nearest.best);
+    return fail(err, ERR_BAD_VALUE, "unknown effect \"%s\"%s", name,
+                nearest_suggest(&nearest, "").text);
 }
 
 int effects_run(char *const *arguments)

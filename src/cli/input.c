@@ -24,7 +24,8 @@ static bool find_demo(struct input *input, const char *name, struct error *err)
             return true;
         nearest_offer(&nearest, demo_name(input->demo));
     }
-    return fail(err, ERR_MESH_NOT_FOUND, "there is no such demo; did you mean %s?", nearest.best);
+    return fail(err, ERR_MESH_NOT_FOUND, "there is no such demo%s",
+                nearest_suggest(&nearest, "").text);
 }
 
 static bool read_all(int fd, struct blob *bytes, int64_t max_mb, struct error *err)

@@ -8,8 +8,8 @@ enum { HELP_WIDTH = 80 }; /* After the indent. */
 
 static bool refuse_unknown(const struct options_desc *desc, const char *name, struct error *err)
 {
-    return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s; did you mean --%s?", name,
-                param_nearest(desc->flags, name + strspn(name, "-")));
+    return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s%s", name,
+                param_suggest(desc->flags, name + strspn(name, "-"), "--").text);
 }
 
 static const struct param *find_own(const struct options_desc *desc, const char *name)

@@ -171,7 +171,8 @@ bool settings_check_flag(const char *name, struct param_table own, struct error 
     struct nearest nearest = {.word = name + 2};
     for (size_t i = 0; i < own.count + table.count; i++)
         nearest_offer(&nearest, i < own.count ? own.rows[i].name : rows[i - own.count].name);
-    return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s; did you mean --%s?", name, nearest.best);
+    return fail(err, ERR_UNKNOWN_FIELD, "unknown flag %s%s", name,
+                nearest_suggest(&nearest, "--").text);
 }
 
 static bool read_flags(struct settings *settings, char *const *arguments, struct error *err)
@@ -211,7 +212,7 @@ static void warn_of_near_misses(void)
         struct nearest nearest = {.word = name};
         for (size_t i = 0; i < LENGTH(rows); i++)
             nearest_offer(&nearest, known[i]);
-        if (nearest.distance <= NEAR_MISS && strcmp(name, nearest.best) != 0)
+        if (nearest.best && nearest.distance <= NEAR_MISS && strcmp(name, nearest.best) != 0)
             log_warning("%s is not a setting, and is ignored; did you mean %s?", name,
                         nearest.best);
     }
@@ -248,8 +249,8 @@ static bool read_key(struct settings *settings, const char *path, const char *ke
     snprintf(label, sizeof label, "%s: %s", path, key);
     const struct param *param = param_find(table, key);
     if (!param)
-        return fail(err, ERR_UNKNOWN_FIELD, "%s: unknown key \"%s\"; did you mean \"%s\"?", path,
-                    key, param_nearest(table, key));
+        return fail(err, ERR_UNKNOWN_FIELD, "%s: unknown key \"%s\"%s", path, key,
+                    param_suggest(table, key, "").text);
     if (!is_secret(param) && !is_list(param))
         return param_store(param, label, value, settings, err);
     if (!is_list(param) || !json_is_array(value))

@@ -140,13 +140,8 @@ bool fields_store(const struct fields *fields, const char *name, const struct pa
 
 static bool refuse_unknown(struct param_table table, const char *name, struct error *err)
 {
-    const char *nearest = param_nearest(table, name);
-    if (nearest)
-        error_record(err, ERR_UNKNOWN_FIELD, "unknown field \"%.80s\"; did you mean \"%s\"?", name,
-                     nearest);
-    else
-        error_record(err, ERR_UNKNOWN_FIELD, "unknown field \"%.80s\"; this route takes none",
-                     name);
+    error_record(err, ERR_UNKNOWN_FIELD, "unknown field \"%.80s\"%s", name,
+                 table.count ? param_suggest(table, name, "").text : "; this route takes none");
     return fields_blame(err, name);
 }
 

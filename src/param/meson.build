@@ -1,2 +1,2 @@
-sources += files('fields.c', 'param.c', 'schema.c')
+sources += files('color_names.c', 'fields.c', 'param.c', 'schema.c')
 libraries += dependency('jansson')

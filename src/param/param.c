@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/text.h"
+#include "base/macros.h"
+#include "param/color_names.h"
 
 /* A value that is being checked, with the name that errors give it. */
 struct input {
@@ -22,12 +23,12 @@ const struct param *param_find(struct param_table table, const char *name)
     return NULL;
 }
 
-const char *param_nearest(struct param_table table, const char *name)
+struct suggestion param_suggest(struct param_table table, const char *name, const char *prefix)
 {
     struct nearest nearest = {.word = name};
     for (size_t i = 0; i < table.count; i++)
         nearest_offer(&nearest, table.rows[i].name);
-    return nearest.best;
+    return nearest_suggest(&nearest, prefix);
 }
 
 static bool refuse(struct input in, const char *expected, struct error *err)
@@ -71,12 +72,28 @@ static bool read_boolean(struct input in, bool *out, struct error *err)
     return json_is_boolean(in.value) || refuse(in, "true or false", err);
 }
 
+/* Other spellings of choices. A query turns a plus sign into a space. */
+static const char *const synonyms[][2] = {
+    {"jpg", "jpeg"}, {"+x", "x"}, {"+y", "y"}, {"+z", "z"}, {" x", "x"}, {" y", "y"}, {" z", "z"},
+};
+
+static bool spells(const char *text, const char *choice)
+{
+    for (size_t i = 0; i < LENGTH(synonyms); i++)
+        if (strcasecmp(text, synonyms[i][0]) == 0 && strcmp(choice, synonyms[i][1]) == 0)
+            return true;
+    return strcasecmp(text, choice) == 0;
+}
+
 static bool read_choice(struct input in, int *out, struct error *err)
 {
     const char *text = json_string_value(in.value);
     const char *const *choices = in.param->choices;
     for (*out = 0; text && choices[*out]; ++*out)
         if (strcmp(choices[*out], text) == 0)
+            return true;
+    for (*out = 0; text && choices[*out]; ++*out)
+        if (spells(text, choices[*out]))
             return true;
 
     struct nearest nearest = {.word = text ? text : ""};
@@ -86,8 +103,8 @@ static bool read_choice(struct input in, int *out, struct error *err)
         nearest_offer(&nearest, choices[i]);
     }
     if (text)
-        error_record(err, ERR_BAD_VALUE, "%s must be %s, not \"%.80s\"; did you mean \"%s\"?",
-                     in.label, (char *)expected.data, text, nearest.best);
+        error_record(err, ERR_BAD_VALUE, "%s must be %s, not \"%.80s\"%s", in.label,
+                     (char *)expected.data, text, nearest_suggest(&nearest, "").text);
     else
         refuse(in, (char *)expected.data, err);
     buffer_finish(&expected);
@@ -136,12 +153,14 @@ static bool parse_hex(const char *text, struct color *out)
 static bool read_color(struct input in, struct color *out, struct error *err)
 {
     const char *text = json_string_value(in.value);
-    if (text && strcmp(text, "transparent") == 0)
-        text = "#00000000";
     if (text && parse_hex(text, out))
         return true;
+    const char *named = text ? color_names_find(text) : NULL;
+    if (named)
+        return parse_hex(named, out);
     if (!is_triple(in.value))
-        return refuse(in, "a colour: #rgb, #rrggbb, #rrggbbaa or linear [r, g, b]", err);
+        return refuse(in, "a colour: a CSS name, #rgb, #rrggbb, #rrggbbaa or linear [r, g, b]",
+                      err);
     struct vec rgb = {0};
     bool ok = read_vector(in, &rgb, err);
     *out = (struct color){rgb.x, rgb.y, rgb.z, 1};

@@ -8,6 +8,7 @@
 
 #include "base/color.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "base/vec.h"
 
 /* Each comment gives the C type that is stored, and the value when there is no default. */
@@ -68,8 +69,8 @@ struct param_table {
 
 const struct param *param_find(struct param_table table, const char *name);
 
-/* The name that was most likely meant; NULL for an empty table. */
-const char *param_nearest(struct param_table table, const char *name);
+/* nearest_suggest among the table's names. */
+struct suggestion param_suggest(struct param_table table, const char *name, const char *prefix);
 
 /* Stores every default in `owner`, which starts zeroed. */
 void param_store_defaults(struct param_table table, void *owner);

@@ -5,7 +5,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-#define COLOR_PATTERN "^(transparent|#?([0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8}))$"
+#define COLOR_PATTERN "^([A-Za-z]{3,20}|#?([0-9a-fA-F]{3}|[0-9a-fA-F]{6}|[0-9a-fA-F]{8}))$"
 
 /* The names that an effect's header gives as `format`, or else as `type`. */
 static const char *const type_names[] = {

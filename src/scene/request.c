@@ -23,24 +23,23 @@ static bool refuse_unknown(const struct effect *effect, const char *name, struct
         snprintf(params[i], sizeof params[i], PARAMS_PREFIX "%s", effect->params[i].name);
         nearest_offer(&nearest, params[i]);
     }
-    if (text_starts_with(name, PARAMS_PREFIX) && !nearest.best)
+    if (text_starts_with(name, PARAMS_PREFIX) && effect->param_count == 0)
         return fail(err, ERR_UNKNOWN_FIELD,
                     "unknown field \"%.80s\": the effect \"%s\" has no parameters; set effect",
                     name, effect->name);
     if (text_starts_with(name, PARAMS_PREFIX))
-        return fail(err, ERR_UNKNOWN_FIELD,
-                    "unknown field \"%.80s\" for the effect \"%s\"; did you mean \"%s\"?", name,
-                    effect->name, nearest.best);
+        return fail(err, ERR_UNKNOWN_FIELD, "unknown field \"%.80s\" for the effect \"%s\"%s", name,
+                    effect->name, nearest_suggest(&nearest, "").text);
 
     for (size_t i = 0; i < scene_fields.count; i++)
         nearest_offer(&nearest, scene_fields.rows[i].name);
     for (size_t i = 0; i < LENGTH(others); i++)
         nearest_offer(&nearest, others[i]);
-    if (strcmp(nearest.best, name) == 0)
+    if (nearest.best && strcmp(nearest.best, name) == 0)
         return fail(err, ERR_UNKNOWN_FIELD, "%s takes no value here; name a field, as in %s.NAME",
                     name, name);
-    return fail(err, ERR_UNKNOWN_FIELD, "unknown field \"%.80s\"; did you mean \"%s\"?", name,
-                nearest.best);
+    return fail(err, ERR_UNKNOWN_FIELD, "unknown field \"%.80s\"%s", name,
+                nearest_suggest(&nearest, "").text);
 }
 
 static bool find_field(const struct effect *effect, const char *name, struct param *found,

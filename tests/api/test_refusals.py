@@ -99,6 +99,47 @@ CASES = {
 ROWS = [pytest.param(code, *row, id=str(row[0])) for code, rows in CASES.items() for row in rows]
 
 
+@pytest.mark.parametrize(
+    ("change", "meant"),
+    [
+        ({"widht": 64}, "width"),
+        ({"yaw": 10}, "camera.yaw"),
+        ({"colour": "red"}, "material.color"),
+        ({"format": "pgn"}, "png"),
+        ({"effect": "voxel"}, "voxelize"),
+        ({"dpr": 2}, None),
+        ({"camera": {"far": 2}}, None),
+        ({"format": "bmp"}, None),
+        ({"up": "w"}, None),
+        ({"effect": "melt"}, None),
+        (crystals(speed=1), None),
+    ],
+    ids=str,
+)
+def test_only_a_near_miss_gets_a_suggestion(api, change, meant):
+    detail = api.render(merge(GOOD, change)).refused(422)["detail"]
+    assert detail.endswith(f'; did you mean "{meant}"?') if meant else "mean" not in detail
+
+
+@pytest.mark.parametrize(
+    ("typed", "proper"),
+    [
+        ("format=jpg", "format=jpeg"),
+        ("format=JPG", "format=jpeg"),
+        ("format=WebP", "format=webp"),
+        ("up=%2Bz", "up=z"),
+        ("up=+X", "up=x"),
+        ("up=-Z", "up=-z"),
+        ("background=White", "background=fff"),
+        ("background=rebeccapurple", "background=663399"),
+        ("material.color=green", "material.color=008000"),
+    ],
+)
+def test_other_spellings_are_the_same_request(api, typed, proper):
+    a, b = (api.get(f"/v1/render?mesh=demo:torus&width=16&{q}").ok() for q in (typed, proper))
+    assert (a.body, a.headers["ETag"]) == (b.body, b.headers["ETag"])
+
+
 @pytest.mark.parametrize(("code", "change", "pointer", "mentions"), ROWS)
 def test_bad_fields_by_json_and_by_query(api, code, change, pointer, mentions):
     request = merge(GOOD, change)
