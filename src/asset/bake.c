@@ -131,12 +131,12 @@ static void bake_rest(struct builder *builder)
     if (builder->has_merged && asset.placement_count == 1) {
         asset.meshes->info.up = whole->up;
         *whole = asset.meshes->info;
-        hull_extend(&hull, asset.meshes->positions, asset.meshes->vertex_count);
+        measure_shape(&pose, NO_INDEX, asset.meshes, whole, &hull);
     } else {
         struct mesh rest;
         *whole = measure_all(&pose, NO_INDEX);
-        measure_hull(&pose, NO_INDEX, whole, &hull);
         flatten(&(struct flatten_desc){&pose, NO_INDEX, .space = whole}, &rest);
+        measure_shape(&pose, NO_INDEX, &rest, whole, &hull);
         builder->info.rest_mesh = (uint32_t)asset.mesh_count;
         *BUFFER_PUSH(&builder->meshes, struct mesh) = rest;
     }

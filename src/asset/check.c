@@ -55,7 +55,7 @@ static bool measures_are_valid(const struct mesh_info *info)
            isfinite(vec_length(size) + vec_length(info->centre) + info->volume) &&
            info->radius >= MESH_MIN_RADIUS && info->radius <= 4 * MESH_MAX_COORDINATE &&
            info->piece_radius >= 0 && info->piece_radius <= 2 && info->area >= 0 &&
-           info->area <= 2.0 * UINT32_MAX;
+           info->area <= 2.0 * UINT32_MAX && all_within(&info->shape, sizeof info->shape, UNIT);
 }
 
 static bool info_is_valid(const struct asset *asset)

@@ -2,6 +2,7 @@
 
 #include "asset/walk.h"
 #include "mesh/hull.h"
+#include "mesh/shape.h"
 #include "mesh/subset.h"
 
 enum { HULL_BATCH = 1 << 18 }; /* The points that are gathered before they are thinned. */
@@ -97,6 +98,10 @@ static void add_points(const struct walk *walk, const struct mesh_info *space,
     float(*positions)[3] = buffer_extend(points, mesh->vertex_count * sizeof *positions);
     struct local_space local = skinning_apply(walk->pose, walk->placement, mesh, positions, NULL);
     local_to_unit(local, positions, mesh->vertex_count, space);
+    if (walk->pose->clip == NO_INDEX)
+        points->size -=
+            sizeof *positions *
+            (mesh->vertex_count - shape_keep_core(&space->shape, positions, mesh->vertex_count));
     mesh_finish(&samples);
 }
 
@@ -112,6 +117,21 @@ void measure_hull(const struct pose *pose, uint32_t part, const struct mesh_info
     }
     walk_finish(&walk);
     buffer_finish(&points);
+}
+
+void measure_shape(const struct pose *pose, uint32_t part, const struct mesh *flattened,
+                   struct mesh_info *info, struct set *hull)
+{
+    bool is_whole = mesh_primitives(&flattened->info) == mesh_primitives(info);
+    if (is_whole) {
+        shape_find_core(&info->shape, flattened);
+        shape_find_facing(&info->shape, flattened, pose->asset->materials);
+    }
+    if (flattened == pose->asset->meshes && info->shape.core_radius == 0)
+        hull_extend(hull, flattened->positions, flattened->vertex_count);
+    else
+        measure_hull(pose, part, info, hull);
+    shape_find_axes(&info->shape, hull);
 }
 
 /* Numbers the cell of the grid that a vector ends in. The origin's is 0. */

@@ -21,6 +21,16 @@
 
 enum mesh_axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_MINUS_X, AXIS_MINUS_Y, AXIS_MINUS_Z, AXIS_COUNT };
 
+/* What the default view needs to know of a model or a part, in its unit space. See shape.h. */
+struct mesh_shape {
+    /* The cube that holds all but a few stray primitives. The radius is 0 when none strays. */
+    float core_centre[3], core_radius;
+    float facing[3]; /* The mean normal by area, in which two-sided faces count as zero. */
+    float long_axis[3], thin_axis[3];
+    float width, thickness; /* As shares of the length, and of the width. */
+    float padding;          /* Structs that hold this one are compared by their bytes. */
+};
+
 /* The counts and measures of a mesh, or of several that are drawn together. */
 struct mesh_info {
     uint32_t up; /* enum mesh_axis: what the file declares, or its format's default. */
@@ -32,6 +42,7 @@ struct mesh_info {
     double radius;        /* At least MESH_MIN_RADIUS, even for a lone point. */
     double piece_radius;  /* The farthest any corner is from its triangle's centre; unit space. */
     double area, volume;  /* In unit space. The volume is negative when faces point inward. */
+    struct mesh_shape shape; /* Only of a whole model or part; see measure_shape. */
 };
 
 /* The value is the number of indices that one takes. */

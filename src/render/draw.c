@@ -64,6 +64,9 @@ static void size_loose(GLuint program, const struct draw *draw, const struct til
 {
     double side = MIN(tile->image_width, tile->image_height);
     double pixels_per_unit = tile->image_height / view_height_at_model(tile->view);
+    /* Strays make the unit far larger than what is framed, which spans the picture. */
+    if (draw->instance->rest.shape.core_radius > 0)
+        pixels_per_unit = side / 2;
     double gap = pixels_per_unit * sqrt(6.0 / MAX(draw->instance->rest.points, 1));
     double diameter = fmax(fmin(gap, side / 60), fmax(1.5, side / 400));
     glUniform1f(glGetUniformLocation(program, "u_point_size"),

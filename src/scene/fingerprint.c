@@ -57,6 +57,7 @@ void fingerprint_append(struct buffer *out, const struct timeline *timeline)
     const struct effect *effect = timeline->effect;
     buffer_append(out, effect->source, strlen(effect->source) + 1);
     buffer_append(out, &timeline->is_sequence, sizeof timeline->is_sequence);
+    buffer_append(out, &timeline->has_camera, sizeof timeline->has_camera);
     append_fields(out, timeline, scene_fields, 0);
     append_fields(out, timeline, effect_params(effect), offsetof(struct scene, params));
 }

@@ -17,7 +17,7 @@ enum { MAX_SAMPLED_FRAMES = 720, CENTRING_STEPS = 4 };
 struct subject {
     struct buffer points;       /* struct vec, in effect space */
     struct buffer orientations; /* struct basis */
-    double reach;
+    double reach, clearance;
     double slope; /* Of the frame's top edge, at the narrowest field of view. */
 };
 
@@ -34,9 +34,8 @@ struct contacts {
 
 static struct basis orientation_of(const struct camera *camera, double orbit_degrees)
 {
-    double yaw = radians(fmod(camera->yaw + orbit_degrees, 360));
-    double pitch = radians(CLAMP(camera->pitch, -MAX_PITCH, MAX_PITCH));
-    struct vec backward = {sin(yaw) * cos(pitch), sin(pitch), cos(yaw) * cos(pitch)};
+    struct vec backward = view_backward(fmod(camera->yaw + orbit_degrees, 360),
+                                        CLAMP(camera->pitch, -MAX_PITCH, MAX_PITCH));
     return view_axes(backward, camera->roll);
 }
 
@@ -125,7 +124,7 @@ static struct framing fit_perspective(const struct subject *subject, const doubl
     struct contacts found = find_contacts(subject, slopes);
     double distance = fmax(half_span(found.sides[0], on_axis) / slopes[0],
                            half_span(found.sides[1], false) / slopes[1]);
-    distance = fmax(distance, found.nearest_z + subject->reach + CLEARANCE);
+    distance = fmax(distance, found.nearest_z + subject->reach + subject->clearance);
 
     /* On the looser axis the outline is centred where two planes of a smaller slope meet at the
      * eye's distance. Newton's method finds that slope. */
@@ -140,7 +139,7 @@ static struct framing fit_perspective(const struct subject *subject, const doubl
     }
     return (struct framing){
         .eye = {on_axis ? 0 : middle(found.sides[0]), middle(found.sides[1]), distance},
-        .target_z = fmin(0, distance - CLEARANCE)};
+        .target_z = fmin(0, distance - subject->clearance)};
 }
 
 static double radius_of(const struct subject *subject)
@@ -266,17 +265,21 @@ struct framing framing_fit(const struct timeline *timeline, const struct extent 
                            size_t count, const struct buffer *bounds)
 {
     const struct mesh_info *rest = &extents[0].rest;
-    struct subject subject = {.slope = INFINITY};
+    double core = rest->shape.core_radius;
+    struct subject subject = {.slope = INFINITY,
+                              .clearance = core > 0 ? fmax(CLEARANCE * core, 1.1 * VIEW_MIN_NEAR)
+                                                    : CLEARANCE};
     for (size_t i = 0; i < count; i++)
         add_points(&subject, view_upright(&timeline->scene, &extents[i].rest), extents[i].hull,
                    extents[i].hull_count);
     if (subject.points.size == 0)
         *BUFFER_PUSH(&subject.points, struct vec) = (struct vec){0};
 
-    /* A clip can take the model far from where it rests, so the camera orbits the motion. */
+    /* A clip can take the model far from where it rests, so the camera orbits the motion.
+     * Strays likewise put the centre far from the core. */
     double ground;
     struct vec pivot = find_centre(&subject, &ground);
-    if (timeline->scene.chosen[LIST_CLIPS] == NO_INDEX)
+    if (timeline->scene.chosen[LIST_CLIPS] == NO_INDEX && core == 0)
         pivot = (struct vec){0};
 
     int64_t frames = timeline->scene.sequence.frames, samples = MIN(frames, MAX_SAMPLED_FRAMES);
@@ -297,7 +300,7 @@ struct framing framing_fit(const struct timeline *timeline, const struct extent 
     framing.rest = *rest;
     if (timeline->scene.camera.projection == PROJECTION_ORTHOGRAPHIC) {
         /* Only their distance sets the scale, so eye and target can back out of the model. */
-        double retreat = fmax(radius_of(&subject) + CLEARANCE - framing.eye.z, 0);
+        double retreat = fmax(radius_of(&subject) + subject.clearance - framing.eye.z, 0);
         framing.eye.z += retreat;
         framing.target_z += retreat;
     }

@@ -380,9 +380,21 @@ static bool check_rules(const struct fields *fields, const struct timeline *time
            (scene->format != FORMAT_MP4 || check_video_size(fields, scene, err));
 }
 
+static bool names_camera(json_t *map)
+{
+    const char *name;
+    json_t *unused;
+    json_object_foreach (map, name, unused)
+        if (text_starts_with(name, "camera."))
+            return true;
+    return false;
+}
+
 static void fill_implied(const struct fields *fields, struct timeline *timeline)
 {
     struct scene *scene = &timeline->scene;
+    timeline->has_camera = names_camera(fields->values) || names_camera(fields->texts) ||
+                           names_camera(json_object_get(fields->values, ANIMATE_FIELD));
     if (!fields_has(fields, "height"))
         scene->height = scene->width;
     else if (!fields_has(fields, "width"))

@@ -14,6 +14,7 @@ struct timeline {
     struct scene scene;
     const struct effect *effect;
     bool is_sequence;
+    bool has_camera; /* The request sets or animates some camera field. */
     struct track *tracks;
     size_t track_count;
 };

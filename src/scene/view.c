@@ -6,8 +6,6 @@
 
 /* Depth covers this far beyond the model, which leaves room for flying pieces. */
 #define DEPTH_MARGIN 11.0
-/* The closest near plane at which 24 bits of depth still order the model's far side. */
-#define MIN_NEAR 0.0005
 
 struct basis view_axes_of_up(enum mesh_axis up)
 {
@@ -37,6 +35,13 @@ struct vec view_to_file(const struct scene *scene, const struct mesh_info *info,
 {
     struct basis upright = view_upright(scene, info);
     return vec_add(info->centre, vec_scale(basis_leave(&upright, point), info->radius));
+}
+
+struct vec view_backward(double yaw, double pitch)
+{
+    yaw = radians(yaw);
+    pitch = radians(pitch);
+    return (struct vec){sin(yaw) * cos(pitch), sin(pitch), cos(yaw) * cos(pitch)};
 }
 
 struct basis view_axes(struct vec backward, double roll_degrees)
@@ -120,7 +125,7 @@ static void store_depth(float out[4], const struct view *view, struct row w)
         return;
     }
     double clearance = vec_length(view->eye) - view->radius;
-    double near = fmax(fmax(MIN_NEAR, 0.05 * clearance), 0.5 * (w.offset - reach));
+    double near = fmax(fmax(VIEW_MIN_NEAR, 0.05 * clearance), 0.5 * (w.offset - reach));
     double far = vec_length(view->eye) + reach;
     store_sum(out, w, (far + near) / (far - near), one, -2 * far * near / (far - near));
 }

@@ -8,6 +8,9 @@
 #include "mesh/mesh.h"
 #include "scene/scene.h"
 
+/* The closest near plane at which 24 bits of depth still order the model's far side. */
+#define VIEW_MIN_NEAR 0.0005
+
 /* The axes of effect space, in the file's coordinates. */
 struct basis view_axes_of_up(enum mesh_axis up);
 struct basis view_upright(const struct scene *scene, const struct mesh_info *info);
@@ -15,6 +18,9 @@ struct basis view_upright(const struct scene *scene, const struct mesh_info *inf
 struct vec view_from_file(const struct scene *scene, const struct mesh_info *info,
                           struct vec point);
 struct vec view_to_file(const struct scene *scene, const struct mesh_info *info, struct vec point);
+
+/* The direction toward a camera at these angles, in degrees. */
+struct vec view_backward(double yaw, double pitch);
 
 /* A camera's right, up and backward directions. `backward` need not be of unit length. */
 struct basis view_axes(struct vec backward, double roll_degrees);

@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "image/muxer.h"
+#include "scene/default_view.h"
 #include "service/encoder.h"
 #include "service/format.h"
 
@@ -196,6 +197,8 @@ static bool fit_camera(struct job *job, struct error *err)
     struct frame frame = frame_of(job);
     frame.time_count = framing_times(&job->timeline, &job->info.models[0]->asset, frame.times);
     bool ok = measure_extent(job, frame, extents, &hull, err);
+    if (!job->timeline.has_camera)
+        default_view_choose(&job->timeline.scene, &extents->rest);
 
     frame.kind = FRAME_EFFECT_BOUNDS;
     frame.rest = extents->rest;

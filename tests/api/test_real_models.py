@@ -20,9 +20,6 @@ __test__ = bool(os.environ.get("TEST_MODELS"))
 # Triangles that the index counts and the importer drops.
 ZERO_AREA = {"gltf/cubeStripIndexed.glb": 20, "3mf/cube_gears.3mf": 92}
 
-# One-sided, with its back to the default camera.
-FACING_AWAY = {"gltf/one_face_123_mirror/one_face_123_mirror.gltf"}
-
 
 def indexed_models():
     rows = csv.DictReader((FOLDER / "models/INDEX.tsv").read_text().splitlines(), delimiter="\t")
@@ -52,8 +49,6 @@ def test_a_model_is_counted_and_drawn_with_each_effect(api, file, triangles, sid
     described = upload(api, FOLDER / "models" / file, sidecars)
     assert described["triangles"] == int(triangles) - ZERO_AREA.get(file, 0)
     request = {"mesh": described["name"], "width": 64}
-    if file in FACING_AWAY:
-        request["camera"] = {"yaw": 180}
     assert min(pictures.margins(api.picture(request))) > 0
     for effect in ("crystals", "rotate", "voxelize"):
         picture = api.picture(request, effect=effect)
