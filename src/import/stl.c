@@ -1,7 +1,9 @@
 /* STL, binary and text. Facet normals are ignored: too many exporters get them wrong. */
 #include <endian.h>
+#include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/color.h"
 #include "base/macros.h"
 #include "import/scanner.h"
 
@@ -108,12 +110,94 @@ static bool count_facets(struct bytes bytes, size_t *count, struct error *err)
     return *count > 0 || refuse_empty(err);
 }
 
+/* Two conventions put a colour of three times five bits in a facet's attribute word. Materialise
+ * Magics has red lowest, and "COLOR=" with the object's colour in the header, which the top bit
+ * selects. VisCAM has blue lowest, and the top bit marks a colour. Other programs leave junk. */
+struct facet_colors {
+    enum { COLORS_UNDECIDED, COLORS_NONE, COLORS_MAGICS, COLORS_VISCAM } kind;
+    const uint8_t *object_color;
+    uint16_t object_mask; /* A word with any of these bits has the object's colour, */
+    bool all_of_object;   /* or else every word has. */
+    uint32_t last_word, last_id;
+};
+
+enum { TOP_BIT = 0x8000, GREY_TOLERANCE = 12 };
+
+static uint16_t load_attribute(struct bytes bytes, size_t facet)
+{
+    return (uint16_t)bytes_load(bytes, HEADER_SIZE + (facet + 1) * FACET_SIZE - 2, 2);
+}
+
+/* Gives the word's sRGB colour, or returns false when it has none. */
+static bool decode_color(const struct facet_colors *colors, uint16_t word, uint8_t rgb[3])
+{
+    bool magics = colors->kind == COLORS_MAGICS;
+    for (size_t i = 0; i < 3; i++)
+        rgb[magics ? i : 2 - i] = (uint8_t)(((word >> 5 * i & 31) * 255 + 15) / 31);
+    if (magics && (colors->all_of_object || word & colors->object_mask))
+        memcpy(rgb, colors->object_color, 3);
+    return magics || word & TOP_BIT;
+}
+
+static void choose_convention(struct facet_colors *colors, struct bytes bytes, size_t count)
+{
+    uint16_t first = load_attribute(bytes, 0);
+    bool varies = false, all_marked = true, marked_or_zero = true;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t word = load_attribute(bytes, i);
+        varies |= word != first;
+        all_marked &= word >= TOP_BIT;
+        marked_or_zero &= word >= TOP_BIT || word == 0;
+    }
+    if (!colors->object_color) {
+        colors->kind = varies && marked_or_zero ? COLORS_VISCAM : COLORS_NONE;
+        return;
+    }
+    colors->kind = COLORS_MAGICS;
+    colors->all_of_object = !varies && first == 0;
+    /* MeshLab sets the top bit on every colour. */
+    colors->object_mask = varies && all_marked ? 0 : TOP_BIT;
+    /* One grey throughout is what CAD programs write for a model that has no colour. */
+    uint8_t rgb[3];
+    decode_color(colors, first, rgb);
+    if (!varies && MAX(abs(rgb[0] - rgb[1]), abs(rgb[1] - rgb[2])) <= GREY_TOLERANCE)
+        colors->kind = COLORS_NONE;
+}
+
+static struct facet_colors facet_colors_start(struct bytes bytes)
+{
+    const uint8_t *mark = memmem(bytes.data, COUNT_AT - 3, "COLOR=", 6);
+    return (struct facet_colors){.object_color = mark ? mark + 6 : NULL, .last_word = UINT32_MAX};
+}
+
+/* The convention is chosen only when a facet may have a colour, so a plain file is read once. */
+static uint32_t facet_color(struct facet_colors *colors, struct bytes bytes, size_t facet,
+                            size_t count, struct builder *builder)
+{
+    uint16_t word = load_attribute(bytes, facet);
+    if (word == colors->last_word)
+        return colors->last_id;
+    if (colors->kind == COLORS_UNDECIDED && (word || colors->object_color))
+        choose_convention(colors, bytes, count);
+    uint8_t rgb[3];
+    colors->last_word = word;
+    colors->last_id = 0;
+    if (colors->kind > COLORS_NONE && decode_color(colors, word, rgb)) {
+        float rgba[4] = {0, 0, 0, 1};
+        for (size_t i = 0; i < 3; i++)
+            rgba[i] = (float)color_to_linear(rgb[i] / 255.0);
+        colors->last_id = builder_color(builder, rgba);
+    }
+    return colors->last_id;
+}
+
 static bool read_binary(struct bytes bytes, struct builder *builder, struct error *err)
 {
     enum { CHUNK = 256 };
     size_t count;
     if (!count_facets(bytes, &count, err) || !builder_expect(builder, count, err))
         return false;
+    struct facet_colors colors = facet_colors_start(bytes);
     for (size_t first = 0; first < count; first += CHUNK) {
         size_t facets = MIN(count - first, CHUNK);
         struct vec positions[3 * CHUNK];
@@ -122,9 +206,11 @@ static bool read_binary(struct bytes bytes, struct builder *builder, struct erro
             for (size_t corner = 0; corner < 3; corner++)
                 positions[3 * i + corner] = load_corner(bytes, first + i, corner);
         builder_positions(builder, positions, 3 * facets, ids);
-        for (const uint32_t *id = ids; id < ids + 3 * facets; id += 3) {
-            struct corner corners[] = {
-                {.position = id[0]}, {.position = id[1]}, {.position = id[2]}};
+        for (size_t i = 0; i < facets; i++) {
+            uint32_t color = facet_color(&colors, bytes, first + i, count, builder);
+            struct corner corners[] = {{.position = ids[3 * i], .color = color},
+                                       {.position = ids[3 * i + 1], .color = color},
+                                       {.position = ids[3 * i + 2], .color = color}};
             if (!builder_face(builder, corners, 3, (struct face_style){0}, err))
                 return false;
         }

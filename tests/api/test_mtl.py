@@ -140,3 +140,72 @@ def test_utf16_keeps_names_outside_the_basic_plane_and_survives_a_broken_pair(ap
     sides = {"square.mtl": text.encode(encoding, "surrogatepass"), "\U0001f333.png": IMAGE}
     sides["\U0001f332.png"] = flat(0, 0, 0)
     assert_shows(textured.render(api, square(), sides))
+
+
+@pytest.mark.parametrize(
+    ("more", "faces", "alpha"),
+    [
+        pytest.param("", "", 255, id="alone"),
+        pytest.param("newmtl other\nd 0", "usemtl other\nl 1 2\n", 255, id="all"),
+        pytest.param("newmtl other\nd 1", "", 255, id="all that are used"),
+        pytest.param("newmtl other\nd 1", "usemtl other\nl 1 2\n", 0, id="one of two"),
+        pytest.param("map_d m.png\nnewmtl other", "usemtl other\nl 1 2\n", 255, id="with a map"),
+    ],
+)
+def test_blenders_d_0_hides_a_material_but_never_the_whole_model(api, more, faces, alpha):
+    library = b"# Blender MTL File: 'None'\n" + mtl("Kd 1 0 0", "d 0.000000", more)
+    sides = {"square.mtl": library, "m.png": flat(255, 255, 255)}
+    shown = textured.shown(textured.render(api, square() + faces.encode(), sides))
+    assert (shown[..., 3] == alpha).all()
+
+
+def tiled(path, corner=(0, 0), lines=()):
+    """A square over two by two tiles, and its library."""
+    uvs = "".join(
+        f"vt {u + corner[0]} {v + corner[1]}\n" for u, v in [(0, 0), (2, 0), (2, 2), (0, 2)]
+    )
+    return uvs.encode() + square(), {"square.mtl": mtl(f"map_Kd {path}", *lines)}
+
+
+@pytest.mark.parametrize(
+    ("path", "corner", "names"),
+    [
+        ("t.<UDIM>.png", (0, 0), ["t.1011.png", "t.1012.png", "t.1001.png", "t.1002.png"]),
+        ("C:\\a\\t_<udim>.png", (2, 1), ["t_1023.png", "t_1024.png", "t_1013.png", "t_1014.png"]),
+        ("<UVTILE>.png", (0, 0), ["u1_v2.png", "u2_v2.png", "u1_v1.png", "u2_v1.png"]),
+    ],
+)
+def test_udim_tiles(api, path, corner, names):
+    model, sides = tiled(path, corner)
+    for side, name, color in zip((2, 16, 64, 200), names, QUARTERS.reshape(4, 3)):
+        sides[name] = encode(quarters(side, [[color]]))
+    assert_shows(textured.render(api, model, sides))
+
+
+def test_udim_tiles_are_upright_and_take_a_tiled_mask(api):
+    model, sides = tiled("t<UDIM>.png", lines=["map_d m<UDIM>.png"])
+    for number in (1001, 1002, 1011, 1012):
+        sides[f"t{number}.png"] = IMAGE
+        sides[f"m{number}.png"] = flat(*[255 * (number == 1011)] * 3)
+    picture = textured.render(api, model, sides).picture()
+    assert np.abs(picture[10:30:14, 10:30:14, :3] - QUARTERS).max() <= 3
+    assert not picture[36:, :, 3].any() and not picture[:, 36:, 3].any()
+
+
+def test_missing_udim_tiles_are_named(api):
+    textured.assert_plain(api, textured.render(api, *tiled("t.<UDIM>.png")), "t.<UDIM>.png")
+
+
+def test_zbrush_polypaint(api):
+    def painted(color, **sides):
+        block = f"# The MRGB block follows\n#MRGB {color * 3}\n#MRGB {color}\n"
+        return textured.render(api, (CORNERS + block + FACE).encode(), sides)
+
+    assert_shows(painted("00cc6633"), [204, 102, 51])
+    assert_shows(painted("ff000001"), [0, 0, 1])
+    assert painted("ffffffff").ok().body == textured.render(api, (CORNERS + FACE).encode()).body
+
+
+def test_a_texture_replaces_polypaint(api):
+    model = square().replace(b"usemtl", b"#MRGB " + b"ff800000" * 4 + b"\nusemtl")
+    assert_shows(textured.render(api, model, {"square.mtl": mtl("map_Kd a.png"), "a.png": IMAGE}))

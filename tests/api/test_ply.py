@@ -128,3 +128,10 @@ REFUSED = {
 def test_a_refusal_names_the_cause(api, name):
     model, cause = REFUSED[name]
     api.render_file(model).refused(422, mentions=cause)
+
+
+@pytest.mark.parametrize(("opacities", "points"), [((4, -6), 4), ((0, -2), 8), ((-6, -6), 8)])
+def test_faint_splats_are_left_out_unless_they_are_the_model(api, opacities, points):
+    terms = ply.scalars("float", "f_dc_0 f_dc_1 f_dc_2 opacity")
+    model = ply.write(ply.vertices(POINTS, terms, [(1, 0, 0, logit) for logit in opacities]))
+    assert api.describe(model)["points"] == points

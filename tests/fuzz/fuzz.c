@@ -33,7 +33,8 @@ static const struct target {
     {"zip", "", NULL},
 };
 
-static const char fixed_mtl[] = "newmtl a\nmap_Kd image\nbump image\nmap_Pr image\n";
+static const char fixed_mtl[] = "newmtl a\nmap_Kd image\nbump image\nmap_Pr image\n"
+                                "map_Ke tile.<UDIM>\n";
 
 static const struct import_limits limits = {
     .max_triangles = 20000,
@@ -132,10 +133,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct source_file sides[] = {
         {.name = target->side_file},
         {"fixed.mtl", {(const uint8_t *)fixed_mtl, sizeof fixed_mtl - 1}},
+        {.name = "tile.1012"},
     };
     struct source source = {
         .model.name = "", .side_files = sides, .side_file_count = LENGTH(sides), .limits = &limits};
     split(data, size, &source.model.bytes, &sides[0].bytes);
+    sides[2].bytes = sides[0].bytes;
     if (strcmp(target->name, "threemf") == 0) {
         free((void *)source.model.bytes.data);
         source.model.bytes = package_wrap((struct bytes){data, size}, SEPARATOR);

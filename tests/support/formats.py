@@ -14,10 +14,11 @@ def facet_normals(shape):
         return np.nan_to_num(shapes.unit(shapes.area_vectors(shape)))
 
 
-def binary_stl(shape, header=b"", count=None, normals=None):
+def binary_stl(shape, header=b"", count=None, normals=None, attributes=0):
     """`count` and `normals` replace the right values, as careless exporters do."""
     facets = np.zeros(len(shape), FACET)
     facets["corners"] = shape
+    facets["attribute"] = attributes
     facets["normal"] = facet_normals(shape) if normals is None else normals
     stated = struct.pack("<I", len(shape) if count is None else count)
     return header.ljust(80, b"\0") + stated + facets.tobytes()

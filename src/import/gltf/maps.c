@@ -156,3 +156,11 @@ bool gltf_map(struct gltf *gltf, const json_t *info, struct gltf_material *mater
     }
     return true;
 }
+
+bool gltf_maps_coincide(const struct mesh_map *a, const struct mesh_map *b)
+{
+    bool same = a->uv_set == b->uv_set;
+    for (size_t i = 0; i < 6; i++)
+        same &= a->transform[i / 3][i % 3] == b->transform[i / 3][i % 3];
+    return same;
+}

@@ -10,3 +10,6 @@ bool gltf_maps_expect(struct gltf *gltf);
  * An image that is missing or cannot be decoded gives a warning and no map. */
 bool gltf_map(struct gltf *gltf, const json_t *info, struct gltf_material *material,
               struct mesh_map *map);
+
+/* Whether two maps have the same coordinates everywhere. */
+bool gltf_maps_coincide(const struct mesh_map *a, const struct mesh_map *b);

@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "import/gltf/maps.h"
 #include "import/gltf/specular.h"
+#include "import/texture/texture.h"
 
 #define VARIANTS "KHR_materials_variants"
 
@@ -72,18 +73,35 @@ static bool read_details(struct gltf *gltf, const json_t *json, struct gltf_mate
     return true;
 }
 
-static void read_transmission(const json_t *transmission, struct mesh_material *m)
+/* A map that varies goes into the base colour's alpha, if they coincide. Otherwise its mean serves.
+ */
+static bool read_transmission(struct gltf *gltf, const json_t *transmission,
+                              struct gltf_material *slots, struct mesh_material *m)
 {
+    const json_t *info = json_object_get(transmission, "transmissionTexture");
     double share = CLAMP(gltf_number(transmission, "transmissionFactor", 0), 0, 1);
-    if (json_object_get(transmission, "transmissionTexture"))
-        share /= 2;
     if (!m->maps[MAP_METALLIC_ROUGHNESS].texture)
-        share *= 1 - m->metallic;
-    if (share <= 0)
-        return;
+        share *= 1 - CLAMP(m->metallic, 0, 1);
+    struct mesh_map map = {0}, *base = &m->maps[MAP_BASE_COLOR];
+    if (share > 0 && !gltf_map(gltf, info, slots, &map))
+        return false;
+    bool varies = false;
+    double mean = map.texture ? texture_mean_red(gltf->source, gltf->builder, map.texture, &varies)
+                  : info      ? 0.5
+                              : 1;
+    bool bakes = varies && (!base->texture || gltf_maps_coincide(base, &map));
+    if (!bakes && !(share * mean > 0))
+        return true;
+
+    struct texture_fade fade = {map.texture, share * (1 - GLASS_ALPHA), m->alpha != ALPHA_OPAQUE};
     double alpha = m->alpha == ALPHA_BLEND ? m->base_color[3] : 1;
-    m->base_color[3] = (float)(alpha * (1 - share * (1 - GLASS_ALPHA)));
+    m->base_color[3] = (float)(bakes ? alpha : alpha * (1 - fade.strength * mean));
     m->alpha = ALPHA_BLEND;
+    if (bakes && !base->texture) {
+        *base = map;
+        base->texture = 0;
+    }
+    return !bakes || texture_fade(gltf->source, gltf->builder, fade, &base->texture, gltf->err);
 }
 
 /* The material's sets of coordinates are added to those that `material` has already. */
@@ -110,7 +128,9 @@ static bool load(struct gltf *gltf, const json_t *json, size_t index,
         m.flags |= MATERIAL_UNLIT;
     else if (!read_details(gltf, json, material, &m))
         return false;
-    read_transmission(gltf_extension(json, "KHR_materials_transmission"), &m);
+    if (!read_transmission(gltf, gltf_extension(json, "KHR_materials_transmission"), material, &m))
+        return false;
+    texture_fit_tiles(gltf->source, &m);
     material->id = builder_material(gltf->builder, &m);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/color.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "import/gltf/maps.h"
 
 /* What a surface that is not metal reflects head on. */
 static const double DIELECTRIC = 0.04;
@@ -114,19 +115,11 @@ static bool convert_maps(struct gltf *gltf, const struct gltf_specular *specular
     return true;
 }
 
-static bool lie_together(const struct mesh_map *a, const struct mesh_map *b)
-{
-    bool same = a->uv_set == b->uv_set;
-    for (size_t i = 0; i < 6; i++)
-        same &= a->transform[i / 3][i % 3] == b->transform[i / 3][i % 3];
-    return same;
-}
-
 bool gltf_specular_convert(struct gltf *gltf, const struct gltf_specular *specular,
                            struct mesh_material *m)
 {
     const struct mesh_map *diffuse = &m->maps[MAP_BASE_COLOR];
-    if (specular->map.texture && (!diffuse->texture || lie_together(diffuse, &specular->map)))
+    if (specular->map.texture && (!diffuse->texture || gltf_maps_coincide(diffuse, &specular->map)))
         return convert_maps(gltf, specular, m);
     /* The factors of a map are only its upper bounds, and alone would make everything a mirror. */
     m->metallic = specular->mapped ? 0 : (float)convert(m->base_color, specular->factors);

@@ -275,8 +275,7 @@ static bool build_material(struct mtl_library *library, struct mtl_material *mat
         material->listed =
             builder_name(library->builder, LIST_MATERIALS, word_copy(material->name).text) + 1;
     return !material->file ||
-           (expect_textures(library, err) &&
-            mtl_material_build(library, material, usage, &material->ids[usage], err));
+           (expect_textures(library, err) && mtl_material_build(library, material, usage, err));
 }
 
 /* A material that gives no look is drawn as none would be, but can still be chosen by its name. */
@@ -292,6 +291,19 @@ static uint32_t plain_material(struct mtl_library *library, struct mtl_material 
     return *id;
 }
 
+/* Finds out whether the OBJ uses any material that shows. If not, they must all show. */
+static void check_hiding(struct mtl_library *library)
+{
+    library->hiding = HIDING_ALL;
+    struct scanner text = scanner_start(library->source->model.bytes);
+    for (; text.at < text.end && library->hiding == HIDING_ALL; scanner_rest(&text)) {
+        scanner_skip_space(&text);
+        if (word_is(scanner_word(&text), "usemtl") &&
+            !mtl_material_hides(find_material(library, scanner_rest(&text))))
+            library->hiding = HIDING_SOME;
+    }
+}
+
 /* When an OBJ has no "usemtl" and its library has one material, that material is used. */
 bool mtl_resolve(struct mtl_library *library, const struct corner *corners, size_t count,
                  uint32_t *id, struct error *err)
@@ -300,11 +312,15 @@ bool mtl_resolve(struct mtl_library *library, const struct corner *corners, size
     *id = 0;
     if (!number)
         return true;
+    if (library->hiding == HIDING_UNKNOWN &&
+        mtl_material_hides(&BUFFER_ITEMS(&library->materials, struct mtl_material)[number - 1]))
+        check_hiding(library);
     struct mtl_material *material =
         &BUFFER_ITEMS(&library->materials, struct mtl_material)[number - 1];
     unsigned usage = (corners->uv ? MTL_MAPPED : 0) | (corners->color ? MTL_PAINTED : 0);
     if (!material->resolved[usage] && !build_material(library, material, usage, err))
         return false;
+    library->is_textured = material->textured[usage];
     *id = material->ids[usage] ? material->ids[usage]
                                : plain_material(library, material, corners, count);
     return true;

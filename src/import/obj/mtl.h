@@ -16,6 +16,8 @@ struct mtl_library {
     size_t expected;         /* How many materials have had their textures counted. */
     size_t undefined;        /* How many materials are used that no file defines. */
     bool incomplete;         /* A file is missing. */
+    bool is_textured;        /* The last primitive that was resolved has a colour texture. */
+    enum { HIDING_UNKNOWN, HIDING_SOME, HIDING_ALL } hiding; /* Of the materials that are used. */
 };
 
 /* What the corners of a face have, which decides what a material can show on it. */

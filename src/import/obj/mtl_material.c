@@ -52,11 +52,24 @@ static double roughness(const struct mtl_material *mtl)
     return mtl->ns >= 0 ? pow(2 / (mtl->ns + 2), 0.25) : 0.6;
 }
 
-/* Exporters disagree on which end of d and Tr is opaque, and few mean a surface to vanish. */
-static double opacity(const struct mtl_material *mtl)
+static double stated_opacity(const struct mtl_material *mtl)
 {
-    double value = or_else(mtl->d, 1 - or_else(mtl->tr, 0));
-    return value > 0 || mtl->dialect == DIALECT_BLENDER ? value : 1;
+    return or_else(mtl->d, 1 - or_else(mtl->tr, 0));
+}
+
+/* Exporters disagree on which end of d and Tr is opaque, and few mean a surface to vanish. Before
+ * version 2.8, Blender needed an opacity of 0 for a map to take its place. */
+bool mtl_material_hides(const struct mtl_material *mtl)
+{
+    return mtl->dialect == DIALECT_BLENDER && stated_opacity(mtl) <= 0 &&
+           !mtl->maps[SLOT_OPACITY].path.length;
+}
+
+static double opacity(const struct mtl_library *library, const struct mtl_material *mtl)
+{
+    if (stated_opacity(mtl) > 0)
+        return stated_opacity(mtl);
+    return mtl_material_hides(mtl) && library->hiding == HIDING_SOME ? 0 : 1;
 }
 
 static float to_float(double value)
@@ -116,7 +129,7 @@ static bool add_color(const struct mtl_library *library, const struct mtl_materi
     if (mask && !texture_apply_mask(library->source, library->builder, mask, &texture, err))
         return false;
     material->maps[MAP_BASE_COLOR] = place(map, texture);
-    material->base_color[3] = to_float(opacity(mtl));
+    material->base_color[3] = to_float(opacity(library, mtl));
     material->alpha = material->base_color[3] < 1
                           ? ALPHA_BLEND
                           : texture_alpha(library->source, library->builder, texture);
@@ -161,11 +174,10 @@ static void add_emission(const struct mtl_material *mtl, uint32_t texture,
         set_color(mtl, (double[]){1, 1, 1}, 1, material->emissive);
 }
 
-bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *mtl,
-                        unsigned usage, uint32_t *id, struct error *err)
+bool mtl_material_build(const struct mtl_library *library, struct mtl_material *mtl, unsigned usage,
+                        struct error *err)
 {
     uint32_t textures[SLOT_COUNT] = {0};
-    *id = 0;
     if (usage & MTL_MAPPED && !load_maps(library, mtl, textures, err))
         return false;
     if (mtl->maps[SLOT_COLOR].path.length && !textures[SLOT_COLOR] && is_grey(mtl->kd))
@@ -178,6 +190,8 @@ bool mtl_material_build(const struct mtl_library *library, const struct mtl_mate
     if (!add_color(library, mtl, textures, &material, err) ||
         !add_metal(library, mtl, textures, &material, err))
         return false;
-    *id = builder_material(library->builder, &material);
+    texture_fit_tiles(library->source, &material);
+    mtl->textured[usage] = textures[SLOT_COLOR];
+    mtl->ids[usage] = builder_material(library->builder, &material);
     return true;
 }

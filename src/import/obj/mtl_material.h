@@ -38,14 +38,17 @@ struct mtl_material {
     uint32_t listed;       /* Its mesh_material.name; 0 until a primitive uses it. */
     uint32_t plain_ids[2]; /* What stands in when it gives no look: unpainted, and painted. */
     uint32_t ids[MTL_USAGE_COUNT];
-    bool resolved[MTL_USAGE_COUNT];
+    bool resolved[MTL_USAGE_COUNT], textured[MTL_USAGE_COUNT];
 };
 
 /* Calls texture_expect for each of the material's maps. */
 bool mtl_material_expect(const struct mtl_library *library, const struct mtl_material *mtl,
                          struct error *err);
 
-/* Adds the material to the builder. `*id` is 0 when the default material should be drawn instead.
- */
-bool mtl_material_build(const struct mtl_library *library, const struct mtl_material *mtl,
-                        unsigned usage, uint32_t *id, struct error *err);
+/* Whether the file seems to mean the material to be invisible. */
+bool mtl_material_hides(const struct mtl_material *mtl);
+
+/* Adds the material to the builder, and sets its `ids` and `textured` for that usage. The id is 0
+ * when the default material should be drawn instead. */
+bool mtl_material_build(const struct mtl_library *library, struct mtl_material *mtl, unsigned usage,
+                        struct error *err);

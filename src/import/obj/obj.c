@@ -1,5 +1,6 @@
 /* Wavefront OBJ: faces, lines and points, with the common extension of colours on "v" lines. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/buffer.h"
 #include "base/color.h"
@@ -32,7 +33,9 @@ struct obj {
     struct mtl_library materials;
     struct builder *builder;
     struct obj_list positions, normals, uvs;
-    struct buffer colors;  /* Up to the last vertex that has one. */
+    struct buffer colors;    /* Up to the last vertex that has one. */
+    struct buffer polypaint; /* struct obj_color: ZBrush's, for each vertex in order. */
+    bool has_polypaint;    /* Some of it is not white, which is what ZBrush writes for no paint. */
     float brightest;       /* Tells colours up to 255 from colours up to 1. */
     struct buffer corners; /* The corners of the current statement. */
     struct face_style style;
@@ -83,6 +86,23 @@ static void add_color(struct obj *obj, const double rgb[3])
         obj->brightest = fmaxf(obj->brightest, color->rgb[i]);
 }
 
+/* "#MRGB" is followed by eight hex digits a vertex: a mask, then red, green and blue. */
+static void read_polypaint(struct obj *obj)
+{
+    struct word digits = scanner_word(&obj->text);
+    for (size_t at = 0; at + 8 <= digits.length; at += 8) {
+        char text[7] = {0}, *end;
+        unsigned long bits = strtoul(memcpy(text, digits.text + at + 2, 6), &end, 16);
+        if (end != text + 6)
+            return;
+        struct obj_color *color = BUFFER_PUSH(&obj->polypaint, struct obj_color);
+        *color = (struct obj_color){.given = true};
+        for (size_t i = 0; i < 3; i++)
+            color->rgb[i] = (float)(bits >> (16 - 8 * i) & 0xff);
+        obj->has_polypaint |= bits != 0xffffff;
+    }
+}
+
 static bool read_position(struct obj *obj, struct error *err)
 {
     double v[6];
@@ -120,11 +140,12 @@ static bool read_uv(struct obj *obj, struct error *err)
 
 static uint32_t color_id(struct obj *obj, size_t vertex)
 {
-    if (vertex >= BUFFER_COUNT(&obj->colors, struct obj_color))
+    const struct buffer *colors = obj->has_polypaint ? &obj->polypaint : &obj->colors;
+    if (vertex >= BUFFER_COUNT(colors, struct obj_color))
         return 0;
-    struct obj_color *color = &BUFFER_ITEMS(&obj->colors, struct obj_color)[vertex];
+    struct obj_color *color = &BUFFER_ITEMS(colors, struct obj_color)[vertex];
     if (color->given && !color->id) {
-        float linear[4] = {0, 0, 0, 1}, full = obj->brightest >= 2 ? 255 : 1;
+        float linear[4] = {0, 0, 0, 1}, full = obj->has_polypaint || obj->brightest >= 2 ? 255 : 1;
         for (size_t i = 0; i < 3; i++)
             linear[i] = (float)color_to_linear(color->rgb[i] / full);
         color->id = builder_color(obj->builder, linear);
@@ -282,9 +303,14 @@ static bool read_corners(struct obj *obj, size_t least, struct error *err)
 
 static bool read_face(struct obj *obj, struct error *err)
 {
-    return read_corners(obj, 3, err) &&
-           builder_face(obj->builder, BUFFER_ITEMS(&obj->corners, struct corner),
-                        BUFFER_COUNT(&obj->corners, struct corner), obj->style, err);
+    if (!read_corners(obj, 3, err))
+        return false;
+    struct corner *corners = BUFFER_ITEMS(&obj->corners, struct corner);
+    size_t count = BUFFER_COUNT(&obj->corners, struct corner);
+    /* A texture beside polypaint was baked from it, so the two are not multiplied. */
+    for (size_t i = 0; obj->has_polypaint && obj->materials.is_textured && i < count; i++)
+        corners[i].color = 0;
+    return builder_face(obj->builder, corners, count, obj->style, err);
 }
 
 static bool read_line(struct obj *obj, struct error *err)
@@ -354,6 +380,8 @@ static bool read_statement(struct obj *obj, struct word keyword, struct error *e
         select_material(obj);
     else if (word_is(keyword, "surf") || word_is(keyword, "curv"))
         obj->has_curves = true;
+    else if (word_is(keyword, "#mrgb"))
+        read_polypaint(obj);
     return true;
 }
 
@@ -419,6 +447,7 @@ static bool read_obj(const struct source *source, struct builder *builder, struc
     buffer_finish(&obj.normals.ids);
     buffer_finish(&obj.uvs.ids);
     buffer_finish(&obj.colors);
+    buffer_finish(&obj.polypaint);
     buffer_finish(&obj.corners);
     buffer_finish(&obj.headings);
     set_finish(&obj.parts);

@@ -4,6 +4,10 @@
 #include "import/ply/ply_file.h"
 #include "import/texture/texture.h"
 
+/* A splat's opacity is a logit. This one is 5%, below which an opaque point would misrepresent it.
+ */
+#define FAINT_SPLAT (-2.94)
+
 /* The values that stand for 1 in an element's colours; 0 for what it does not have. */
 struct ranges {
     double color, alpha;
@@ -15,6 +19,7 @@ struct ply {
     struct builder *builder;
     struct buffer vertices, corners; /* struct corner: all, and those of the current record. */
     struct buffer materials;         /* The id for each texture; 0 when it is missing. */
+    struct buffer faint;             /* size_t: the vertices that are faint splats, in order. */
     uint32_t translucent;            /* The material for translucent colours, once there is one. */
     bool has_uvs, colors_vary;       /* Of the vertices. */
     float linear[256];               /* For 8-bit colours. */
@@ -38,6 +43,7 @@ static uint32_t add_material(struct ply *ply, uint32_t texture, enum mesh_alpha 
     material.alpha = alpha;
     material.maps[MAP_BASE_COLOR] =
         (struct mesh_map){.texture = texture, .transform = {{1, 0, 0}, {0, 1, 0}}};
+    texture_fit_tiles(ply->source, &material);
     return builder_material(ply->builder, &material);
 }
 
@@ -162,6 +168,9 @@ static bool read_vertices(struct ply *ply, const struct ply_element *element, st
                 return false;
             positions[i] = read_vector(ply, PLY_X);
             run[i] = read_attributes(ply, element, ranges);
+            if (element->types[PLY_SPLAT] && element->types[PLY_OPACITY] &&
+                ply->file.values[PLY_OPACITY] < FAINT_SPLAT)
+                *BUFFER_PUSH(&ply->faint, size_t) = first + i;
             ply->colors_vary |= run[i].color != BUFFER_ITEMS(&ply->vertices, struct corner)->color;
         }
         builder_positions(ply->builder, positions, length, ids);
@@ -281,8 +290,18 @@ static bool skip(struct ply *ply, const struct ply_element *element, struct erro
 static bool add_point_cloud(struct ply *ply, struct error *err)
 {
     bool ok = true;
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&ply->vertices, struct corner); i++)
-        ok = builder_point(ply->builder, BUFFER_ITEMS(&ply->vertices, struct corner) + i, 0, err);
+    size_t count = BUFFER_COUNT(&ply->vertices, struct corner);
+    size_t faint = BUFFER_COUNT(&ply->faint, size_t);
+    /* A model that is nearly all faint splats is made of them. */
+    if (10 * faint > 9 * count)
+        faint = 0;
+    for (size_t i = 0, passed = 0; ok && i < count; i++) {
+        if (passed < faint && BUFFER_ITEMS(&ply->faint, size_t)[passed] == i)
+            passed++;
+        else
+            ok = builder_point(ply->builder, BUFFER_ITEMS(&ply->vertices, struct corner) + i, 0,
+                               err);
+    }
     return ok;
 }
 
@@ -362,6 +381,7 @@ static bool read_ply(const struct source *source, struct builder *builder, struc
     buffer_finish(&ply.vertices);
     buffer_finish(&ply.corners);
     buffer_finish(&ply.materials);
+    buffer_finish(&ply.faint);
     return ok;
 }
 

@@ -40,6 +40,7 @@ static const char *const role_names[] = {
     [PLY_SPLAT] = "f_dc_0",
     "f_dc_1",
     "f_dc_2",
+    [PLY_OPACITY] = "opacity",
     [PLY_UV] = "u s texture_u texture_s",
     "v t texture_v texture_t",
     [PLY_ENDS] = "vertex1",

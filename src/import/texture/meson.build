@@ -1,1 +1,1 @@
-sources += files('bitmap.c', 'texture.c')
+sources += files('bitmap.c', 'texture.c', 'tiles.c')

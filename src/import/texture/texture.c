@@ -6,10 +6,23 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/texture/bitmap.h"
+#include "import/texture/tiles.h"
 
 #define UNKNOWN UINT32_MAX
 
-enum key_kind { BY_CONTENT, BY_FILE, MASKED, PACKED, ALPHA_OF, SEEN_FILE, SEEN_CONTENT };
+enum key_kind {
+    BY_CONTENT,
+    BY_FILE,
+    BY_TILES,
+    MASKED,
+    FADED,
+    PACKED,
+    ALPHA_OF,
+    RED_OF,
+    GRID_OF,
+    SEEN_FILE,
+    SEEN_CONTENT
+};
 
 void texture_cache_finish(struct texture_cache *cache)
 {
@@ -73,7 +86,13 @@ bool texture_expect(const struct source *source, struct bytes image, struct erro
 bool texture_expect_file(const struct source *source, const char *path, struct error *err)
 {
     const struct source_file *file = source_find(source, path);
-    return !file || texture_expect(source, file->bytes, err);
+    if (file)
+        return texture_expect(source, file->bytes, err);
+    struct tiles tiles = tiles_find(source, path);
+    for (size_t i = 0; i < tiles.count; i++)
+        if (!texture_expect(source, tiles.items[i].file->bytes, err))
+            return false;
+    return true;
 }
 
 /* Adds the bitmap as a texture and frees its texels. */
@@ -92,23 +111,84 @@ static const char *tail(const char *label)
     return label + (strlen(label) > SHOWN ? strlen(label) - SHOWN : 0);
 }
 
+/* Leaves the bitmap without texels, and warns, when the image cannot be decoded. */
+static bool decode_bitmap(const struct source *source, struct builder *builder, const char *label,
+                          struct bytes image, struct bitmap *bitmap, struct error *err)
+{
+    *bitmap = (struct bitmap){0};
+    if (source->dry_run)
+        return true;
+    if (bitmap_measure(bitmap, image)) {
+        if (!check_sides(source, label, bitmap, err) ||
+            !count_bytes(source, &source->textures->decoded_bytes, bitmap, err))
+            return false;
+        if (bitmap_decode(bitmap, image))
+            return true;
+    }
+    bitmap->texels = NULL;
+    builder_warn(builder, "the texture \"%s\" %s", tail(label), bitmap_explain(image));
+    return true;
+}
+
 static bool decode(const struct source *source, struct builder *builder, const char *label,
                    struct bytes image, uint32_t *texture, struct error *err)
 {
     struct bitmap bitmap;
+    bool ok = decode_bitmap(source, builder, label, image, &bitmap, err);
+    *texture = ok && bitmap.texels ? add_to_builder(builder, &bitmap) : 0;
+    return ok;
+}
+
+static bool decode_tiles(const struct source *source, struct builder *builder,
+                         const struct tiles *tiles, uint32_t *texture, struct error *err)
+{
+    struct bitmap atlas = tiles_measure_atlas(tiles);
     *texture = 0;
-    if (source->dry_run)
-        return true;
-    if (bitmap_measure(&bitmap, image)) {
-        if (!check_sides(source, label, &bitmap, err) ||
-            !count_bytes(source, &source->textures->decoded_bytes, &bitmap, err))
-            return false;
-        if (bitmap_decode(&bitmap, image))
-            *texture = add_to_builder(builder, &bitmap);
+    bool ok = count_bytes(source, &source->textures->decoded_bytes, &atlas, err);
+    for (size_t i = 0; ok && i < tiles->count; i++) {
+        const struct source_file *file = tiles->items[i].file;
+        struct bitmap tile;
+        ok = decode_bitmap(source, builder, file->name, file->bytes, &tile, err);
+        if (ok && tile.texels) {
+            tiles_paste(tiles, i, &tile, &atlas);
+            free(tile.texels);
+        }
     }
-    if (!*texture)
-        builder_warn(builder, "the texture \"%s\" %s", tail(label), bitmap_explain(image));
+    if (!ok || !atlas.texels) {
+        free(atlas.texels);
+        return ok;
+    }
+    *texture = add_to_builder(builder, &atlas);
+    *cache_entry(source, GRID_OF, *texture, 0) = tiles->rows << 8 | tiles->columns;
     return true;
+}
+
+static bool load_tiles(const struct source *source, struct builder *builder,
+                       const struct tiles *tiles, uint32_t *texture, struct error *err)
+{
+    uintptr_t first = (uintptr_t)tiles->items[0].file;
+    *texture = *cache_entry(source, BY_TILES, first, tiles->count);
+    if (*texture == UNKNOWN && !decode_tiles(source, builder, tiles, texture, err))
+        return false;
+    *cache_entry(source, BY_TILES, first, tiles->count) = *texture;
+    return true;
+}
+
+/* The first tile is at the bottom left, and v counts down from the top of that tile. */
+void texture_fit_tiles(const struct source *source, struct mesh_material *material)
+{
+    for (struct mesh_map *map = material->maps; map < material->maps + MAP_COUNT; map++) {
+        uint32_t grid = *cache_entry(source, GRID_OF, map->texture, 0);
+        if (grid == UNKNOWN)
+            continue;
+        float columns = (float)(grid & 0xff), rows = (float)(grid >> 8);
+        map->transform[1][2] += rows - 1;
+        for (size_t i = 0; i < 3; i++) {
+            map->transform[0][i] /= columns;
+            map->transform[1][i] /= rows;
+        }
+        map->wrap[0] = map->wrap[1] = WRAP_CLAMP;
+    }
 }
 
 bool texture_load(const struct source *source, struct builder *builder, const char *label,
@@ -126,6 +206,9 @@ bool texture_load_file(const struct source *source, struct builder *builder, con
 {
     const struct source_file *file = source_find(source, path);
     if (!file) {
+        struct tiles tiles = tiles_find(source, path);
+        if (tiles.count > 0)
+            return load_tiles(source, builder, &tiles, texture, err);
         builder_warn(builder, "the texture \"%s\" is not in the upload", tail(path));
         *texture = 0;
         return true;
@@ -158,9 +241,10 @@ static const uint8_t *sample(const struct view *view, const struct bitmap *grid,
     return view->texels + 4 * (row * view->size.width + column);
 }
 
-/* Channel c of the result is channel from[c] % 4 of texture from[c] / 4. */
+/* Channel c of the result is channel from[c] % 4 of texture from[c] / 4. `fade` may be NULL. */
 static bool combine(const struct source *source, struct builder *builder, const uint32_t pair[2],
-                    const unsigned from[4], uint32_t *texture, struct error *err)
+                    const unsigned from[4], const struct texture_fade *fade, uint32_t *texture,
+                    struct error *err)
 {
     struct view a = view_of(builder, pair[0]), b = view_of(builder, pair[1]);
     struct bitmap out = {MAX(a.size.width, b.size.width), MAX(a.size.height, b.size.height), NULL};
@@ -173,9 +257,20 @@ static bool combine(const struct source *source, struct builder *builder, const 
             const uint8_t *both[] = {sample(&a, &out, x, y), sample(&b, &out, x, y)};
             for (size_t c = 0; c < 4; c++)
                 out.texels[y * out.width + x][c] = both[from[c] / 4][from[c] % 4];
+            if (fade)
+                out.texels[y * out.width + x][3] =
+                    (uint8_t)lround((fade->keeps_alpha ? both[0][3] : 255) *
+                                    (1 - fade->strength * both[1][0] / 255));
         }
     *texture = add_to_builder(builder, &out);
     return true;
+}
+
+static void inherit_grid(const struct source *source, uint32_t texture, uint32_t original)
+{
+    uint32_t grid = *cache_entry(source, GRID_OF, original, 0);
+    if (texture)
+        *cache_entry(source, GRID_OF, texture, 0) = grid;
 }
 
 bool texture_apply_mask(const struct source *source, struct builder *builder, uint32_t mask,
@@ -186,10 +281,45 @@ bool texture_apply_mask(const struct source *source, struct builder *builder, ui
     if (mask == *texture)
         return true;
     uint32_t *cached = cache_entry(source, MASKED, *texture, mask);
-    bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, mask},
-                                            (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, cached, err);
+    bool ok =
+        *cached != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, mask},
+                                      (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, NULL, cached, err);
+    uint32_t original = *texture ? *texture : mask;
     *texture = *cached;
+    inherit_grid(source, *texture, original);
     return ok;
+}
+
+bool texture_fade(const struct source *source, struct builder *builder, struct texture_fade fade,
+                  uint32_t *texture, struct error *err)
+{
+    uint64_t how = (uint64_t)lround(fade.strength * 255) << 1 | fade.keeps_alpha;
+    uint32_t *cached = cache_entry(source, FADED, *texture, how << 32 | fade.mask);
+    bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, fade.mask},
+                                            (unsigned[]){0, 1, 2, 3}, &fade, cached, err);
+    uint32_t original = *texture ? *texture : fade.mask;
+    *texture = *cached;
+    inherit_grid(source, *texture, original);
+    return ok;
+}
+
+double texture_mean_red(const struct source *source, const struct builder *builder,
+                        uint32_t texture, bool *varies)
+{
+    uint32_t *cached = cache_entry(source, RED_OF, texture, 0);
+    if (*cached == UNKNOWN) {
+        struct view view = view_of(builder, texture);
+        size_t count = (size_t)view.size.width * view.size.height, sum = 0;
+        uint8_t least = 255, most = 0;
+        for (size_t i = 0; i < count; i++) {
+            sum += view.texels[4 * i];
+            least = MIN(least, view.texels[4 * i]);
+            most = MAX(most, view.texels[4 * i]);
+        }
+        *cached = (uint32_t)(sum / MAX(count, 1)) << 1 | (most - least >= 8);
+    }
+    *varies = *cached & 1;
+    return (*cached >> 1) / 255.0;
 }
 
 bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
@@ -197,8 +327,9 @@ bool texture_pack_metal(const struct source *source, struct builder *builder, ui
 {
     uint32_t *cached = cache_entry(source, PACKED, metallic, roughness);
     bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){metallic, roughness},
-                                            (unsigned[]){0, 5, 2, 3}, cached, err);
+                                            (unsigned[]){0, 5, 2, 3}, NULL, cached, err);
     *texture = *cached;
+    inherit_grid(source, *texture, roughness ? roughness : metallic);
     return ok;
 }
 

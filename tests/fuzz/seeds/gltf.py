@@ -71,6 +71,14 @@ def staged():
     return file.track(0, "rotation", [0, 1], np.eye(2, 4))
 
 
+def glass():
+    file = Gltf()
+    info = file.texture([[[0, 0, 0], [255, 0, 0]]])
+    clear = {"KHR_materials_transmission": {"transmissionFactor": 1, "transmissionTexture": info}}
+    material = file.add("materials", pbrMetallicRoughness={"metallicFactor": 0}, extensions=clear)
+    return file.show(TRIANGLE, material=material)
+
+
 def seeds():
     for file in (posed(), painted(), Gltf().show(TRIANGLE, mode=2)):
         yield file.glb()
@@ -80,3 +88,4 @@ def seeds():
     yield draco_file(shapes.box(), 7).glb()
     yield animated().glb()
     yield staged().glb()
+    yield glass().glb()

@@ -14,3 +14,6 @@ def seeds():
     yield b"v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1\nvn 0 0 1\nf 1//1 2//1 3//1\nl 1 2 3\np 1\n"
     yield (textured.FACE + textured.CORNERS).encode()
     yield (textured.CORNERS + textured.FACE).encode("utf-16")
+    yield (textured.CORNERS + "#MRGB ffff000000ff00ff\n#MRGB ff0000ff\n" + textured.FACE).encode()
+    hidden = b"# Blender\n" + textured.mtl("d 0", "map_Kd <UDIM>.png", "map_Ke <UVTILE>.png")
+    yield textured.square("side.mtl") + b"usemtl other\nf 1 2 3" + SEPARATOR + hidden

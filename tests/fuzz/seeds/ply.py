@@ -19,3 +19,6 @@ def seeds():
         ):
             model = ply.write(*elements, encoding=encoding, comments=["TextureFile side.png"])
             yield model + SEPARATOR + swatch.png(swatch.RED, swatch.BLUE)
+    faint = ply.scalars("float", "f_dc_0 f_dc_1 f_dc_2 opacity"), [(1, 0, -1, -9), (0, 0, 0, 2)]
+    yield ply.write(ply.vertices(points, *faint))
+    yield ply.write(ply.vertices([*shapes.square(4).reshape(-1, 3), (900, 0, 0)]))

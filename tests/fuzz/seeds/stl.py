@@ -8,3 +8,5 @@ def seeds():
     yield formats.text_stl(tetrahedron)
     yield formats.binary_stl(tetrahedron)
     yield formats.binary_stl(tetrahedron, header=b"solid COLOR=\xff\0\0\xff", count=0)
+    for header in (b"COLOR=\xff\0\0\xff", b""):
+        yield formats.binary_stl(tetrahedron, header, attributes=[0x801F, 0xFC00, 0, 0x83E0])
