@@ -250,6 +250,7 @@ bool assimp_material(const struct assimp_model *model, unsigned index, uint32_t 
     to.roughness = read_roughness(from);
     if (!read_metal(model, from, &to, err) || !read_opacity(model, from, &to, err))
         return false;
+    texture_fit_tiles(model->source, &to);
     *id = builder_material(model->builder, &to);
     return true;
 }
