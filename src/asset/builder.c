@@ -6,6 +6,7 @@
 #include "asset/builder_state.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "mesh/copies.h"
 #include "mesh/repair.h"
 
 /* Corners are numbered in 32 bits. */
@@ -45,6 +46,7 @@ void builder_destroy(struct builder *builder)
     buffer_finish(&builder->repeated);
     buffer_finish(&builder->reversed);
     buffer_finish(&builder->traits);
+    buffer_finish(&builder->one_sided.values);
     set_finish(&builder->binding_hashes);
     draft_finish(&builder->draft);
     free(builder);
@@ -372,10 +374,36 @@ bool builder_point(struct builder *builder, const struct corner *point, uint32_t
     return add_loose(builder, point, 1, material, err);
 }
 
+void builder_expect_two_sides(struct builder *builder)
+{
+    builder->expects_two_sides = true;
+}
+
+static void separate_sides(struct builder *builder)
+{
+    struct draft *draft = &builder->draft;
+    bool *two_sided = copies_find_two_sided(draft);
+    for (size_t i = 0; two_sided && i < draft->info.triangles; i++) {
+        if (!two_sided[i])
+            continue;
+        uint32_t id = column_get(&draft->face_materials, i);
+        if (!column_get(&builder->one_sided, id)) {
+            struct mesh_material copy =
+                BUFFER_ITEMS(&builder->tables.materials, struct mesh_material)[id];
+            copy.flags |= MATERIAL_ONE_SIDED;
+            column_set(&builder->one_sided, id, builder_material(builder, &copy));
+        }
+        column_set(&draft->face_materials, i, column_get(&builder->one_sided, id));
+    }
+    free(two_sided);
+}
+
 uint32_t builder_end_mesh(struct builder *builder)
 {
     struct draft *draft = &builder->draft;
     uint32_t index = NO_INDEX;
+    if (builder->expects_two_sides)
+        separate_sides(builder);
     builder->not_finite += draft->not_finite;
     if (draft->overlaps)
         builder_warn(builder, "a face is too intricate to fill exactly; export it as triangles");

@@ -102,6 +102,10 @@ bool builder_line(struct builder *builder, const struct corner ends[2], uint32_t
 bool builder_point(struct builder *builder, const struct corner *point, uint32_t material,
                    struct error *err);
 
+/* For a file that may hold a face twice, reversed, to give each side a material of its own, as
+ * SketchUp writes them. Such faces are then sought, and drawn only from their front. */
+void builder_expect_two_sides(struct builder *builder);
+
 /* Has builder_write make levels of detail, which take several times as long as the rest. */
 void builder_add_levels(struct builder *builder);
 

@@ -17,6 +17,8 @@ struct builder {
     struct buffer traits;            /* As a draft takes them. */
     struct set binding_hashes;       /* One for each binding. */
     bool with_levels;
+    bool expects_two_sides;
+    struct column one_sided; /* For each material, the id of its one-sided copy. */
     uint64_t limit, offered, not_finite;
 
     struct draft draft;

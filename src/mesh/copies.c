@@ -32,13 +32,20 @@ static bool has_unpaired_edge(const uint32_t *twins, struct face face)
     return false;
 }
 
+/* A reversed face has the negated signature. */
+static uint64_t outline_signature(const struct draft *draft, struct face face)
+{
+    const uint32_t *corners = draft_corners(draft);
+    uint64_t sum = 0;
+    for (uint32_t edge = face.first; edge < face.end; edge++)
+        sum += edge_signature(corners[edge], corners[corner_next(edge)]);
+    return sum;
+}
+
 /* How many earlier faces have this one's outline. */
 static uint32_t count_earlier(struct finder *finder, struct face face)
 {
-    const uint32_t *corners = draft_corners(finder->draft);
-    uint64_t outline = 0;
-    for (uint32_t edge = face.first; edge < face.end; edge++)
-        outline += edge_signature(corners[edge], corners[corner_next(edge)]);
+    uint64_t outline = outline_signature(finder->draft, face);
     outline = MIN(outline, -outline);
     uint32_t index = set_add(&finder->outlines, &outline, sizeof outline);
     uint32_t earlier = column_get(&finder->seen, index);
@@ -80,4 +87,39 @@ void copies_finish(struct copies *copies)
 {
     free(copies->corners);
     *copies = (struct copies){0};
+}
+
+bool *copies_find_two_sided(const struct draft *draft)
+{
+    size_t count = draft->info.triangles, same = 0;
+    const struct column *materials = &draft->face_materials;
+    while (same < count && column_get(materials, same) == column_get(materials, 0))
+        same++;
+    if (same == count)
+        return NULL;
+
+    /* For each outline, `firsts` holds one more than the
+     * first triangle of the first face that is wound each way. */
+    struct set outlines = {0};
+    uint32_t(*firsts)[2] = memory_alloc(count, sizeof *firsts);
+    uint32_t *opposites = memory_alloc(count, sizeof *opposites);
+    for (struct face face = {0}; face.end < 3 * count;) {
+        face = face_at(draft, face.end);
+        uint64_t sum = outline_signature(draft, face);
+        uint32_t way = sum >> 63,
+                 outline = set_add(&outlines, &(uint64_t){way ? -sum : sum}, sizeof sum);
+        if (!firsts[outline][way])
+            firsts[outline][way] = face.first / 3 + 1;
+        for (size_t i = face.first / 3; i < face.end / 3; i++)
+            opposites[i] = 2 * outline + !way;
+    }
+    bool *two_sided = memory_alloc(count, sizeof *two_sided);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t other = firsts[opposites[i] / 2][opposites[i] % 2];
+        two_sided[i] = other && column_get(materials, other - 1) != column_get(materials, i);
+    }
+    free(opposites);
+    free(firsts);
+    set_finish(&outlines);
+    return two_sided;
 }

@@ -15,6 +15,10 @@ struct copies {
 void copies_init(struct copies *copies, const struct draft *draft, const uint32_t *twins);
 void copies_finish(struct copies *copies);
 
+/* For each triangle, whether its face has a reversed copy in another material. Returns an array
+ * for the caller to free, or NULL when the draft has only one material. */
+bool *copies_find_two_sided(const struct draft *draft);
+
 /* Summed over directed edges, opposite ones cancel. */
 static inline uint64_t edge_signature(uint32_t from, uint32_t to)
 {

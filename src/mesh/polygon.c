@@ -1,6 +1,8 @@
 /* Ear clipping. Only corners that are not convex can lie in an ear, and a grid finds those. */
 #include "mesh/polygon.h"
 
+#include <string.h>
+
 #include "base/macros.h"
 #include "base/memory.h"
 
@@ -176,4 +178,115 @@ bool polygon_triangulate(const struct vec *points, size_t count, uint32_t (*tria
         triangles[i][2] = i + 2;
     }
     return true;
+}
+
+struct hole {
+    uint32_t first, count, rightmost;
+    double right;
+    bool turns_left;
+};
+
+static int by_descending_right(const void *first, const void *second)
+{
+    const struct hole *a = first, *b = second;
+    if (a->right != b->right)
+        return a->right < b->right ? 1 : -1;
+    return a->first < b->first ? -1 : 1;
+}
+
+/* Positive when `c` is to the left of the line from `a` to `b`. */
+static double side_of(struct vec a, struct vec b, struct vec c)
+{
+    return vec_cross(vec_sub(b, a), vec_sub(c, a)).z;
+}
+
+/* Whether the polygon's inside, at the corner `b`, opens toward `p`. */
+static bool opens_toward(struct vec a, struct vec b, struct vec c, struct vec p)
+{
+    bool first = side_of(a, b, p) >= 0, second = side_of(b, c, p) >= 0;
+    return side_of(a, b, c) >= 0 ? first && second : first || second;
+}
+
+/* The place in `order` of a corner that can be seen from a point inside, or `count`. This follows
+ * Eberly, "Triangulation by Ear Clipping", section 3: cast a ray toward +X, and take an end of the
+ * edge that it meets, unless another corner is in the way. */
+static size_t find_visible(const struct vec *flat, const uint32_t *order, size_t count,
+                           struct vec from)
+{
+    struct vec hit = {INFINITY, from.y, 0};
+    size_t best = count;
+    for (size_t i = 0; i < count; i++) {
+        struct vec a = flat[order[i]], b = flat[order[(i + 1) % count]];
+        if (!(a.y <= from.y && from.y <= b.y && a.y < b.y))
+            continue;
+        double x = a.x + (from.y - a.y) / (b.y - a.y) * (b.x - a.x);
+        if (x >= from.x && x < hit.x) {
+            hit.x = x;
+            best = a.y == from.y || (b.y != from.y && a.x > b.x) ? i : (i + 1) % count;
+        }
+    }
+    if (best == count)
+        return count;
+
+    struct vec end = flat[order[best]];
+    double way = end.y < from.y ? -1 : 1, least = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        struct vec p = flat[order[i]];
+        bool in_way = p.x > from.x && p.x <= fmax(end.x, hit.x) && way * (p.y - from.y) >= 0 &&
+                      way * side_of(hit, end, p) >= 0 && way * side_of(end, from, p) >= 0;
+        if (!in_way || !opens_toward(flat[order[(i + count - 1) % count]], p,
+                                     flat[order[(i + 1) % count]], from))
+            continue;
+        double slope = fabs(p.y - from.y) / (p.x - from.x);
+        if (slope < least || (slope == least && p.x < flat[order[best]].x)) {
+            least = slope;
+            best = i;
+        }
+    }
+    return best;
+}
+
+static struct hole measure_hole(const struct vec *flat, uint32_t first, uint32_t end)
+{
+    struct hole hole = {first, end - first, 0, -INFINITY,
+                        area_normal(flat + first, end - first).z > 0};
+    for (uint32_t i = 0; i < hole.count; i++)
+        if (flat[first + i].x > hole.right) {
+            hole.right = flat[first + i].x;
+            hole.rightmost = i;
+        }
+    return hole;
+}
+
+size_t polygon_join_holes(const struct vec *points, const uint32_t *ends, size_t ring_count,
+                          uint32_t *order, int64_t *steps_left)
+{
+    size_t count = ends[0], hole_count = ring_count - 1;
+    struct vec normal = area_normal(points, count);
+    struct vec *flat = memory_alloc(ends[hole_count], sizeof *flat);
+    for (size_t i = 0; i < ends[hole_count]; i++)
+        flat[i] = project(points[i], normal);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    struct hole *holes = memory_alloc(ring_count, sizeof *holes);
+    for (size_t i = 0; i < hole_count; i++)
+        holes[i] = measure_hole(flat, ends[i], ends[i + 1]);
+    qsort(holes, hole_count, sizeof *holes, by_descending_right);
+
+    for (const struct hole *hole = holes; hole<holes + hole_count && * steps_left> 0; hole++) {
+        *steps_left -= (int64_t)count;
+        size_t at = find_visible(flat, order, count, flat[hole->first + hole->rightmost]);
+        if (at == count)
+            continue;
+        /* The way round a hole is to the right. Both ends of the cut are visited twice. */
+        memmove(order + at + hole->count + 2, order + at, (count - at) * sizeof *order);
+        for (uint32_t i = 0; i <= hole->count; i++)
+            order[at + 1 + i] =
+                hole->first +
+                (hole->rightmost + (hole->turns_left ? hole->count - i : i)) % hole->count;
+        count += hole->count + 2;
+    }
+    free(holes);
+    free(flat);
+    return count;
 }

@@ -1,10 +1,12 @@
 """The formats that Assimp parses."""
 
 import base64
+import re
+import struct
 
 import numpy as np
 import pytest
-from support import formats, pictures, shapes, swatch
+from support import formats, pictures, scenes, shapes, stored, swatch
 from support.scenes import COLLADA_INSTANCE, collada, collada_chain, fbx, fbx_array, fbx_model
 from support.swatch import BLUE, GREEN, RED
 
@@ -79,6 +81,16 @@ def test_a_texture_comes_only_from_the_upload(api, tmp_path):
     assert image.name in swatch.render(api, model).ok().headers["Facetd-Warning"]
 
 
+def with_material(model):
+    """Has the faces of an FBX file use the first material of their node."""
+    layers = f"""LayerElementMaterial: 0 {{
+MappingInformationType: "AllSame"\nReferenceInformationType: "IndexToDirect"
+{fbx_array("Materials", [0])}}}
+Layer: 0 {{\nLayerElement: {{\nType: "LayerElementMaterial"\nTypedIndex: 0\n}}\n}}
+"""
+    return model.replace(b"Vertices:", layers.encode() + b"Vertices:")
+
+
 def test_an_embedded_texture_is_drawn(api):
     content = base64.b64encode(swatch.png(GREEN, GREEN)).decode()
     name = 'RelativeFilename: "maps\\green.png"'
@@ -88,12 +100,7 @@ Video: 5, "Video::green", "Clip" {{\n{name}\nContent: , "{content}"\n}}
 """
     model = fbx(*SQUARE, objects, [(1, 2), (2, 0), (3, 2), (5, 4)])
     model = model.replace(b'C: "OO",5,4', b'C: "OO",5,4\nC: "OP",4,3, "DiffuseColor"')
-    layers = f"""LayerElementMaterial: 0 {{
-MappingInformationType: "AllSame"\nReferenceInformationType: "IndexToDirect"
-{fbx_array("Materials", [0])}}}
-Layer: 0 {{\nLayerElement: {{\nType: "LayerElementMaterial"\nTypedIndex: 0\n}}\n}}
-"""
-    reply = swatch.render(api, model.replace(b"Vertices:", layers.encode() + b"Vertices:"))
+    reply = swatch.render(api, with_material(model))
     assert swatch.primaries(reply.picture()) == [GREEN, GREEN]
     assert "Facetd-Warning" not in reply.headers
 
@@ -125,3 +132,171 @@ def test_fbx_instances_count_toward_the_limit(start_daemon):
     links = [link for k in (2, 3, 4) for link in ((1, k), (k, 0))]
     model = fbx(*BOX, "".join(fbx_model(k) for k in (2, 3, 4)), links)
     api.render_file(model).refused(422, mentions="--max-triangles")
+
+
+def test_spaces_around_collada_values_change_nothing(api):
+    moves = "<translate>1 2 3</translate><rotate>0 1 0 20</rotate><scale>1 2 1</scale>"
+    moves += "<matrix>1 0 0 0 0 1 0 0 0 0 2 0 0 0 0 1</matrix>"
+    nodes, asset = f"<node>{moves}{COLLADA_INSTANCE}</node>", "<up_axis>Z_UP</up_axis>"
+    clear = b"<transparent><color>1 1 1 1</color></transparent>"
+    clear += b"<transparency><float>0.5</float></transparency></lambert>"
+    for image in (None, "a.png"):
+        model = collada(*BOX, nodes, asset=asset, color=(1, 0, 0), image=image)
+        model = model.replace(b"</lambert>", clear)
+        padded = re.sub(rb">([^<>\s][^<>]*)</", rb">\r\n\t \1 \n</", model)
+        short = model.replace(b"0.0 1</color>", b"0.0</color>")
+        sides = {"a.png": swatch.png(RED, BLUE)}
+        assert len({swatch.render(api, m, sides).ok().body for m in (model, padded, short)}) == 1
+        assert api.describe(padded)["bounds"] == api.describe(model)["bounds"]
+
+
+def star(random, centre, radius):
+    """A ring whose corners are in order around its centre, either way."""
+    count = random.integers(4, 9)
+    angles = (np.arange(count) + random.uniform(0, 0.8, count)) * 2 * np.pi / count
+    offsets = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    return (centre + offsets * radius * random.uniform(0.7, 1, (count, 1)))[
+        :: random.choice([1, -1])
+    ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_collada_polygon_has_its_holes(api, seed):
+    random = np.random.default_rng(seed)
+    cells = np.array([(x, y, 0) for x in (-3, -1, 1, 3) for y in (-3, -1, 1, 3)])
+    square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    rings = [star(random, 0, 30), *(star(random, cell, 0.9) for cell in cells)]
+    if seed < 2:
+        rings = [square * 5, *(cell + square[:: 2 * seed - 1] / 2 for cell in cells)]
+    areas = [np.linalg.norm(np.cross(ring, np.roll(ring, 1, 0)).sum(0)) / 2 for ring in rings]
+    described = api.describe(scenes.collada_with_holes(*(np.roll(ring, seed, 1) for ring in rings)))
+    assert described["area"] == pytest.approx(areas[0] - sum(areas[1:]), rel=1e-5)
+    assert not described["warnings"]
+
+
+def two_sided_collada(points, faces):
+    model = collada(points, faces, color=(1, 0, 0)).decode()
+    back = collada(points, [face[::-1] for face in faces], color=(0, 0, 1)).decode()
+    back = re.sub(r'"(#?)(effect|paint|slot)"', r'"\1back-\2"', back)
+    for tag in ("effect", "material", "polylist", "instance_material"):
+        copy = re.search(rf"(?s)<{tag} (.*</{tag}>|.*?/>)", back)[0]
+        model = model.replace(f"<{tag} ", f"{copy}<{tag} ")
+    return model.encode(), {}
+
+
+def two_sided_obj(points, faces):
+    backs = "".join(f"f {' '.join(str(k + 1) for k in face[::-1])}\n" for face in faces)
+    model = formats.polygon_obj(points, faces) + f"\nusemtl back\n{backs}".encode()
+    library = b"# Exported from SketchUp\nnewmtl front\nKd 1 0 0\nnewmtl back\nKd 0 0 1\n"
+    return b"mtllib a.mtl\nusemtl front\n" + model, {"a.mtl": library}
+
+
+@pytest.mark.parametrize("write", [two_sided_collada, two_sided_obj])
+def test_each_side_of_a_two_sided_face_has_its_own_material(api, write):
+    def colors(shape, **camera):
+        model, sides = write(*shape)
+        mesh = stored.upload(api, "two-sided", {"model": model} | sides).json()["name"]
+        picture = api.picture(mesh=mesh, width=32, lighting="unlit", camera=camera)
+        return np.unique(pictures.opaque_colors(picture), axis=0).tolist()
+
+    square = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)], [(0, 1, 2, 3)]
+    assert colors(square, yaw=20) == colors(BOX, yaw=200, pitch=30) == [[255, 0, 0]]
+    assert colors(square, yaw=200) == colors(BOX, eye=[0.1, 0.2, 0.3]) == [[0, 0, 255]]
+
+
+def flags(**values):
+    rows = (f'P: "{k.replace("_", " ")}", "bool", "", "",{v}\n' for k, v in values.items())
+    return f"Properties70: {{\n{''.join(rows)}}}\n"
+
+
+def node(number, name="", kind="Mesh", **values):
+    return f'Model: {number}, "Model::{name or number}", "{kind}" {{\n{flags(**values)}}}\n'
+
+
+def layer(show):
+    return f'CollectionExclusive: 9, "DisplayLayer::a", "DisplayLayer" {{\n{flags(Show=show)}}}\n'
+
+
+# A box of 12 triangles is on node 2, and one triangle on node 3. Node 4 may group them.
+APART, GROUPED = [(2, 0), (3, 0)], [(4, 0), (3, 4), (2, 4)]
+VISIBILITY = {
+    "invisible": (node(2, Visibility=0) + node(3), APART, 1),
+    "not shown": (node(2) + node(3, Show=0), APART, 12),
+    "parent": (node(2) + node(3) + node(4, "", "Null", Visibility=0), [(4, 0), (2, 4), (3, 0)], 1),
+    "not inherited": (
+        node(2) + node(3, Visibility_Inheritance=0) + node(4, "", "Null", Visibility=0),
+        GROUPED,
+        1,
+    ),
+    "hidden layer": (node(2) + node(3) + layer(0), [*APART, (2, 9)], 1),
+    "shown layer": (node(2) + node(3) + layer(1), [*APART, (2, 9)], 13),
+    "levels": (node(2) + node(3) + node(4, "", "LodGroup"), GROUPED, 12),
+    "levels saved from afar": (
+        node(2, Visibility=0) + node(3) + node(4, "", "LodGroup"),
+        GROUPED,
+        12,
+    ),
+    "levels by name": (node(2, "rock_LOD0") + node(3, "rock_LOD1"), APART, 12),
+    "levels of two things": (node(2, "rock_LOD0") + node(3, "tree_LOD1"), APART, 13),
+    "all hidden": (node(2, Visibility=0) + node(3, Visibility=0), APART, 13),
+}
+
+
+@pytest.mark.parametrize("name", VISIBILITY)
+def test_hidden_fbx_objects_are_left_out(api, name):
+    objects, links, triangles = VISIBILITY[name]
+    arrays = fbx_array("Vertices", np.eye(3) * 9) + fbx_array("PolygonVertexIndex", [0, 1, ~2])
+    objects += f'Geometry: 5, "Geometry::other", "Mesh" {{\n{arrays}}}\n'
+    assert api.describe(fbx(*BOX, objects, [*links, (1, 2), (5, 3)]))["triangles"] == triangles
+
+
+@pytest.mark.parametrize(
+    ("values", "alpha"),
+    [
+        ({"TransparencyFactor": 0.6}, 102),
+        ({"TransparencyFactor": 0.6, "TransparentColor": "1,1,1"}, 102),
+        ({"TransparencyFactor": 1, "TransparentColor": "0.6,0.6,0.6"}, 102),
+        ({"TransparencyFactor": 1, "TransparentColor": "0,0,0"}, 255),
+        ({"TransparencyFactor": 1}, 255),
+        ({"TransparencyFactor": 0.6, "Opacity": 1}, 255),
+    ],
+    ids=str,
+)
+def test_fbx_transparency(api, values, alpha):
+    rows = "".join(
+        f'P: "{k}", "{"Color" if "Color" in k else "double"}", "", "",{v}\n'
+        for k, v in values.items()
+    )
+    material = f'Material: 3, "Material::a", "" {{\nProperties70: {{\n{rows}}}\n}}\n'
+    model = with_material(fbx(*SQUARE, fbx_model(2) + material, [(1, 2), (2, 0), (3, 2)]))
+    assert swatch.render(api, model).picture()[..., 3].max() == pytest.approx(alpha, abs=2)
+
+
+@pytest.mark.parametrize("byte", [b"Z\2", b"B\1"])
+def test_binary_fbx_may_hold_the_newer_types_of_one_byte(api, byte):
+    def text(*texts):
+        return [b"S" + struct.pack("<I", len(each)) + each for each in texts]
+
+    def ids(*numbers):
+        return [b"L" + struct.pack("<q", number) for number in numbers]
+
+    def array(name, code, values):
+        data = struct.pack(f"<{len(values)}{code}", *values)
+        return name, [code.encode() + struct.pack("<III", len(values), 0, len(data)) + data]
+
+    corners = (
+        array(b"Vertices", "d", np.eye(3).ravel()),
+        array(b"PolygonVertexIndex", "i", [0, 1, ~2]),
+    )
+    channels = b"Properties70", [], (b"P", [*text(b"Channels", b"UByte", b"", b""), byte])
+    model = scenes.binary_fbx(
+        (b"FBXHeaderExtension", [], (b"FBXVersion", [b"I" + struct.pack("<i", 7400)])),
+        (
+            b"Objects",
+            [],
+            (b"Geometry", ids(1) + text(b"a\0\1Geometry", b"Mesh"), *corners),
+            (b"Model", ids(2) + text(b"a\0\1Model", b"Mesh"), channels),
+        ),
+        (b"Connections", [], (b"C", text(b"OO") + ids(1, 2)), (b"C", text(b"OO") + ids(2, 0))),
+    )
+    assert api.describe(model)["triangles"] == 1

@@ -12,6 +12,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/assimp/collada_preflight.h"
+#include "import/assimp/collada_rewrite.h"
 #include "import/assimp/fbx_preflight.h"
 #include "import/import.h"
 #include "package.h"
@@ -118,12 +119,17 @@ static void preflight(const struct source *source)
 {
     struct builder *builder = builder_create(limits.max_triangles);
     struct collada collada;
-    if (collada_init(&collada, source->model.bytes, &(struct error){0}))
-        collada_preflight(&collada, source, builder, &(struct error){0});
+    struct buffer rewritten = {0};
+    if (collada_init(&collada, source->model.bytes, &(struct error){0}) &&
+        collada_preflight(&collada, source, builder, &(struct error){0}))
+        collada_rewrite(&collada, source->model.bytes, builder, &rewritten);
+    buffer_finish(&rewritten);
     collada_finish(&collada);
     struct fbx fbx;
-    if (fbx_init(&fbx, source->model.bytes, &(struct error){0}))
-        fbx_preflight(&fbx, source, builder, &(struct error){0});
+    if (fbx_init(&fbx, source->model.bytes, &(struct error){0}) &&
+        fbx_preflight(&fbx, source, builder, &(struct error){0}))
+        fbx_without_new_types(&fbx, source->model.bytes, &rewritten);
+    buffer_finish(&rewritten);
     fbx_finish(&fbx);
     builder_destroy(builder);
 }

@@ -1,5 +1,6 @@
 """Writes Collada and FBX files."""
 
+import re
 import struct
 
 import numpy as np
@@ -51,6 +52,18 @@ def collada(points, faces, nodes=COLLADA_NODE, library="", asset="", color=(1, 1
 <library_visual_scenes><visual_scene id="scene">{nodes}</visual_scene></library_visual_scenes>
 <scene><instance_visual_scene url="#scene"/></scene></COLLADA>
 """.encode()
+
+
+def collada_with_holes(*rings):
+    """One polygon: an outline and its holes. A corner has two indices, the position's last."""
+    points = np.concatenate(rings)
+    runs = np.split(np.arange(len(points)), np.cumsum([len(ring) for ring in rings])[:-1])
+    outline, *holes = (" ".join(f"0 {k}" for k in run) for run in runs)
+    polygons = f"""<polygons material="slot" count="1">
+<input semantic="TEXCOORD" source="#uvs" offset="0"/>
+<input semantic="VERTEX" source="#vertices" offset="1"/>
+<ph>\n<p>{outline}</p><!-- <h> -->{"".join(f"<h> {hole} </h>" for hole in holes)}</ph></polygons>"""
+    return re.sub(rb"(?s)<polylist.*</polylist>", polygons.encode(), collada(points, [(0, 1, 2)]))
 
 
 def collada_chain(levels, copies, last=COLLADA_INSTANCE):

@@ -3,21 +3,17 @@
 #include "base/memory.h"
 #include "import/assimp/collada_animation.h"
 #include "import/assimp/collada_preflight.h"
+#include "import/assimp/collada_rewrite.h"
 #include "import/assimp/parse.h"
 
-/* Assimp has no setting to skip Collada's animations, and a damaged one would lose the model. */
-static const struct aiScene *parse_without_animations(const struct collada *collada,
-                                                      struct bytes bytes, struct error *err)
+static const struct aiScene *parse(const struct collada *collada, struct bytes bytes,
+                                   struct builder *builder, struct error *err)
 {
-    struct buffer blanks = {0};
-    for (size_t i = 1; i <= collada->root->descendants; i++)
-        if (collada_holds_animations(collada->root + i))
-            *BUFFER_PUSH(&blanks, struct word) = collada->root[i].text;
-    const struct aiScene *scene = assimp_parse(
-        (struct assimp_input){"Collada", "model.dae", bytes, BUFFER_ITEMS(&blanks, struct word),
-                              BUFFER_COUNT(&blanks, struct word)},
-        err);
-    buffer_finish(&blanks);
+    struct buffer copy = {0};
+    bytes = collada_rewrite(collada, bytes, builder, &copy);
+    const struct aiScene *scene =
+        assimp_parse((struct assimp_input){"Collada", "model.dae", bytes}, err);
+    buffer_finish(&copy);
     return scene;
 }
 
@@ -116,6 +112,7 @@ static void describe(const struct collada *collada, struct assimp_scene *scene)
     const struct element *unit = element_child(element_child(top, "asset"), "unit");
     builder_set_format(builder, "dae", find_up(scene->model.scene));
     builder_set_unit(builder, strtod(collada_attribute(unit, "meter"), NULL));
+    builder_expect_two_sides(builder);
     identify_objects(collada, top, scene);
     add_skins(scene);
     for (size_t i = 0; i < scene->object_count; i++)
@@ -133,9 +130,9 @@ static bool read_scene(const struct collada *collada, const struct source *sourc
                        struct builder *builder, struct error *err)
 {
     /* Collada names no colour space. Blender writes linear values; others, what their users see. */
-    struct assimp_model model = {
-        parse_without_animations(collada, source->model.bytes, err), source, builder,
-        .linear_colors = find_in_head(source->model.bytes, "<authoring_tool>Blender")};
+    struct assimp_model model = {parse(collada, source->model.bytes, builder, err), source, builder,
+                                 .linear_colors =
+                                     find_in_head(source->model.bytes, "<authoring_tool>Blender")};
     if (!model.scene)
         return false;
     struct assimp_scene scene;

@@ -4,6 +4,7 @@
 
 #include "import/assimp/fbx_animation.h"
 #include "import/assimp/fbx_preflight.h"
+#include "import/assimp/fbx_visibility.h"
 #include "import/assimp/parse.h"
 
 enum { OLDEST_VERSION = 7100 };
@@ -140,16 +141,22 @@ static struct bytes skip_bom(struct bytes bytes)
 static bool read_scene(const struct fbx *fbx, const struct source *source, struct builder *builder,
                        struct error *err)
 {
-    struct assimp_input input = {"FBX", "model.fbx", .bytes = skip_bom(source->model.bytes)};
+    struct buffer copy = {0};
+    struct assimp_input input = {"FBX", "model.fbx",
+                                 skip_bom(fbx_without_new_types(fbx, source->model.bytes, &copy))};
     struct assimp_model model = {assimp_parse(input, err), source, builder, .is_fbx = true,
                                  .linear_colors = true};
+    buffer_finish(&copy);
     if (!model.scene)
         return false;
     struct assimp_scene scene;
     bool ok = assimp_scene_init(&scene, model, "FBX", fbx->root, err);
     if (ok) {
         read_settings(fbx, builder);
+        if (find_in_head(source->model.bytes, "SketchUp"))
+            builder_expect_two_sides(builder);
         identify_objects(fbx, &scene);
+        fbx_hide_objects(fbx, &scene);
         for (size_t i = 0; i < scene.object_count; i++) {
             add_skins(fbx, &scene, &scene.objects[i]);
             add_camera(fbx, &scene, &scene.objects[i]);

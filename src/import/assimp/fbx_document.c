@@ -151,28 +151,51 @@ static double to_number(uint64_t type, uint64_t bits)
     return type == 'l' ? (double)(int64_t)bits : (int32_t)narrow.bits;
 }
 
+/* Types of one byte that later versions of the format added. */
+static bool is_byte(uint8_t type)
+{
+    return type == 'Z' || type == 'B';
+}
+
+/* The size of the value at `at`, with the letter of its type; 0 for an array, or for damage. */
+static size_t value_size(struct bytes values, size_t at)
+{
+    uint8_t type = values.data[at];
+    size_t size = type == 'S' || type == 'R'     ? 4 + bytes_load(values, at + 1, 4)
+                  : type == 'C' || is_byte(type) ? 1
+                  : type == 'Y'                  ? 2
+                                                 : number_size(type);
+    return type > 'Z' || size >= values.size - at ? 0 : size + 1;
+}
+
 /* Each value is a letter for its type, then a number, or a length and a string. */
 static struct fbx_value binary_value(struct bytes values, size_t index)
 {
-    for (size_t at = 0; at < values.size; index--) {
-        uint8_t type = values.data[at++];
-        bool is_text = type == 'S' || type == 'R';
-        size_t size = is_text       ? bytes_load(values, at, 4)
-                      : type == 'C' ? 1
-                      : type == 'Y' ? 2
-                                    : number_size(type);
-        at += is_text ? 4 : 0;
-        if (type > 'Z' || at + size > values.size)
-            break;
-        if (index == 0 && is_text)
-            return (struct fbx_value){{(const char *)values.data + at, size}, NAN, 0};
-        if (index == 0) {
-            uint64_t bits = bytes_load(values, at, size);
-            return (struct fbx_value){NO_WORD, to_number(type, bits), bits};
-        }
-        at += size;
+    for (size_t at = 0, size; at < values.size && (size = value_size(values, at)); at += size) {
+        uint8_t type = values.data[at];
+        if (index-- > 0)
+            continue;
+        if (type == 'S' || type == 'R')
+            return (struct fbx_value){{(const char *)values.data + at + 5, size - 5}, NAN, 0};
+        uint64_t bits = bytes_load(values, at + 1, size - 1);
+        return (struct fbx_value){NO_WORD, to_number(type, bits), bits};
     }
     return (struct fbx_value){NO_WORD, NAN, 0};
+}
+
+struct bytes fbx_without_new_types(const struct fbx *fbx, struct bytes file, struct buffer *copy)
+{
+    for (size_t i = 1; fbx->is_binary && i <= fbx->root->descendants; i++) {
+        struct bytes values = bytes_of(fbx->root + i);
+        for (size_t at = 0, size; at < values.size && (size = value_size(values, at)); at += size) {
+            if (!is_byte(values.data[at]))
+                continue;
+            if (copy->size == 0)
+                buffer_append(copy, file.data, file.size);
+            copy->data[values.data + at - file.data] = 'C';
+        }
+    }
+    return copy->size ? (struct bytes){copy->data, copy->size} : file;
 }
 
 static struct fbx_value text_value(struct word token)

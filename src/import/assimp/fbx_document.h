@@ -37,6 +37,10 @@ int64_t fbx_version(struct bytes bytes);
 bool fbx_init(struct fbx *fbx, struct bytes bytes, struct error *err);
 void fbx_finish(struct fbx *fbx);
 
+/* Assimp refuses the newer types of one byte. Returns `file`, which `fbx` was read from, or else
+ * the same with the old type in their place, which `copy` owns. */
+struct bytes fbx_without_new_types(const struct fbx *fbx, struct bytes file, struct buffer *copy);
+
 struct fbx_value {
     struct word text;
     double number; /* NAN for what is not a number. */

@@ -168,7 +168,8 @@ static bool read_opacity(const struct assimp_model *model, const struct aiMateri
         to->alpha = texture_alpha(model->source, model->builder, map->texture);
     /* Exporters disagree on which end of the scale is opaque, and none means a model to be unseen.
      */
-    float opacity = get_number(from, AI_MATKEY_OPACITY, 1);
+    float factor = model->is_fbx ? get_number(from, AI_MATKEY_TRANSPARENCYFACTOR, 0) : 0;
+    float opacity = get_number(from, AI_MATKEY_OPACITY, 1 - factor);
     if (opacity > 0.01f && opacity < 0.99f) {
         to->base_color[3] = opacity;
         to->alpha = ALPHA_BLEND;

@@ -68,15 +68,7 @@ static size_t stream_read(struct aiFile *file, char *out, size_t size, size_t co
 {
     struct stream *stream = (struct stream *)file;
     count = size ? MIN(count, (stream->input->bytes.size - stream->at) / size) : 0;
-    const char *first = (const char *)stream->input->bytes.data + stream->at,
-               *end = first + count * size;
-    memcpy(out, first, count * size);
-    for (size_t i = 0; i < stream->input->blank_count; i++) {
-        struct word blank = stream->input->blanks[i];
-        const char *from = MAX(blank.text, first), *to = MIN(blank.text + blank.length, end);
-        if (from < to)
-            memset(out + (from - first), ' ', (size_t)(to - from));
-    }
+    memcpy(out, stream->input->bytes.data + stream->at, count * size);
     stream->at += count * size;
     return count;
 }

@@ -29,8 +29,6 @@ struct assimp_input {
     const char *title; /* Names the format in messages. */
     const char *name;  /* Its extension rules out Assimp's other importers, whatever the content. */
     struct bytes bytes;
-    const struct word *blanks; /* Parts of `bytes` that Assimp sees as spaces. */
-    size_t blank_count;
 };
 
 /* Returns a scene for aiReleaseImport, or NULL. Its indices are not checked. */

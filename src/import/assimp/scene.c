@@ -187,6 +187,8 @@ static bool link_objects(struct assimp_scene *scene, struct error *err)
         for (unsigned k = 0; k < object->from->mNumMeshes; k++) {
             struct graph_node *node = scene_graph_node(scene->graph, object->first_mesh_node + k);
             node->joints = scene->meshes[node->mesh].joints;
+            node->mesh = object->hidden ? NO_INDEX : node->mesh;
+            node->primitives = object->hidden ? 0 : node->primitives;
         }
         for (uint32_t k = 0; i > 0 && k < object->children.count; k++)
             scene_graph_link(scene->graph, object->node,

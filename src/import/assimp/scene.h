@@ -12,6 +12,7 @@ struct object {
     const struct aiNode *from;
     const char *name;
     struct range children;
+    bool hidden; /* Its own meshes are not drawn. It still moves its children and its skins. */
 
     uint32_t node;              /* In the graph. */
     uint32_t top;               /* `node`, or the first of a chain that a format put above it. */

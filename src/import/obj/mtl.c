@@ -163,6 +163,8 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
     struct buffer *utf8 = BUFFER_PUSH(&library->texts, struct buffer);
     *utf8 = (struct buffer){0};
     struct bytes bytes = bytes_as_utf8(file->bytes, utf8);
+    if (memmem(bytes.data, MIN(bytes.size, 256), "SketchUp", 8))
+        builder_expect_two_sides(library->builder);
     struct mtl_material blank = {file,
                                  detect_dialect(bytes),
                                  {NAN, NAN, NAN},
