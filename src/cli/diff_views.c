@@ -113,6 +113,22 @@ static void even_out_materials(struct scene *scene, const struct asset *const *a
         scene->material.color = (struct color){plain.x, plain.y, plain.z, 1};
 }
 
+/* Only some formats can hide back faces, so between formats they are drawn in both versions. */
+static struct model *make_model(const struct diff_views_desc *desc, struct asset asset,
+                                struct error *err)
+{
+    struct mesh_material *materials = memory_alloc(asset.material_count, sizeof *materials);
+    for (size_t i = 0; i < asset.material_count; i++) {
+        materials[i] = asset.materials[i];
+        if (changes_format(desc->assets))
+            materials[i].flags &= ~(uint32_t)MATERIAL_ONE_SIDED;
+    }
+    asset.materials = materials;
+    struct model *model = model_of_asset(&asset, &desc->service->observer, err);
+    free(materials);
+    return model;
+}
+
 static bool make_models(struct drawing *drawing, struct error *err)
 {
     const struct diff_views_desc *desc = drawing->desc;
@@ -124,8 +140,7 @@ static bool make_models(struct drawing *drawing, struct error *err)
     canonical_init(versions + first, end - first, wants_flat_faces(desc->assets));
     bool ok = true;
     for (size_t i = first; i < end; i++) {
-        ok = ok && (drawing->models[i] =
-                        model_of_asset(&versions[i].asset, &desc->service->observer, err));
+        ok = ok && (drawing->models[i] = make_model(desc, versions[i].asset, err));
         canonical_finish(&versions[i]);
     }
     return ok;

@@ -65,6 +65,11 @@ def confetti(again=False, digits=17):
     return formats.polygon_obj(rows, np.arange(len(rows)).reshape(-1, 3))
 
 
+def one_sided(shape):
+    file = Gltf()
+    return file.show(shape, material=file.add("materials")).glb()
+
+
 def package(unit):
     return threemf.package(threemf.model(threemf.solid(1, SIGN), attributes=f'unit="{unit}"'))
 
@@ -111,6 +116,7 @@ ALIKE = {
     "as glb.stl": (stl(TORUS), Gltf().show(shuffled(TORUS)).glb()),
     "turned upright.stl": (stl(SIGN), formats.obj(SIGN @ shapes.UPRIGHT["z"].T)),
     "in grey.stl": (stl(SIGN), scene({"a": (SIGN, (1, 1, 1, 1))})),
+    "one-sided.stl": (stl(BODY[2:]), one_sided(BODY[2:])),
     "as 3mf.stl": (stl(SIGN), package("millimeter")),
 }
 
