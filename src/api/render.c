@@ -92,12 +92,18 @@ static bool client_left(const void *request)
     return http_request_abandoned(request);
 }
 
-static bool send_not_modified(const struct call *call, const struct job_desc *desc)
+/* Records only the failure of a source, which a render would wait for a second time. */
+static bool send_not_modified(const struct call *call, const struct job_desc *desc,
+                              struct error *err)
 {
     struct identity identity;
-    if (desc->upload || !caching_is_conditional(call->request) ||
-        !identity_look_up(call->api->service->store, desc->timeline, &identity) ||
-        !caching_client_has(call, &identity))
+    struct error cause = {0};
+    if (desc->upload || !caching_is_conditional(call->request))
+        return false;
+    if (!identity_look_up(call->api->service->store, desc->timeline, &identity, &cause))
+        return (cause.code == ERR_SOURCE_FAILED || cause.code == ERR_SOURCE_TIMEOUT) &&
+               fail_with(err, &cause);
+    if (!caching_client_has(call, &identity))
         return false;
     call->reply->status = 304;
     caching_add_headers(call, &identity);
@@ -111,9 +117,9 @@ static bool render(const struct call *call, const struct timeline *timeline,
                             .upload = upload->file_count ? upload : NULL,
                             .abandoned = client_left,
                             .context = call->request};
-    if (send_not_modified(call, &desc))
+    if (send_not_modified(call, &desc, err))
         return true;
-    struct job *job = job_create(call->api->service, &desc, err);
+    struct job *job = err->code == ERR_NONE ? job_create(call->api->service, &desc, err) : NULL;
     return job && (job_info(job)->is_sequence ? send_sequence(call, job, err)
                                               : send_still(call, job, err));
 }

@@ -33,10 +33,12 @@
     X(CLIENT_LEFT, "client_left", 499)               \
     X(INTERNAL, "internal", 500)                     \
     X(MESH_DAMAGED, "mesh_damaged", 500)             \
+    X(SOURCE_FAILED, "source_failed", 502)           \
     X(DEADLINE, "deadline_passed", 503)              \
     X(WORKER_LOST, "worker_lost", 503)               \
     X(SHUTTING_DOWN, "shutting_down", 503)           \
     X(TEMP_FULL, "temp_full", 503)                   \
+    X(SOURCE_TIMEOUT, "source_timeout", 504)         \
     X(STORE_FULL, "store_full", 507)
 
 enum error_code {

@@ -76,6 +76,7 @@ static bool serve(struct settings *settings, struct error *err)
         announce(server, &settings->api);
         sigwait(&stop_signals, &(int){0});
         http_server_drain(server, settings->grace_s * 1e3);
+        store_stop(service.store);
         pool_stop(service.pool);
         importer_stop(service.importer);
     }

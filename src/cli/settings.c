@@ -35,7 +35,11 @@ static const struct param rows[] = {
     {"data-dir", TEXT(S, service.data_dir), NULL,
      "Where uploaded meshes are kept. By default $XDG_STATE_HOME/facetd."},
     {"mesh-dir", TEXT(S, service.mesh_dir), NULL,
-     "A read-only folder of models, served by file name."},
+     "A read-only folder of models, served by their paths in it."},
+    {"mesh-url", TEXT(S, service.mesh_url), NULL,
+     "Where other names are fetched: s3://BUCKET/PREFIX or http(s)://HOST/PREFIX."},
+    {"mesh-url-ttl", NUMBER(S, service.mesh_url_ttl_s, 0, 1e9), "60",
+     "Seconds before a fetched model is checked again by its ETag."},
     {"effects-dir", TEXT(S, service.effects_dir), NULL,
      "A folder of your own effects, read at the start."},
     {"device", TEXT(S, service.device), "auto",
@@ -313,9 +317,9 @@ json_t *settings_describe(void)
 static const char *unit_of(const struct param *param)
 {
     static const char *const by_ending[][2] = {
-        {"-mb", "MiB"},       {"rate-kb", "KiB/s"},   {"-kb", "KiB"},    {"timeout", "SECONDS"},
-        {"grace", "SECONDS"}, {"-side", "PIXELS"},    {"-file", "FILE"}, {"config", "FILE"},
-        {"-dir", "FOLDER"},   {"listen", "HOST:PORT"}};
+        {"-mb", "MiB"},       {"rate-kb", "KiB/s"},    {"-kb", "KiB"},    {"timeout", "SECONDS"},
+        {"grace", "SECONDS"}, {"-side", "PIXELS"},     {"-file", "FILE"}, {"config", "FILE"},
+        {"-dir", "FOLDER"},   {"listen", "HOST:PORT"}, {"-url", "URL"},   {"-ttl", "SECONDS"}};
     for (size_t i = 0; i < LENGTH(by_ending); i++)
         if (text_ends_like(param->name, by_ending[i][0]))
             return by_ending[i][1];

@@ -8,6 +8,8 @@
 #include "base/macros.h"
 #include "param/color_names.h"
 
+enum { MAX_STORED_NAME = 128 };
+
 /* A value that is being checked, with the name that errors give it. */
 struct input {
     const struct param *param;
@@ -173,15 +175,32 @@ bool param_is_mesh_name(const char *name)
     while (isalnum((unsigned char)name[length]) ||
            (length > 0 && name[length] && strchr("._-", name[length])))
         length++;
-    return length > 0 && length < MESH_NAME_SIZE && name[length] == '\0';
+    return length > 0 && length <= MAX_STORED_NAME && name[length] == '\0';
+}
+
+bool param_is_mesh_path(const char *name)
+{
+    char printable[MESH_NAME_SIZE];
+    text_copy(printable, sizeof printable, name);
+    text_make_printable(printable);
+    if (strcmp(printable, name) != 0 || strchr(name, '\\'))
+        return false;
+    for (const char *part = name; *part && *part != '.' && *part != '/'; part++) {
+        part += strcspn(part, "/");
+        if (!*part)
+            return true;
+    }
+    return false;
 }
 
 static bool read_mesh(struct input in, char *out, struct error *err)
 {
     const char *name = json_string_value(in.value);
-    size_t prefix = name && text_starts_with(name, DEMO_PREFIX) ? strlen(DEMO_PREFIX) : 0;
-    if (!name || !param_is_mesh_name(name + prefix))
-        return refuse(in, "the name of a stored mesh (" MESH_NAME_PATTERN ") or of a demo", err);
+    if (!name || !param_is_mesh_path(name))
+        return refuse(in,
+                      "a mesh's name, or a relative path of up to 255 bytes with forward slashes "
+                      "and no part that starts with a dot",
+                      err);
     text_copy(out, MESH_NAME_SIZE, name);
     return true;
 }

@@ -25,7 +25,7 @@ enum param_type {
     PARAM_TEXT,      /* char[max + 1]; "" */
 };
 
-enum { MESH_NAME_SIZE = 129 };
+enum { MESH_NAME_SIZE = 256 };
 
 struct param {
     const char *name;
@@ -98,4 +98,10 @@ void param_blend(const struct param *param, const union param_value *from,
 /* Whether a mesh can be stored under this name. */
 bool param_is_mesh_name(const char *name);
 #define MESH_NAME_PATTERN "[A-Za-z0-9][A-Za-z0-9._-]{0,127}"
+
+/* Whether a request can ask for this name. It is then a relative path in UTF-8 that stays below its
+ * start: no part is empty or starts with a dot, and it has no backslash or control character. */
+bool param_is_mesh_path(const char *name);
+#define MESH_PATH_PART_PATTERN "[^./\\\\\\x00-\\x1f\\x7f][^/\\\\\\x00-\\x1f\\x7f]*"
+#define MESH_PATH_PATTERN MESH_PATH_PART_PATTERN "(/" MESH_PATH_PART_PATTERN ")*"
 #define DEMO_PREFIX "demo:"

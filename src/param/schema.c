@@ -59,8 +59,8 @@ static json_t *constraints(const struct param *param)
         return merged(triple(param), json_pack("{s[ss] ss ss}", "type", "string", "array", "format",
                                                "color", "pattern", COLOR_PATTERN));
     case PARAM_MESH:
-        return json_pack("{ss ss ss}", "type", "string", "format", "mesh", "pattern",
-                         "^(" DEMO_PREFIX ")?" MESH_NAME_PATTERN "$");
+        return json_pack("{ss ss ss si}", "type", "string", "format", "mesh", "pattern",
+                         "^" MESH_PATH_PATTERN "$", "maxLength", MESH_NAME_SIZE - 1);
     case PARAM_NAME:
         return json_pack("{s[ss] ss so si sI}", "type", "string", "integer", "format", "name",
                          "maxLength", param_json_number(param->max), "minimum", 0, "maximum",

@@ -17,7 +17,8 @@ static const char *const formats[] = {"png", "zip", "sheet", "jpeg", "webp",
 static const char *const easings[] = {"linear", "smooth", NULL};
 
 static const struct param fields[] = {
-    {"mesh", MESH(S, mesh), NULL, "The name of a stored mesh, or of a demo."},
+    {"mesh", MESH(S, mesh), NULL,
+     "The name of a stored mesh or a demo, or a path under --mesh-dir or --mesh-url."},
     {"version", TEXT(S, version), NULL, "The mesh's hash; the reply is 404 if it has another."},
     {"strict", BOOLEAN(S, strict), "false", "Turns the model's warnings into a 422."},
     {"part", NAME(S, names[LIST_PARTS]), NULL, "Draws this part alone, as if it were the model."},

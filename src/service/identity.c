@@ -27,21 +27,21 @@ struct identity identity_of(const struct timeline *timeline, bool is_upload, con
 }
 
 static bool look_up_mesh(struct store *store, const struct scene *scene, const char *name,
-                         struct store_summary *summary)
+                         struct store_summary *summary, struct error *err)
 {
-    return name[0] && store_summarize(store, name, summary, &(struct error){0}) &&
+    return name[0] && store_summarize(store, name, summary, err) &&
            !(scene->strict && summary->has_warnings);
 }
 
 bool identity_look_up(struct store *store, const struct timeline *timeline,
-                      struct identity *identity)
+                      struct identity *identity, struct error *err)
 {
     const struct scene *scene = &timeline->scene;
     const char *second_name = identity_second_mesh(timeline);
     struct store_summary first, second = {0};
-    bool ok = look_up_mesh(store, scene, scene->mesh, &first) &&
+    bool ok = look_up_mesh(store, scene, scene->mesh, &first, err) &&
               (!scene->version[0] || strcmp(scene->version, first.hash) == 0) &&
-              (!second_name[0] || look_up_mesh(store, scene, second_name, &second));
+              (!second_name[0] || look_up_mesh(store, scene, second_name, &second, err));
     if (ok)
         *identity = identity_of(timeline, false, first.hash, second.hash);
     return ok;

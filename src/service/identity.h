@@ -20,4 +20,4 @@ struct identity identity_of(const struct timeline *timeline, bool is_upload, con
 /* Finds the identity that a job on stored meshes would have now, without drawing or taking a place
  * in the queue. Returns false for a request that job_create would refuse. */
 bool identity_look_up(struct store *store, const struct timeline *timeline,
-                      struct identity *identity);
+                      struct identity *identity, struct error *err);

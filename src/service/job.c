@@ -56,6 +56,22 @@ static struct model *import(struct job *job, const struct upload *upload, struct
     return model;
 }
 
+/* A job gives up its place in the queue while it fetches, so a slow source cannot fill the queue.
+ */
+static struct model *acquire(struct job *job, const char *name, struct error *err)
+{
+    struct service *service = job->service;
+    if (!store_is_remote(service->store, name))
+        return store_acquire(service->store, name, err);
+    pool_leave(service->pool);
+    struct model *model = store_acquire(service->store, name, err);
+    job->admitted = model && pool_admit(service->pool, err);
+    if (job->admitted)
+        return model;
+    model_release(model);
+    return NULL;
+}
+
 static bool find_second(struct job *job, struct model *given, struct error *err)
 {
     const char *name = identity_second_mesh(&job->timeline);
@@ -63,8 +79,7 @@ static bool find_second(struct job *job, struct model *given, struct error *err)
     if (!name[0])
         return true;
     snprintf(field, sizeof field, "params.%s", effect_second_mesh(job->timeline.effect)->name);
-    struct model *model =
-        given ? model_retain(given) : store_acquire(job->service->store, name, err);
+    struct model *model = given ? model_retain(given) : acquire(job, name, err);
     return add_model(job, model, field, err);
 }
 
@@ -79,7 +94,7 @@ static bool find_models(struct job *job, const struct job_desc *desc, struct err
                fields_blame(err, "mesh");
     struct model *model = desc->first ? model_retain(desc->first)
                           : upload    ? import(job, upload, err)
-                                      : store_acquire(job->service->store, scene->mesh, err);
+                                      : acquire(job, scene->mesh, err);
     if (!add_model(job, model, "mesh", err))
         return false;
     if (scene->version[0] && strcmp(scene->version, model->hash) != 0)

@@ -62,6 +62,8 @@ bool service_start(struct service *service, const struct service_desc *desc, str
         .observer = &service->observer,
         .data_dir = desc->no_data_dir ? NULL : desc->data_dir,
         .mesh_dir = desc->mesh_dir,
+        .mesh_url = desc->no_data_dir ? "" : desc->mesh_url,
+        .mesh_url_ttl_s = desc->mesh_url_ttl_s,
         .max_bytes = desc->store_mb * MIB,
         .resident_bytes = resident_share(desc),
         .max_model_bytes = desc->max_model_mb * MIB,

@@ -12,8 +12,10 @@ struct service_desc {
     char device[DEVICE_CHOICE_SIZE];
     char data_dir[PATH_MAX]; /* Empty for the default. */
     bool no_data_dir;        /* For a command that keeps nothing, and so needs no folder. */
-    int64_t max_model_mb;    /* For the models of mesh_dir. */
+    int64_t max_model_mb;    /* For the models of mesh_dir and mesh_url. */
     char mesh_dir[PATH_MAX], effects_dir[PATH_MAX];
+    char mesh_url[1024];
+    double mesh_url_ttl_s;
     int64_t workers;   /* 0 to suit the machine. */
     int max_workers;   /* For a command that knows how many it can use; else 0. */
     bool skip_warm_up; /* Trades slower first frames for a quicker start; see renderer.h. */

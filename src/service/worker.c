@@ -15,7 +15,7 @@ static bool spawn(struct child *child, int threads, struct error *err)
     snprintf(thread_count, sizeof thread_count, "LP_NUM_THREADS=%d", threads);
     struct buffer environment = {0};
     for (char **variable = environ; *variable; variable++)
-        if (!text_starts_with(*variable, "FACETD_"))
+        if (!text_starts_with(*variable, "FACETD_") && !text_starts_with(*variable, "AWS_"))
             *BUFFER_PUSH(&environment, char *) = *variable;
     if (!getenv("LP_NUM_THREADS"))
         *BUFFER_PUSH(&environment, char *) = thread_count;

@@ -176,7 +176,7 @@ static void finish_load(struct cache *cache, struct pending_load *own)
     pthread_mutex_unlock(&cache->lock);
 }
 
-static bool wait_for_load_slot(struct cache *cache, struct error *err)
+bool cache_take_load_slot(struct cache *cache, struct error *err)
 {
     struct timespec until = clock_timespec(clock_now_ms() + cache->desc.timeout_s * 1e3);
     return TEMP_FAILURE_RETRY(sem_clockwait(&cache->free_loads, CLOCK_MONOTONIC, &until)) == 0 ||
@@ -186,9 +186,14 @@ static bool wait_for_load_slot(struct cache *cache, struct error *err)
                 cache->desc.timeout_s);
 }
 
-struct model *cache_load(struct cache *cache, const char *key, const char *name,
-                         struct model *(*load)(void *context, struct error *err), void *context,
-                         struct error *err)
+void cache_return_load_slot(struct cache *cache)
+{
+    sem_post(&cache->free_loads);
+}
+
+struct model *cache_share_load(struct cache *cache, const char *key, const char *name,
+                               struct model *(*load)(void *context, struct error *err),
+                               void *context, struct error *err)
 {
     struct pending_load own = {.key = key};
     pthread_mutex_lock(&cache->lock);
@@ -199,15 +204,12 @@ struct model *cache_load(struct cache *cache, const char *key, const char *name,
     }
     pthread_mutex_unlock(&cache->lock);
     if (!other) {
-        if (wait_for_load_slot(cache, &own.error)) {
-            own.model = load(context, &own.error);
-            sem_post(&cache->free_loads);
-        }
+        own.model = load(context, &own.error);
         if (own.model)
             cache_add(cache, own.model, name);
         finish_load(cache, &own);
     }
-    if (!own.model)
+    if (!own.model && own.error.code != ERR_NONE)
         error_record_copy(err, &own.error);
     return own.model;
 }

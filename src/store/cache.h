@@ -22,11 +22,15 @@ struct model *cache_find(struct cache *cache, const char *hash, const char *name
  * and it does not count against the budget. */
 void cache_add(struct cache *cache, struct model *model, const char *name);
 
-/* Calls `load`, which must not call this, and adds its model. Callers that pass the same `key`
- * meanwhile wait, and share the result. */
-struct model *cache_load(struct cache *cache, const char *key, const char *name,
-                         struct model *(*load)(void *context, struct error *err), void *context,
-                         struct error *err);
+/* Calls `load`, which must not call this, and adds its model, if any. Callers that pass the same
+ * `key` meanwhile wait, and share the result. */
+struct model *cache_share_load(struct cache *cache, const char *key, const char *name,
+                               struct model *(*load)(void *context, struct error *err),
+                               void *context, struct error *err);
+
+/* A load holds one of `max_loads` slots while it has a model's files in memory. */
+bool cache_take_load_slot(struct cache *cache, struct error *err);
+void cache_return_load_slot(struct cache *cache);
 
 /* Drops the models that were last used under `name`. */
 void cache_forget(struct cache *cache, const char *name);

@@ -53,14 +53,19 @@ static struct short_path proc_link(int fd)
     return link;
 }
 
+/* Both paths are absolute and have no links. */
+static bool is_within(const char *top, const char *place)
+{
+    size_t length = top[1] ? strlen(top) : 0;
+    return text_starts_with(place, top) && (place[length] == '/' || !place[length]);
+}
+
 /* The root is resolved each time, because deployments swap a link to it. */
 static bool is_inside(const char *root, int fd)
 {
     char top[PATH_MAX], place[PATH_MAX] = "";
-    if (!realpath(root, top) || readlink(proc_link(fd).text, place, sizeof place - 1) < 0)
-        return false;
-    size_t length = top[1] ? strlen(top) : 0;
-    return text_starts_with(place, top) && (place[length] == '/' || !place[length]);
+    return realpath(root, top) && readlink(proc_link(fd).text, place, sizeof place - 1) >= 0 &&
+           is_within(top, place);
 }
 
 /* Returns an O_PATH descriptor, or -1 unless the path is inside the root and of the type S_IFREG or
@@ -150,50 +155,103 @@ static enum backend_result read_file(void *context, const char *path, uint64_t m
     return result;
 }
 
-/* A breadth-first walk. */
-struct walk {
-    struct folder *folder;
-    struct buffer *paths;
-    struct buffer queue; /* struct short_path: folders, each empty or ending in a slash. */
-    size_t entry_count;
+/* A folder that is still to be listed. Its path is empty or ends in a slash. */
+struct pending_folder {
+    struct short_path path;
+    bool is_linked; /* The path leads through a link. */
 };
 
-static void add_entry(struct walk *walk, const char *parent, const struct dirent *entry)
+/* A breadth-first walk. */
+struct walk {
+    const char *root;
+    const struct folder_visitor *visitor;
+    struct buffer queue; /* struct pending_folder */
+    size_t entries_left;
+};
+
+/* A path takes one link to a folder at most, and never to a folder above it, so a walk ends. */
+static bool may_follow(const char *root, const struct pending_folder *parent, const char *link)
 {
-    const char *root = walk->folder->root;
-    struct short_path path;
-    size_t length = (size_t)snprintf(path.text, sizeof path.text, "%s%s", parent, entry->d_name);
-    if (length >= sizeof path.text || entry->d_name[0] == '.' || path_is_hidden(path.text))
-        return;
-    if (entry->d_type == DT_REG || (entry->d_type != DT_DIR && has(root, path.text, S_IFREG))) {
-        buffer_append(walk->paths, path.text, length + 1);
-    } else if (length + 1 < sizeof path.text &&
-               BUFFER_COUNT(&walk->queue, struct short_path) < MAX_LISTED_FOLDERS &&
-               has(root, path.text, S_IFDIR)) {
-        memcpy(path.text + length, "/", 2);
-        *BUFFER_PUSH(&walk->queue, struct short_path) = path;
-    }
+    char from[PATH_MAX], to[PATH_MAX];
+    return !parent->is_linked && realpath(join(root, parent->path.text).text, from) &&
+           realpath(join(root, link).text, to) && !is_within(to, from);
 }
 
-static void list_one(struct walk *walk, struct short_path path)
+static void add_entry(struct walk *walk, const struct pending_folder *parent,
+                      const struct dirent *entry)
 {
-    add_stamp(walk->folder, path.text);
-    int fd = locate(walk->folder->root, path.text, S_IFDIR);
+    struct pending_folder child = *parent;
+    char *path = child.path.text;
+    size_t length =
+        (size_t)snprintf(path, sizeof child.path.text, "%s%s", parent->path.text, entry->d_name);
+    if (length >= sizeof child.path.text || entry->d_name[0] == '.' || path_is_hidden(path))
+        return;
+    if (entry->d_type == DT_REG || (entry->d_type != DT_DIR && has(walk->root, path, S_IFREG))) {
+        walk->visitor->file(walk->visitor->context, path);
+        return;
+    }
+    struct stat status;
+    if (length + 1 == sizeof child.path.text || lstat(join(walk->root, path).text, &status) != 0 ||
+        !(S_ISDIR(status.st_mode) || may_follow(walk->root, parent, path)))
+        return;
+    child.is_linked |= S_ISLNK(status.st_mode);
+    memcpy(path + length, "/", 2);
+    *BUFFER_PUSH(&walk->queue, struct pending_folder) = child;
+}
+
+static void list_one(struct walk *walk, struct pending_folder folder)
+{
+    if (!walk->visitor->enter(walk->visitor->context, folder.path.text))
+        return;
+    int fd = locate(walk->root, folder.path.text, S_IFDIR);
     DIR *listing = fd < 0 ? NULL : disk_list(fd, ".");
     disk_close(fd);
     for (const struct dirent *entry;
-         listing && walk->entry_count++ < MAX_LISTED_ENTRIES && (entry = readdir(listing));)
-        add_entry(walk, path.text, entry);
+         listing && walk->entries_left > 0 && (entry = readdir(listing)); walk->entries_left--)
+        add_entry(walk, &folder, entry);
     disk_close_list(listing);
+}
+
+void folder_walk(const char *root, const char *start, size_t max_entries,
+                 const struct folder_visitor *visitor)
+{
+    struct walk walk = {.root = root, .visitor = visitor, .entries_left = max_entries};
+    struct pending_folder first = {0};
+    text_copy(first.path.text, sizeof first.path.text, start);
+    *BUFFER_PUSH(&walk.queue, struct pending_folder) = first;
+    for (size_t i = 0; i < BUFFER_COUNT(&walk.queue, struct pending_folder); i++)
+        list_one(&walk, BUFFER_ITEMS(&walk.queue, struct pending_folder)[i]);
+    buffer_finish(&walk.queue);
+}
+
+/* The listing in which a side file is searched for. */
+struct search {
+    struct folder *folder;
+    struct buffer *paths;
+    size_t folder_count;
+};
+
+static bool search_folder(void *context, const char *path)
+{
+    struct search *search = context;
+    if (search->folder_count++ >= MAX_LISTED_FOLDERS)
+        return false;
+    add_stamp(search->folder, path);
+    return true;
+}
+
+static void search_file(void *context, const char *path)
+{
+    const struct search *search = context;
+    buffer_append(search->paths, path, strlen(path) + 1);
 }
 
 static void list_files(void *context, struct buffer *paths)
 {
-    struct walk walk = {.folder = context, .paths = paths};
-    *BUFFER_PUSH(&walk.queue, struct short_path) = (struct short_path){""};
-    for (size_t i = 0; i < BUFFER_COUNT(&walk.queue, struct short_path); i++)
-        list_one(&walk, BUFFER_ITEMS(&walk.queue, struct short_path)[i]);
-    buffer_finish(&walk.queue);
+    struct folder *folder = context;
+    struct search search = {.folder = folder, .paths = paths};
+    folder_walk(folder->root, folder->searched, MAX_LISTED_ENTRIES,
+                &(struct folder_visitor){search_folder, search_file, &search});
 }
 
 struct broker_backend folder_backend(struct folder *folder)

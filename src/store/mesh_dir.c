@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <search.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -12,74 +11,66 @@
 #include "store/disk.h"
 #include "store/folder.h"
 
-/* Past this many, all are forgotten at once, which bounds a folder whose names keep changing. */
-enum { MAX_RESULTS = 16384 };
-
-/* The result of importing a model, and what it depended on. The name comes first, as the key. */
-struct result {
-    char name[MESH_NAME_SIZE], hash[DIGEST_SIZE];
-    json_t *description; /* NULL with an error. */
-    struct error error;
-    struct buffer stamps;  /* For folder_is_unchanged. */
-    struct buffer lookups; /* For broker_replay. */
-};
-
 struct mesh_dir {
-    struct mesh_dir_desc desc;
     char path[PATH_MAX];
-    pthread_mutex_t lock;
-    void *results; /* A tsearch tree. */
-    size_t result_count;
+    struct mesh_source *source;
 };
 
-struct load_context {
-    struct mesh_dir *dir;
-    const char *name;
-};
-
-static int compare(const void *a, const void *b)
+static bool is_current(void *context, const struct buffer *stamps, double age_ms)
 {
-    return strcmp(a, b);
+    const struct mesh_dir *dir = context;
+    (void)age_ms;
+    return folder_is_unchanged(dir->path, stamps);
 }
 
-static void finish_result(struct result *result)
+/* A wrong path is searched for only under the model's own folder, so that a model never shows the
+ * texture of an unrelated one. */
+static struct model *load_model(void *context, const struct source_load *load, struct error *err)
 {
-    json_decref(result->description);
-    buffer_finish(&result->stamps);
-    buffer_finish(&result->lookups);
+    const struct mesh_dir *dir = context;
+    struct folder folder = {.root = dir->path};
+    char path[PATH_MAX + MESH_NAME_SIZE];
+    snprintf(path, sizeof path, "%s/%s", dir->path, load->name);
+    text_copy(folder.searched, (size_t)(path_name(load->name) - load->name) + 1, load->name);
+    struct model *model = source_load_read(load, folder_backend(&folder), &folder.stamps,
+                                           origin_of_file(load->name, path).created, err);
+    folder_finish(&folder);
+    return model;
 }
 
-static void destroy_result(void *result)
+static bool can_list(const char *path)
 {
-    finish_result(result);
-    free(result);
+    DIR *listing = disk_list(AT_FDCWD, path);
+    if (!listing)
+        return false;
+    disk_close_list(listing);
+    return true;
 }
 
-struct mesh_dir *mesh_dir_create(const struct mesh_dir_desc *desc, struct error *err)
+struct mesh_dir *mesh_dir_create(const char *path, const struct mesh_source_desc *desc,
+                                 struct error *err)
 {
-    DIR *listing = disk_list(AT_FDCWD, desc->path);
-    if (!listing) {
+    if (!can_list(path)) {
         error_record(err, ERR_BAD_VALUE, "cannot read the folder %.700s: %s; correct --mesh-dir",
-                     desc->path, strerror(errno));
+                     path, strerror(errno));
         return NULL;
     }
-    disk_close_list(listing);
     struct mesh_dir *dir = NEW(struct mesh_dir);
-    *dir = (struct mesh_dir){.desc = *desc, .lock = PTHREAD_MUTEX_INITIALIZER};
-    text_copy(dir->path, sizeof dir->path, desc->path);
+    text_copy(dir->path, sizeof dir->path, path);
+    dir->source = mesh_source_create(desc, (struct source_driver){is_current, load_model, dir});
     return dir;
 }
 
 void mesh_dir_destroy(struct mesh_dir *dir)
 {
     if (dir)
-        tdestroy(dir->results, destroy_result);
+        mesh_source_destroy(dir->source);
     free(dir);
 }
 
 static bool is_model_name(const char *name)
 {
-    return model_format_of(name) && param_is_mesh_name(name);
+    return model_format_of(name) && param_is_mesh_path(name) && !path_is_hidden(name);
 }
 
 bool mesh_dir_has(const struct mesh_dir *dir, const char *name)
@@ -87,166 +78,28 @@ bool mesh_dir_has(const struct mesh_dir *dir, const char *name)
     return dir && is_model_name(name) && folder_has_file(dir->path, name);
 }
 
-static struct result copy_result(const struct result *result)
+struct mesh_source *mesh_dir_source(const struct mesh_dir *dir)
 {
-    struct result copy = *result;
-    json_incref(copy.description);
-    copy.stamps = copy.lookups = (struct buffer){0};
-    buffer_append(&copy.stamps, result->stamps.data, result->stamps.size);
-    buffer_append(&copy.lookups, result->lookups.data, result->lookups.size);
-    return copy;
+    return dir->source;
 }
 
-static void save_result(struct mesh_dir *dir, const struct result *result)
+/* Skips a folder whose names all come before the page. */
+static bool reaches_page(void *context, const char *folder)
 {
-    struct result *copy = NEW(struct result);
-    *copy = copy_result(result);
-    pthread_mutex_lock(&dir->lock);
-    if (dir->result_count == MAX_RESULTS) {
-        tdestroy(dir->results, destroy_result);
-        dir->results = NULL;
-        dir->result_count = 0;
-    }
-    struct result **place = tsearch(copy, &dir->results, compare);
-    if (!place) {
-        destroy_result(copy);
-    } else if (*place == copy) {
-        dir->result_count++;
-    } else {
-        destroy_result(*place);
-        *place = copy;
-    }
-    pthread_mutex_unlock(&dir->lock);
+    const struct page *page = context;
+    return strncmp(folder, page->after, strlen(folder)) >= 0;
 }
 
-/* Copies out the last result for the name, current or not. It needs finish_result either way. */
-static bool find_result(struct mesh_dir *dir, const char *name, struct result *result)
+static void offer_file(void *page, const char *path)
 {
-    pthread_mutex_lock(&dir->lock);
-    struct result **place = tfind(name, &dir->results, compare);
-    *result = place ? copy_result(*place) : (struct result){0};
-    pthread_mutex_unlock(&dir->lock);
-    return place;
-}
-
-/* The same, but false when one of the model's files has changed since. */
-static bool find_current(struct mesh_dir *dir, const char *name, struct result *result)
-{
-    return find_result(dir, name, result) && folder_is_unchanged(dir->path, &result->stamps);
-}
-
-static json_t *describe(const struct mesh_dir *dir, const char *name, const struct model *model)
-{
-    char path[PATH_MAX + MESH_NAME_SIZE];
-    snprintf(path, sizeof path, "%s/%s", dir->path, name);
-    struct origin origin = origin_of_file(name, path);
-    return description_create(model, &origin);
-}
-
-/* Returns the model if its files, read again, are those from which `last` was made. */
-static struct model *confirm(struct broker *broker, struct model *cached, const struct result *last)
-{
-    char hash[DIGEST_SIZE];
-    if (!broker_replay(broker, &last->lookups))
-        return NULL;
-    model_hash_upload(&broker->upload, hash);
-    return strcmp(hash, cached->hash) == 0 ? model_retain(cached) : NULL;
-}
-
-static struct model *import(const struct mesh_dir *dir, struct broker *broker, struct error *err)
-{
-    struct model *model =
-        model_import_kept(dir->desc.importer, &broker->upload, "", dir->desc.observer, err);
-    if (model)
-        model_hash_upload(&broker->upload, model->hash);
-    return model;
-}
-
-/* Reads the model's files and saves the result. A `cached` model is confirmed, not imported. */
-static struct model *read_model(struct mesh_dir *dir, const char *name, struct model *cached,
-                                const struct result *last, struct error *err)
-{
-    struct folder folder = {.root = dir->path};
-    struct broker broker;
-    struct model *model = NULL;
-    if (broker_init(&broker, folder_backend(&folder), name, dir->desc.max_model_bytes, err))
-        model = cached ? confirm(&broker, cached, last) : import(dir, &broker, err);
-    /* Other failures may pass by themselves, so they are not saved. */
-    if (model || err->code == ERR_MODEL_UNREADABLE || err->code == ERR_MODEL_EMPTY) {
-        struct result result = {.error = *err, .stamps = folder.stamps, .lookups = broker.log};
-        text_copy(result.name, sizeof result.name, name);
-        if (model) {
-            memcpy(result.hash, model->hash, DIGEST_SIZE);
-            result.description = describe(dir, name, model);
-        }
-        save_result(dir, &result);
-        json_decref(result.description);
-    }
-    broker_finish(&broker);
-    folder_finish(&folder);
-    return model;
-}
-
-/* Files are often touched or replaced without a change, and reading costs less than importing. */
-static struct model *load(void *context, struct error *err)
-{
-    const struct load_context *load = context;
-    struct mesh_dir *dir = load->dir;
-    struct result last;
-    struct model *cached = find_result(dir, load->name, &last)
-                               ? cache_find(dir->desc.cache, last.hash, load->name)
-                               : NULL;
-    struct model *model =
-        cached ? read_model(dir, load->name, cached, &last, &(struct error){0}) : NULL;
-    model_release(cached);
-    finish_result(&last);
-    return model ? model : read_model(dir, load->name, NULL, NULL, err);
-}
-
-struct model *mesh_dir_acquire(struct mesh_dir *dir, const char *name, struct error *err)
-{
-    struct result result;
-    bool current = find_current(dir, name, &result);
-    finish_result(&result);
-    if (current && result.error.code != ERR_NONE) {
-        error_record_copy(err, &result.error);
-        return NULL;
-    }
-    struct model *model = current ? cache_find(dir->desc.cache, result.hash, name) : NULL;
-    if (model)
-        return model;
-    return cache_load(dir->desc.cache, name, name, load, &(struct load_context){dir, name}, err);
-}
-
-json_t *mesh_dir_describe(struct mesh_dir *dir, const char *name, struct error *err)
-{
-    struct result result;
-    json_t *description = find_current(dir, name, &result) ? json_incref(result.description) : NULL;
-    finish_result(&result);
-    if (description)
-        return description;
-    struct model *model = mesh_dir_acquire(dir, name, err);
-    description = model ? describe(dir, name, model) : NULL;
-    model_release(model);
-    return description;
-}
-
-bool mesh_dir_is_current(struct mesh_dir *dir, const char *name, const char *hash)
-{
-    struct result result;
-    bool current = find_current(dir, name, &result) && strcmp(result.hash, hash) == 0;
-    finish_result(&result);
-    return current;
+    if (is_model_name(path))
+        page_offer(page, path);
 }
 
 bool mesh_dir_list(const struct mesh_dir *dir, struct page *list, struct error *err)
 {
-    DIR *listing = disk_list(AT_FDCWD, dir->path);
-    if (!listing)
+    if (!can_list(dir->path))
         return fail_errno(err, "list --mesh-dir");
-    for (const char *name; (name = disk_next(listing));)
-        if (is_model_name(name))
-            page_offer(list, name);
-    disk_close_list(listing);
+    folder_walk(dir->path, "", SIZE_MAX, &(struct folder_visitor){reaches_page, offer_file, list});
     return true;
 }

@@ -37,7 +37,7 @@ bool record_refuse_missing(const char *name, struct error *err)
 {
     return fail(
         err, ERR_MESH_NOT_FOUND,
-        "there is no mesh \"%.128s\"; upload it with PUT /v1/meshes/NAME, or use demo:knot, "
+        "there is no mesh \"%.255s\"; upload it with PUT /v1/meshes/NAME, or use demo:knot, "
         "demo:torus, demo:sphere or demo:cube",
         name);
 }

@@ -14,6 +14,7 @@
 #include "store/description_cache.h"
 #include "store/disk.h"
 #include "store/mesh_dir.h"
+#include "store/mesh_url.h"
 
 #define PAGE_MAX_BYTES (4 * MIB) /* Of compact JSON. */
 
@@ -25,8 +26,9 @@ struct store {
     struct model *demos[DEMO_COUNT];
     struct cache *cache;
     struct description_cache *unsaved;
-    struct data_dir *data_dir; /* Either may be NULL. */
+    struct data_dir *data_dir; /* Any of these three may be NULL. */
     struct mesh_dir *mesh_dir;
+    struct mesh_url *mesh_url;
     pthread_t cleaner;
     bool has_cleaner;
     sem_t stopping;
@@ -45,12 +47,28 @@ static bool read_record(struct store *store, const char *name, struct record *re
                            : record_refuse_missing(name, err);
 }
 
+bool store_is_remote(struct store *store, const char *name)
+{
+    struct error err = {0};
+    return mesh_url_accepts(store->mesh_url, name) && !mesh_dir_has(store->mesh_dir, name) &&
+           !read_record(store, name, &(struct record){0}, &err) && err.code == ERR_MESH_NOT_FOUND;
+}
+
+/* Returns NULL for a name that can only be an upload's or a demo's. */
+static struct mesh_source *source_of(struct store *store, const char *name)
+{
+    if (mesh_dir_has(store->mesh_dir, name))
+        return mesh_dir_source(store->mesh_dir);
+    return store_is_remote(store, name) ? mesh_url_source(store->mesh_url) : NULL;
+}
+
 static bool is_current(void *context, const char *name, const char *hash)
 {
     struct store *store = context;
     struct record record;
-    if (mesh_dir_has(store->mesh_dir, name))
-        return mesh_dir_is_current(store->mesh_dir, name, hash);
+    struct mesh_source *source = source_of(store, name);
+    if (source)
+        return mesh_source_has_hash(source, name, hash);
     return read_record(store, name, &record, &(struct error){0}) && strcmp(record.hash, hash) == 0;
 }
 
@@ -70,10 +88,13 @@ static void *run_cleaner(void *context)
 
 static bool open_folders(struct store *store, const struct store_desc *desc, struct error *err)
 {
-    struct mesh_dir_desc models = {desc->mesh_dir, desc->max_model_bytes, desc->importer,
-                                   desc->observer, store->cache};
+    struct mesh_source_desc models = {desc->max_model_bytes, desc->importer, desc->observer,
+                                      store->cache};
+    struct mesh_url_desc remote = {desc->mesh_url, desc->mesh_url_ttl_s, desc->timeout_s, models};
     struct data_dir_desc uploads = {desc->data_dir, desc->max_bytes, desc->timeout_s};
-    if (desc->mesh_dir[0] && !(store->mesh_dir = mesh_dir_create(&models, err)))
+    if (desc->mesh_dir[0] && !(store->mesh_dir = mesh_dir_create(desc->mesh_dir, &models, err)))
+        return false;
+    if (desc->mesh_url[0] && !(store->mesh_url = mesh_url_create(&remote, err)))
         return false;
     if (desc->data_dir && !(store->data_dir = data_dir_create(&uploads, err)))
         return false;
@@ -101,6 +122,12 @@ struct store *store_create(const struct store_desc *desc, struct error *err)
     return NULL;
 }
 
+void store_stop(struct store *store)
+{
+    if (store->mesh_url)
+        mesh_url_stop(store->mesh_url);
+}
+
 void store_destroy(struct store *store)
 {
     if (!store)
@@ -111,6 +138,7 @@ void store_destroy(struct store *store)
     for (size_t i = 0; i < DEMO_COUNT; i++)
         model_release(store->demos[i]);
     mesh_dir_destroy(store->mesh_dir);
+    mesh_url_destroy(store->mesh_url);
     data_dir_destroy(store->data_dir);
     description_cache_destroy(store->unsaved);
     cache_destroy(store->cache);
@@ -164,12 +192,15 @@ static struct model *load(void *context, struct error *err)
     const struct load_context *stored = context;
     struct store *store = stored->store;
     const char *hash = stored->hash;
+    if (!cache_take_load_slot(store->cache, err))
+        return NULL;
     /* Another load may have ended since this one was found to be needed. */
     struct model *model = cache_find(store->cache, hash, stored->name);
     struct content content = {0};
     if (!model && content_init(&content, stored->fd, hash, err))
         model = model_import_kept(store->importer, &content.upload, hash, store->observer, err);
     content_finish(&content);
+    cache_return_load_slot(store->cache);
     return model;
 }
 
@@ -188,7 +219,7 @@ static struct model *acquire_stored(struct store *store, const char *name, struc
     }
     struct model *model = NULL;
     if (stored.fd >= 0)
-        model = cache_load(store->cache, record->hash, name, load, &stored, err);
+        model = cache_share_load(store->cache, record->hash, name, load, &stored, err);
     else if (errno == ENOENT)
         content_refuse_damaged(record->hash, err);
     else
@@ -210,9 +241,9 @@ struct model *store_acquire(struct store *store, const char *name, struct error 
     struct model *demo = find_demo(store, name);
     if (demo)
         return model_retain(demo);
-    return mesh_dir_has(store->mesh_dir, name)
-               ? mesh_dir_acquire(store->mesh_dir, name, err)
-               : acquire_stored(store, name, &(struct record){0}, err);
+    struct mesh_source *source = source_of(store, name);
+    return source ? mesh_source_acquire(source, name, err)
+                  : acquire_stored(store, name, &(struct record){0}, err);
 }
 
 /* Imports what the name refers to now, which a replica may have changed, and describes it. */
@@ -276,8 +307,9 @@ json_t *store_describe(struct store *store, const char *name, struct error *err)
         struct origin origin = origin_of_demo(name);
         return description_create(demo, &origin);
     }
-    if (mesh_dir_has(store->mesh_dir, name))
-        return mesh_dir_describe(store->mesh_dir, name, err);
+    struct mesh_source *source = source_of(store, name);
+    if (source)
+        return mesh_source_describe(source, name, err);
     if (store->data_dir)
         return describe_stored(store, name, err);
     record_refuse_missing(name, err);

@@ -1,5 +1,6 @@
-/* Meshes by name: the demos, then the models of --mesh-dir, then uploads in --data-dir. The disk is
- * read on every call, so replicas agree at once. Every function is for any thread. */
+/* Meshes by name: the demos, then the models of --mesh-dir, then uploads in --data-dir, then the
+ * objects under --mesh-url. The disk is read on every call, so replicas agree on it at once. Every
+ * function is for any thread. */
 #pragma once
 
 #include "store/precondition.h"
@@ -9,8 +10,10 @@
 struct store_desc {
     struct importer *importer;
     const struct model_observer *observer;
-    const char *data_dir;     /* Empty for the default; NULL for a store that takes no uploads. */
-    const char *mesh_dir;     /* Empty for none. */
+    const char *data_dir; /* Empty for the default; NULL for a store that takes no uploads. */
+    const char *mesh_dir; /* Empty for none. */
+    const char *mesh_url; /* Empty for none. */
+    double mesh_url_ttl_s;
     uint64_t max_bytes;       /* --store-mb */
     uint64_t resident_bytes;  /* The daemon's share of --resident-mb. */
     uint64_t max_model_bytes; /* --max-model-mb */
@@ -23,6 +26,12 @@ struct store;
 struct store *store_create(const struct store_desc *desc, struct error *err);
 void store_destroy(struct store *store);
 
+/* Fails running fetches, and those to come, with ERR_SHUTTING_DOWN. */
+void store_stop(struct store *store);
+
+/* Whether the name is looked for under --mesh-url, so that using it may wait for the network. */
+bool store_is_remote(struct store *store, const char *name);
+
 /* Imports an upload and keeps it under `name`, or under its hash when that is NULL. Returns its
  * description once it is on disk. After a failure the name keeps what it had. */
 json_t *store_put(struct store *store, const char *name, const struct upload *upload,
@@ -32,8 +41,7 @@ json_t *store_put(struct store *store, const char *name, const struct upload *up
 struct model *store_acquire(struct store *store, const char *name, struct error *err);
 
 /* Returns a reference to a description that other threads may share, so it must not be changed.
- * Imports only a model whose record is stale, or a file of --mesh-dir that is new or has changed.
- */
+ * Imports only a model whose record is stale, or a file or object that is new or has changed. */
 json_t *store_describe(struct store *store, const char *name, struct error *err);
 
 struct store_summary {

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -144,6 +145,61 @@ def test_nothing_outside_is_reached(api, folder):
     for path in ("wood.png", "maps/wood.png", "../models-private/wood.png", outside / "wood.png"):
         fill(folder, painted(path))
         textured.assert_plain(api, square(api), "wood.png")
+
+
+def listed(api, limit=1000):
+    names, after = [], ""
+    while after is not None:
+        page = api.get(f"/v1/meshes?limit={limit}&after={quote(after)}").ok().json()
+        names, after = names + [mesh["name"] for mesh in page["meshes"]], page["next"]
+    return names
+
+
+def test_a_tree_is_listed_and_rendered(api, folder):
+    names = ["my part.stl", "boats/hull v2.stl", "boats.stl", "boats/a/b/c.stl", "boats0/x.stl"]
+    names += ["船/корпус (1).STL", "_a+b&c=#?%41.stl", "d/" * 125 + "e.stl", "x.stl/y.stl"]
+    unserved = [
+        ".git/a.stl",
+        "boats/._c.stl",
+        "__MACOSX/a.stl",
+        "a\\b.stl",
+        "a\nb.stl",
+        "\udcff.stl",
+    ]
+    fill(folder, dict.fromkeys([*names, *unserved, "d/" * 126 + "e.stl"], BOX))
+    assert listed(api) == listed(api, 2) == sorted(names, key=str.encode)
+    expected = api.render_file(BOX, width=16).body
+    for name in names:
+        assert api.render_by_query({"mesh": name, "width": 16}).ok().body == expected
+        described = api.get(f"/v1/meshes/{quote(name)}").ok().json()
+        assert (described["name"], described["filename"]) == (name, Path(name).name)
+    for name in (
+        ".git/a.stl",
+        "boats/../boats.stl",
+        "./boats.stl",
+        "boats//a/b/c.stl",
+        "/boats.stl",
+    ):
+        api.render(mesh=name).refused(422, "bad_value", "/mesh")
+    api.render(mesh="__MACOSX/a.stl").refused(404)
+
+
+def test_linked_folders_are_listed_and_loops_end(api, folder):
+    fill(folder, {"a/1.stl": BOX, "b/2.stl": BOX})
+    for link, target in {"a/b": "../b", "b/a": "../a", "a/top": "..", "a/self": "."}.items():
+        (folder / link).symlink_to(target)
+    assert listed(api) == ["a/1.stl", "a/b/2.stl", "b/2.stl", "b/a/1.stl"]
+
+
+def test_a_wrong_path_is_searched_for_only_under_the_models_folder(api, folder):
+    request = textured.FRONT | {"mesh": "boats/square.obj"}
+    fill(folder, {"chairs/wood.png": OTHER_IMAGE})
+    fill(folder / "boats", painted("C:/maps/wood.png"))
+    textured.assert_plain(api, api.render(request), "wood.png")
+    fill(folder, {"boats/textures/wood.png": IMAGE})
+    textured.assert_shows(api.render(request))
+    fill(folder / "boats", painted("../chairs/wood.png"))
+    textured.assert_shows(api.render(request), FLIPPED)
 
 
 def test_a_missing_folder_stops_the_start(tmp_path):

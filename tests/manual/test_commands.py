@@ -49,6 +49,7 @@ def furnish(folder):
         "b.stl": box,
         "models/part.stl": part,
         "models/box.stl": box,
+        "models/boats/hull v2.stl": box,
         "parts/box.stl": box,
         "thumbnail.json": b'{"width": 64}',
         "expected.png": picture,
@@ -58,7 +59,7 @@ def furnish(folder):
         "effects/spikes.glsl": re.search(r"```glsl\n(.*?)```", guide, re.DOTALL)[1].encode(),
     }
     for name, data in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     shutil.copytree(daemon.ROOT / "deploy", folder / "deploy")
 

@@ -18,9 +18,10 @@ SANITIZER_REPORT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer
 
 
 def environment(folder, extra=None):
-    """The caller's environment without its facetd settings, and with state kept in `folder`."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("FACETD_")}
+    """The caller's environment without facetd or AWS settings, with state kept in `folder`."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("FACETD_", "AWS_"))}
     ours = {
+        "no_proxy": "*",
         "XDG_STATE_HOME": str(folder / "state"),
         "MESA_SHADER_CACHE_DIR": str(ROOT / "build/shader-cache"),
     }
