@@ -2,8 +2,9 @@
 
 #include "api/list.h"
 
-#define EXPOSED \
-    "ETag, Facetd-Camera, Facetd-Warning, Location, Retry-After, Server-Timing, X-Request-ID"
+#define EXPOSED                                                                                 \
+    "ETag, Facetd-Camera, Facetd-Error, Facetd-Warning, Location, Retry-After, Server-Timing, " \
+    "X-Request-ID"
 
 static bool is_wildcard(struct list_item item)
 {

@@ -3,6 +3,8 @@
 #include "api/form.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "scene/placeholder.h"
+#include "scene/presets.h"
 #include "scene/view.h"
 #include "service/job.h"
 
@@ -51,10 +53,17 @@ static void write_headers(const struct call *call, const struct job *job)
 {
     const struct job_info *info = job_info(job);
     struct http_reply *reply = call->reply;
+    enum error_code replaced = call->trace->replaced_err.code;
+    http_reply_header(reply, "Content-Type", "%s", info->media_type);
+    if (replaced != ERR_NONE) {
+        reply->status = error_status(replaced);
+        http_reply_header(reply, "Cache-Control", "no-store");
+        http_reply_header(reply, "Facetd-Error", "%s", error_wire_code(replaced));
+        return;
+    }
     struct buffer camera = {0};
     view_describe(&info->camera, &camera);
     reply->status = 200;
-    http_reply_header(reply, "Content-Type", "%s", info->media_type);
     caching_add_headers(call, &info->identity);
     http_reply_header(reply, "Facetd-Camera", "%s", (char *)camera.data);
     for (size_t i = 0; i < info->mesh_count; i++)
@@ -110,18 +119,44 @@ static bool send_not_modified(const struct call *call, const struct job_desc *de
     return true;
 }
 
-static bool render(const struct call *call, const struct timeline *timeline,
-                   const struct upload *upload, struct error *err)
+static bool send_job(const struct call *call, struct job *job, struct error *err)
+{
+    return job_info(job)->is_sequence ? send_sequence(call, job, err) : send_still(call, job, err);
+}
+
+/* Answers the error `cause` with a picture. When that cannot be drawn, the error stands. */
+static bool send_placeholder(const struct call *call, const struct fields *fields,
+                             struct job_desc desc, const struct error *cause)
+{
+    struct service *service = call->api->service;
+    struct timeline timeline;
+    struct error ignored = {0};
+    bool ok = placeholder_init(&timeline, fields, desc.timeline, &service->catalog,
+                               &service->limits, &ignored);
+    desc.timeline = &timeline;
+    desc.upload = NULL;
+    call->trace->replaced_err = *cause;
+    struct job *job = ok ? job_create(service, &desc, &ignored) : NULL;
+    timeline_finish(&timeline);
+    return job && send_job(call, job, &ignored);
+}
+
+static bool render(const struct call *call, const struct form *form,
+                   const struct timeline *timeline, struct error *err)
 {
     struct job_desc desc = {.timeline = timeline,
-                            .upload = upload->file_count ? upload : NULL,
+                            .upload = form->upload.file_count ? &form->upload : NULL,
                             .abandoned = client_left,
                             .context = call->request};
-    if (send_not_modified(call, &desc, err))
+    struct error cause = {0};
+    if (send_not_modified(call, &desc, &cause))
         return true;
-    struct job *job = err->code == ERR_NONE ? job_create(call->api->service, &desc, err) : NULL;
-    return job && (job_info(job)->is_sequence ? send_sequence(call, job, err)
-                                              : send_still(call, job, err));
+    struct job *job = cause.code == ERR_NONE ? job_create(call->api->service, &desc, &cause) : NULL;
+    if (job)
+        return send_job(call, job, err);
+    return (placeholder_is_wanted(timeline, &cause) &&
+            send_placeholder(call, &form->fields, desc, &cause)) ||
+           fail_with(err, &cause);
 }
 
 bool handle_render(const struct call *call, struct error *err)
@@ -130,8 +165,9 @@ bool handle_render(const struct call *call, struct error *err)
     struct form form;
     struct timeline timeline = {0};
     bool ok = form_init(&form, call, FORM_BODY_IS_JSON, err) &&
+              presets_apply(service->presets, &form.fields, err) &&
               request_parse(&form.fields, &service->catalog, &service->limits, &timeline, err) &&
-              render(call, &timeline, &form.upload, err);
+              render(call, &form, &timeline, err);
     timeline_finish(&timeline);
     form_finish(&form);
     return ok;

@@ -41,6 +41,8 @@ void trace_add_headers(const struct trace *trace, const struct http_request *req
 
 const struct error *trace_error(const struct trace *trace, const struct http_outcome *outcome)
 {
+    if (trace->replaced_err.code != ERR_NONE)
+        return &trace->replaced_err;
     return trace->stream_err.code != ERR_NONE ? &trace->stream_err : outcome->err;
 }
 

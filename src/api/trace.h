@@ -20,7 +20,8 @@ struct trace {
     char mesh[MESH_NAME_SIZE];
     const char *effect;
 
-    struct error stream_err; /* An error that ended the reply after its headers were sent. */
+    struct error replaced_err; /* An error that was answered with a placeholder. */
+    struct error stream_err;   /* An error that ended the reply after its headers were sent. */
 };
 
 /* Keeps the client's X-Request-ID if it is valid, and otherwise generates one. */

@@ -75,21 +75,10 @@ static enum backend_result read_from_root(void *context, const char *path, uint6
                : folder_backend(&input->folder).read(&input->folder, path, max_size, bytes, err);
 }
 
-/* A wrong path is searched for only under the model's own folder. Elsewhere in the root, a file of
- * that name is likely to be another model's. */
-static void list_own_folder(void *context, struct buffer *paths)
+static void list_root(void *context, struct buffer *paths)
 {
-    const struct input *input = context;
-    int length = (int)(path_name(input->name) - input->name);
-    char root[PATH_MAX + UPLOAD_NAME_SIZE];
-    snprintf(root, sizeof root, "%s/%.*s", input->root, length, input->name);
-    struct folder own = {.root = root};
-    struct buffer found = {0};
-    folder_backend(&own).list(&own, &found);
-    for (size_t at = 0; at < found.size; at += strlen((char *)found.data + at) + 1)
-        buffer_printf(paths, "%.*s%s%c", length, input->name, (char *)found.data + at, '\0');
-    buffer_finish(&found);
-    folder_finish(&own);
+    struct input *input = context;
+    folder_backend(&input->folder).list(&input->folder, paths);
 }
 
 /* The real path of a file that may have been deleted from a folder that is still there. */
@@ -131,8 +120,9 @@ static bool read_file(struct input *input, const struct input_desc *desc, struct
         return fail(err, ERR_BAD_VALUE, "%.700s is not a file; name the model itself", desc->path);
     input_locate(desc, input->root, input->name);
     input->folder.root = input->root[0] ? input->root : "/";
+    input->folder.model = input->name;
     input->upload = &input->broker.upload;
-    struct broker_backend backend = {read_from_root, list_own_folder, input};
+    struct broker_backend backend = {read_from_root, list_root, input};
     return broker_init(&input->broker, backend, input->name, desc->max_mb * MIB, err);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "base/text.h"
+#include "scene/presets.h"
 
 #define SECOND_MESH_NAME "second" /* Replaces a second model's path in the fields. */
 
@@ -49,7 +50,7 @@ static void replace(struct fields *fields, const char *name, const char *text)
 static bool add_format(struct fields *fields, const char *output, struct error *err)
 {
     const char *extension = strrchr(output, '.');
-    if (fields_has(fields, "format") || !extension || strchr(extension, '/'))
+    if (!extension || strchr(extension, '/'))
         return true;
     for (size_t i = 0; i < LENGTH(formats); i++) {
         if (text_ends_like(extension, formats[i][0])) {
@@ -63,26 +64,18 @@ static bool add_format(struct fields *fields, const char *output, struct error *
                 extension);
 }
 
-/* Empty when the field is missing, or is not a string. */
-static const char *text_of(const struct fields *fields, const char *name)
-{
-    const json_t *value = json_object_get(fields->texts, name);
-    const char *text = json_string_value(value ? value : json_object_get(fields->values, name));
-    return text ? text : "";
-}
-
 /* A field can hold only a mesh's name, so the path of the effect's second model is taken out. */
 static void take_second(struct fields *fields, const struct catalog *catalog, char second[PATH_MAX])
 {
     const struct param *param = NULL;
     for (size_t i = 0; i < catalog->count; i++)
-        if (strcmp(catalog->names[i], text_of(fields, "effect")) == 0)
+        if (strcmp(catalog->names[i], fields_text(fields, "effect")) == 0)
             param = effect_second_mesh(&catalog->effects[i]);
     if (!param)
         return;
     char field[128];
     snprintf(field, sizeof field, "params.%s", param->name);
-    const char *path = text_of(fields, field);
+    const char *path = fields_text(fields, field);
     if (!path[0] || text_starts_with(path, DEMO_PREFIX))
         return;
     text_copy(second, PATH_MAX, path);
@@ -94,12 +87,18 @@ static bool read_fields(struct fields *fields, const struct render_arguments_des
 {
     if (desc->request[0] && !add_request(fields, desc->request, err))
         return false;
-    json_object_del(fields->values, "mesh");
     for (size_t i = 0; i < desc->operand_count; i++)
         if (render_arguments_is_field(desc->operands[i]) &&
             !add_operand(fields, desc->operands[i], err))
             return false;
-    return add_format(fields, desc->output, err);
+    /* The output's extension wins over a preset's format, except that a sheet is a PNG too. */
+    bool has_format = fields_has(fields, "format");
+    if (!presets_apply(desc->service->presets, fields, err))
+        return false;
+    json_object_del(fields->values, "mesh");
+    bool is_sheet = strcmp(fields_text(fields, "format"), "sheet") == 0;
+    return has_format || (is_sheet && text_ends_like(desc->output, ".png")) ||
+           add_format(fields, desc->output, err);
 }
 
 /* A request refuses a sequence in a format that holds one frame. So the fields are parsed as if for

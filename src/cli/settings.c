@@ -42,6 +42,8 @@ static const struct param rows[] = {
      "Seconds before a fetched model is checked again by its ETag."},
     {"effects-dir", TEXT(S, service.effects_dir), NULL,
      "A folder of your own effects, read at the start."},
+    {"presets", TEXT(S, service.presets), NULL,
+     "A JSON object that gives names to sets of request fields, for `preset`."},
     {"device", TEXT(S, service.device), "auto",
      "What draws: software, gpu, or a number in EGL's list. auto prefers a GPU."},
     {"workers", INTEGER(S, service.workers, 1, 256), NULL,
@@ -255,6 +257,12 @@ static bool read_key(struct settings *settings, const char *path, const char *ke
     if (!param)
         return fail(err, ERR_UNKNOWN_FIELD, "%s: unknown key \"%s\"%s", path, key,
                     param_suggest(table, key, "").text);
+    if (param->offset == offsetof(S, service.presets)) {
+        char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+        bool ok = text && param_store_text(param, label, text, settings, err);
+        free(text);
+        return ok;
+    }
     if (!is_secret(param) && !is_list(param))
         return param_store(param, label, value, settings, err);
     if (!is_list(param) || !json_is_array(value))
@@ -319,7 +327,8 @@ static const char *unit_of(const struct param *param)
     static const char *const by_ending[][2] = {
         {"-mb", "MiB"},       {"rate-kb", "KiB/s"},    {"-kb", "KiB"},    {"timeout", "SECONDS"},
         {"grace", "SECONDS"}, {"-side", "PIXELS"},     {"-file", "FILE"}, {"config", "FILE"},
-        {"-dir", "FOLDER"},   {"listen", "HOST:PORT"}, {"-url", "URL"},   {"-ttl", "SECONDS"}};
+        {"-dir", "FOLDER"},   {"listen", "HOST:PORT"}, {"-url", "URL"},   {"-ttl", "SECONDS"},
+        {"presets", "JSON"}};
     for (size_t i = 0; i < LENGTH(by_ending); i++)
         if (text_ends_like(param->name, by_ending[i][0]))
             return by_ending[i][1];

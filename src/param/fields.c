@@ -44,6 +44,12 @@ static void put(json_t **map, const char *name, json_t *value)
     json_object_set_new_nocheck(*map, name, value);
 }
 
+static void add_value(struct fields *fields, const char *name, json_t *value)
+{
+    if (!fields_has(fields, name))
+        put(&fields->values, name, json_incref(value));
+}
+
 static bool is_group(const char *name)
 {
     for (size_t i = 0; i < LENGTH(groups); i++)
@@ -62,12 +68,12 @@ static bool add_group(struct fields *fields, const char *group, json_t *members,
     json_object_foreach (members, member, value) {
         char name[256];
         snprintf(name, sizeof name, "%s.%s", group, member);
-        put(&fields->values, name, json_incref(value));
+        add_value(fields, name, value);
     }
     return true;
 }
 
-static bool add_object(struct fields *fields, json_t *object, struct error *err)
+bool fields_add_object(struct fields *fields, json_t *object, struct error *err)
 {
     const char *name;
     json_t *value;
@@ -81,7 +87,7 @@ static bool add_object(struct fields *fields, json_t *object, struct error *err)
                         name, (int)MIN(dot - name, 80), name, dot + 1) ||
                    fields_blame_member(err, name);
         if (!is_group(name))
-            put(&fields->values, name, json_incref(value));
+            add_value(fields, name, value);
         else if (!add_group(fields, name, value, err))
             return false;
     }
@@ -91,7 +97,7 @@ static bool add_object(struct fields *fields, json_t *object, struct error *err)
 bool fields_add_json(struct fields *fields, const char *json, size_t size, struct error *err)
 {
     json_t *object = param_parse_json("the request", json, size, err);
-    bool ok = object && add_object(fields, object, err);
+    bool ok = object && fields_add_object(fields, object, err);
     json_decref(object);
     return ok;
 }
@@ -126,6 +132,20 @@ void fields_finish(struct fields *fields)
 bool fields_has(const struct fields *fields, const char *name)
 {
     return json_object_get(fields->texts, name) || json_object_get(fields->values, name);
+}
+
+const char *fields_text(const struct fields *fields, const char *name)
+{
+    const json_t *value = json_object_get(fields->texts, name);
+    const char *text = json_string_value(value ? value : json_object_get(fields->values, name));
+    return text ? text : "";
+}
+
+void fields_copy(struct fields *to, const struct fields *from, const char *name)
+{
+    json_t *text = json_object_get(from->texts, name), *value = json_object_get(from->values, name);
+    if (text || value)
+        put(text ? &to->texts : &to->values, name, json_incref(text ? text : value));
 }
 
 bool fields_store(const struct fields *fields, const char *name, const struct param *param,

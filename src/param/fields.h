@@ -12,12 +12,21 @@ struct fields {
     bool sequence;  /* The request mentions `sequence`, even as an empty object. */
 };
 
+/* These two leave out the fields that have been given already. */
+bool fields_add_object(struct fields *fields, json_t *object, struct error *err);
 bool fields_add_json(struct fields *fields, const char *json, size_t size, struct error *err);
+
 bool fields_add_text(struct fields *fields, const char *name, const char *text, size_t size,
                      struct error *err);
 void fields_finish(struct fields *fields);
 
 bool fields_has(const struct fields *fields, const char *name);
+
+/* Empty when the field is missing, or is not a string. */
+const char *fields_text(const struct fields *fields, const char *name);
+
+/* Does nothing when `from` lacks the field. */
+void fields_copy(struct fields *to, const struct fields *from, const char *name);
 
 /* Stores the field `name` in `owner`, if it was given. */
 bool fields_store(const struct fields *fields, const char *name, const struct param *param,

@@ -34,13 +34,20 @@ static const struct track *find_track(const struct timeline *timeline, size_t of
     return NULL;
 }
 
+/* The caller covers the mesh by its hash, and a preset counts through the fields that it sets. */
+static bool shapes_picture(size_t offset)
+{
+    return offset != offsetof(struct scene, mesh) && offset != offsetof(struct scene, version) &&
+           offset != offsetof(struct scene, preset) && offset != offsetof(struct scene, on_error);
+}
+
 /* Field by field, since a struct's padding and the order of the tracks mean nothing. */
 static void append_fields(struct buffer *out, const struct timeline *timeline,
                           struct param_table table, size_t base)
 {
     for (const struct param *param = table.rows; param < table.rows + table.count; param++) {
         size_t offset = base + param->offset;
-        if (offset == offsetof(struct scene, mesh) || offset == offsetof(struct scene, version))
+        if (!shapes_picture(offset))
             continue;
         const char *value = (const char *)&timeline->scene + offset;
         const struct track *track = find_track(timeline, offset);

@@ -11,12 +11,13 @@
 #define CLEARANCE 0.02    /* Between the eye and the nearest point. */
 #define MIN_EXTENT 1e-4   /* So that a lone point has a size. */
 
-enum { MAX_SAMPLED_FRAMES = 720, CENTRING_STEPS = 4 };
+enum { MAX_SAMPLED_FRAMES = 720, CENTRING_STEPS = 4, TURNTABLE_STEPS = 72 };
 
 /* What must fit: points, each the centre of a ball, seen from several directions. */
 struct subject {
     struct buffer points;       /* struct vec, in effect space */
     struct buffer orientations; /* struct basis */
+    struct camera turned;       /* With FIT_TURNTABLE, the camera whose whole turn they hold. */
     double reach, clearance;
     double slope; /* Of the frame's top edge, at the narrowest field of view. */
 };
@@ -58,6 +59,17 @@ static void add_frame(struct subject *subject, const struct timeline *timeline, 
     if (scene.camera.fit != FIT_MODEL)
         subject->reach = fmax(subject->reach,
                               effect_evaluate(timeline->effect, timeline->effect->reach, &inputs));
+
+    /* A turntable's fit depends on neither the turns nor the frames, so a still can share it. */
+    if (scene.camera.fit == FIT_TURNTABLE && index == 0) {
+        subject->turned = scene.camera;
+        for (int i = 0; i < TURNTABLE_STEPS; i++)
+            *BUFFER_PUSH(&subject->orientations, struct basis) =
+                orientation_of(&scene.camera, 360.0 * i / TURNTABLE_STEPS);
+    }
+    if (scene.camera.fit == FIT_TURNTABLE && scene.camera.pitch == subject->turned.pitch &&
+        scene.camera.roll == subject->turned.roll)
+        return;
 
     struct basis orientation = orientation_of(&scene.camera, timeline_orbit(timeline, index));
     const struct basis *orientations = BUFFER_ITEMS(&subject->orientations, struct basis);
@@ -178,8 +190,9 @@ static struct framing fit(const struct subject *subject, const struct scene *sce
     if (scene->camera.fit == FIT_SPHERE)
         return fit_sphere(subject, slopes, orthographic);
 
-    bool on_axis = scene->sequence.turns != 0 && scene->camera.roll == 0 &&
-                   BUFFER_COUNT(&subject->orientations, struct basis) > 1;
+    bool turns = scene->sequence.turns != 0 || scene->camera.fit == FIT_TURNTABLE;
+    bool on_axis =
+        turns && scene->camera.roll == 0 && BUFFER_COUNT(&subject->orientations, struct basis) > 1;
     struct framing framing = orthographic ? fit_orthographic(subject, slopes, on_axis)
                                           : fit_perspective(subject, slopes, on_axis);
     if (on_axis)

@@ -8,12 +8,13 @@
 #define FAR 1e15
 
 static const char *const ups[] = {"auto", "x", "y", "z", "-x", "-y", "-z", NULL};
-static const char *const fits[] = {"effect", "model", "sphere", NULL};
+static const char *const fits[] = {"effect", "model", "sphere", "turntable", NULL};
 static const char *const projections[] = {"perspective", "orthographic", NULL};
 static const char *const lightings[] = {"studio", "unlit", NULL};
 static const char *const details[] = {"auto", "full", NULL};
 static const char *const formats[] = {"png", "zip", "sheet", "jpeg", "webp",
                                       "gif", "mp4", "stl",   "glb",  NULL};
+static const char *const on_errors[] = {"json", "image", NULL};
 static const char *const easings[] = {"linear", "smooth", NULL};
 
 static const struct param fields[] = {
@@ -21,6 +22,10 @@ static const struct param fields[] = {
      "The name of a stored mesh or a demo, or a path under --mesh-dir or --mesh-url."},
     {"version", TEXT(S, version), NULL, "The mesh's hash; the reply is 404 if it has another."},
     {"strict", BOOLEAN(S, strict), "false", "Turns the model's warnings into a 422."},
+    {"preset", TEXT(S, preset), NULL,
+     "A set of fields from the setting `presets`. The request's own fields win."},
+    {"on_error", CHOICE(S, on_error, on_errors), "json",
+     "With image, a missing or unreadable model gives a placeholder, with the error's status."},
     {"part", NAME(S, names[LIST_PARTS]), NULL, "Draws this part alone, as if it were the model."},
     {"variant", NAME(S, names[LIST_VARIANTS]), NULL,
      "One of the file's variants of its materials."},
@@ -40,8 +45,8 @@ static const struct param fields[] = {
     {"camera.roll", NUMBER(S, camera.roll, -36000, 36000), "0",
      "Degrees; more turns the picture clockwise."},
     {"camera.fit", CHOICE(S, camera.fit, fits), "effect",
-     "What fills the frame: the model and what the effect attaches to it, the model alone, or a "
-     "sphere that is the same at every angle."},
+     "What fills the frame: the model and what the effect attaches to it, the model alone, a "
+     "sphere that is the same at every angle, or a whole turn about the up axis."},
     {"camera.zoom", NUMBER(S, camera.zoom, 0.01, 100), "1", "Magnifies about the centre."},
     {"camera.projection", CHOICE(S, camera.projection, projections), "perspective",
      "How depth shows."},

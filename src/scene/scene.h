@@ -6,7 +6,7 @@
 #include "effect/effect.h"
 
 enum { UP_AUTO }; /* The rest are one more than an enum mesh_axis. */
-enum fit { FIT_EFFECT, FIT_MODEL, FIT_SPHERE };
+enum fit { FIT_EFFECT, FIT_MODEL, FIT_SPHERE, FIT_TURNTABLE };
 enum projection { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC };
 enum lighting { LIGHTING_STUDIO, LIGHTING_UNLIT };
 enum detail { DETAIL_AUTO, DETAIL_FULL };
@@ -21,6 +21,7 @@ enum format {
     FORMAT_STL,
     FORMAT_GLB
 };
+enum on_error { ON_ERROR_JSON, ON_ERROR_IMAGE };
 enum easing { EASING_LINEAR, EASING_SMOOTH };
 
 /* Angles are in degrees; eye and target in the file's coordinates. */
@@ -47,6 +48,8 @@ struct sequence {
 struct scene {
     char mesh[MESH_NAME_SIZE], version[65];
     bool strict;
+    char preset[65]; /* Its fields have been added to the request already. */
+    enum on_error on_error;
 
     /* What the request chooses from each of the first mesh's lists, or "". `chosen` holds the
      * indices once the request is bound to the mesh, and NO_INDEX for no choice. */

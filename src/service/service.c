@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "scene/presets.h"
 
 #define BYTES_PER_WORKER (512 * MIB)
 
@@ -31,7 +32,8 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
     *service = (struct service){.limits = desc->request, .timeout_s = desc->import.timeout_s};
     return catalog_pack(desc->effects_dir, &service->effect_pack, err) &&
            catalog_init(&service->catalog, &service->effect_pack, err) &&
-           request_check_showcases(&service->catalog, err);
+           request_check_showcases(&service->catalog, err) &&
+           (service->presets = presets_parse(desc->presets, &service->catalog, err));
 }
 
 bool service_start(struct service *service, const struct service_desc *desc, struct error *err)
@@ -80,6 +82,7 @@ void service_finish(struct service *service)
     pool_destroy(service->pool);
     if (service->importer)
         importer_destroy(service->importer);
+    json_decref(service->presets);
     catalog_finish(&service->catalog);
     blob_finish(&service->effect_pack);
     *service = (struct service){0};

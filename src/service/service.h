@@ -14,6 +14,7 @@ struct service_desc {
     bool no_data_dir;        /* For a command that keeps nothing, and so needs no folder. */
     int64_t max_model_mb;    /* For the models of mesh_dir and mesh_url. */
     char mesh_dir[PATH_MAX], effects_dir[PATH_MAX];
+    char presets[32768]; /* JSON. */
     char mesh_url[1024];
     double mesh_url_ttl_s;
     int64_t workers;   /* 0 to suit the machine. */
@@ -29,14 +30,15 @@ struct service {
     double timeout_s;
     struct blob effect_pack;
     struct catalog catalog;
+    json_t *presets;
     struct importer *importer;
     struct pool *pool;
     struct model_observer observer; /* Makes the workers free a model that is gone. */
     struct store *store;
 };
 
-/* Reads the effects, which is enough to parse requests. It starts no process, and needs
- * service_finish even after a failure. */
+/* Reads the effects and presets, which is enough to parse requests. It starts no process, and
+ * needs service_finish even after a failure. */
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err);
 
 /* Starts the importer and the workers and opens the store. Returns once it can render. */

@@ -20,11 +20,13 @@ enum { MAX_PARALLEL = 8, MAX_IDLE_CLIENTS = 16, ERROR_BODY_SIZE = 512 };
 
 /* libcurl needs about thirty other libraries. Linking with it would slow the start of every
  * command, importer and worker, so it is loaded only by a daemon that has --mesh-url. */
-#define CURL_FUNCTIONS(X)                                                                          \
-    X(global_init)                                                                                 \
-    X(global_cleanup) X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_header)   \
-        X(easy_strerror) X(multi_init) X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle) \
-            X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append) X(slist_free_all)
+/* clang-format off */
+#define CURL_FUNCTIONS(X)                                                                   \
+    X(global_init) X(global_cleanup) X(slist_append) X(slist_free_all) X(easy_init)         \
+    X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_header) X(easy_strerror)          \
+    X(multi_init) X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle) X(multi_poll) \
+    X(multi_perform) X(multi_info_read)
+/* clang-format on */
 
 static struct {
 #define X(name) __typeof__(curl_##name) *(name);

@@ -250,7 +250,9 @@ static void list_files(void *context, struct buffer *paths)
 {
     struct folder *folder = context;
     struct search search = {.folder = folder, .paths = paths};
-    folder_walk(folder->root, folder->searched, MAX_LISTED_ENTRIES,
+    struct short_path own;
+    text_copy(own.text, (size_t)(path_name(folder->model) - folder->model) + 1, folder->model);
+    folder_walk(folder->root, own.text, MAX_LISTED_ENTRIES,
                 &(struct folder_visitor){search_folder, search_file, &search});
 }
 

@@ -5,17 +5,18 @@
 
 #include "import/side_files/broker.h"
 
-/* Set `root`, which is borrowed, and perhaps `searched`. Leave the rest zero. */
+/* Set `root` and `model`, which are borrowed, and leave the rest zero. */
 struct folder {
     const char *root;
-    /* The subfolder, with its final slash, under which a wrong path is searched for; or empty. */
-    char searched[UPLOAD_NAME_SIZE];
+    const char *model;    /* Its path. Only a listing needs it. */
     struct buffer stamps; /* The state of each path that was read, missed or listed. */
 };
 
 void folder_finish(struct folder *folder);
 
-/* Its listing leaves out hidden files, and the deepest parts of a huge tree. */
+/* It lists only what is under the model's own folder, because a file of the right name elsewhere
+ * is likely to be another model's. It leaves out hidden files, and the deepest parts of a huge
+ * tree. */
 struct broker_backend folder_backend(struct folder *folder);
 
 /* Whether the path is a plain file inside the folder, readable or not. */

@@ -23,15 +23,12 @@ static bool is_current(void *context, const struct buffer *stamps, double age_ms
     return folder_is_unchanged(dir->path, stamps);
 }
 
-/* A wrong path is searched for only under the model's own folder, so that a model never shows the
- * texture of an unrelated one. */
 static struct model *load_model(void *context, const struct source_load *load, struct error *err)
 {
     const struct mesh_dir *dir = context;
-    struct folder folder = {.root = dir->path};
+    struct folder folder = {.root = dir->path, .model = load->name};
     char path[PATH_MAX + MESH_NAME_SIZE];
     snprintf(path, sizeof path, "%s/%s", dir->path, load->name);
-    text_copy(folder.searched, (size_t)(path_name(load->name) - load->name) + 1, load->name);
     struct model *model = source_load_read(load, folder_backend(&folder), &folder.stamps,
                                            origin_of_file(load->name, path).created, err);
     folder_finish(&folder);

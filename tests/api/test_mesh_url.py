@@ -2,30 +2,35 @@
 
 import contextlib
 import gzip
+import html
 import json
 import os
+import re
+import shlex
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 import pytest
-from support import buckets, formats, gltf, shapes, stored, textured
-from support.daemon import Daemon, run
+from support import buckets, formats, gltf, pictures, shapes, stored, textured
+from support.daemon import ROOT, Daemon, run
 
 BOX = formats.binary_stl(shapes.box())
 OTHER_BOX = formats.binary_stl(shapes.box() + 1)
 IMAGE = textured.encode(textured.quarters())
 FLIPPED = textured.QUARTERS[::-1]
 OTHER_IMAGE = textured.encode(textured.quarters(colors=FLIPPED))
-PREFIX = "models/our uploads"
+PREFIX = "uploads/our models"
 SMALL = {"width": 16}
 
 
 @pytest.fixture(scope="module", autouse=True)
 def s3(tmp_path_factory):
     """It delays writes for its first 15 seconds, so it starts first and its tests come last."""
-    with buckets.seaweedfs(tmp_path_factory.mktemp("s3"), "models") as client:
+    with buckets.seaweedfs(tmp_path_factory.mktemp("s3"), "uploads") as client:
         yield client
 
 
@@ -197,6 +202,8 @@ def test_a_failure_is_a_502_and_is_not_remembered(site, web, request, answer, br
     files = painted(f"/base/{name}") | {f"/base/{name}/wood.png": IMAGE}
     web.files |= files | {f"/base/{name}/{broken}": lambda h: answer and h.answer(*answer)}
     site.render(mesh=f"{name}/square.obj").refused(502, "source_failed", mentions=broken)
+    placeholder = site.render(SMALL, mesh=f"{name}/square.obj", on_error="image").ok(502)
+    assert placeholder.headers["Facetd-Error"] == "source_failed"
     web.files |= files
     textured.assert_shows(site.render(textured.FRONT, mesh=f"{name}/square.obj"))
     assert not web.asked("/base/elsewhere")
@@ -330,13 +337,13 @@ def test_an_upload_hides_an_object(api, s3):
 
 
 def test_nothing_outside_the_prefix_is_reached(api, s3):
-    s3.fill("models", {"private.stl": BOX, "wood.png": IMAGE, "our uploads-2/private.stl": BOX})
+    s3.fill("uploads", {"private.stl": BOX, "wood.png": IMAGE, "our models-2/private.stl": BOX})
     for name in ("../private.stl", "a/../../private.stl", "/private.stl", "..\\private.stl"):
         api.render(mesh=name).refused(422, "bad_value", "/mesh")
         api.get(f"/v1/meshes/{quote(name, safe='')}").refused(404)
     for name in ("%2e%2e/private.stl", "%2E%2E%2Fprivate.stl", "-2/private.stl", "?/private.stl"):
         api.render(mesh=name).refused(404)
-    for path in ("../../wood.png", "%2e%2e/%2e%2e%2fwood.png", "/models/wood.png"):
+    for path in ("../../wood.png", "%2e%2e/%2e%2e%2fwood.png", "/uploads/wood.png"):
         s3.fill(PREFIX, painted("thief", path))
         textured.assert_plain(api, api.render(textured.FRONT, mesh="thief/square.obj"), "wood.png")
 
@@ -364,3 +371,23 @@ def test_temporary_credentials(s3, start_daemon):
     env = buckets.aws_variables(s3.port) | s3.start_session()
     api = start_daemon("--mesh-url", f"s3://{PREFIX}/", env=env).client
     assert describe(api, "é session.stl").ok().json()["hash"] == stored.sha256(BOX)
+
+
+def test_the_thumbnail_guide(s3, tmp_path):
+    section = (ROOT / "docs/thumbnails.md").read_text().split("\n## ")[1]
+    assert len(section.splitlines()) <= 40
+    shell, backend = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+    setup, flags = shell.split("facetd serve")
+    subprocess.run(["bash", "-euc", setup], cwd=tmp_path, check=True)
+    tag = subprocess.check_output([sys.executable, "-c", backend], cwd=tmp_path, text=True)
+    targets = {k: html.unescape(v) for k, v in re.findall(r'(\S+)="http://[^/]+(.*?)"', tag)}
+    env = buckets.aws_variables(s3.port)
+    with Daemon(tmp_path, "--workers", "1", *shlex.split(flags), env=env) as daemon:
+        browser = daemon.client
+        assert pictures.decode(browser.get(targets["src"]).ok(404).body).shape == (256, 256, 4)
+        s3.fill("uploads/models", {"boats/hull v2.stl": formats.binary_stl(shapes.signpost())})
+        still = browser.get(targets["src"]).picture()
+        frames = pictures.animation(browser.get(targets["data-turning"]).ok().body)
+        browser.get(targets["src"].replace("hull", "mast")).refused(403, "bad_signature")
+    assert still[..., 3].any() and (still[..., 3] == frames[0][..., 3]).all()
+    pictures.assert_differ(still, frames[len(frames) // 4])

@@ -14,6 +14,7 @@ SMALL = {"mesh": "demo:cube", "width": 16}
 
 # The daemon's refusals that no schema can state, since they compare fields or depend on its state.
 BEYOND_SCHEMA = [
+    "no preset",
     "sequence.start must be below sequence.frames",
     "the frames from sequence.start on",
     "camera.target needs camera.eye",
