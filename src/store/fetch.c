@@ -130,7 +130,8 @@ static bool keep_bytes(struct transfer *transfer, const char *data, size_t size)
         return false;
     }
     download->bytes += size;
-    if ((transfer->fetcher->held_bytes += size) > MAX(MAX_HELD_BYTES, download->max_bytes))
+    uint64_t held = atomic_fetch_add(&transfer->fetcher->held_bytes, size) + size;
+    if (held > MAX(MAX_HELD_BYTES, download->max_bytes))
         return fail(transfer->err, ERR_QUEUE_FULL,
                     "too many large models are being fetched at once; try again shortly");
     return (object->bytes.fd || blob_begin(&object->bytes, BLOB_ON_DISK, transfer->err)) &&

@@ -211,6 +211,8 @@ def mutate(rng, request, document):
 
 def daemon_accepts(reply):
     """None when a rule beyond JSON Schema decided."""
+    if "Facetd-Error" in reply.headers:
+        return True
     problem = reply.json()
     if any(rule in problem["detail"] for rule in BEYOND_SCHEMA):
         return None
