@@ -9,8 +9,10 @@ struct model_format {
     const char *name;    /* As in struct reader. */
     bool has_side_files; /* Such a file can name other files. */
     bool is_archive;     /* It holds a model, and is not one itself. */
+    bool is_source;      /* Downloads often hold it beside a mesh that was exported from it. */
 };
 
 /* Returns the format that a file's name gives, in any letter case, or NULL. Results point into one
- * table, in which a format that keeps more of a model's materials comes earlier. */
+ * table, in which a format that keeps more of a model's materials comes earlier. Sources come last.
+ */
 const struct model_format *model_format_of(const char *path);

@@ -9,7 +9,7 @@
 
 static const struct reader *const readers[] = {
     &gltf_reader, &threemf_reader, &stl_reader,     &obj_reader,  &ply_reader,
-    &off_reader,  &fbx_reader,     &collada_reader, &step_reader,
+    &off_reader,  &fbx_reader,     &collada_reader, &step_reader, &threeds_reader,
 };
 
 static const struct reader *choose_reader(struct bytes bytes)

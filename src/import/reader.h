@@ -58,7 +58,7 @@ struct reader {
 
 extern const struct reader stl_reader, obj_reader, gltf_reader;
 extern const struct reader ply_reader, off_reader, fbx_reader, collada_reader;
-extern const struct reader threemf_reader, step_reader;
+extern const struct reader threemf_reader, step_reader, threeds_reader;
 
 /* The best match of any reader. */
 enum match reader_match(struct bytes bytes);

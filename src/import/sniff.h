@@ -8,3 +8,6 @@ const char *sniff_signature(struct bytes bytes);
 
 /* The same, never NULL. */
 const char *sniff_describe(struct bytes bytes);
+
+/* The same, but only for a model in a format that is not read; otherwise NULL. */
+const char *sniff_unread_model(struct bytes bytes);

@@ -6,7 +6,7 @@
 import { Problem } from "./daemon.js";
 
 /** In the daemon's order of preference: earlier formats keep more of a model's appearance. */
-const EXTENSIONS = "glb gltf 3mf obj fbx dae ply off stl step stp zip".split(" ");
+const EXTENSIONS = "glb gltf 3mf obj fbx dae ply off stl 3ds step stp zip".split(" ");
 
 /**
  * @param {FileSystemEntry} entry

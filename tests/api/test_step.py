@@ -149,6 +149,11 @@ def test_a_file_as_people_save_it_is_the_same_model(api, how):
     )
 
 
+def test_a_zip_of_a_mesh_and_its_source_draws_the_mesh(api):
+    files = {"part v3.step": CUBE, "part.stl": formats.binary_stl(shapes.box())}
+    assert api.describe(textured.pack(files))["format"] == "stl"
+
+
 def test_a_folder_serves_step(mesh_dir_daemon):
     client, folder = mesh_dir_daemon
     (folder / "bracket.step").write_bytes(CUBE)

@@ -14,6 +14,7 @@
 #include "import/assimp/collada_preflight.h"
 #include "import/assimp/collada_rewrite.h"
 #include "import/assimp/fbx_preflight.h"
+#include "import/assimp/threeds_preflight.h"
 #include "import/import.h"
 #include "package.h"
 
@@ -111,7 +112,8 @@ static void check(const struct source *source)
  */
 static bool is_for_assimp(struct bytes bytes)
 {
-    return fbx_reader.match(bytes) != MATCH_NONE || collada_reader.match(bytes) != MATCH_NONE;
+    return fbx_reader.match(bytes) != MATCH_NONE || collada_reader.match(bytes) != MATCH_NONE ||
+           threeds_reader.match(bytes) != MATCH_NONE;
 }
 
 /* Runs the checks that come before Assimp, but not Assimp itself. */
@@ -131,6 +133,9 @@ static void preflight(const struct source *source)
         fbx_without_new_types(&fbx, source->model.bytes, &rewritten);
     buffer_finish(&rewritten);
     fbx_finish(&fbx);
+    struct threeds threeds = {0};
+    threeds_preflight(&threeds, source, builder, &(struct error){0});
+    threeds_finish(&threeds);
     builder_destroy(builder);
 }
 

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 from PIL import Image
 
-from support import gltf, ply, scenes, step, swatch, textured, threemf
+from support import gltf, ply, scenes, step, swatch, textured, threeds, threemf
 
 TRIANGLE = np.eye(3)
 POINTS = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\n"
@@ -165,6 +165,15 @@ def threemf_with(files):
     return threemf.package(threemf.model(groups + solid), files)
 
 
+def threeds_faces(count):
+    """An object holds at most 65,535 faces. These all use the same three vertices."""
+    each = min(count, 65535)
+    points = threeds.chunk(0x4110, threeds.counted(np.eye(3), "<f4"))
+    faces = threeds.chunk(0x4120, threeds.counted([(0, 1, 2, 0)] * each, "<u2"))
+    one = threeds.chunk(0x4000, b"a\0", threeds.chunk(0x4100, points, faces))
+    return threeds.write(one * -(-count // each))
+
+
 def collada_with(files):
     """The first three images are the maps of one material."""
     first, *others = files
@@ -193,6 +202,7 @@ def cases(triangles, unpacked_mb, side):
         "FBX, instances": lambda: fbx_chain(40, 2),
         "Collada, declared count": lambda: collada_declared(count),
         "Collada, instances": lambda: scenes.collada_chain(12, 10),
+        "3DS, faces": lambda: threeds_faces(count),
         "STEP, instances": lambda: step.chain(12, 10),
         "ZIP, STL facets": lambda: packed({"a.stl": stl_pieces(count)}),
         "ZIP, OBJ faces": lambda: packed({"a.obj": obj_pieces(count)}),

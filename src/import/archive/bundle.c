@@ -7,6 +7,7 @@
 #include "import/formats.h"
 #include "import/scanner.h"
 #include "import/side_files/match.h"
+#include "import/sniff.h"
 
 enum { NAMES_SHOWN = 6 };
 
@@ -15,6 +16,11 @@ static const struct model_format *format_of(const struct source_file *file)
 {
     const struct model_format *format = model_format_of(file->name);
     return format && !format->is_archive ? format : NULL;
+}
+
+static bool is_source(const struct source_file *file)
+{
+    return format_of(file) && format_of(file)->is_source;
 }
 
 static bool same_stem(const struct source_file *a, const struct source_file *b)
@@ -93,14 +99,21 @@ static bool choose_model(const struct bundle *bundle, const struct buffer *list,
 {
     const struct source_file *models = BUFFER_ITEMS(list, struct source_file);
     size_t count = BUFFER_COUNT(list, struct source_file), best = 0;
+    for (size_t i = 0; count == 0 && i < count_of(bundle); i++) {
+        const char *unread = sniff_unread_model(files_of(bundle)[i].bytes);
+        if (unread)
+            return fail(err, ERR_MODEL_UNREADABLE, "\"%.100s\" in the ZIP archive %s",
+                        files_of(bundle)[i].name, unread);
+    }
     if (count == 0)
         return refuse_listing("no model", &bundle->files, "pack a model with its side files", err);
     for (size_t i = 1; i < count; i++)
         if (format_of(&models[i]) && format_of(&models[i]) < format_of(&models[best]))
             best = i;
     for (size_t i = 0; i < count; i++)
-        if (i != best && (!same_stem(&models[i], &models[best]) ||
-                          format_of(&models[i]) == format_of(&models[best])))
+        if (i != best && is_source(&models[i]) == is_source(&models[best]) &&
+            (!same_stem(&models[i], &models[best]) ||
+             format_of(&models[i]) == format_of(&models[best])))
             return refuse_listing("several models", list, "pack only the one to draw", err);
     *model = models[best];
     return true;

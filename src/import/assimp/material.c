@@ -201,11 +201,13 @@ static float read_roughness(const struct aiMaterial *from)
     return CLAMP(powf(2 / (exponent + 2), 0.25f), 0.3f, 0.8f);
 }
 
+/* Its 3DS importer has a name of its own for this. */
 static bool is_assimp_default(const struct aiMaterial *from)
 {
     struct aiString name;
     return aiGetMaterialString(from, AI_MATKEY_NAME, &name) == aiReturn_SUCCESS &&
-           strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) == 0;
+           (strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) == 0 ||
+            strcmp(name.data, "%%%DEFAULT") == 0);
 }
 
 void assimp_name_materials(const struct assimp_model *model, uint32_t *names)

@@ -1,5 +1,4 @@
-/* Has Assimp parse an FBX or Collada file, once a preflight has shown it to be within the limits.
- */
+/* Has Assimp parse a file, once a preflight has shown it to be within the limits. */
 #pragma once
 
 #include <assimp/scene.h>
