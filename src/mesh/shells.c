@@ -73,16 +73,18 @@ static bool pair_edges(const uint32_t *corners, uint32_t count, size_t vertex_co
     return non_manifold;
 }
 
-static void find_twins(const struct draft *draft, uint32_t *twins)
+/* Returns whether any edge has more than two faces. */
+static bool find_twins(const struct draft *draft, uint32_t *twins)
 {
     uint32_t count = 3 * draft->info.triangles;
     if (!pair_edges(draft_corners(draft), count, draft->positions.count, twins))
-        return;
+        return false;
     struct copies copies;
     copies_init(&copies, draft, twins);
     if (copies.corners)
         pair_edges(copies.corners, count, copies.vertex_count, twins);
     copies_finish(&copies);
+    return true;
 }
 
 /* Union-find: returns the root of the triangle's shell, and makes its side relative to the root. */
@@ -337,14 +339,40 @@ static void sum_shells(const struct buffer *shells, struct mesh_info *info)
     info->watertight = enclosed == info->triangles;
 }
 
+/* The volume inside all triangles as the file winds them, in the unit of mesh_info.volume; 0 if
+ * they have a boundary. */
+static double enclosed_volume(const struct draft *draft)
+{
+    const uint32_t *corners = draft_corners(draft);
+    uint64_t boundary = 0;
+    for (uint32_t edge = 0; edge < 3 * draft->info.triangles; edge++)
+        boundary += edge_signature(corners[edge], corners[corner_next(edge)]);
+    double volume = 0, radius = draft->info.radius;
+    for (size_t triangle = 0; boundary == 0 && triangle < draft->info.triangles; triangle++)
+        volume += vec_dot(vec_sub(draft_position(draft, 3 * triangle), draft_position(draft, 0)),
+                          draft_cross(draft, triangle));
+    return volume / 6 / radius / radius / radius;
+}
+
+/* Solids that share a face fall into several shells, each of them open. Together these have no
+ * boundary and, unlike a sheet with two sides, they add to the volume. */
+static void add_touching_solids(double enclosed, struct mesh_info *info)
+{
+    if (!info->watertight && enclosed > 0 && enclosed - info->volume > 1e-9) {
+        info->volume = enclosed;
+        info->watertight = true;
+    }
+}
+
 void shells_init(struct shells *shells, struct draft *draft)
 {
     size_t count = draft->info.triangles;
     shells->twins = memory_resize(NULL, 3 * count, sizeof *shells->twins);
     shells->closed = memory_alloc(count, sizeof *shells->closed);
-    find_twins(draft, shells->twins);
+    bool non_manifold = find_twins(draft, shells->twins);
     if (seams_close(draft, shells->twins))
-        find_twins(draft, shells->twins);
+        non_manifold = find_twins(draft, shells->twins);
+    double enclosed = non_manifold ? enclosed_volume(draft) : 0;
     struct shell_finder finder = {
         .draft = draft,
         .twins = shells->twins,
@@ -362,6 +390,7 @@ void shells_init(struct shells *shells, struct draft *draft)
     if (finder.shells.size)
         repair(&finder, shells);
     sum_shells(&finder.shells, &draft->info);
+    add_touching_solids(enclosed, &draft->info);
     buffer_finish(&finder.shells);
     free(finder.order);
     free(finder.sides);

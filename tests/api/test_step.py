@@ -93,6 +93,15 @@ def test_an_assembly_places_names_and_colours_its_components(api):
     assert [primary(api, mesh, part) for part in ("Fuß", "pair", "pin")] == [0, 1, 2]
 
 
+def test_solids_that_share_a_face_are_closed(api):
+    file = step.File()
+    stack, block = file.product("stack"), file.product("block", file.box())
+    for at in [(0, 0, 0), (1, 0, 0), (1, 1, 0), (1, 1, 1), (5, 0, 0)]:
+        file.place(stack, block, at)
+    described = api.describe(file.write())
+    assert described["closed"] and described["volume"] == pytest.approx(5)
+
+
 def test_a_face_has_its_own_colour_in_srgb(api):
     file = step.File()
     faces = file.box_faces()
