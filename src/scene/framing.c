@@ -11,7 +11,7 @@
 #define CLEARANCE 0.02    /* Between the eye and the nearest point. */
 #define MIN_EXTENT 1e-4   /* So that a lone point has a size. */
 
-enum { MAX_SAMPLED_FRAMES = 720, CENTRING_STEPS = 4, TURNTABLE_STEPS = 72 };
+enum { MAX_SAMPLED_FRAMES = 720, CENTRING_STEPS = 4, TURNTABLE_STEPS = 72, PROFILE_STEPS = 64 };
 
 /* What must fit: points, each the centre of a ball, seen from several directions. */
 struct subject {
@@ -274,6 +274,30 @@ static struct vec find_centre(const struct subject *subject, double *lowest)
     return vec_mix(min, max, 0.5);
 }
 
+/* Over a whole turn, only a point's height and its distance from the axis count. Keeping the
+ * outermost points of that profile makes a turntable as quick to fit as a single view. */
+static void reduce_to_profile(struct subject *subject)
+{
+    struct vec *points = BUFFER_ITEMS(&subject->points, struct vec);
+    size_t count = BUFFER_COUNT(&subject->points, struct vec);
+    for (size_t i = 0; i < count; i++)
+        points[i] = (struct vec){hypot(points[i].x, points[i].z), points[i].y, 0};
+    struct buffer profile = {0};
+    for (int step = 0; step <= PROFILE_STEPS; step++) {
+        double angle = M_PI * step / PROFILE_STEPS, farthest = -INFINITY;
+        struct vec outward = {sin(angle), cos(angle), 0}, outermost = points[0];
+        for (size_t i = 0; i < count; i++) {
+            if (vec_dot(points[i], outward) > farthest) {
+                farthest = vec_dot(points[i], outward);
+                outermost = points[i];
+            }
+        }
+        *BUFFER_PUSH(&profile, struct vec) = outermost;
+    }
+    buffer_finish(&subject->points);
+    subject->points = profile;
+}
+
 struct framing framing_fit(const struct timeline *timeline, const struct extent *extents,
                            size_t count, const struct buffer *bounds)
 {
@@ -306,6 +330,10 @@ struct framing framing_fit(const struct timeline *timeline, const struct extent 
     struct vec *points = BUFFER_ITEMS(&subject.points, struct vec);
     for (size_t i = 0; i < BUFFER_COUNT(&subject.points, struct vec); i++)
         points[i] = vec_sub(points[i], pivot);
+
+    if (timeline->scene.camera.fit == FIT_TURNTABLE &&
+        BUFFER_COUNT(&subject.orientations, struct basis) == TURNTABLE_STEPS)
+        reduce_to_profile(&subject);
 
     struct framing framing = fit(&subject, &timeline->scene);
     framing.pivot = pivot;

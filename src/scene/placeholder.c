@@ -26,7 +26,7 @@ bool placeholder_is_wanted(const struct timeline *request, const struct error *c
 static json_t *look(void)
 {
     return json_pack("{ss s{ss} s{si si sf ss}}", "mesh", DEMO_PREFIX "cube", "material", "color",
-                     "#99999966", "camera", "yaw", 45, "pitch", 30, "zoom", 0.4, "projection",
+                     "#99999966", "camera", "yaw", 30, "pitch", 20, "zoom", 0.4, "projection",
                      "orthographic");
 }
 

@@ -68,12 +68,14 @@ bool presets_apply(json_t *presets, struct fields *fields, struct error *err)
     if (!preset)
         return refuse_unknown(presets, chosen.preset, err);
 
-    /* The parameters of the preset's effect would be unknown to another. */
+    /* What would conflict with the request's own effect or camera is left out. */
     const char *effect = json_string_value(json_object_get(preset, "effect"));
     json_t *kept = json_copy(preset);
     if (effect && fields_has(fields, "effect") &&
         strcmp(fields_text(fields, "effect"), effect) != 0)
         json_object_del(kept, "params");
+    if (fields_has(fields, "camera.eye") || fields_has(fields, "camera.name"))
+        json_object_del(kept, "camera");
     bool ok = fields_add_object(fields, kept, err);
     json_decref(kept);
     return ok;

@@ -380,12 +380,14 @@ static bool check_rules(const struct fields *fields, const struct timeline *time
            (scene->format != FORMAT_MP4 || check_video_size(fields, scene, err));
 }
 
-static bool names_camera(json_t *map)
+/* camera.fit=turntable does not count, so that a hover thumbnail keeps the default view. */
+static bool names_camera(json_t *map, const struct scene *scene)
 {
     const char *name;
     json_t *unused;
     json_object_foreach (map, name, unused)
-        if (text_starts_with(name, "camera."))
+        if (text_starts_with(name, "camera.") &&
+            (scene->camera.fit != FIT_TURNTABLE || strcmp(name, "camera.fit") != 0))
             return true;
     return false;
 }
@@ -393,8 +395,9 @@ static bool names_camera(json_t *map)
 static void fill_implied(const struct fields *fields, struct timeline *timeline)
 {
     struct scene *scene = &timeline->scene;
-    timeline->has_camera = names_camera(fields->values) || names_camera(fields->texts) ||
-                           names_camera(json_object_get(fields->values, ANIMATE_FIELD));
+    timeline->has_camera = names_camera(fields->values, scene) ||
+                           names_camera(fields->texts, scene) ||
+                           names_camera(json_object_get(fields->values, ANIMATE_FIELD), scene);
     if (!fields_has(fields, "height"))
         scene->height = scene->width;
     else if (!fields_has(fields, "width"))

@@ -188,6 +188,7 @@ static bool start_transfer(CURLM *client, struct transfer *transfer)
     curl.easy_setopt(handle, CURLOPT_USERAGENT, "facetd/" FACETD_VERSION);
     curl.easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
     curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl.easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L); /* A slow DNS lookup is not waited for. */
     curl.easy_setopt(handle, CURLOPT_FILETIME, 1L);
     curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
     curl.easy_setopt(handle, CURLOPT_WRITEDATA, transfer);

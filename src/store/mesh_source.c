@@ -234,7 +234,10 @@ static struct model *load(struct mesh_source *source, const char *name, bool nee
                           struct error *err)
 {
     struct load_state state = {.source = source, .name = name, .needs_model = needs_model};
-    return cache_share_load(source->desc.cache, name, name, run_load, &state, err);
+    /* The slash keeps a name apart from the hashes by which uploads are loaded. */
+    char key[1 + MESH_NAME_SIZE];
+    snprintf(key, sizeof key, "/%s", name);
+    return cache_share_load(source->desc.cache, key, name, run_load, &state, err);
 }
 
 struct model *mesh_source_acquire(struct mesh_source *source, const char *name, struct error *err)

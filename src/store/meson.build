@@ -5,4 +5,4 @@ sources += files(
 )
 
 # Only its headers: fetch.c loads the library when it is needed.
-libraries += dependency('libcurl', version: '>= 7.85').partial_dependency(compile_args: true)
+libraries += dependency('libcurl', version: '>= 7.87').partial_dependency(compile_args: true)

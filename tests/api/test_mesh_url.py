@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shlex
+import ssl
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -99,6 +100,25 @@ def test_a_session_token_is_signed_and_shown_nowhere(web, start_daemon):
             has_curl = "libcurl.so" in Path(f"/proc/{pid}/maps").read_text()
             assert has_curl == (pid == daemon.process.pid)
             assert os.geteuid() == 0 or pid != daemon.process.pid
+
+
+def test_a_certificate_is_checked(tmp_path, start_daemon):
+    command = (
+        "openssl req -x509 -newkey ed25519 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    )
+    names = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command.split() + names, cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    with buckets.WebServer(tls) as server:
+        server.files["/public/box.stl"] = BOX
+        env = {"AWS_ENDPOINT_URL": f"https://127.0.0.1:{server.server_port}"}
+        api = start_daemon("--mesh-url", "s3://public", env=env).client
+        describe(api, "box.stl").refused(502, "source_failed", mentions="certificate")
+        env["AWS_CA_BUNDLE"] = str(tmp_path / "cert.pem")
+        api = start_daemon("--mesh-url", "s3://public", env=env).client
+        assert describe(api, "box.stl").ok().json()["hash"] == stored.sha256(BOX)
+        assert ["Authorization" in headers for _, headers in server.requests] == [False]
 
 
 def test_a_web_server_gets_no_credentials_and_only_paths_under_the_base(site, web):

@@ -60,6 +60,8 @@ def test_the_requests_own_fields_win(owner):
     assert_same(owner.render(KNOT | own, preset="thumb"), expected)
     assert_same(owner.render_by_query(KNOT | own | {"preset": "thumb"}), expected)
     assert_same(owner.render(KNOT, preset="burst", effect="none"), owner.render(KNOT, width=32))
+    exact = {"camera": {"eye": [3, 2, 9]}}
+    assert_same(owner.render(KNOT | exact, preset="thumb"), owner.render(KNOT | THUMB | exact))
     assert_same(owner.render(KNOT, preset="thumb"), owner.render(KNOT | THUMB))
 
 
@@ -169,3 +171,10 @@ def test_a_still_shares_the_framing_of_its_turntable(api, projection):
         assert (frames[0] == still).all()
     # Framing leaves 5% on each side, which is 4 pixels.
     assert 3 <= min(min(pictures.margins(frame)) for frame in frames) <= 5
+
+
+def test_a_turntable_starts_from_the_face_of_a_flat_model(api):
+    plate = {"mesh": api.store(formats.binary_stl(shapes.box() * (1, 1, 0.01))), "width": 64}
+    chosen = api.picture(plate, camera={"fit": "turntable"})
+    oblique = api.picture(plate, camera={"fit": "turntable", "pitch": 20})
+    assert pictures.covered(chosen).sum() > 1.5 * pictures.covered(oblique).sum()

@@ -187,8 +187,10 @@ class WebServer(ThreadingHTTPServer):
 
     request_queue_size = 64
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.files, self.requests = {}, []
         self.released = threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()

@@ -10,6 +10,7 @@ foreach name : [
   'image',
   'multipart',
   'record',
+  'remote',
 ]
   test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [core, cmocka]))
 endforeach
