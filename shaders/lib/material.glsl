@@ -62,6 +62,11 @@ vec3 bumped(vec3 position, vec3 normal, vec2 point) {
 
 Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_color, vec4 uv) {
     vec4 base = u_base_color;
+#ifdef SRGB_COLORS
+    vec3 encoded = max(vertex_color.rgb, 0.0);
+    vertex_color.rgb = mix(pow((encoded + 0.055) / 1.055, vec3(2.4)), encoded / 12.92,
+                           lessThan(encoded, vec3(0.04045)));
+#endif
 #ifdef COLORS
     base *= vertex_color;
 #endif

@@ -21,9 +21,11 @@ extern const char *const asset_list_titles[LIST_COUNT];
 
 struct asset_info {
     char format[16];                /* "stl", "obj", "demo", ... */
-    struct mesh_info whole;         /* Of all parts, at rest. */
+    struct mesh_info whole;         /* Of what is drawn by default, at rest. */
     double unit;                    /* Metres in one of the file's units; 0 when it does not say. */
     uint32_t plates;                /* Of a slicer project. */
+    uint32_t default_plate;         /* The first that is not empty; 0 if it has every part. */
+    uint32_t is_picture;            /* 1 when the parts are only squares that show pictures. */
     uint32_t rest_mesh;             /* The first chunk at rest, in the unit space of `whole`. */
     uint32_t list_ends[LIST_COUNT]; /* Where each list ends in `names`. */
     uint32_t warning_count;
@@ -144,9 +146,10 @@ struct asset {
     const struct asset_channel *channels;
     const float *keys;
 
-    size_t part_count, name_count, text_size;
+    size_t part_count, part_plate_count, name_count, text_size;
     const uint32_t *part_triangles;
-    const uint32_t *names; /* Offsets into `text`. */
+    const uint32_t *part_plates; /* Plates count from 1. A part that is on none has 0. */
+    const uint32_t *names;       /* Offsets into `text`. */
     const char *text;
 
     /* For framing: a few thousand positions at most, whose convex hull is nearly that of `whole`.
@@ -156,26 +159,27 @@ struct asset {
 };
 
 /* Each table of an asset, and what counts its items. */
-#define ASSET_TABLES(X)            \
-    X(placements, placement_count) \
-    X(chunks, chunk_count)         \
-    X(materials, material_count)   \
-    X(swaps, swap_count)           \
-    X(textures, texture_count)     \
-    X(texels, texel_count)         \
-    X(nodes, node_count)           \
-    X(joints, joint_count)         \
-    X(weights, weight_count)       \
-    X(cameras, camera_count)       \
-    X(bindings, binding_count)     \
-    X(influences, influence_count) \
-    X(deltas, delta_count)         \
-    X(clips, clip_count)           \
-    X(channels, channel_count)     \
-    X(keys, key_count)             \
-    X(part_triangles, part_count)  \
-    X(names, name_count)           \
-    X(text, text_size)             \
+#define ASSET_TABLES(X)              \
+    X(placements, placement_count)   \
+    X(chunks, chunk_count)           \
+    X(materials, material_count)     \
+    X(swaps, swap_count)             \
+    X(textures, texture_count)       \
+    X(texels, texel_count)           \
+    X(nodes, node_count)             \
+    X(joints, joint_count)           \
+    X(weights, weight_count)         \
+    X(cameras, camera_count)         \
+    X(bindings, binding_count)       \
+    X(influences, influence_count)   \
+    X(deltas, delta_count)           \
+    X(clips, clip_count)             \
+    X(channels, channel_count)       \
+    X(keys, key_count)               \
+    X(part_triangles, part_count)    \
+    X(part_plates, part_plate_count) \
+    X(names, name_count)             \
+    X(text, text_size)               \
     X(hull, hull_count)
 
 /* Writes what `asset` points at into `blob`, which the caller has begun, and seals it. */
@@ -197,6 +201,28 @@ uint32_t asset_find(const struct asset *asset, enum asset_list list, const char 
 enum { ASSET_INDEX_SIZE = 24 };
 const char *asset_label(const struct asset *asset, enum asset_list list, size_t index,
                         char digits[ASSET_INDEX_SIZE]);
+
+/* Wherever a `part` chooses what is drawn, it is one of three things: the index of a part, NO_INDEX
+ * for what is drawn by default, or this plus the number of a plate. Plate 0 has every part. */
+#define CHOOSE_PLATE 0x80000000u
+
+static inline uint32_t asset_chosen_plate(const struct asset *asset, uint32_t choice)
+{
+    return choice == NO_INDEX ? asset->info->default_plate : choice - CHOOSE_PLATE;
+}
+
+static inline bool asset_chooses_all(const struct asset *asset, uint32_t choice)
+{
+    return choice >= CHOOSE_PLATE && asset_chosen_plate(asset, choice) == 0;
+}
+
+static inline bool asset_chooses(const struct asset *asset, uint32_t choice, uint32_t part)
+{
+    if (choice < CHOOSE_PLATE)
+        return choice == part;
+    return asset_chooses_all(asset, choice) ||
+           asset->part_plates[part] == asset_chosen_plate(asset, choice);
+}
 
 /* How many of the asset's `keys` a channel takes. */
 static inline uint64_t channel_size(const struct asset_channel *channel)

@@ -13,14 +13,14 @@ enum { CHUNK_PRIMITIVES = 1 << 17, MORTON_BITS = 10 };
 
 static bool refuse_empty(const struct builder *builder, struct error *err)
 {
-    const char *cause = !builder->offered     ? "it has no faces, lines or points"
+    const char *cause = builder->offered == builder->offered_before
+                            ? "it has no faces, lines or points"
                         : builder->not_finite ? "its coordinates are not finite numbers"
                                               : "all of its faces have zero area";
     return fail(err, ERR_MODEL_EMPTY, "the model has nothing to draw: %s; export it again", cause);
 }
 
-/* Views the builder's tables as they are now. */
-static struct asset view_of(const struct builder *builder)
+struct asset builder_view(const struct builder *builder)
 {
     struct asset asset = {
         .info = &builder->info,
@@ -69,7 +69,7 @@ static int compare_numbers(const void *first, const void *second)
  */
 static uint64_t *order_repeated(const struct builder *builder, size_t count)
 {
-    struct asset asset = view_of(builder);
+    struct asset asset = builder_view(builder);
     struct pose pose;
     pose_init(&pose, &asset, NO_INDEX, 0);
     struct vec *centres = memory_alloc(count, sizeof *centres);
@@ -118,17 +118,39 @@ static void make_chunks(struct builder *builder)
     buffer_finish(&builder->repeated);
 }
 
+/* Parts are on no plate unless the reader has said so. */
+static void choose_default_plate(struct builder *builder)
+{
+    const uint32_t *triangles = BUFFER_ITEMS(&builder->tables.part_triangles, uint32_t);
+    size_t count = BUFFER_COUNT(&builder->tables.part_triangles, uint32_t);
+    struct column plates = builder->part_plates;
+    uint32_t first = NO_INDEX;
+    bool differ = false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t plate = *BUFFER_PUSH(&builder->tables.part_plates, uint32_t) =
+            column_get(&plates, i);
+        first = plate && triangles[i] ? MIN(first, plate) : first;
+        differ |= plate != column_get(&plates, 0);
+    }
+    builder->info.default_plate = differ && first != NO_INDEX ? first : 0;
+    if (first != NO_INDEX && first > 1 && !builder->info.is_picture)
+        builder_warn(builder, "plate 1 is empty, so plate %" PRIu32 " is drawn in its place",
+                     first);
+}
+
 /* A lone merged mesh is its own rest mesh. Otherwise the first chunk is flattened into one more. */
 static void bake_rest(struct builder *builder)
 {
-    struct asset asset = view_of(builder);
+    struct asset asset = builder_view(builder);
     struct mesh_info *whole = &builder->info.whole;
     struct set hull = {0};
     struct pose pose;
     pose_init(&pose, &asset, NO_INDEX, 0);
     size_t size = asset_list_length(&asset, LIST_PARTS) * sizeof *asset.part_triangles;
     measure_parts(&pose, memset(buffer_extend(&builder->tables.part_triangles, size), 0, size));
-    if (builder->has_merged && asset.placement_count == 1) {
+    choose_default_plate(builder);
+    asset = builder_view(builder);
+    if (builder->has_merged && asset.placement_count == 1 && !builder->info.default_plate) {
         asset.meshes->info.up = whole->up;
         *whole = asset.meshes->info;
         measure_shape(&pose, NO_INDEX, asset.meshes, whole, &hull);
@@ -150,7 +172,7 @@ static void bake_rest(struct builder *builder)
 /* Levels serve the rest mesh, and each repeated mesh in its own space. */
 static void add_levels(struct builder *builder)
 {
-    struct asset asset = view_of(builder);
+    struct asset asset = builder_view(builder);
     bool *wanted = memory_alloc(asset.mesh_count, sizeof *wanted);
     wanted[builder->info.rest_mesh] = true;
     for (size_t i = asset.chunks->count; i < asset.placement_count; i++)
@@ -161,8 +183,10 @@ static void add_levels(struct builder *builder)
     free(wanted);
 }
 
-bool builder_write(struct builder *builder, struct blob *blob, struct error *err)
+bool builder_close(struct builder *builder, struct error *err)
 {
+    if (builder->tables.chunks.size > 0)
+        return true;
     builder_end_merged(builder);
     if (builder->not_finite)
         builder_warn(
@@ -170,10 +194,17 @@ bool builder_write(struct builder *builder, struct blob *blob, struct error *err
             builder->not_finite, builder->not_finite == 1 ? "face or point" : "faces or points");
     if (builder->meshes.size == 0)
         return refuse_empty(builder, err);
-
-    join_lists(builder);
     make_chunks(builder);
+    return true;
+}
+
+bool builder_write(struct builder *builder, struct blob *blob, struct error *err)
+{
+    if (!builder_close(builder, err))
+        return false;
+    join_lists(builder);
     bake_rest(builder);
+    builder->info.whole.watertight &= !builder->volume_unknown;
     if (mesh_primitives(&builder->info.whole) == 0) {
         if (builder->tables.clips.size == 0)
             return refuse_empty(builder, err);
@@ -181,7 +212,7 @@ bool builder_write(struct builder *builder, struct blob *blob, struct error *err
     }
     if (builder->with_levels)
         add_levels(builder);
-    struct asset asset = view_of(builder);
+    struct asset asset = builder_view(builder);
     for (size_t i = 0; asset.clip_count > 0 && i < asset.mesh_count; i++)
         if (i != builder->info.rest_mesh || i == 0)
             measure_add_samples(&asset, &asset.meshes[i]);

@@ -47,6 +47,7 @@ void builder_destroy(struct builder *builder)
     buffer_finish(&builder->reversed);
     buffer_finish(&builder->traits);
     buffer_finish(&builder->one_sided.values);
+    buffer_finish(&builder->part_plates.values);
     set_finish(&builder->binding_hashes);
     draft_finish(&builder->draft);
     free(builder);
@@ -68,6 +69,26 @@ void builder_set_plates(struct builder *builder, uint32_t plates)
     builder->info.plates = plates;
 }
 
+void builder_put_on_plate(struct builder *builder, uint32_t part, uint32_t plate)
+{
+    column_set(&builder->part_plates, part, plate);
+}
+
+void builder_set_picture(struct builder *builder)
+{
+    builder->info.is_picture = 1;
+}
+
+bool builder_is_picture(const struct builder *builder)
+{
+    return builder->info.is_picture;
+}
+
+void builder_set_volume_unknown(struct builder *builder)
+{
+    builder->volume_unknown = true;
+}
+
 void builder_add_levels(struct builder *builder)
 {
     builder->with_levels = true;
@@ -81,6 +102,14 @@ uint32_t builder_name(struct builder *builder, enum asset_list list, const char 
     *BUFFER_PUSH(&builder->lists[list], uint32_t) = (uint32_t)builder->tables.text.size;
     buffer_append(&builder->tables.text, text, strlen(text) + 1);
     return (uint32_t)BUFFER_COUNT(&builder->lists[list], uint32_t) - 1;
+}
+
+const char *builder_listed_name(const struct builder *builder, enum asset_list list, size_t index)
+{
+    if (index >= BUFFER_COUNT(&builder->lists[list], uint32_t))
+        return NULL;
+    return (const char *)builder->tables.text.data +
+           BUFFER_ITEMS(&builder->lists[list], uint32_t)[index];
 }
 
 void builder_set_part(struct builder *builder, uint32_t part)

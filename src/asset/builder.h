@@ -23,9 +23,23 @@ void builder_set_format(struct builder *builder, const char *format, enum mesh_a
 void builder_set_unit(struct builder *builder, double metres);
 void builder_set_plates(struct builder *builder, uint32_t plates);
 
+/* Plates count from 1. The first that has a part is what is drawn by default. */
+void builder_put_on_plate(struct builder *builder, uint32_t part, uint32_t plate);
+
+/* Says that the file has no shape, and that each part is a rectangle which shows a picture. They
+ * face +Z, and their longer sides run from -1 to 1. */
+void builder_set_picture(struct builder *builder);
+bool builder_is_picture(const struct builder *builder);
+
+/* Says that the shells are not the file's solid, so that the model does not count as closed. */
+void builder_set_volume_unknown(struct builder *builder);
+
 /* Adds a name, which may be empty, to one of the lists, and returns its index there. The scene
  * graph names its own parts, clips and cameras. */
 uint32_t builder_name(struct builder *builder, enum asset_list list, const char *name);
+
+/* What builder_name was given, or NULL past the last. */
+const char *builder_listed_name(const struct builder *builder, enum asset_list list, size_t index);
 
 /* Primitives belong to the first part until this names another by its index. */
 void builder_set_part(struct builder *builder, uint32_t part);

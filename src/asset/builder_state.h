@@ -16,10 +16,12 @@ struct builder {
     struct buffer lists[LIST_COUNT]; /* uint32_t: offsets into the text. */
     struct buffer traits;            /* As a draft takes them. */
     struct set binding_hashes;       /* One for each binding. */
-    bool with_levels;
+    bool with_levels, volume_unknown;
     bool expects_two_sides;
     struct column one_sided; /* For each material, the id of its one-sided copy. */
+    struct column part_plates;
     uint64_t limit, offered, not_finite;
+    uint64_t offered_before; /* By the other models of the upload. */
 
     struct draft draft;
     bool transforms, mirrors; /* What the next two do to the values that are added. */
@@ -45,3 +47,9 @@ void builder_end_merged(struct builder *builder);
 /* Sets the placement's first rank. A `repeated` one is never expanded together with all the rest.
  */
 void builder_place(struct builder *builder, struct placement placement, bool repeated);
+
+/* Ends the last mesh and makes the chunks, unless that has been done. Refuses an empty model. */
+bool builder_close(struct builder *builder, struct error *err);
+
+/* Views the builder's tables as they are now. */
+struct asset builder_view(const struct builder *builder);

@@ -91,6 +91,7 @@ static bool names_are_valid(const struct asset *asset)
             return false;
     }
     return asset_list_length(asset, LIST_PARTS) == asset->part_count &&
+           asset->part_plate_count == asset->part_count &&
            asset_list_length(asset, LIST_CLIPS) == asset->clip_count &&
            asset_list_length(asset, LIST_CAMERAS) == asset->camera_count;
 }
@@ -173,7 +174,7 @@ static bool material_is_valid(const struct asset *asset, const struct mesh_mater
     return all_within(material, offsetof(struct mesh_material, alpha), FLT_MAX) &&
            material->alpha < ALPHA_COUNT &&
            material->name <= asset_list_length(asset, LIST_MATERIALS) &&
-           material->flags <= (MATERIAL_ONE_SIDED | MATERIAL_UNLIT);
+           material->flags <= (MATERIAL_ONE_SIDED | MATERIAL_UNLIT | MATERIAL_SRGB_COLORS);
 }
 
 /* Textures may not share texels, so that the blob's size bounds their memory in GL. */

@@ -5,7 +5,7 @@
 
 struct flatten_desc {
     const struct pose *pose;
-    uint32_t part; /* The one to take, or NO_INDEX for all. */
+    uint32_t part; /* What to take; see CHOOSE_PLATE. */
     size_t chunk;
     const struct mesh_info *space;       /* Gives the result its unit space. */
     const struct mesh_errors *tolerated; /* In that space, for levels of detail; may be NULL. */

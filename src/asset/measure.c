@@ -66,7 +66,7 @@ struct mesh_info measure_bounds(const struct pose *pose, uint32_t part)
 
 void measure_parts(const struct pose *pose, uint32_t *triangles)
 {
-    struct walk walk = walk_all(pose, NO_INDEX);
+    struct walk walk = walk_all(pose, CHOOSE_PLATE);
     while (walk_next(&walk, false)) {
         const struct mesh *mesh = walk.mesh;
         for (size_t i = 0; mesh->parts && i < mesh->info.triangles; i++)

@@ -1,4 +1,4 @@
-/* Measures all chunks of a posed asset together. `part` is the one to take, or NO_INDEX for all. */
+/* Measures all chunks of a posed asset together. `part` is what to take; see CHOOSE_PLATE. */
 #pragma once
 
 #include "asset/pose.h"

@@ -1,4 +1,5 @@
 sources += files(
-  'asset.c', 'bake.c', 'builder.c', 'canonical.c', 'check.c', 'demo.c', 'flatten.c', 'hierarchy.c',
-  'measure.c', 'moments.c', 'pose.c', 'scene_graph.c', 'skinning.c', 'walk.c',
+  'asset.c', 'bake.c', 'builder.c', 'canonical.c', 'check.c', 'combine.c', 'demo.c', 'flatten.c',
+  'hierarchy.c', 'layout.c', 'measure.c', 'moments.c', 'pose.c', 'scene_graph.c', 'skinning.c',
+  'walk.c',
 )

@@ -22,6 +22,7 @@ struct node {
 struct root {
     uint32_t node;
     const char *name;
+    uint32_t plate;
 };
 
 /* Until scene_graph_build, the builder's joints, cameras and channels name the graph's nodes. */
@@ -88,8 +89,13 @@ bool scene_graph_has_parent(const struct scene_graph *graph, uint32_t node)
 bool scene_graph_add_root(struct scene_graph *graph, uint32_t node, const char *name,
                           struct error *err)
 {
-    *BUFFER_PUSH(&graph->roots, struct root) = (struct root){node, name};
+    *BUFFER_PUSH(&graph->roots, struct root) = (struct root){node, name, 0};
     return hierarchy_visit(&graph->hierarchy, node, err);
+}
+
+void scene_graph_put_on_plate(struct scene_graph *graph, size_t root, uint32_t plate)
+{
+    BUFFER_ITEMS(&graph->roots, struct root)[root].plate = plate;
 }
 
 bool scene_graph_visit_all(struct scene_graph *graph, struct error *err)
@@ -348,6 +354,7 @@ static bool list_parts(struct assembly *assembly)
         if (graph->primitives[root.node] == 0)
             continue;
         assembly->part = builder_name(graph->builder, LIST_PARTS, root.name);
+        builder_put_on_plate(graph->builder, assembly->part, root.plate);
         if (!list_placements(assembly, root.node,
                              &(struct attachment){transform_identity, NO_INDEX},
                              !scene_graph_has_parent(graph, root.node)))

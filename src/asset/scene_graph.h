@@ -55,6 +55,9 @@ bool scene_graph_has_parent(const struct scene_graph *graph, uint32_t node);
 bool scene_graph_add_root(struct scene_graph *graph, uint32_t node, const char *name,
                           struct error *err);
 
+/* As builder_put_on_plate. Roots count from 0, in the order that they were added. */
+void scene_graph_put_on_plate(struct scene_graph *graph, size_t root, uint32_t plate);
+
 /* Refuses cycles and deep nesting anywhere, even under no root. Afterward every node counts as
  * being in the scene. */
 bool scene_graph_visit_all(struct scene_graph *graph, struct error *err);

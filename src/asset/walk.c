@@ -54,7 +54,7 @@ static void narrow_to_part(struct walk *walk)
     const struct mesh *mesh = walk->mesh;
     bool *wanted = memory_alloc(mesh_primitives(&mesh->info), sizeof *wanted);
     for (size_t i = 0; i < mesh_primitives(&mesh->info); i++)
-        wanted[i] = mesh->parts[i] == walk->part;
+        wanted[i] = asset_chooses(walk->pose->asset, walk->part, mesh->parts[i]);
     narrow(walk, wanted, !mesh->info.joins_parts);
 }
 
@@ -83,9 +83,9 @@ bool walk_next(struct walk *walk, bool with_hidden)
         walk->mesh = &asset->meshes[placement->mesh];
         if (!with_hidden && pose_hides(walk->pose, placement))
             continue;
-        if (walk->part != NO_INDEX && walk->mesh->parts)
+        if (walk->mesh->parts && !asset_chooses_all(asset, walk->part))
             narrow_to_part(walk);
-        else if (walk->part != NO_INDEX && walk->part != placement->part)
+        else if (!asset_chooses(asset, walk->part, placement->part))
             continue;
         if (walk->mesh->bindings && walk->pose->clip == NO_INDEX)
             narrow_to_area(walk);

@@ -7,7 +7,7 @@
 /* Starts zeroed, but for the first three members. */
 struct walk {
     const struct pose *pose;
-    uint32_t part;     /* The one to take, or NO_INDEX for all. */
+    uint32_t part;     /* What to take; see CHOOSE_PLATE. */
     struct range left; /* The placements still to come. */
 
     const struct placement *placement;

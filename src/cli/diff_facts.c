@@ -34,8 +34,7 @@ void finding_add(json_t *list, const char *kind, const char *name, const char *f
 static struct pair pair_of(const struct asset *const assets[VERSIONS],
                            const enum mesh_axis up[VERSIONS], const struct findings *findings)
 {
-    return (struct pair){
-        assets, {view_axes_of_up(up[BEFORE]), view_axes_of_up(up[AFTER])}, findings};
+    return (struct pair){assets, {mesh_upright(up[BEFORE]), mesh_upright(up[AFTER])}, findings};
 }
 
 static const struct mesh_info *whole_of(const struct pair *pair, size_t version)

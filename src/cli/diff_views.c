@@ -136,7 +136,7 @@ static bool make_models(struct drawing *drawing, struct error *err)
            end = desc->assets[AFTER] ? VERSIONS : AFTER;
     struct canonical versions[VERSIONS];
     for (size_t i = first; i < end; i++)
-        versions[i] = (struct canonical){desc->assets[i], .upright = view_axes_of_up(desc->up[i])};
+        versions[i] = (struct canonical){desc->assets[i], .upright = mesh_upright(desc->up[i])};
     canonical_init(versions + first, end - first, wants_flat_faces(desc->assets));
     bool ok = true;
     for (size_t i = first; i < end; i++) {

@@ -1,6 +1,6 @@
 #include "import/import.h"
 
-#include "import/archive/bundle.h"
+#include "import/archive/models.h"
 #include "import/side_files/resolver.h"
 #include "import/texture/texture.h"
 
@@ -15,7 +15,7 @@ bool import_read(const struct source *source, struct builder *builder, struct er
     struct upload_resolver upload = {0};
     if (!opened.resolver || archive_is_zip(source->model.bytes))
         upload_resolver_init(&upload, &opened);
-    ok = ok && reader_read(&opened, builder, err);
+    ok = ok && models_read(&bundle, &opened, builder, err);
     upload_resolver_finish(&upload);
     texture_cache_finish(&textures);
     bundle_finish(&bundle);

@@ -10,7 +10,7 @@ struct upload_file {
     uint64_t offset, size;
 };
 
-/* Borrows everything. The first file is the model. */
+/* Borrows everything. The first file is a model, and others may be. */
 struct upload {
     const struct blob *bytes;
     const struct upload_file *files;

@@ -36,6 +36,7 @@ enum mesh_alpha { ALPHA_OPAQUE, ALPHA_MASK, ALPHA_BLEND, ALPHA_COUNT };
 enum mesh_material_flag {
     MATERIAL_ONE_SIDED = 1, /* The file says that back faces are not drawn. */
     MATERIAL_UNLIT = 2,
+    MATERIAL_SRGB_COLORS = 4, /* Vertex colours are sRGB values, and blend as such. */
 };
 
 /* A glTF metallic-roughness material. Colours are linear; vertex colours multiply base_color. */

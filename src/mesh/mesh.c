@@ -42,3 +42,16 @@ struct vec mesh_extent(const struct mesh_info *info)
     struct vec half = vec_scale(vec_sub(info->max, info->min), 0.5 / info->radius);
     return vec_min(vec_abs(half), (struct vec){1, 1, 1});
 }
+
+struct basis mesh_upright(enum mesh_axis up)
+{
+    static const struct basis by_up[AXIS_COUNT] = {
+        [AXIS_X] = {{0, -1, 0}, {1, 0, 0}, {0, 0, 1}},
+        [AXIS_Y] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+        [AXIS_Z] = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}},
+        [AXIS_MINUS_X] = {{0, 1, 0}, {-1, 0, 0}, {0, 0, 1}},
+        [AXIS_MINUS_Y] = {{1, 0, 0}, {0, -1, 0}, {0, 0, -1}},
+        [AXIS_MINUS_Z] = {{1, 0, 0}, {0, 0, -1}, {0, 1, 0}},
+    };
+    return by_up[up];
+}

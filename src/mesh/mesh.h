@@ -21,6 +21,9 @@
 
 enum mesh_axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_MINUS_X, AXIS_MINUS_Y, AXIS_MINUS_Z, AXIS_COUNT };
 
+/* The right, top and front of a model with that up axis, in its own coordinates. */
+struct basis mesh_upright(enum mesh_axis up);
+
 /* What the default view needs to know of a model or a part, in its unit space. See shape.h. */
 struct mesh_shape {
     /* The cube that holds all but a few stray primitives. The radius is 0 when none strays. */

@@ -67,4 +67,18 @@ static inline __attribute__((always_inline)) uint32_t set_add(struct set *set, c
     return set_add_hashed(set, item, size, set_hash(item, size));
 }
 
+/* Returns the index of the item that equals this one, or UINT32_MAX. */
+static inline uint32_t set_find(const struct set *set, const void *item, size_t size)
+{
+    if (!set->count)
+        return UINT32_MAX;
+    size_t at = set_home(set, set_hash(item, size));
+    for (; set->slots[at].item; at = (at + 1) & (set->slot_count - 1)) {
+        uint32_t index = set->slots[at].item - 1;
+        if (memcmp(set->items.data + index * size, item, size) == 0)
+            return index;
+    }
+    return UINT32_MAX;
+}
+
 #define SET_ITEMS(set, type) BUFFER_ITEMS(&(set)->items, type)

@@ -122,6 +122,12 @@ void subset_of_primitives(const struct mesh *mesh, const bool *wanted, bool clos
         end_batch(&taken, batch, first);
     }
     gather_mesh(mesh, &taken, extract);
+
+    /* The mesh's open shells may all have been left out. */
+    bool all_closed = true;
+    for (size_t i = 0; i < extract->batch_count; i++)
+        all_closed &= extract->batches[i].closed || extract->batches[i].primitive != MESH_TRIANGLES;
+    extract->info.watertight |= all_closed;
 }
 
 void subset_of_samples(const struct mesh *mesh, struct mesh *extract)

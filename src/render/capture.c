@@ -100,8 +100,9 @@ static bool capture_draw(void *context, const struct draw *listed, struct error 
     const struct effect_pass *pass = shader_key_pass(&draw.shader);
     size_t most = pass ? (size_t)(pass->vertices - 2) * (size_t)pass->copies : 1;
     size_t chunk = CHUNK_TRIANGLES / most * 3;
-    draw.shader.features &=
-        capture->desc->with_attributes ? FEATURE_COLORS | FEATURE_ANY_MAP | FEATURE_EMISSIVE : 0;
+    draw.shader.features &= capture->desc->with_attributes ? FEATURE_COLORS | FEATURE_SRGB_COLORS |
+                                                                 FEATURE_ANY_MAP | FEATURE_EMISSIVE
+                                                           : 0;
     bool ok = draw_bind(capture->state, &draw, FEATURE_CAPTURE, err);
     for (size_t done = 0; ok && done < draw.index_count; done += chunk)
         ok = capture_chunk(capture, &draw, done, MIN(chunk, draw.index_count - done), err);

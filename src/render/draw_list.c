@@ -34,7 +34,7 @@ static void recolor(struct mesh_material *material, struct color color)
     vec_to_floats((struct vec){0}, material->emissive);
     material->base_color[3] = (float)color.a;
     material->alpha = color.a < 1 ? ALPHA_BLEND : ALPHA_OPAQUE;
-    material->flags &= ~(uint32_t)MATERIAL_UNLIT;
+    material->flags &= ~(uint32_t)(MATERIAL_UNLIT | MATERIAL_SRGB_COLORS);
     material->maps[MAP_BASE_COLOR].texture = material->maps[MAP_EMISSIVE].texture = 0;
 }
 
@@ -60,6 +60,7 @@ static unsigned features_of(const struct mesh_material *material, const struct m
     for (unsigned kind = 0; kind < MAP_COUNT; kind++)
         features |= material->maps[kind].texture ? (unsigned)FEATURE_FIRST_MAP << kind : 0;
     features |= material->flags & MATERIAL_UNLIT ? FEATURE_UNLIT : 0;
+    features |= material->flags & MATERIAL_SRGB_COLORS ? FEATURE_SRGB_COLORS : 0;
     features |= vec_length(vec_from_floats(material->emissive)) > 0 ? FEATURE_EMISSIVE : 0;
     if (batch->primitive != MESH_TRIANGLES)
         features |= batch->primitive == MESH_POINTS ? FEATURE_POINTS : FEATURE_LINES;

@@ -18,7 +18,7 @@ static uint32_t *choose_materials(const struct asset *asset, uint32_t variant)
     return materials;
 }
 
-/* A request's choices are of its first model. A second is drawn whole and at rest. */
+/* A request's choices are of its first model. A second is drawn as by default. */
 static void instance_init(struct instance *instance, const struct frame *frame,
                           const struct asset *assets, size_t index)
 {

@@ -21,7 +21,7 @@ struct render_context {
 struct instance {
     const struct asset *asset;
     uint64_t id;
-    uint32_t part; /* NO_INDEX for all. */
+    uint32_t part; /* What is drawn; see CHOOSE_PLATE. */
     struct pose pose;
     struct gpu_cache_entry *posed; /* Its first chunk in that pose; NULL without a clip. */
     uint32_t *materials;           /* The material that is drawn for each of the asset's. */

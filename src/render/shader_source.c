@@ -14,6 +14,7 @@ static const char *const feature_names[] = {
     "LINES",        "DEPTH_MAP",
     "CAPTURE",      "EMISSIVE",
     "UNLIT",        "MATCAP",
+    "SRGB_COLORS",
 };
 
 static const char *const main_files[][STAGE_COUNT] = {

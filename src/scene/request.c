@@ -448,6 +448,7 @@ bool request_bind(struct timeline *timeline, const struct asset *asset,
                   const struct request_limits *limits, struct error *err)
 {
     return selection_bind(&timeline->scene, asset, err) &&
+           (!asset->info->is_picture || selection_show_picture(timeline, asset, err)) &&
            (timeline->scene.sequence.frames != FRAMES_OF_CLIP ||
             (take_clip_length(timeline, asset, err) && settle_length(timeline, limits, err)));
 }

@@ -27,6 +27,8 @@ static const struct param fields[] = {
     {"on_error", CHOICE(S, on_error, on_errors), "json",
      "With image, a missing or unreadable model gives a placeholder, with the error's status."},
     {"part", NAME(S, names[LIST_PARTS]), NULL, "Draws this part alone, as if it were the model."},
+    {"plate", INTEGER(S, plate, 0, 1000), "1",
+     "The build plate of a slicer project, from 1. 0 draws all of them."},
     {"variant", NAME(S, names[LIST_VARIANTS]), NULL,
      "One of the file's variants of its materials."},
     {"clip", NAME(S, names[LIST_CLIPS]), NULL,

@@ -52,9 +52,11 @@ struct scene {
     enum on_error on_error;
 
     /* What the request chooses from each of the first mesh's lists, or "". `chosen` holds the
-     * indices once the request is bound to the mesh, and NO_INDEX for no choice. */
+     * indices once the request is bound to the mesh, and NO_INDEX for no choice. A plate
+     * is bound as a choice of parts; see CHOOSE_PLATE. */
     char names[LIST_COUNT][ASSET_NAME_SIZE];
     uint32_t chosen[LIST_COUNT];
+    int64_t plate;
 
     int effect; /* Its index in the catalog. */
     struct effect_values params;

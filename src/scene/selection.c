@@ -1,5 +1,6 @@
 #include "scene/selection.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "asset/pose.h"
@@ -34,6 +35,38 @@ static bool refuse_name(const struct asset *asset, enum asset_list list, const c
     return fields_blame(err, field_names[list]);
 }
 
+static bool plate_is_empty(const struct asset *asset, uint32_t plate)
+{
+    for (size_t i = 0; i < asset->part_count; i++)
+        if (asset->part_plates[i] == plate && asset->part_triangles[i] > 0)
+            return false;
+    return true;
+}
+
+/* A part is drawn whichever plate it is on. */
+static bool bind_plate(struct scene *scene, const struct asset *asset, struct error *err)
+{
+    uint32_t plate = (uint32_t)scene->plate, count = asset->info->plates;
+    if (plate > MAX(count, 1))
+        return (count ? fail(err, ERR_BAD_VALUE,
+                             "plate %" PRIu32 " is not in the model; its plates are 1 to %" PRIu32
+                             ", or 0 for all",
+                             plate, count)
+                      : fail(err, ERR_BAD_VALUE,
+                             "plate %" PRIu32 " is not in the model, which is no slicer project",
+                             plate)) ||
+               fields_blame(err, "plate");
+    if (plate == 1 || scene->names[LIST_PARTS][0])
+        return true;
+    if (plate > 0 && plate_is_empty(asset, plate))
+        return fail(err, ERR_MODEL_EMPTY, "plate %" PRIu32 " has nothing to draw; choose another",
+                    plate) ||
+               fields_blame(err, "plate");
+    if (asset->info->default_plate && plate != asset->info->default_plate)
+        scene->chosen[LIST_PARTS] = CHOOSE_PLATE + plate;
+    return true;
+}
+
 bool selection_bind(struct scene *scene, const struct asset *asset, struct error *err)
 {
     for (enum asset_list list = 0; list < LIST_COUNT; list++) {
@@ -45,6 +78,54 @@ bool selection_bind(struct scene *scene, const struct asset *asset, struct error
     /* The only part is the whole model, which the asset has ready. */
     if (asset->part_count == 1)
         scene->chosen[LIST_PARTS] = NO_INDEX;
+    return bind_plate(scene, asset, err);
+}
+
+/* Returns a field of the request that needs a shape, or NULL. */
+static const char *field_needing_shape(const struct timeline *timeline)
+{
+    static const char *const names[] = {"camera.yaw",    "camera.pitch",  "camera.roll",
+                                        "camera.eye",    "camera.target", "up",
+                                        "material.color"};
+    const struct scene *scene = &timeline->scene;
+    struct scene usual;
+    scene_init(&usual);
+    const bool asked[LENGTH(names)] = {scene->camera.yaw != usual.camera.yaw,
+                                       scene->camera.pitch != usual.camera.pitch,
+                                       scene->camera.roll != 0,
+                                       !isnan(scene->camera.eye.x),
+                                       !isnan(scene->camera.target.x),
+                                       scene->up != UP_AUTO,
+                                       !isnan(scene->material.color.r)};
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (asked[i])
+            return names[i];
+    if (scene->effect != usual.effect)
+        return "effect";
+    if (scene_exports_geometry(scene))
+        return "format";
+    if (scene->chosen[LIST_PARTS] == CHOOSE_PLATE)
+        return "plate";
+    return timeline->is_sequence ? "sequence" : NULL;
+}
+
+bool selection_show_picture(struct timeline *timeline, const struct asset *asset, struct error *err)
+{
+    const char *field = field_needing_shape(timeline);
+    if (field)
+        return fail(err, ERR_MODEL_EMPTY,
+                    "this 3MF is a sliced print job, with a picture of each plate and no mesh; "
+                    "leave out %s, or send the slicer's project file",
+                    field) ||
+               fields_blame(err, field);
+    struct scene *scene = &timeline->scene;
+    struct vec half = asset->info->whole.max;
+    double half_height = fmax(half.y, half.x * (double)scene->height / (double)scene->width);
+    scene->camera.projection = PROJECTION_ORTHOGRAPHIC;
+    scene->camera.fov = 30;
+    scene->camera.eye = (struct vec){0, 0, half_height / tan(radians(scene->camera.fov / 2))};
+    scene->shadow = scene->occlusion = 0;
+    timeline->has_camera = true;
     return true;
 }
 

@@ -2,10 +2,14 @@
  */
 #pragma once
 
-#include "scene/scene.h"
+#include "scene/timeline.h"
 
-/* Sets `chosen` from `names`. A refusal lists the names that the model has. */
+/* Sets `chosen` from `names` and `plate`. A refusal lists the names that the model has. */
 bool selection_bind(struct scene *scene, const struct asset *asset, struct error *err);
+
+/* For an asset that is only a picture: fits the camera to it, or refuses what needs a shape. */
+bool selection_show_picture(struct timeline *timeline, const struct asset *asset,
+                            struct error *err);
 
 /* Makes the scene's camera the chosen one of the file, as the clip has it at the scene's time. It
  * looks at a point as far away as the centre of `rest`. */

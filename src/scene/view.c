@@ -7,22 +7,9 @@
 /* Depth covers this far beyond the model, which leaves room for flying pieces. */
 #define DEPTH_MARGIN 11.0
 
-struct basis view_axes_of_up(enum mesh_axis up)
-{
-    static const struct basis by_up[AXIS_COUNT] = {
-        [AXIS_X] = {{0, -1, 0}, {1, 0, 0}, {0, 0, 1}},
-        [AXIS_Y] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
-        [AXIS_Z] = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}},
-        [AXIS_MINUS_X] = {{0, 1, 0}, {-1, 0, 0}, {0, 0, 1}},
-        [AXIS_MINUS_Y] = {{1, 0, 0}, {0, -1, 0}, {0, 0, -1}},
-        [AXIS_MINUS_Z] = {{1, 0, 0}, {0, 0, -1}, {0, 1, 0}},
-    };
-    return by_up[up];
-}
-
 struct basis view_upright(const struct scene *scene, const struct mesh_info *info)
 {
-    return view_axes_of_up((enum mesh_axis)(scene->up == UP_AUTO ? (int)info->up : scene->up - 1));
+    return mesh_upright(scene->up == UP_AUTO ? info->up : (uint32_t)scene->up - 1);
 }
 
 struct vec view_from_file(const struct scene *scene, const struct mesh_info *info, struct vec point)

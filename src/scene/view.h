@@ -12,7 +12,6 @@
 #define VIEW_MIN_NEAR 0.0005
 
 /* The axes of effect space, in the file's coordinates. */
-struct basis view_axes_of_up(enum mesh_axis up);
 struct basis view_upright(const struct scene *scene, const struct mesh_info *info);
 
 struct vec view_from_file(const struct scene *scene, const struct mesh_info *info,

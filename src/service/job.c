@@ -80,7 +80,10 @@ static bool find_second(struct job *job, struct model *given, struct error *err)
         return true;
     snprintf(field, sizeof field, "params.%s", effect_second_mesh(job->timeline.effect)->name);
     struct model *model = given ? model_retain(given) : acquire(job, name, err);
-    return add_model(job, model, field, err);
+    return add_model(job, model, field, err) &&
+           (!model->asset.info->is_picture ||
+            fail(err, ERR_MODEL_EMPTY, "%s is a sliced print job, with no mesh", field) ||
+            fields_blame(err, field));
 }
 
 static bool find_models(struct job *job, const struct job_desc *desc, struct error *err)

@@ -10,8 +10,16 @@
 /* A small file can hold millions of names, and the daemon makes each into JSON. */
 enum { MAX_LISTED_NAMES = 100000, MAX_LISTED_BYTES = 2 * MIB };
 
-static json_t *point(struct vec v)
+/* Unless the model is one mesh, its bounds were measured on floats. Rounding hides their error. */
+static json_t *corner(const struct asset *asset, struct vec v)
 {
+    const struct asset_info *info = asset->info;
+    if (info->rest_mesh > 0) {
+        double radius = info->default_plate ? asset->meshes->info.radius : 0;
+        double scale = pow(10, floor(-log10(2e-7 * fmax(radius, info->whole.radius))));
+        v = (struct vec){round(v.x * scale) / scale + 0.0, round(v.y * scale) / scale + 0.0,
+                         round(v.z * scale) / scale + 0.0};
+    }
     return json_pack("[fff]", v.x, v.y, v.z);
 }
 
@@ -29,7 +37,7 @@ static json_t *describe_list(const struct asset *asset, enum asset_list list)
         json_t *item = label(asset, list, i);
         if (list == LIST_PARTS)
             item = json_pack("{so sI}", "name", item, "triangles",
-                             (json_int_t)asset->part_triangles[i]);
+                             (json_int_t)(asset->info->is_picture ? 0 : asset->part_triangles[i]));
         else if (list == LIST_CLIPS)
             item = json_pack("{so sf}", "name", item, "duration", asset->clips[i].duration);
         json_array_append_new(items, item);
@@ -42,13 +50,13 @@ static json_t *number_if(bool known, double number)
     return known && isfinite(number) ? json_real(number) : json_null();
 }
 
-static json_t *describe_measures(const struct asset_info *info)
+static json_t *describe_measures(const struct asset *asset, const struct mesh_info *whole)
 {
-    const struct mesh_info *whole = &info->whole;
+    const struct asset_info *info = asset->info;
     double square = whole->radius * whole->radius;
     bool closed = whole->watertight && whole->triangles > 0;
-    return json_pack("{s{so so} ss so sb so so}", "bounds", "min", point(whole->min), "max",
-                     point(whole->max), "up",
+    return json_pack("{s{so so} ss so sb so so}", "bounds", "min", corner(asset, whole->min), "max",
+                     corner(asset, whole->max), "up",
                      param_find(scene_fields, "up")->choices[whole->up + 1], "unit",
                      number_if(info->unit > 0, info->unit), "closed", closed, "area",
                      number_if(true, whole->area * square), "volume",
@@ -59,11 +67,12 @@ static json_t *describe_measures(const struct asset_info *info)
 static json_t *describe_model(const struct model *model)
 {
     const struct asset *asset = &model->asset;
-    const struct mesh_info *whole = &asset->info->whole;
+    const struct mesh_info *whole =
+        asset->info->is_picture ? &(struct mesh_info){.up = AXIS_Z} : &asset->info->whole;
     json_t *description = json_pack("{ss sI sI sI}", "format", asset->info->format, "triangles",
                                     (json_int_t)whole->triangles, "lines", (json_int_t)whole->lines,
                                     "points", (json_int_t)whole->points);
-    json_object_update_new(description, describe_measures(asset->info));
+    json_object_update_new(description, describe_measures(asset, whole));
     json_object_set_new(description, "plates", json_integer(asset->info->plates));
     for (enum asset_list list = 0; list < LIST_COUNT; list++)
         json_object_set_new(description, asset_list_titles[list], describe_list(asset, list));

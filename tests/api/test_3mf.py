@@ -102,11 +102,11 @@ SAME = {
     "required triangle sets": requiring(URI + "trianglesets/2021/07"),
     "cura blocker": with_second(CURA_BLOCKER),
     "bambu modifier": bambu_project([(1, "normal_part"), (2, "modifier_part")]),
-    "bambu negative part out of order": bambu_project([(2, "negative_part"), (1, "normal_part")]),
+    "bambu enforcer out of order": bambu_project([(2, "support_enforcer"), (1, "normal_part")]),
     "bambu blocker on a shared mesh": bambu_project(
         [(1, "normal_part"), (1, "support_blocker")], 1
     ),
-    "prusa negative volume": prusa_project("volume_type", "NegativeVolume"),
+    "prusa blocker": prusa_project("volume_type", "SupportBlocker"),
     "prusa old modifier": prusa_project("modifier", "1"),
 }
 

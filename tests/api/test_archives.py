@@ -78,7 +78,7 @@ def test_one_archive_inside_another_is_opened_but_not_two(api):
 @pytest.mark.parametrize(
     ("archive", "mentions"),
     [
-        pytest.param(pack(FILES | {"lid.obj": square()}), ["square.obj", "lid.obj"], id="several"),
+        pytest.param(pack({"a.obj": b"?", "b.obj": b"?"}), "a.obj", id="all-unreadable"),
         pytest.param(pack({"a.png": IMAGE}), ["no model", "a.png"], id="none"),
         pytest.param(pack({}), "no model", id="empty"),
         pytest.param(pack(FILES)[:-60], "cut short", id="cut"),

@@ -138,6 +138,7 @@ def test_a_store_of_the_released_version_opens_whole(api, released, start_daemon
         assert picture == api.render(mesh=fresh["name"], width=32).body
 
     counts = {"animated": 24, "box": 12, "box-twin": 12, "form": 2, "torus": 2 * 12 * 6, "zip": 2}
+    counts["plates"] = 12
     assert {name: listed[name]["triangles"] for name in counts} == counts
     assert (listed["torus"]["warnings"], listed["unpainted"]["lines"]) == ([], 0)
     assert "square.mtl" in listed["unpainted"]["warnings"][0]

@@ -8,8 +8,18 @@
 #include "base/memory.h"
 
 static const char *const names[] = {
-    "3D/3dmodel.model", "3D/part.model", "Metadata/model_settings.config",
-    "image.png",        "_rels/.rels",
+    "3D/3dmodel.model",
+    "3D/part.model",
+    "Metadata/model_settings.config",
+    "image.png",
+    "_rels/.rels",
+    "Metadata/project_settings.config",
+    "Metadata/Slic3r_PE_model.config",
+    "Metadata/Slic3r_PE.config",
+    "Metadata/PrusaSlicer3_project.json",
+    "Metadata/Slic3r_facets_annotation.json",
+    "Metadata/plate_2.gcode",
+    "Metadata/plate_2.png",
 };
 
 static void add_part(struct archive *zip, const char *name, const uint8_t *data, size_t size)
@@ -35,7 +45,8 @@ struct bytes package_wrap(struct bytes input, const char *separator)
     const uint8_t *at = input.data, *end = at + input.size;
     for (size_t i = 0; i < LENGTH(names) && at; i++) {
         const uint8_t *mark = memmem(at, (size_t)(end - at), separator, strlen(separator));
-        add_part(zip, names[i], at, (size_t)((mark ? mark : end) - at));
+        if ((mark ? mark : end) > at)
+            add_part(zip, names[i], at, (size_t)((mark ? mark : end) - at));
         at = mark ? mark + strlen(separator) : NULL;
     }
     archive_write_free(zip);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "import/formats.h"
 #include "import/preflight.h"
+#include "import/side_files/match.h"
 
 /* What an entry costs apart from its content, so that the limit bounds their number too. */
 enum { ENTRY_BYTES = 8192 };
@@ -104,18 +105,6 @@ static bool check_entry(struct archive_files *files, const struct cursor *cursor
                 limits->max_unpacked_mb);
 }
 
-static bool check_entries(struct archive_files *files, struct bytes zip,
-                          const struct import_limits *limits, struct error *err)
-{
-    struct cursor cursor = open_zip(zip);
-    bool ok = true;
-    while (ok && next_file(&cursor))
-        ok = check_entry(files, &cursor, limits, err);
-    ok = ok && check_end(&cursor, err);
-    archive_read_free(cursor.zip);
-    return ok;
-}
-
 /* The format to count an entry as, or "". A whole 3MF package is counted when it is opened. */
 static const char *entry_format(const struct cursor *cursor)
 {
@@ -126,10 +115,11 @@ static const char *entry_format(const struct cursor *cursor)
 }
 
 /* Streams the entry, and keeps none of it. Damage is left for unpack_entry to report. */
-static uint64_t count_entry(const struct cursor *cursor, int64_t max_triangles)
+static uint64_t count_entry(const struct cursor *cursor, uint64_t total_size, int64_t max_triangles)
 {
     uint64_t size = (uint64_t)archive_entry_size(cursor->entry), seen = 0;
-    struct preflight preflight = preflight_start(entry_format(cursor), size, max_triangles);
+    struct preflight preflight = preflight_start(entry_format(cursor), total_size, max_triangles);
+    preflight.file_size = size;
     uint8_t piece[1 << 16];
     for (size_t kept = 0;
          preflight.feed && seen < size && preflight.triangles <= (uint64_t)max_triangles;) {
@@ -145,13 +135,49 @@ static uint64_t count_entry(const struct cursor *cursor, int64_t max_triangles)
     return preflight.triangles;
 }
 
-static bool count_entries(struct bytes zip, int64_t max_triangles, struct error *err)
+/* The entries of one format are all drawn, so they count together. Others may be copies. */
+struct format_total {
+    const char *format;
+    uint64_t size, triangles;
+};
+
+static struct format_total *total_for(struct buffer *totals, const struct cursor *cursor)
+{
+    const char *format = path_is_hidden(entry_name(cursor)) ? "" : entry_format(cursor);
+    for (size_t i = 0; i < BUFFER_COUNT(totals, struct format_total); i++)
+        if (strcmp(BUFFER_ITEMS(totals, struct format_total)[i].format, format) == 0)
+            return &BUFFER_ITEMS(totals, struct format_total)[i];
+    struct format_total *total = BUFFER_PUSH(totals, struct format_total);
+    *total = (struct format_total){.format = format};
+    return total;
+}
+
+static bool check_entries(struct archive_files *files, struct bytes zip, struct buffer *totals,
+                          const struct import_limits *limits, struct error *err)
+{
+    struct cursor cursor = open_zip(zip);
+    bool ok = true;
+    while (ok && next_file(&cursor)) {
+        ok = check_entry(files, &cursor, limits, err);
+        total_for(totals, &cursor)->size += (uint64_t)archive_entry_size(cursor.entry);
+    }
+    ok = ok && check_end(&cursor, err);
+    archive_read_free(cursor.zip);
+    return ok;
+}
+
+static bool count_entries(struct bytes zip, struct buffer *totals, int64_t max_triangles,
+                          struct error *err)
 {
     struct builder *empty = builder_create(max_triangles);
     struct cursor cursor = open_zip(zip);
     bool ok = true;
-    while (ok && next_file(&cursor))
-        ok = builder_expect(empty, count_entry(&cursor, max_triangles), err);
+    while (ok && next_file(&cursor)) {
+        struct format_total *total = total_for(totals, &cursor);
+        if (*total->format)
+            total->triangles += count_entry(&cursor, total->size, max_triangles);
+        ok = builder_expect(empty, total->triangles, err);
+    }
     archive_read_free(cursor.zip);
     builder_destroy(empty);
     return ok;
@@ -180,10 +206,13 @@ static bool unpack_entry(struct archive_files *files, const struct cursor *curso
 bool archive_unpack(struct archive_files *files, struct bytes zip,
                     const struct import_limits *limits, struct error *err)
 {
-    if (!check_entries(files, zip, limits, err) || !count_entries(zip, limits->max_triangles, err))
+    struct buffer totals = {0};
+    bool ok = check_entries(files, zip, &totals, limits, err) &&
+              count_entries(zip, &totals, limits->max_triangles, err);
+    buffer_finish(&totals);
+    if (!ok)
         return false;
     struct cursor cursor = open_zip(zip);
-    bool ok = true;
     while (ok && next_file(&cursor))
         ok = unpack_entry(files, &cursor, err);
     ok = ok && check_end(&cursor, err);

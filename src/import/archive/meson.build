@@ -1,1 +1,1 @@
-sources += files('archive.c', 'bundle.c')
+sources += files('archive.c', 'bundle.c', 'models.c')

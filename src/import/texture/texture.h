@@ -14,6 +14,7 @@ struct texture_cache {
     uint64_t expected_bytes, decoded_bytes;
 };
 
+/* Forgets the textures but not what they took, so the cache can go on to serve another builder. */
 void texture_cache_finish(struct texture_cache *cache);
 
 /* Counts an image towards the limit on all textures, from its header. Call it for each image that

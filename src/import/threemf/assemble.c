@@ -10,14 +10,20 @@
 enum { MAX_NESTING = 256 };
 
 /* Each item and each component is a node, which has its object's mesh. Under it hangs the node that
- * holds the object's own components. That one is shared, and has the object's index, as the mesh
- * does. So a level of nesting is two nodes deep. */
+ * holds the object's own components. That one is shared, and has the object's index. So a level of
+ * nesting is two nodes deep. */
 struct assembler {
     struct document *document;
     struct scene_graph *graph;
+    struct set meshes;     /* struct mesh_key */
     struct buffer missing; /* struct missing */
     struct painter painter;
     struct buffer ids; /* uint32_t: the builder's position for each vertex of the current mesh. */
+};
+
+/* An object's triangles are a mesh for each filament that they are placed with. */
+struct mesh_key {
+    uint32_t object, filament;
 };
 
 /* A node whose object is not defined. That matters only if the build leads to it. */
@@ -25,11 +31,6 @@ struct missing {
     uint32_t node;
     struct resource_key object;
 };
-
-static struct object *object_at(const struct document *document, size_t index)
-{
-    return &BUFFER_ITEMS(&document->objects.items, struct object)[index];
-}
 
 static struct object *object_of(const struct document *document, const struct component *component)
 {
@@ -69,28 +70,27 @@ static const uint32_t *add_vertices(struct assembler *assembler, struct object *
     return ids;
 }
 
-static const struct property *property_of(const struct object *object, size_t triangle)
-{
-    return triangle < BUFFER_COUNT(&object->properties, struct property)
-               ? &BUFFER_ITEMS(&object->properties, struct property)[triangle]
-               : &object->property;
-}
-
 static bool add_mesh(void *context, uint32_t mesh, bool bends, struct error *err)
 {
     struct assembler *assembler = context;
-    struct object *object = object_at(assembler->document, mesh);
+    struct mesh_key key = SET_ITEMS(&assembler->meshes, struct mesh_key)[mesh];
+    struct object *object = document_object(assembler->document, key.object);
     const uint32_t *ids = add_vertices(assembler, object);
-    const struct property *painted = NULL;
+    const struct property *last_property = NULL;
+    uint32_t last_filament = 0;
     struct paint paint;
     (void)bends;
     for (size_t i = 0; i < BUFFER_COUNT(&object->triangles, struct triangle); i++) {
         const struct triangle *triangle = &BUFFER_ITEMS(&object->triangles, struct triangle)[i];
-        const struct property *property = property_of(object, i);
-        if ((!painted || memcmp(property, painted, sizeof *property) != 0) &&
-            !painter_resolve(&assembler->painter, object, property, &paint, err))
+        const struct property *property = object_property(object, i);
+        uint32_t filament = column_get(&object->filaments, i);
+        if ((!last_property || filament != last_filament ||
+             memcmp(property, last_property, sizeof *property) != 0) &&
+            !painter_resolve(&assembler->painter, object, property,
+                             filament ? filament : key.filament, &paint, err))
             return false;
-        painted = property;
+        last_property = property;
+        last_filament = filament;
         struct corner corners[3];
         for (size_t k = 0; k < 3; k++)
             corners[k] = (struct corner){.position = ids[triangle->vertices[k]],
@@ -116,14 +116,13 @@ static uint32_t add_node(struct assembler *assembler, const struct component *co
         return index;
     }
     struct graph_node *node = scene_graph_node(assembler->graph, index);
-    const struct transform *local = &component->transform;
-    double scale = document->units[object->key.part] / document->units[part];
-    node->local = (struct transform){vec_scale(local->x, scale), vec_scale(local->y, scale),
-                                     vec_scale(local->z, scale), local->origin};
-    node->mesh = (uint32_t)(object - object_at(document, 0));
+    struct mesh_key key = {(uint32_t)(object - document_object(document, 0)),
+                           component->filament ? component->filament : object->filament};
+    node->local = document_transform(document, component, part);
+    node->mesh = set_add(&assembler->meshes, &key, sizeof key);
     node->primitives = object->hidden ? 0 : BUFFER_COUNT(&object->triangles, struct triangle);
     if (object->components.size)
-        scene_graph_link(assembler->graph, index, node->mesh);
+        scene_graph_link(assembler->graph, index, key.object);
     return index;
 }
 
@@ -133,10 +132,10 @@ static void add_components(struct assembler *assembler)
     for (size_t i = 0; i < count; i++)
         scene_graph_add_node(assembler->graph);
     for (uint32_t i = 0; i < count; i++) {
-        const struct object *object = object_at(assembler->document, i);
+        const struct object *object = document_object(assembler->document, i);
         const struct component *components = BUFFER_ITEMS(&object->components, struct component);
         for (size_t k = 0; k < BUFFER_COUNT(&object->components, struct component); k++)
-            if (!components[k].hidden)
+            if (components[k].role == ROLE_MODEL)
                 scene_graph_link(assembler->graph, i,
                                  add_node(assembler, &components[k], object->key.part));
     }
@@ -166,7 +165,7 @@ static bool refuse_nesting(const struct assembler *assembler, struct error *err)
     if (cycle == NO_INDEX)
         return fail(err, ERR_LIMIT, "components nest more than %d deep; flatten the assembly",
                     MAX_NESTING);
-    return refuse_object(assembler->document, object_at(assembler->document, cycle)->key,
+    return refuse_object(assembler->document, document_object(assembler->document, cycle)->key,
                          "contains itself: its components form a cycle", err);
 }
 
@@ -175,10 +174,12 @@ static bool add_items(struct assembler *assembler, struct error *err)
     const struct document *document = assembler->document;
     const struct component *items = BUFFER_ITEMS(&document->build, struct component);
     struct error replaced = {0};
-    for (size_t i = 0; i < BUFFER_COUNT(&document->build, struct component); i++)
+    for (size_t i = 0; i < BUFFER_COUNT(&document->build, struct component); i++) {
         if (!scene_graph_add_root(assembler->graph, add_node(assembler, &items[i], document->root),
                                   name_of(document, &items[i]), &replaced))
             return refuse_nesting(assembler, err);
+        scene_graph_put_on_plate(assembler->graph, i, items[i].plate);
+    }
 
     const struct missing *missing = BUFFER_ITEMS(&assembler->missing, struct missing);
     for (size_t i = 0; i < BUFFER_COUNT(&assembler->missing, struct missing); i++)
@@ -195,9 +196,10 @@ static bool refuse_empty(const struct document *document, struct error *err)
                     "supported; export it as a plain mesh",
                     document->left_out);
     if (!document->triangle_count && package_is_sliced(&document->package))
-        return fail(err, ERR_MODEL_EMPTY,
-                    "this 3MF is a sliced print job, with G-code and no mesh; send the slicer's "
-                    "project file, or the model itself");
+        return fail(
+            err, ERR_MODEL_EMPTY,
+            "this 3MF is a sliced print job, with G-code but no mesh or picture; send the slicer's "
+            "project file, or the model itself");
     const char *cause = !document->triangle_count ? "it has no triangles"
                         : !document->build.size
                             ? "its build has no items"
@@ -219,12 +221,16 @@ bool assemble_build(struct document *document, struct error *err)
 {
     struct scene_graph *graph = scene_graph_create(document->builder, "3MF", 2 * MAX_NESTING + 1);
     struct assembler assembler = {.document = document, .graph = graph};
-    struct mesh_source source = {document->objects.keys.count, add_mesh, .context = &assembler};
     painter_init(&assembler.painter, document);
     add_components(&assembler);
-    bool ok = add_items(&assembler, err) && scene_graph_check(graph, err) &&
-              (!scene_graph_is_empty(graph) || refuse_empty(document, err)) &&
-              expect_textures(document, err) && scene_graph_build(graph, &source, err);
+    bool ok =
+        add_items(&assembler, err) && scene_graph_check(graph, err) &&
+        (!scene_graph_is_empty(graph) || refuse_empty(document, err)) &&
+        expect_textures(document, err) &&
+        scene_graph_build(
+            graph, &(struct mesh_source){assembler.meshes.count, add_mesh, .context = &assembler},
+            err);
+    set_finish(&assembler.meshes);
     painter_finish(&assembler.painter);
     buffer_finish(&assembler.ids);
     buffer_finish(&assembler.missing);

@@ -9,12 +9,19 @@ void document_init(struct document *document, const struct source *source, struc
     document->units = memory_alloc(document->package.count, sizeof *document->units);
 }
 
+void object_drop_triangles(struct object *object)
+{
+    buffer_finish(&object->triangles);
+    buffer_finish(&object->properties);
+    buffer_finish(&object->filaments.values);
+    buffer_finish(&object->paintings.values);
+}
+
 static void finish_object(struct object *object)
 {
     free(object->name);
     buffer_finish(&object->vertices);
-    buffer_finish(&object->triangles);
-    buffer_finish(&object->properties);
+    object_drop_triangles(object);
     buffer_finish(&object->components);
 }
 
@@ -27,7 +34,7 @@ static void finish_table(struct resource_table *table)
 void document_finish(struct document *document)
 {
     for (size_t i = 0; i < document->objects.keys.count; i++)
-        finish_object(&BUFFER_ITEMS(&document->objects.items, struct object)[i]);
+        finish_object(document_object(document, i));
     for (size_t i = 0; i < document->groups.keys.count; i++) {
         struct group *group = &BUFFER_ITEMS(&document->groups.items, struct group)[i];
         buffer_finish(&group->entries);
@@ -41,6 +48,7 @@ void document_finish(struct document *document)
     finish_table(&document->images);
     buffer_finish(&document->build);
     buffer_finish(&document->queued);
+    buffer_finish(&document->paintings);
     set_finish(&document->material_names);
     free(document->units);
     package_finish(&document->package);
@@ -62,6 +70,68 @@ void object_set_name(struct object *object, const char *name)
     object->name = memory_strdup(name);
 }
 
+/* The ids of a file are below 2^31. */
+struct object *document_add_object(struct document *document, uint32_t part)
+{
+    struct resource_key key = {part, (1u << 31) + (uint32_t)document->objects.keys.count};
+    set_add(&document->objects.keys, &key, sizeof key);
+    struct object *object = BUFFER_PUSH(&document->objects.items, struct object);
+    *object = (struct object){key, .property.group = XML_NO_INDEX};
+    return object;
+}
+
+struct transform document_transform(const struct document *document,
+                                    const struct component *component, uint32_t part)
+{
+    const struct transform *local = &component->transform;
+    double scale = document->units[component->object.part] / document->units[part];
+    return (struct transform){vec_scale(local->x, scale), vec_scale(local->y, scale),
+                              vec_scale(local->z, scale), local->origin};
+}
+
+const struct object *document_find_mesh(const struct document *document,
+                                        struct component *component, uint32_t part, bool *alone)
+{
+    enum { MAX_STEPS = 8 };
+    component->transform = document_transform(document, component, part);
+    for (int step = 0; step < MAX_STEPS; step++) {
+        const struct object *object =
+            resource_find(&document->objects, sizeof *object, component->object);
+        if (!object)
+            return NULL;
+        size_t count = BUFFER_COUNT(&object->components, struct component);
+        bool has_mesh = object->triangles.size > 0 && !object->hidden;
+        *alone &= count + has_mesh <= 1;
+        component->filament = component->filament ? component->filament : object->filament;
+        if (has_mesh || count == 0)
+            return has_mesh ? object : NULL;
+        const struct component *first = BUFFER_ITEMS(&object->components, struct component);
+        struct transform inner = document_transform(document, first, object->key.part);
+        component->object = first->object;
+        component->transform = transform_compose(&component->transform, &inner);
+        component->filament = component->filament ? component->filament : first->filament;
+    }
+    return NULL;
+}
+
+void object_set_next_property(struct object *object, const struct property *property)
+{
+    while (BUFFER_COUNT(&object->properties, struct property) < object_triangle_count(object))
+        *BUFFER_PUSH(&object->properties, struct property) = object->property;
+    *BUFFER_PUSH(&object->properties, struct property) = *property;
+}
+
+void object_add_triangle(struct object *object, struct triangle triangle, const struct object *like,
+                         size_t index)
+{
+    const struct property *property = object_property(like, index);
+    if (property->group != XML_NO_INDEX || object->property.group != XML_NO_INDEX)
+        object_set_next_property(object, property);
+    size_t place = object_triangle_count(object);
+    column_set(&object->filaments, place, column_get(&like->filaments, index));
+    *BUFFER_PUSH(&object->triangles, struct triangle) = triangle;
+}
+
 void *resource_add(struct resource_table *table, size_t size, uint32_t part, struct xml *xml,
                    const struct xml_element *element)
 {
@@ -76,14 +146,6 @@ void *resource_add(struct resource_table *table, size_t size, uint32_t part, str
 
 void *resource_find(const struct resource_table *table, size_t size, struct resource_key key)
 {
-    const struct set *keys = &table->keys;
-    if (!keys->count)
-        return NULL;
-    size_t at = set_home(keys, set_hash(&key, sizeof key));
-    for (; keys->slots[at].item; at = (at + 1) & (keys->slot_count - 1)) {
-        size_t index = keys->slots[at].item - 1;
-        if (memcmp(&SET_ITEMS(keys, struct resource_key)[index], &key, sizeof key) == 0)
-            return table->items.data + index * size;
-    }
-    return NULL;
+    uint32_t index = set_find(&table->keys, &key, sizeof key);
+    return index == NO_INDEX ? NULL : table->items.data + index * size;
 }

@@ -6,18 +6,24 @@
 #include "import/threemf/xml.h"
 #include "mesh/set.h"
 
-enum { MAX_LAYERS = 8 };
+enum { MAX_LAYERS = 8, MAX_FILAMENTS = 255 };
 
 /* The id of a resource holds within one part. */
 struct resource_key {
     uint32_t part, id;
 };
 
+/* What a slicer does with a volume. A helper only steers the slicing, as a modifier does. */
+enum role { ROLE_MODEL, ROLE_NEGATIVE, ROLE_HELPER };
+
 /* A component, or an item of the build. */
 struct component {
     struct resource_key object;
     struct transform transform; /* In the unit of the part that holds the placement. */
-    bool hidden;
+    enum role role;
+    uint32_t filament; /* From 1. When 0, the object's holds. */
+    uint32_t plate;    /* Of an item, from 1; 0 for none. */
+    bool unprintable;  /* The slicer leaves this item out of its plate. */
 };
 
 /* A property group's id and an index into it for each corner; XML_NO_INDEX for none. */
@@ -39,6 +45,10 @@ struct object {
     struct buffer components; /* struct component */
     struct property property;
     bool hidden; /* Hides its mesh, but not its components. */
+
+    uint32_t filament;       /* Of the triangles that have none of their own. From 1; 0 if unset. */
+    struct column filaments; /* By triangle. */
+    struct column paintings; /* By triangle: what segmentation_add gave, until it is applied. */
 };
 
 enum group_kind { GROUP_BASE, GROUP_COLOR, GROUP_COMPOSITE, GROUP_TEXTURE, GROUP_MULTI };
@@ -78,6 +88,15 @@ struct document {
     struct buffer build;       /* struct component */
     struct set material_names; /* For word_number. */
     uint64_t triangle_count;
+    bool has_gradients; /* The corners of some triangle have different properties. */
+
+    struct buffer paintings; /* The codes of painted triangles. */
+    bool bad_painting;
+    struct filament {
+        bool has_color;
+        float color[4]; /* Linear. */
+    } filaments[MAX_FILAMENTS + 1];
+
     const char *left_out; /* The name of an extension whose geometry was skipped, or NULL. */
 };
 
@@ -89,6 +108,46 @@ void document_queue_part(struct document *document, uint32_t part);
 
 /* Copies the name. An empty one changes nothing. */
 void object_set_name(struct object *object, const char *name);
+
+static inline struct object *document_object(const struct document *document, size_t index)
+{
+    return &BUFFER_ITEMS(&document->objects.items, struct object)[index];
+}
+
+/* Adds an empty object that the file does not have, which invalidates pointers to the others. */
+struct object *document_add_object(struct document *document, uint32_t part);
+
+/* A component's transform, from the unit of its object to that of the model part which holds it. */
+struct transform document_transform(const struct document *document,
+                                    const struct component *component, uint32_t part);
+
+/* Follows a component, and then each first component, to an object with triangles. Returns a
+ * component that leads straight there, and that object, or NULL if there is none nearby. Clears
+ * `alone` if other components were passed over. */
+const struct object *document_find_mesh(const struct document *document,
+                                        struct component *component, uint32_t part, bool *alone);
+
+static inline size_t object_triangle_count(const struct object *object)
+{
+    return BUFFER_COUNT(&object->triangles, struct triangle);
+}
+
+static inline const struct property *object_property(const struct object *object, size_t triangle)
+{
+    return triangle < BUFFER_COUNT(&object->properties, struct property)
+               ? &BUFFER_ITEMS(&object->properties, struct property)[triangle]
+               : &object->property;
+}
+
+/* Sets the property of the triangle that is about to be added. */
+void object_set_next_property(struct object *object, const struct property *property);
+
+/* Adds a triangle that is coloured like the one at `index` in `like`. */
+void object_add_triangle(struct object *object, struct triangle triangle, const struct object *like,
+                         size_t index);
+
+/* Frees the triangles, with all that is kept by triangle. */
+void object_drop_triangles(struct object *object);
 
 /* Adds a zeroed item under the element's id, which invalidates earlier pointers into the table.
  * Returns NULL, with an error, for a bad or repeated id. */

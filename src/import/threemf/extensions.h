@@ -5,6 +5,7 @@
 
 #define URI_3MF "http://schemas.microsoft.com/3dmanufacturing/"
 #define URI_PRODUCTION URI_3MF "production/2015/06"
+#define URI_SLIC3R "http://schemas.slic3r.org/3mf/2017/06"
 
 enum extension_role {
     EXTENSION_CORE,

@@ -1,4 +1,4 @@
 sources += files(
-  'assemble.c', 'document.c', 'extensions.c', 'layers.c', 'model.c', 'package.c', 'paint.c',
-  'properties.c', 'slicer.c', 'threemf.c', 'xml.c',
+  'assemble.c', 'document.c', 'extensions.c', 'layers.c', 'model.c', 'negative.c', 'package.c',
+  'paint.c', 'print_job.c', 'properties.c', 'segmentation.c', 'slicer.c', 'threemf.c', 'xml.c',
 )

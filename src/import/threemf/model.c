@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "import/threemf/extensions.h"
 #include "import/threemf/properties.h"
+#include "import/threemf/segmentation.h"
 
 enum { MAX_PREFIXES = 256, TRACKED_DEPTH = 8 };
 
@@ -133,7 +134,8 @@ static bool read_vertex(struct xml *xml, const struct xml_element *element)
 }
 
 /* Reads the property of the triangle that is about to be added. */
-static void read_property(struct object *object, const struct xml_element *element)
+static void read_property(struct document *document, struct object *object,
+                          const struct xml_element *element)
 {
     uint32_t group = xml_index_attribute(element, "pid"),
              first = xml_index_attribute(element, "p1");
@@ -142,13 +144,20 @@ static void read_property(struct object *object, const struct xml_element *eleme
     uint32_t second = xml_index_attribute(element, "p2"),
              third = xml_index_attribute(element, "p3");
     bool blends = second != XML_NO_INDEX && third != XML_NO_INDEX;
-    while (BUFFER_COUNT(&object->properties, struct property) <
-           BUFFER_COUNT(&object->triangles, struct triangle))
-        *BUFFER_PUSH(&object->properties, struct property) = object->property;
-    *BUFFER_PUSH(&object->properties, struct property) = (struct property){
-        group == XML_NO_INDEX ? object->property.group : group,
-        {first, blends ? second : first, blends ? third : first},
-    };
+    struct property property = {group == XML_NO_INDEX ? object->property.group : group,
+                                {first, blends ? second : first, blends ? third : first}};
+    object_set_next_property(object, &property);
+    document->has_gradients |= blends && (second != first || third != first);
+}
+
+static void read_painting(struct document *document, struct object *object,
+                          const struct xml_element *element)
+{
+    const char *bambu = xml_attribute(element, "paint_color", "");
+    const char *prusa = xml_attribute(element, XML_NAME(URI_SLIC3R, "mmu_segmentation"), "");
+    if (*bambu || *prusa)
+        segmentation_add(document, object, object_triangle_count(object), *bambu ? bambu : prusa,
+                         *bambu ? PAINTING_BAMBU : PAINTING_PRUSA);
 }
 
 static bool read_triangle(struct xml *xml, const struct xml_element *element)
@@ -164,8 +173,10 @@ static bool read_triangle(struct xml *xml, const struct xml_element *element)
             return xml_fail(xml, "a triangle's %s is \"%.40s\", but the mesh has %zu vertices",
                             names[i], xml_attribute(element, names[i], ""), vertex_count);
     }
-    if (element->attributes[2 * LENGTH(names)])
-        read_property(object, element);
+    if (element->attributes[2 * LENGTH(names)]) {
+        read_property(reader->document, object, element);
+        read_painting(reader->document, object, element);
+    }
     *BUFFER_PUSH(&object->triangles, struct triangle) = triangle;
     return builder_expect(reader->document->builder, ++reader->document->triangle_count, xml->err);
 }
@@ -193,6 +204,7 @@ static bool read_placement(struct xml *xml, const struct xml_element *element, s
                       {m[3], m[4], m[5]},
                       {m[6], m[7], m[8]},
                       {m[9], m[10], m[11]}},
+        .unprintable = strcmp(xml_attribute(element, "printable", ""), "0") == 0,
     };
     return true;
 }

@@ -1,5 +1,9 @@
 #include "import/threemf/paint.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/color.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "import/texture/texture.h"
@@ -122,7 +126,7 @@ static bool load_texture(struct painter *painter, uint32_t part, struct triangle
 }
 
 /* Blends the untextured layers at each corner. */
-static void color_corners(struct builder *builder, const struct triangle_layers *layers,
+static void color_corners(struct builder *builder, const struct triangle_layers *layers, bool srgb,
                           struct paint *paint)
 {
     for (size_t corner = 0; corner < 3; corner++) {
@@ -136,6 +140,8 @@ static void color_corners(struct builder *builder, const struct triangle_layers 
             else
                 layers_blend(rgba, layer->corners[corner], layer->multiplies);
         }
+        for (size_t i = 0; srgb && i < 3; i++)
+            rgba[i] = (float)color_to_srgb(rgba[i]);
         paint->colors[corner] = builder_color(builder, rgba);
     }
 }
@@ -181,16 +187,22 @@ static void stack_layers(struct painter *painter, const struct triangle_layers *
     }
 }
 
+static struct mesh_material white_material(uint32_t name)
+{
+    struct mesh_material material = mesh_default_material;
+    material.base_color[0] = material.base_color[1] = material.base_color[2] = 1;
+    material.roughness = 0.7f;
+    material.name = name;
+    return material;
+}
+
 static uint32_t add_material(struct painter *painter, const struct stack *stack)
 {
     struct builder *builder = painter->document->builder;
     const struct layer *top = &stack->layers[stack->count - 1];
     while (!top->image)
         top--;
-    struct mesh_material material = mesh_default_material;
-    material.base_color[0] = material.base_color[1] = material.base_color[2] = 1;
-    material.roughness = 0.7f;
-    material.name = stack->name;
+    struct mesh_material material = white_material(stack->name);
     struct mesh_map *map = &material.maps[MAP_BASE_COLOR];
     *map = layers_map(top);
     if (stack->count > 1 && !layers_bake(builder, stack, top, &painter->bake_budget, map))
@@ -228,28 +240,66 @@ static void texture_corners(struct painter *painter, const struct triangle_layer
     else
         stack_layers(painter, layers, top, &stack);
     if (direct && layers->count == 2)
-        color_corners(builder, layers, paint);
+        color_corners(builder, layers, false, paint);
     paint->material = find_material(painter, &stack);
     for (size_t i = 0; i < 3; i++)
         paint->uvs[i] = builder_uv(builder, top->corners[i]);
 }
 
-/* The colour is in the corners either way. A named base material only keeps its triangles apart. */
+/* The colour is in the corners either way. A named base material only keeps its triangles apart.
+ * 3MF blends the corners' colours as sRGB, which costs time only where a file has gradients. */
 static uint32_t untextured_material(struct painter *painter, uint32_t name)
 {
-    if (!name)
-        return 0;
-    uint32_t *material = &painter->untextured[name - 1];
-    if (!*material)
-        *material = builder_plain_material(painter->document->builder, true, name);
-    return *material;
+    bool srgb = painter->document->has_gradients;
+    uint32_t *id = name ? &painter->untextured[name - 1] : &painter->unnamed;
+    if (!*id && (name || srgb)) {
+        struct mesh_material material = white_material(name);
+        material.flags = srgb ? MATERIAL_SRGB_COLORS : 0;
+        *id = builder_material(painter->document->builder, &material);
+    }
+    return *id;
+}
+
+/* Slicers show clear filament as faint white. A filament with no colour gets a hue of its own, by
+ * steps of the golden angle. */
+static void color_filament(const struct filament *filament, uint32_t number, float rgba[4])
+{
+    static const float clear[4] = {1, 1, 1, 0.3f};
+    if (filament->has_color)
+        memcpy(rgba, filament->color[3] < 0.1f ? clear : filament->color, sizeof clear);
+    for (int i = 0; !filament->has_color && i < 3; i++)
+        rgba[i] = (float)color_to_linear(0.58 + 0.34 * cos(2.4 * number + 2 - 2.0944 * i));
+}
+
+static uint32_t filament_material(struct painter *painter, uint32_t number)
+{
+    struct builder *builder = painter->document->builder;
+    if (!painter->filaments[number]) {
+        char name[32];
+        snprintf(name, sizeof name, "Filament %" PRIu32, number);
+        struct mesh_material material = mesh_default_material;
+        material.name = builder_name(builder, LIST_MATERIALS, name) + 1;
+        material.roughness = 0.45f;
+        color_filament(&painter->document->filaments[number], number, material.base_color);
+        material.alpha = material.base_color[3] < 1 ? ALPHA_BLEND : ALPHA_OPAQUE;
+        painter->filaments[number] = builder_material(builder, &material);
+    }
+    return painter->filaments[number];
 }
 
 bool painter_resolve(struct painter *painter, const struct object *object,
-                     const struct property *property, struct paint *paint, struct error *err)
+                     const struct property *property, uint32_t filament, struct paint *paint,
+                     struct error *err)
 {
+    /* As in slicers, the first filament stands in for one that the project lacks. */
+    const struct filament *filaments = painter->document->filaments;
+    if (!filament || (filaments[1].has_color && !filaments[filament].has_color))
+        filament = 1;
+    bool plain = property->group == XML_NO_INDEX;
     *paint = (struct paint){0};
-    if (property->group == XML_NO_INDEX)
+    if (filaments[filament].has_color || (plain && filament > 1))
+        paint->material = filament_material(painter, filament);
+    if (paint->material || plain)
         return true;
     struct triangle_layers layers = {.base = base_color_of(painter, object)};
     if (!collect_layers(painter, object->key.part, property, &layers)) {
@@ -267,7 +317,7 @@ bool painter_resolve(struct painter *painter, const struct object *object,
     if (top) {
         texture_corners(painter, &layers, top, paint);
     } else {
-        color_corners(painter->document->builder, &layers, paint);
+        color_corners(painter->document->builder, &layers, painter->document->has_gradients, paint);
         paint->material = untextured_material(painter, layers.name);
     }
     return true;

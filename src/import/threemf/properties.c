@@ -75,8 +75,7 @@ bool properties_open(struct document *document, uint32_t part, struct xml *xml,
     return true;
 }
 
-/* #RRGGBB or #RRGGBBAA. */
-static bool parse_color(const char *text, float rgba[4])
+bool properties_parse_color(const char *text, float rgba[4])
 {
     text += strspn(text, " #");
     size_t digits = strspn(text, "0123456789abcdefABCDEF");
@@ -129,10 +128,10 @@ static bool parse_entry(const struct document *document, uint32_t part, const st
     if (group->kind == GROUP_TEXTURE)
         return parse_uv(element, entry);
     if (group->kind == GROUP_COLOR)
-        return parse_color(xml_attribute(element, "color", ""), entry);
+        return properties_parse_color(xml_attribute(element, "color", ""), entry);
     if (group->kind == GROUP_BASE) {
         const char *color = xml_attribute(element, "displaycolor", NULL);
-        return !color || parse_color(color, entry);
+        return !color || properties_parse_color(color, entry);
     }
     const struct group *base = RESOURCE_FIND(&document->groups, struct group, part, group->source);
     return base && base->kind == GROUP_BASE &&

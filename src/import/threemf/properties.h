@@ -10,3 +10,6 @@ bool properties_open(struct document *document, uint32_t part, struct xml *xml,
 /* Reads a child element of the group that was opened last. */
 void properties_add_entry(struct document *document, uint32_t part,
                           const struct xml_element *element);
+
+/* Reads #RRGGBB or #RRGGBBAA as linear RGBA. */
+bool properties_parse_color(const char *text, float rgba[4]);

@@ -1,9 +1,9 @@
-/* What a slicer's project says in settings parts of its own: the names of its objects, its build
- * plates, and which meshes are modifiers, negative volumes, or support blockers and enforcers. */
+/* What slicers keep beside the model: names, the roles and filaments of volumes, the filaments'
+ * colours, and plates. It reads Bambu Studio, OrcaSlicer, and PrusaSlicer 2 and 3. */
 #pragma once
 
 #include "import/threemf/document.h"
 
-/* Names the objects, removes those helper meshes, and tells the builder the number of plates. Call
- * it once every model part is read. Unreadable settings give a warning. */
+/* Afterward every volume that differs from the rest of its object is a component. Settings that
+ * cannot be read give a warning. */
 void slicer_read_project(struct document *document);

@@ -3,6 +3,9 @@
 #include "import/side_files/resolver.h"
 #include "import/threemf/assemble.h"
 #include "import/threemf/model.h"
+#include "import/threemf/negative.h"
+#include "import/threemf/print_job.h"
+#include "import/threemf/segmentation.h"
 #include "import/threemf/slicer.h"
 
 static enum match match(struct bytes bytes)
@@ -20,11 +23,21 @@ static bool read_models(struct document *document, struct error *err)
         if (!model_read(document, BUFFER_ITEMS(&document->queued, uint32_t)[i], err))
             return false;
     builder_set_unit(document->builder, document->units[document->root] / 1000);
-    slicer_read_project(document);
     if (document->left_out)
         builder_warn(document->builder, "shapes from the 3MF %s extension are not drawn",
                      document->left_out);
     return true;
+}
+
+static bool build_document(struct document *document, struct error *err)
+{
+    if (print_job_is_all_there_is(document))
+        return print_job_build(document, err);
+    slicer_read_project(document);
+    if (!segmentation_apply(document, err))
+        return false;
+    negative_subtract(document);
+    return assemble_build(document, err);
 }
 
 static bool read_package(const struct source *source, struct builder *builder, struct error *err)
@@ -38,7 +51,7 @@ static bool read_package(const struct source *source, struct builder *builder, s
     upload_resolver_init(&resolver, &parts);
     struct document document;
     document_init(&document, &parts, builder);
-    ok = ok && read_models(&document, err) && assemble_build(&document, err);
+    ok = ok && read_models(&document, err) && build_document(&document, err);
     document_finish(&document);
     upload_resolver_finish(&resolver);
     archive_files_finish(&files);

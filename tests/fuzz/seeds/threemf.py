@@ -1,5 +1,16 @@
 from support import shapes, textured
-from support.threemf import URI, assembly, component, item, model, relationships, solid
+from support.threemf import (
+    ROOT,
+    URI,
+    assembly,
+    component,
+    item,
+    model,
+    plate,
+    project,
+    relationships,
+    solid,
+)
 
 from . import SEPARATOR
 
@@ -21,10 +32,35 @@ SETTINGS = (
 CURA = '<metadatagroup><metadata name="cura:infill_mesh">True</metadata></metadatagroup><mesh>'
 
 
+# In the order of package.c, which leaves out those that are empty.
+NAMES = [
+    ROOT,
+    "3D/part.model",
+    "Metadata/model_settings.config",
+    "image.png",
+    "_rels/.rels",
+    "Metadata/project_settings.config",
+    "Metadata/Slic3r_PE_model.config",
+    "Metadata/Slic3r_PE.config",
+    "Metadata/PrusaSlicer3_project.json",
+    "Metadata/Slic3r_facets_annotation.json",
+    "Metadata/plate_2.gcode",
+    "Metadata/plate_2.png",
+]
+IMAGE = textured.encode(textured.quarters(2))
+VOLUMES = [
+    {"shape": shapes.box((4, 4, 1)), "extruder": 2, "painting": ["0C84843", "41FC5", "4801ECA"]},
+    {"shape": shapes.box((1, 1, 1), (1, 1, 0)), "negative": True},
+]
+
+
+def join_named(parts):
+    contents = [parts.get(name, b"") for name in NAMES]
+    return SEPARATOR.join(c.encode() if isinstance(c, str) else c for c in contents)
+
+
 def join(root, part="", settings="<config/>"):
-    """In the order of package.c."""
-    image, links = textured.encode(textured.quarters(2)), relationships("/3D/3dmodel.model")
-    return SEPARATOR.join([root.encode(), part.encode(), settings.encode(), image, links.encode()])
+    return join_named(dict(zip(NAMES, [root, part, settings, IMAGE, relationships("/" + ROOT)])))
 
 
 def seeds():
@@ -36,3 +72,8 @@ def seeds():
     yield plain.replace("<mesh>", CURA).encode()
     yield join(model(PROPERTIES + solid(1, SHAPE, 'pid="2" pindex="0"', corners)))
     yield join(model(solid(1, SHAPE) + both, item(2) + item(1), slices), plain, SETTINGS)
+    plates = f"<config>{plate(1, (1, 1))}{plate(2, (1, 0))}</config>"
+    yield join(model(solid(1, SHAPE), item(1) + item(1, MIRROR)), "", plates)
+    yield join_named({ROOT: model("", ""), NAMES[-2]: "G28", NAMES[-1]: IMAGE})
+    for slicer in ("bambu", "prusa2", "prusa3"):
+        yield join_named(project(slicer, VOLUMES, ["#FF0000", "#00FF0080"], 1))
