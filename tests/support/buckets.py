@@ -123,7 +123,7 @@ def free_ports(count):
 def seaweedfs(folder, bucket):
     """Gives a client of a SeaweedFS that has this bucket, and serves only signed requests."""
     weed = shutil.which("weed", path=f"{os.environ['PATH']}:{ROOT}/build/weed/bin")
-    assert weed, "SeaweedFS is missing; ./dev test installs it"
+    assert weed, "SeaweedFS is missing; ./dev test tests/s3 installs it"
     credentials = [{"accessKey": KEY_ID, "secretKey": SECRET}]
     identity = {"name": "tests", "credentials": credentials, "actions": ["Admin"]}
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
