@@ -42,7 +42,8 @@ static const struct param fields[] = {
     {"camera.name", NAME(S, names[LIST_CAMERAS]), NULL,
      "One of the file's own cameras, which follows `clip`."},
     {"camera.yaw", NUMBER(S, camera.yaw, -36000, 36000), "30",
-     "Degrees. At 0 the camera sees the front; more moves it toward +X."},
+     "Degrees. At 0 the camera sees the front; more moves it toward +X. With no camera field at "
+     "all, a flat or one-sided model may be seen from its face instead."},
     {"camera.pitch", NUMBER(S, camera.pitch, -90, 90), "20", "Degrees above the horizon."},
     {"camera.roll", NUMBER(S, camera.roll, -36000, 36000), "0",
      "Degrees; more turns the picture clockwise."},
