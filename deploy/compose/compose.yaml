@@ -17,6 +17,8 @@ x-daemon: &daemon
     MESA_SHADER_CACHE_DIR: /var/lib/facetd/shaders
   # /tmp takes large uploads, so it is a volume on disk.
   volumes: ["data:/var/lib/facetd", /tmp]
+  # Each daemon takes this as its memory budget. Without it, both would count on the whole machine.
+  mem_limit: ${DAEMON_MEMORY:-4g}
   stop_grace_period: 40s
 
 services:

@@ -180,7 +180,7 @@ bool api_init(struct api *api, struct service *service, struct error *err)
     api->routes = routes;
     api->route_count = LENGTH(routes);
     api->metrics = metrics_create();
-    return caching_identify_build(pool_device(service->pool), api->build, err);
+    return caching_identify_build(service, api->build, err);
 }
 
 void api_finish(struct api *api)

@@ -11,9 +11,10 @@
 
 enum { TAG_DIGITS = 32, TAG_SIZE = TAG_DIGITS + 1, YEAR_S = 365 * 24 * 3600 };
 
-bool caching_identify_build(const struct device_name *device, char build[DIGEST_SIZE],
+bool caching_identify_build(const struct service *service, char build[DIGEST_SIZE],
                             struct error *err)
 {
+    const struct device_name *device = pool_device(service->pool);
     struct blob binary;
     struct buffer both = {0};
     int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
@@ -22,7 +23,8 @@ bool caching_identify_build(const struct device_name *device, char build[DIGEST_
     if (!blob_adopt(&binary, fd, err))
         return false;
     digest_hex(binary.data, binary.size, build);
-    buffer_printf(&both, "%s %s %s", build, device->renderer, device->version);
+    buffer_printf(&both, "%s %s %s %" PRIu64 " %" PRId64, build, device->renderer, device->version,
+                  service->import.texture_bytes, service->import.memory_mb);
     digest_hex(both.data, both.size, build);
     buffer_finish(&both);
     blob_finish(&binary);

@@ -4,8 +4,9 @@
 #include "api/handlers.h"
 #include "service/identity.h"
 
-/* A digest of this binary and of the renderer, which every ETag covers. */
-bool caching_identify_build(const struct device_name *device, char build[DIGEST_SIZE],
+/* A digest of this binary, the renderer and the limits that can change a model, which every ETag
+ * covers. */
+bool caching_identify_build(const struct service *service, char build[DIGEST_SIZE],
                             struct error *err);
 
 /* Whether the request is a GET or HEAD with If-None-Match. */

@@ -159,6 +159,15 @@ static void write_pool(struct buffer *out, struct pool *pool)
                  "Memory that the workers hold, summed.");
 }
 
+static void write_accounts(struct buffer *out, const char *name, uint64_t (*read)(enum account),
+                           const char *help)
+{
+    write_heading(out, name, "gauge", help);
+    for (enum account account = 0; account < ACCOUNT_COUNT; account++)
+        buffer_printf(out, "facetd_%s{account=\"%s\"} %" PRIu64 "\n", name,
+                      budget_account_name(account), read(account));
+}
+
 void metrics_write(struct metrics *metrics, struct service *service, struct buffer *out)
 {
     write_heading(out, "build_info", "gauge", "The version that is running.");
@@ -166,6 +175,10 @@ void metrics_write(struct metrics *metrics, struct service *service, struct buff
     write_pool(out, service->pool);
     write_single(out, "loaded_mesh_bytes", "gauge", store_resident_bytes(service->store),
                  "Meshes that the daemon holds in memory.");
+    write_accounts(out, "memory_leased_bytes", budget_used,
+                   "What is leased of each share of --memory-mb.");
+    write_accounts(out, "memory_limit_bytes", budget_limit,
+                   "The size of each share of --memory-mb.");
 
     pthread_mutex_lock(&metrics->lock);
     write_routes(out, BUFFER_ITEMS(&metrics->routes, struct route_counts),

@@ -3,22 +3,48 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/macros.h"
+#include "base/memory.h"
+
+/* Up to here a blob always fits, so that large ones cannot shut out JSON and thumbnails. */
+#define SMALL_BYTES (MIB / 16)
 
 enum { SEALS = F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW };
 
-static int open_temporary(void)
+static uint64_t size_limit = UINT64_MAX;
+
+void blob_limit_size(uint64_t bytes)
+{
+    size_limit = bytes;
+}
+
+static const char *temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : P_tmpdir;
+}
+
+bool blob_disk_is_memory(void)
+{
+    struct statfs system;
+    return statfs(temporary_folder(), &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+static int open_temporary(void)
+{
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/facetd-XXXXXX", folder && *folder ? folder : P_tmpdir);
+    snprintf(path, sizeof path, "%s/facetd-XXXXXX", temporary_folder());
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);
@@ -37,12 +63,74 @@ bool blob_begin(struct blob *blob, enum blob_backing backing, struct error *err)
 {
     int fd = backing == BLOB_ON_DISK ? open_temporary()
                                      : memfd_create("facetd", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    *blob = (struct blob){.fd = fd < 0 ? 0 : fd};
+    *blob = (struct blob){
+        .fd = fd < 0 ? 0 : fd, .backing = backing, .lease = {.account = ACCOUNT_BUFFERS}};
     return fd >= 0 || fail_temporary("create a temporary file", err);
+}
+
+static bool charge(struct blob *blob, uint64_t size)
+{
+    if (blob->backing == BLOB_IN_MEMORY ||
+        (blob->backing == BLOB_ON_DISK && !blob_disk_is_memory()))
+        return true;
+    if (size <= SMALL_BYTES)
+        budget_set(&blob->lease, size);
+    return budget_try(&blob->lease, size);
+}
+
+static bool refuse_size(uint64_t size, struct error *err)
+{
+    uint64_t limit = budget_limit(ACCOUNT_BUFFERS);
+    if (size > limit)
+        return fail(err, ERR_LIMIT,
+                    "a temporary file would pass the %llu MiB that are set aside for those; raise "
+                    "--memory-mb, or set TMPDIR to a folder on a disk",
+                    limit / MIB);
+    return fail(
+        err, ERR_MEMORY_FULL,
+        "other requests' temporary files fill their share of --memory-mb; try again shortly");
+}
+
+static bool move_to_disk(struct blob *blob, struct error *err)
+{
+    struct blob moved;
+    bool is_sealed = blob->data;
+    if (!blob_begin(&moved, BLOB_ON_DISK, err))
+        return false;
+    bool ok = true;
+    for (off_t done = 0; ok && (size_t)done < blob->size;)
+        ok = sendfile(moved.fd, blob->fd, &done, blob->size - (size_t)done) > 0 ||
+             fail_temporary("write a temporary file", err);
+    moved.size = blob->size;
+    blob_finish(blob);
+    *blob = moved;
+    return ok && (!is_sealed || blob_seal(blob, err));
+}
+
+/* Finds room for the blob at this size, in the budget or else on disk. */
+static bool make_room(struct blob *blob, uint64_t size, struct error *err)
+{
+    if (charge(blob, size))
+        return true;
+    return blob_disk_is_memory() ? refuse_size(size, err) : move_to_disk(blob, err);
+}
+
+bool blob_move(struct blob *blob, enum blob_backing backing, struct error *err)
+{
+    if (blob->backing == BLOB_ON_DISK)
+        return true;
+    if (backing == BLOB_ON_DISK && !blob_disk_is_memory())
+        return move_to_disk(blob, err);
+    blob->backing = backing;
+    return make_room(blob, blob->size, err);
 }
 
 bool blob_write(struct blob *blob, const void *data, size_t size, struct error *err)
 {
+    if (blob->size + size > size_limit)
+        _exit(EXIT_OUT_OF_MEMORY);
+    if (!make_room(blob, blob->size + size, err))
+        return false;
     if (!file_write(blob->fd, data, size))
         return fail_temporary("write a temporary file", err);
     blob->size += size;
@@ -128,5 +216,6 @@ void blob_finish(struct blob *blob)
         munmap((void *)blob->data, blob->size);
     if (blob->fd > 0)
         close(blob->fd);
+    budget_set(&blob->lease, 0);
     *blob = (struct blob){0};
 }

@@ -30,6 +30,7 @@
     X(LIMIT, "limit_exceeded", 422)                  \
     X(QUEUE_FULL, "queue_full", 429)                 \
     X(UPLOADS_FULL, "uploads_full", 429)             \
+    X(MEMORY_FULL, "memory_full", 429)               \
     X(CLIENT_LEFT, "client_left", 499)               \
     X(INTERNAL, "internal", 500)                     \
     X(MESH_DAMAGED, "mesh_damaged", 500)             \

@@ -60,10 +60,14 @@ uint64_t machine_memory_bytes(void)
     return (uint64_t)fmin(physical, fmin(version_1, cgroup_limit("memory.max")));
 }
 
-uint64_t machine_resident_bytes(int pid)
+struct process_memory machine_process_memory(int pid)
 {
-    char folder[32], line[128];
+    enum { SIZE, RESIDENT, SHARED, TEXT, LIBRARIES, DATA, COLUMNS };
+    char folder[32], line[128], *rest = line;
     snprintf(folder, sizeof folder, "/proc/%d", pid);
     read_line(folder, "statm", line, sizeof line);
-    return strtoull(line + strcspn(line, " "), NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t bytes[COLUMNS];
+    for (size_t i = 0; i < COLUMNS; i++)
+        bytes[i] = strtoull(rest, &rest, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return (struct process_memory){bytes[RESIDENT], bytes[RESIDENT] - bytes[SHARED], bytes[DATA]};
 }

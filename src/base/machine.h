@@ -6,5 +6,11 @@
 int machine_cores(void);
 uint64_t machine_memory_bytes(void);
 
-/* What a process holds in memory now; 0 when it is gone. */
-uint64_t machine_resident_bytes(int pid);
+/* A process's memory now. All are 0 when it is gone. */
+struct process_memory {
+    uint64_t resident_bytes;
+    uint64_t private_bytes; /* Resident, and in no file. */
+    uint64_t data_bytes;    /* The writable addresses, touched or not, which RLIMIT_DATA bounds. */
+};
+
+struct process_memory machine_process_memory(int pid);

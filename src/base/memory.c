@@ -1,9 +1,67 @@
 #include "base/memory.h"
 
+#include <errno.h>
+#include <malloc.h>
+#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/macros.h"
+
+static bool any_failure_exits;
+
+void memory_exit_on_any_failure(void)
+{
+    any_failure_exits = true;
+}
+
+#if !MEMORY_SANITIZED
+/* The functions below take the place of glibc's in every library, and call its allocator. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-*) */
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *memory, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+
+static void *checked(void *memory, size_t size)
+{
+    if (!memory && size > 0 && any_failure_exits)
+        _exit(EXIT_OUT_OF_MEMORY);
+    return memory;
+}
+
+void *malloc(size_t size)
+{
+    return checked(__libc_malloc(size), size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    return checked(__libc_calloc(count, size), size);
+}
+
+void *realloc(void *memory, size_t size)
+{
+    return checked(__libc_realloc(memory, size), size);
+}
+
+void *memalign(size_t alignment, size_t size)
+{
+    return checked(__libc_memalign(alignment, size), size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    return memalign(alignment, size);
+}
+
+int posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    *memory = memalign(alignment, size);
+    return *memory ? 0 : ENOMEM;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-*) */
+#endif
 
 static void *or_exit(void *memory)
 {

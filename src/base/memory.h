@@ -5,7 +5,21 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+/* A sanitizer reserves terabytes of addresses and has its own allocator, so its builds set no
+ * limits on memory. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define MEMORY_SANITIZED 1
+#elif defined(__has_feature)
+#define MEMORY_SANITIZED __has_feature(address_sanitizer)
+#else
+#define MEMORY_SANITIZED 0
+#endif
+
 enum { EXIT_OUT_OF_MEMORY = 99 };
+
+/* From now on, this process also exits when a library's allocation fails. Decoders would otherwise
+ * call a sound image damaged, and llvmpipe would leave out triangles without an error. */
+void memory_exit_on_any_failure(void);
 
 /* Zeroed, and never NULL, even for no elements. */
 __attribute__((returns_nonnull)) void *memory_alloc(size_t count, size_t size);

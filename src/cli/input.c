@@ -30,7 +30,7 @@ static bool find_demo(struct input *input, const char *name, struct error *err)
 
 static bool read_all(int fd, struct blob *bytes, int64_t max_mb, struct error *err)
 {
-    if (!disk_copy(fd, max_mb * MIB + 1, bytes))
+    if (!disk_copy(fd, max_mb * MIB + 1, bytes, err))
         return fail_errno(err, "read the model");
     return bytes->size <= max_mb * MIB ||
            fail(err, ERR_LIMIT, "the model is past %" PRId64 " MiB; raise --max-model-mb", max_mb);

@@ -143,7 +143,7 @@ static bool make_plan(struct run *run, struct error *err)
 }
 
 /* With stills there are two models for each worker, so that one is imported while the other is
- * drawn. A sequence keeps the workers busy by itself, and with no queue no spare worker starts. */
+ * drawn. A sequence keeps the workers busy by itself. */
 static bool start_service(struct run *run, struct error *err)
 {
     struct service_desc *desc = &run->settings.service;

@@ -53,7 +53,7 @@ static const struct param rows[] = {
     {"queue", INTEGER(S, service.queue, 0, 100000), "128",
      "Requests that may wait; the next gets 429."},
     {"timeout", NUMBER(S, service.import.timeout_s, 0.001, 86400), "30",
-     "Seconds for each frame or import, waiting included."},
+     "Seconds for each frame, waiting included; for an import to wait, and again to compute."},
     {"grace", NUMBER(S, grace_s, 0, 86400), "30",
      "Seconds that running requests get after SIGTERM."},
     {"idle-timeout", INTEGER(S, http.idle_timeout_s, 1, 86400), "60",
@@ -66,13 +66,15 @@ static const struct param rows[] = {
      "KiB a second that a client must average on a body or reply; 0 for any."},
     {"slow-grace", NUMBER(S, http.slow_grace_s, 0.1, 86400), "20",
      "Seconds that a client may fall behind that rate."},
-    {"max-inflight-mb", INTEGER(S, http.max_inflight_mb, 1, 1e7), "1024",
-     "Request bodies held at once; the next gets 429."},
-    {"resident-mb", INTEGER(S, service.resident_mb, 1, 1e7), "2048",
-     "Meshes kept ready to draw, in the daemon and all workers together."},
+    {"memory-mb", INTEGER(S, service.memory_mb, 64, 1e8), NULL,
+     "For all processes together. By default the cgroup's limit, else the machine's memory."},
+    {"max-inflight-mb", INTEGER(S, http.max_inflight_mb, 1, 1e7), NULL,
+     "Request bodies held at once; the next gets 429. By default a quarter of --memory-mb."},
+    {"resident-mb", INTEGER(S, service.resident_mb, 1, 1e7), NULL,
+     "Meshes kept ready to draw, in all processes. By default a quarter of --memory-mb."},
     {"store-mb", INTEGER(S, service.store_mb, 1, 1e9), "20480", "Uploaded files, in all."},
-    {"import-memory-mb", INTEGER(S, service.import.memory_mb, 16, 1e7), "6144",
-     "Memory that parsing one model may take."},
+    {"import-memory-mb", INTEGER(S, service.import.memory_mb, 16, 1e7), NULL,
+     "Memory that parsing one model may take. By default 6144, or less to suit --memory-mb."},
     {"max-model-mb", INTEGER(S, api.max_model_mb, 1, 1e5), "512", "One upload, with side files."},
     {"max-json-kb", INTEGER(S, api.max_json_kb, 1, 1e6), "1024", "One request's JSON."},
     {"max-triangles", INTEGER(S, service.import.max_triangles, 1, 4e8), "20000000",
@@ -309,8 +311,12 @@ bool settings_read(struct settings *settings, char *const *arguments, struct err
     const char *config = find_config(arguments);
     *settings = (struct settings){0};
     param_store_defaults(table, settings);
-    return (!config[0] || read_config(settings, config, err)) && read_variables(settings, err) &&
-           read_flags(settings, arguments, err);
+    bool ok = (!config[0] || read_config(settings, config, err)) && read_variables(settings, err) &&
+              read_flags(settings, arguments, err);
+    service_settle_memory(&settings->service);
+    if (!settings->http.max_inflight_mb)
+        settings->http.max_inflight_mb = settings->service.memory_mb / 4;
+    return ok;
 }
 
 json_t *settings_describe(void)

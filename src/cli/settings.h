@@ -25,7 +25,7 @@ void settings_print_help(FILE *out);
 /* Prints help on the settings in `names`, which are separated by spaces. */
 void settings_print_some(FILE *out, const char *names);
 #define SETTINGS_OF_IMPORT \
-    "max-model-mb max-triangles max-unpacked-mb max-texture-side import-memory-mb"
+    "max-model-mb max-triangles max-unpacked-mb max-texture-side import-memory-mb memory-mb"
 
 /* A JSON Schema for each setting, by its name. New reference. */
 json_t *settings_describe(void);

@@ -166,9 +166,9 @@ static bool begin_body(struct exchange *exchange, uint64_t declared)
         request->body.data = (const uint8_t *)"";
         return true;
     }
-    exchange->backing = declared > MEMORY_BODY_BYTES ? BLOB_ON_DISK : BLOB_IN_MEMORY;
+    bool is_large = declared > MIN(MEMORY_BODY_BYTES, budget_limit(ACCOUNT_BUFFERS));
     return reserve(exchange, declared) &&
-           blob_begin(&request->body, exchange->backing, &exchange->err);
+           blob_begin(&request->body, is_large ? BLOB_ON_DISK : BLOB_BUFFERED, &exchange->err);
 }
 
 /* The buffer holds each name and each value as a string, one after the other. */
@@ -342,24 +342,12 @@ bool exchange_begin(struct exchange *exchange, const char *method, const char *p
     return !request->has_body || refuse(exchange);
 }
 
-static bool move_to_disk(struct exchange *exchange)
-{
-    struct blob *body = &exchange->request.body, memory = *body;
-    *body = (struct blob){0};
-    exchange->backing = BLOB_ON_DISK;
-    bool ok = blob_seal(&memory, &exchange->err) &&
-              blob_begin(body, BLOB_ON_DISK, &exchange->err) &&
-              blob_write(body, memory.data, memory.size, &exchange->err);
-    blob_finish(&memory);
-    return ok;
-}
-
 static bool store(struct exchange *exchange, const void *data, size_t size)
 {
     uint64_t total = exchange->request.body.size + size;
-    bool outgrown = exchange->backing == BLOB_IN_MEMORY && total > MEMORY_BODY_BYTES;
     return check_size(exchange, total) && reserve(exchange, total) &&
-           (!outgrown || move_to_disk(exchange)) &&
+           (total <= MEMORY_BODY_BYTES ||
+            blob_move(&exchange->request.body, BLOB_ON_DISK, &exchange->err)) &&
            blob_write(&exchange->request.body, data, size, &exchange->err);
 }
 

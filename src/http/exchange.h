@@ -25,7 +25,6 @@ struct exchange {
 
     struct buffer query; /* Of struct http_field. */
     struct http_body_limit limit;
-    enum blob_backing backing;
     bool body_unread;        /* The reply goes out ahead of the body. */
     double drop_deadline_ms; /* When to give up on a refused body that keeps coming. */
 

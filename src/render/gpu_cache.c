@@ -21,6 +21,7 @@ struct gpu_cache_entry *gpu_cache_get(struct gpu_cache *cache, struct gpu_cache_
     struct gpu_cache_entry *entry = *added ? NEW(struct gpu_cache_entry) : *link;
     *link = entry->older;
     entry->key = key;
+    entry->is_in_use = true;
     entry->older = cache->newest;
     return cache->newest = entry;
 }
@@ -36,29 +37,52 @@ static void drop(struct gpu_cache_entry **link)
     free(entry);
 }
 
+static size_t entry_bytes(const struct gpu_cache_entry *entry)
+{
+    return entry->geometry.bytes + entry->textures.bytes + mesh_bytes(&entry->mesh) +
+           pieces_bytes(&entry->pieces);
+}
+
+size_t gpu_cache_bytes(const struct gpu_cache *cache)
+{
+    size_t bytes = 0;
+    for (const struct gpu_cache_entry *entry = cache->newest; entry; entry = entry->older)
+        bytes += entry_bytes(entry);
+    return bytes;
+}
+
 void gpu_cache_trim(struct gpu_cache *cache)
 {
     size_t count = 0, kept_bytes = 0;
+    bool has_oversized = false;
     for (struct gpu_cache_entry **link = &cache->newest; *link;) {
-        size_t bytes = (*link)->geometry.bytes + (*link)->textures.bytes +
-                       mesh_bytes(&(*link)->mesh) + pieces_bytes(&(*link)->pieces);
-        if (kept_bytes + bytes > cache->budget_bytes || ++count > MAX_ENTRIES) {
+        struct gpu_cache_entry *entry = *link;
+        size_t bytes = entry_bytes(entry);
+        bool is_oversized = bytes > cache->budget_bytes;
+        bool fits = is_oversized ? !has_oversized : kept_bytes + bytes <= cache->budget_bytes;
+        if (!(fits || entry->is_in_use) || ++count > MAX_ENTRIES) {
             drop(link);
-        } else {
-            kept_bytes += bytes;
-            link = &(*link)->older;
+            continue;
         }
+        has_oversized |= is_oversized;
+        kept_bytes += is_oversized ? 0 : bytes;
+        entry->is_in_use = false;
+        link = &entry->older;
     }
 }
 
-void gpu_cache_forget(struct gpu_cache *cache, uint64_t id)
+size_t gpu_cache_forget(struct gpu_cache *cache, uint64_t id)
 {
+    size_t freed = 0;
     for (struct gpu_cache_entry **link = &cache->newest; *link;) {
-        if ((*link)->key.id == id)
+        if ((*link)->key.id == id) {
+            freed += entry_bytes(*link);
             drop(link);
-        else
+        } else {
             link = &(*link)->older;
+        }
     }
+    return freed;
 }
 
 void gpu_cache_finish(struct gpu_cache *cache)

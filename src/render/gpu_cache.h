@@ -34,6 +34,7 @@ struct gpu_cache_entry {
     struct pieces pieces;
     struct textures textures;
     bool stale_indices; /* The mesh's have changed since the geometry was updated. */
+    bool is_in_use;     /* It has been asked for since the last trim. */
     struct gpu_cache_entry *older;
 };
 
@@ -42,7 +43,12 @@ struct gpu_cache_entry {
 struct gpu_cache_entry *gpu_cache_get(struct gpu_cache *cache, struct gpu_cache_key key,
                                       bool *added);
 
-/* Drops the oldest until the rest are within the budget. */
+/* Drops the oldest until the rest are within the budget. The next frame is likely to need the
+ * same as the last, so that frame's entries stay whatever their size. So does the latest entry that
+ * is larger than the whole budget. */
 void gpu_cache_trim(struct gpu_cache *cache);
-void gpu_cache_forget(struct gpu_cache *cache, uint64_t id);
+
+/* Returns the bytes that it has freed. */
+size_t gpu_cache_forget(struct gpu_cache *cache, uint64_t id);
+size_t gpu_cache_bytes(const struct gpu_cache *cache);
 void gpu_cache_finish(struct gpu_cache *cache);

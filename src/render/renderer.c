@@ -165,7 +165,23 @@ void renderer_tidy(const struct frame_times *times)
 
 void renderer_forget(struct renderer *renderer, uint64_t mesh_id)
 {
-    gpu_cache_forget(&renderer->context.cache, mesh_id);
+    if (gpu_cache_forget(&renderer->context.cache, mesh_id) > LARGE_BYTES)
+        shrink_target(&renderer->target);
+}
+
+uint64_t renderer_kept_bytes(const struct renderer *renderer)
+{
+    /* The samples are as large as each layer of the target. */
+    return gpu_cache_bytes(&renderer->context.cache) + renderer->pixels.capacity +
+           (LAYER_COUNT + 1) * renderer->target.samples.capacity;
+}
+
+void renderer_shed(struct renderer *renderer)
+{
+    gpu_cache_finish(&renderer->context.cache);
+    buffer_finish(&renderer->pixels);
+    buffer_finish(&renderer->encoded);
+    shrink_target(&renderer->target);
 }
 
 /* llvmpipe compiles machine code at the first draw with each program and state, so a new renderer

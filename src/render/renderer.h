@@ -29,3 +29,9 @@ void renderer_tidy(const struct frame_times *times);
 
 /* Frees what is resident of a mesh that will not be drawn again. */
 void renderer_forget(struct renderer *renderer, uint64_t mesh_id);
+
+/* Frees all that it can make again. */
+void renderer_shed(struct renderer *renderer);
+
+/* The size of the meshes, textures and framebuffer that it keeps for the next frame. */
+uint64_t renderer_kept_bytes(const struct renderer *renderer);

@@ -47,7 +47,8 @@ void encoder_main(void)
         _exit(EXIT_FAILURE);
 
     struct error err = {0};
-    struct sandbox_limits limits = {.memory_bytes = MEMORY_BYTES, .cpu_s = desc.cpu_s};
+    struct sandbox_limits limits = {
+        .memory_bytes = MEMORY_BYTES, .file_bytes = MEMORY_BYTES, .cpu_s = desc.cpu_s};
     struct h264 *h264 = sandbox_enter(&limits, &err) ? h264_create(&desc.encoding) : NULL;
     size_t frame_size = yuv_size(desc.encoding.width, desc.encoding.height);
     while (channel_receive(CHILD_CHANNEL, &(char){0}, 1, &fds, NO_DEADLINE) == CHANNEL_OK) {

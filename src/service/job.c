@@ -6,8 +6,10 @@
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "image/muxer.h"
 #include "scene/default_view.h"
+#include "service/cost.h"
 #include "service/encoder.h"
 #include "service/format.h"
 
@@ -26,6 +28,7 @@ struct job {
     struct encoding encoding;
     struct job_info info;
 
+    struct lease stream; /* Covers the next two. */
     struct muxer *muxer;
     struct encoder encoder;        /* Runs from the first frame of an MP4 to its last. */
     struct task *ahead[MAX_AHEAD]; /* A ring of the submitted frames, indexed by frame. */
@@ -107,6 +110,33 @@ static bool find_models(struct job *job, const struct job_desc *desc, struct err
     return find_second(job, desc->second, err);
 }
 
+/* A job with two models holds the first while it waits for the memory of the second. An account
+ * has room for two of the largest, so that cannot deadlock while only one job at a time does it. */
+static bool find_models_in_turn(struct job *job, const struct job_desc *desc, struct error *err)
+{
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    const char *second = identity_second_mesh(&job->timeline);
+    if (!second[0] || desc->second || text_starts_with(second, DEMO_PREFIX))
+        return find_models(job, desc, err);
+    struct timespec until = clock_timespec(clock_now_ms() + job->service->timeout_s * 1e3);
+    if (pthread_mutex_clocklock(&turn, CLOCK_MONOTONIC, &until) != 0)
+        return fail(err, ERR_DEADLINE,
+                    "other requests were loading their meshes for all of --timeout; try again");
+    bool found = find_models(job, desc, err);
+    pthread_mutex_unlock(&turn);
+    return found;
+}
+
+static bool reserve_stream(struct job *job, struct error *err)
+{
+    struct encoding encoding = format_encoding(&job->timeline);
+    struct deadline deadline = {clock_now_ms() + job->service->timeout_s * 1e3, job->abandoned,
+                                job->context};
+    job->stream.account = ACCOUNT_STREAMS;
+    return !encoding.sequence ||
+           budget_wait(&job->stream, cost_of_stream(&encoding), &deadline, err);
+}
+
 /* Checks at fixed intervals, because a run of quick frames may send the client nothing, and so
  * would not notice that it has gone. */
 static bool check_client(struct job *job, struct error *err)
@@ -146,7 +176,7 @@ static struct frame frame_of(const struct job *job)
     return frame;
 }
 
-/* The only limits that a worker meets are those on an effect's pieces. */
+/* The limits that a worker meets are those on an effect's pieces, and on memory. */
 static bool collect(struct job *job, struct task *task, struct blob *part, struct error *err)
 {
     if (pool_collect(task, part, &job->times, err))
@@ -255,7 +285,7 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     job->checked_ms = clock_now_ms();
     timeline_init_copy(&job->timeline, desc->timeline);
     job->admitted = pool_admit(service->pool, err);
-    if (!job->admitted || !find_models(job, desc, err) ||
+    if (!job->admitted || !reserve_stream(job, err) || !find_models_in_turn(job, desc, err) ||
         !request_bind(&job->timeline, &job->info.models[0]->asset, &service->limits, err) ||
         !fit_camera(job, err)) {
         job_destroy(job);
@@ -276,6 +306,7 @@ void job_destroy(struct job *job)
     if (job->muxer)
         muxer_destroy(job->muxer);
     encoder_finish(&job->encoder);
+    budget_set(&job->stream, 0);
     for (int i = job->collected; i < job->submitted; i++)
         pool_cancel(job->service->pool, job->ahead[i % MAX_AHEAD]);
     for (size_t i = 0; i < job->info.mesh_count; i++)

@@ -1,4 +1,4 @@
 sources += files(
-  'encoder.c', 'encoder_main.c', 'format.c', 'identity.c', 'job.c', 'pool.c', 'queue.c',
-  'service.c', 'worker.c', 'worker_main.c',
+  'cost.c', 'encoder.c', 'encoder_main.c', 'format.c', 'identity.c', 'job.c', 'pool.c',
+  'queue.c', 'service.c', 'shares.c', 'worker.c', 'worker_main.c',
 )

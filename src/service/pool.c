@@ -1,5 +1,7 @@
 #include "service/pool.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/machine.h"
@@ -14,8 +16,22 @@
 #define CANCEL_GRACE_MS 1e3 /* How long a cancelled draw may go on; a new worker costs as much. */
 #define FIRST_BACKOFF_MS 100.0
 #define MAX_BACKOFF_MS 5e3
+#define IDLE_MS 1e3
+#define MAX_WASTE_BYTES (96 * MIB)
+#define LIGHT_MS 150.0   /* The most that a light frame is expected to take. */
+#define HELD_UP_MS 250.0 /* A frame that has run for this long is slow, whatever was expected. */
 
 enum { SPARE_SHARE = 8 }; /* The spare keeps one part in this many of the resident meshes. */
+enum { GROWTH = 3 };      /* A frame that ran out of memory gets this many times more. */
+enum { MAX_SHORTFALLS = 16 };
+
+/* A kind of frame that has needed more memory than its estimate. */
+struct shortfall {
+    uint64_t model_id, bytes;
+    int effect;
+    enum frame_kind kind;
+    int64_t width, height;
+};
 
 /* A worker, and the thread that feeds it and replaces it. */
 struct worker_slot {
@@ -23,23 +39,33 @@ struct worker_slot {
     pthread_t thread;
     struct worker worker;
     bool spare, started, ready;
+    bool was_ended;    /* The pool has ended the worker, and has not tried to start another yet. */
     pid_t pid;         /* The worker's, while it is ready. */
     struct task *task; /* The one being drawn. */
-    double backoff_ms, next_start_ms;
+    double task_started_ms, backoff_ms, next_start_ms;
     struct buffer to_forget; /* The ids, as uint64_t, of meshes that the worker should free. */
+
+    /* Only the slot's thread uses these. */
+    uint64_t growth; /* From worker_growth. The reserve and the lease together cover it. */
+    struct lease lease;
+    double check_bloat_ms;  /* Set after a mesh is forgotten; else 0. */
+    uint64_t last_model_id; /* What the worker drew last, and so still holds. */
 };
 
 struct pool {
     struct pool_desc desc;
     struct worker_slot *slots, *slots_end; /* The last is the spare. */
     struct device_name device;
+    struct reserves reserves;
 
     /* Guards what follows, the slots except for their workers, and the states of tasks. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct queue queue;
     int admitted;
-    int running_sequence_frames;
+    struct shortfall shortfalls[MAX_SHORTFALLS];
+    size_t shortfall_count; /* How many there have been. The latest overwrite the oldest. */
+    uint64_t idle_worker_bytes;
     uint64_t restarts;
     bool stopping;
     struct error start_error;
@@ -53,23 +79,72 @@ static void wait_until(struct pool *pool, pthread_cond_t *condition, double dead
 
 static void fail_queued_tasks(struct pool *pool)
 {
-    for (struct task *task; (task = queue_take(&pool->queue));) {
+    for (struct task *task; (task = TAILQ_FIRST(&pool->queue.tasks));) {
+        queue_remove(&pool->queue, task);
         error_record(&task->err, ERR_SHUTTING_DOWN, "the service is shutting down; try again");
         task->state = TASK_ENDED;
         pthread_cond_signal(&task->ended);
     }
 }
 
+static uint64_t task_bytes(const struct task *task)
+{
+    return task->cost.model_bytes + task->cost.frame_bytes;
+}
+
+static struct shortfall shortfall_of(const struct task *task, uint64_t bytes)
+{
+    const struct scene *scene = &task->frame.scene;
+    return (struct shortfall){task->frame.mesh_ids[0], bytes,        scene->effect,
+                              task->frame.kind,        scene->width, scene->height};
+}
+
+/* Raises the estimate to what such a frame has needed before, and decides whether it is light. */
+static void apply_shortfalls(struct pool *pool, struct task *task)
+{
+    for (size_t i = 0; i < MAX_SHORTFALLS; i++) {
+        const struct shortfall *known = &pool->shortfalls[i];
+        struct shortfall own = shortfall_of(task, known->bytes);
+        if (memcmp(&own, known, sizeof own) == 0 && known->bytes > task_bytes(task))
+            task->cost.frame_bytes = known->bytes - task->cost.model_bytes;
+    }
+    task->is_light = pool->desc.has_spare && !task->frame.encoding.sequence &&
+                     task->cost.ms <= LIGHT_MS && task_bytes(task) <= pool->reserves.spare_bytes;
+    task->is_for_spare = false;
+}
+
+/* The spare does not count, since it is not replaced before it is needed. */
+static bool is_replacing_a_worker(const struct pool *pool)
+{
+    bool replacing = false;
+    for (const struct worker_slot *slot = pool->slots; slot < pool->slots_end - 1; slot++)
+        replacing |= slot->was_ended;
+    return replacing;
+}
+
+/* Says when to end a worker's draw. Cancelled draws are ended one at a time, so that clients who
+ * leave cannot take down all the workers at once. */
 static bool is_abandoned(const void *context)
 {
-    const struct worker_slot *slot = context;
+    struct worker_slot *slot = (struct worker_slot *)context;
     const struct task *task = slot->task;
     pthread_mutex_lock(&slot->pool->lock);
-    bool abandoned =
-        slot->pool->stopping || (task && task->state == TASK_CANCELLED &&
-                                 clock_now_ms() > task->cancelled_ms + CANCEL_GRACE_MS);
+    bool ends = task && task->state == TASK_CANCELLED &&
+                clock_now_ms() > task->cancelled_ms + CANCEL_GRACE_MS &&
+                !is_replacing_a_worker(slot->pool);
+    slot->was_ended |= ends;
+    bool abandoned = ends || slot->pool->stopping;
     pthread_mutex_unlock(&slot->pool->lock);
     return abandoned;
+}
+
+static bool is_cancelled(const void *context)
+{
+    const struct worker_slot *slot = context;
+    pthread_mutex_lock(&slot->pool->lock);
+    bool cancelled = slot->pool->stopping || slot->task->state == TASK_CANCELLED;
+    pthread_mutex_unlock(&slot->pool->lock);
+    return cancelled;
 }
 
 static struct deadline deadline_of(const struct worker_slot *slot, double duration_ms)
@@ -77,8 +152,117 @@ static struct deadline deadline_of(const struct worker_slot *slot, double durati
     return (struct deadline){clock_now_ms() + duration_ms, is_abandoned, slot};
 }
 
-/* The functions from here to run_slot run in a slot's thread. Each is entered and left with the
- * lock held, unless it says otherwise. */
+/* The functions from here to run_slot run in a slot's thread. These first ones run without the
+ * lock. */
+
+static uint64_t reserve_of(const struct worker_slot *slot)
+{
+    return slot->spare ? slot->pool->reserves.spare_bytes : slot->pool->reserves.worker_bytes;
+}
+
+/* The part of `bytes` that needs a lease. */
+static uint64_t beyond_reserve(const struct worker_slot *slot, uint64_t bytes)
+{
+    return bytes - MIN(reserve_of(slot), bytes);
+}
+
+/* Gives back the part of the lease that the worker does not use. */
+static void settle_lease(struct worker_slot *slot)
+{
+    slot->growth = worker_growth(&slot->worker);
+    budget_set(&slot->lease, MIN(beyond_reserve(slot, slot->growth), slot->lease.bytes));
+}
+
+static struct deadline housekeeping_deadline(const struct worker_slot *slot)
+{
+    return deadline_of(slot, fmin(FORGET_MS, slot->pool->desc.timeout_s * 1e3));
+}
+
+/* Gives back the whole lease. A worker whose heap is too fragmented for that is ended. Returns
+ * whether it still runs. */
+static bool shed(struct worker_slot *slot)
+{
+    struct deadline deadline = housekeeping_deadline(slot);
+    worker_shed(&slot->worker, &deadline);
+    if (worker_growth(&slot->worker) > reserve_of(slot))
+        worker_finish(&slot->worker);
+    slot->last_model_id = 0;
+    settle_lease(slot);
+    return slot->worker.child.pid;
+}
+
+enum outcome {
+    OUTCOME_ADMITTED,
+    OUTCOME_ENDED,        /* The task has its part or its error. */
+    OUTCOME_NEEDS_WORKER, /* It goes back into the queue, as do the rest. */
+    OUTCOME_NEEDS_SPARE,
+    OUTCOME_NEEDS_MEMORY,
+};
+
+/* The lease that the frame needs on top of what the worker holds. */
+static uint64_t lease_with_caches(const struct worker_slot *slot, const struct task *task)
+{
+    if (slot->last_model_id != task->frame.mesh_ids[0])
+        return beyond_reserve(slot, slot->growth + task_bytes(task));
+    /* It has the model already, and about half of a frame's buffers. */
+    uint64_t bytes = MAX(slot->growth + task->cost.frame_bytes / 2, task_bytes(task));
+    uint64_t limit = budget_limit(ACCOUNT_WORK);
+    return MIN(beyond_reserve(slot, bytes), limit);
+}
+
+/* Takes a lease for the frame. A slot that has to wait gives back all that it holds first, so no
+ * two can wait for each other. */
+static enum outcome admit(struct worker_slot *slot, struct task *task)
+{
+    uint64_t limit = budget_limit(ACCOUNT_WORK), needed = lease_with_caches(slot, task);
+    if (slot->spare)
+        return needed == 0 || shed(slot) ? OUTCOME_ADMITTED : OUTCOME_NEEDS_WORKER;
+
+    if ((needed > 0 && budget_has_waiters(ACCOUNT_WORK)) || !budget_try(&slot->lease, needed)) {
+        uint64_t alone = beyond_reserve(slot, task_bytes(task));
+        struct deadline deadline = {NO_DEADLINE, is_cancelled, slot};
+        if (task->is_light && alone > 0 && !task->is_for_spare)
+            return OUTCOME_NEEDS_SPARE;
+        if (!shed(slot) ||
+            !budget_wait(&slot->lease, MIN(alone, limit), &deadline, &(struct error){0}))
+            return OUTCOME_NEEDS_WORKER;
+    }
+    /* Where memory is ample, a generous lease keeps a low estimate from costing a worker. */
+    uint64_t fair = limit / (4 * (uint64_t)slot->pool->desc.workers);
+    uint64_t wanted = slot->lease.bytes + MAX(task_bytes(task), fair);
+    if (!budget_try(&slot->lease, MIN(wanted, limit)))
+        budget_try(&slot->lease, slot->lease.bytes + task_bytes(task) / 2);
+    return OUTCOME_ADMITTED;
+}
+
+static enum outcome draw(struct worker_slot *slot, struct task *task)
+{
+    const struct blob *blobs[SCENE_MAX_MESHES];
+    for (size_t i = 0; i < task->frame.mesh_count; i++)
+        blobs[i] = &task->models[i]->blob;
+    uint64_t max_bytes = reserve_of(slot) + slot->lease.bytes;
+    bool had_all = slot->lease.bytes >= budget_limit(ACCOUNT_WORK) && !slot->last_model_id;
+    struct deadline deadline = deadline_of(slot, slot->pool->desc.timeout_s * 1e3);
+    task->times.queue_ms = clock_now_ms() - task->submitted_ms;
+    slot->last_model_id = task->frame.mesh_ids[0];
+    if (worker_run(&slot->worker, &task->frame, blobs, max_bytes, &deadline, &task->part,
+                   &task->times.frame, &task->err))
+        blob_move(&task->part, BLOB_BUFFERED, &task->err);
+    if (!slot->worker.ran_out_of_memory)
+        return OUTCOME_ENDED;
+    task->err = (struct error){0};
+    if (!had_all) {
+        task->cost.frame_bytes = GROWTH * max_bytes;
+        return OUTCOME_NEEDS_MEMORY;
+    }
+    error_record(&task->err, ERR_LIMIT,
+                 "drawing the frame takes more than the %llu MiB that --memory-mb leaves for it; "
+                 "ask for fewer pixels or a simpler model",
+                 max_bytes / MIB);
+    return OUTCOME_ENDED;
+}
+
+/* From here on, each is entered and left with the lock held. */
 
 static void start_worker(struct worker_slot *slot)
 {
@@ -98,6 +282,8 @@ static void start_worker(struct worker_slot *slot)
         error_record_copy(&pool->start_error, &err);
     else if (!ok && !pool->stopping)
         log_line("%s", err.detail);
+    pool->idle_worker_bytes = MAX(pool->idle_worker_bytes, slot->worker.at_start.private_bytes);
+    slot->was_ended = false;
     slot->started = true;
     slot->ready = ok;
     slot->pid = slot->worker.child.pid;
@@ -108,11 +294,14 @@ static void start_worker(struct worker_slot *slot)
 
 static void handle_lost_worker(struct worker_slot *slot)
 {
+    bool was_ended = slot->was_ended;
     slot->ready = false;
     slot->to_forget.size = 0;
     slot->pool->restarts++;
     pthread_mutex_unlock(&slot->pool->lock);
-    log_line("a render worker was lost; starting another");
+    settle_lease(slot);
+    slot->last_model_id = 0;
+    log_line("a render worker was %s; starting another", was_ended ? "ended" : "lost");
     pthread_mutex_lock(&slot->pool->lock);
 }
 
@@ -121,62 +310,134 @@ static void forget_one_mesh(struct worker_slot *slot)
     slot->to_forget.size -= sizeof(uint64_t);
     uint64_t id =
         BUFFER_ITEMS(&slot->to_forget, uint64_t)[BUFFER_COUNT(&slot->to_forget, uint64_t)];
-    struct deadline deadline = deadline_of(slot, fmin(FORGET_MS, slot->pool->desc.timeout_s * 1e3));
+    struct deadline deadline = housekeeping_deadline(slot);
     pthread_mutex_unlock(&slot->pool->lock);
     worker_forget(&slot->worker, id, &deadline);
+    if (slot->lease.bytes > 0)
+        settle_lease(slot);
+    slot->check_bloat_ms = slot->lease.bytes > 0 || slot->spare ? clock_now_ms() + IDLE_MS : 0;
     pthread_mutex_lock(&slot->pool->lock);
 }
 
-/* Runs without the lock. */
-static void draw(struct worker_slot *slot, struct task *task)
+static void shed_for_others(struct worker_slot *slot)
 {
-    const struct blob *blobs[SCENE_MAX_MESHES];
-    for (size_t i = 0; i < task->frame.mesh_count; i++)
-        blobs[i] = &task->models[i]->blob;
-    struct deadline deadline = deadline_of(slot, slot->pool->desc.timeout_s * 1e3);
-    task->times.queue_ms = clock_now_ms() - task->submitted_ms;
-    worker_run(&slot->worker, &task->frame, blobs, &deadline, &task->part, &task->times.frame,
-               &task->err);
+    pthread_mutex_unlock(&slot->pool->lock);
+    bool runs = shed(slot);
+    pthread_mutex_lock(&slot->pool->lock);
+    slot->was_ended = !runs;
+}
+
+/* llvmpipe keeps the bins of a heavy frame, and the buffers that it drew from, until it needs as
+ * many again. Only ending the worker frees them, so that is done once it has nothing to do. */
+static void end_if_bloated(struct worker_slot *slot)
+{
+    slot->check_bloat_ms = 0;
+    if (worker_waste(&slot->worker) <= MAX_WASTE_BYTES)
+        return;
+    if (is_replacing_a_worker(slot->pool)) {
+        slot->check_bloat_ms = clock_now_ms() + IDLE_MS;
+        return;
+    }
+    slot->was_ended = true;
+    pthread_mutex_unlock(&slot->pool->lock);
+    worker_finish(&slot->worker);
+    pthread_mutex_lock(&slot->pool->lock);
+}
+
+static void requeue(struct pool *pool, struct task *task, enum outcome outcome)
+{
+    if (outcome == OUTCOME_NEEDS_MEMORY) {
+        pool->shortfalls[pool->shortfall_count++ % MAX_SHORTFALLS] =
+            shortfall_of(task, task_bytes(task));
+        apply_shortfalls(pool, task);
+    }
+    task->is_for_spare |= outcome == OUTCOME_NEEDS_SPARE;
+    queue_add(&pool->queue, task);
+    if (pool->stopping)
+        fail_queued_tasks(pool);
+    pthread_cond_broadcast(&pool->changed);
 }
 
 static void run_task(struct worker_slot *slot, struct task *task)
 {
     struct pool *pool = slot->pool;
+    queue_remove(&pool->queue, task);
     task->state = TASK_RUNNING;
     slot->task = task;
+    slot->task_started_ms = clock_now_ms();
     /* The restart delay grows only for workers that never draw, so no request can lengthen it. */
     slot->backoff_ms = slot->next_start_ms = 0;
-    pool->running_sequence_frames += task->frame.encoding.sequence;
+    if (pool->desc.has_spare && (!task->is_light || pool->queue.length > 0))
+        pthread_cond_broadcast(&pool->changed);
     pthread_mutex_unlock(&pool->lock);
-    draw(slot, task);
+    enum outcome outcome = admit(slot, task);
+    outcome = outcome == OUTCOME_ADMITTED ? draw(slot, task) : outcome;
     pthread_mutex_lock(&pool->lock);
-    pool->running_sequence_frames -= task->frame.encoding.sequence;
+
     slot->task = NULL;
-    if (task->state == TASK_CANCELLED) {
-        pthread_mutex_unlock(&pool->lock);
-        task_destroy(task);
-        pthread_mutex_lock(&pool->lock);
-        return;
+    slot->was_ended |= !slot->worker.child.pid && task->err.code != ERR_WORKER_LOST;
+    bool is_unwanted = task->state == TASK_CANCELLED;
+    if (!is_unwanted && outcome != OUTCOME_ENDED) {
+        requeue(pool, task, outcome);
+    } else if (!is_unwanted) {
+        task->state = TASK_ENDED;
+        pthread_cond_signal(&task->ended);
     }
-    task->state = TASK_ENDED;
-    pthread_cond_signal(&task->ended);
+    pthread_mutex_unlock(&pool->lock);
+    if (is_unwanted)
+        task_destroy(task);
+    settle_lease(slot);
+    if (slot->check_bloat_ms)
+        slot->check_bloat_ms = clock_now_ms() + IDLE_MS;
+    pthread_mutex_lock(&pool->lock);
 }
 
-/* The spare works only while there are sequences. With no queue it is never needed, because a
- * still is then admitted only when a worker is free for it. */
+static bool is_slow(const struct worker_slot *slot)
+{
+    return slot->task && (slot->task->frame.encoding.sequence ||
+                          clock_now_ms() > slot->task_started_ms + HELD_UP_MS);
+}
+
+/* Whether each of the other workers is away, or on a frame much longer than `cost_ms`. */
+static bool are_held_up(const struct pool *pool, double cost_ms)
+{
+    for (const struct worker_slot *slot = pool->slots; slot < pool->slots_end - 1; slot++)
+        if (slot->ready && !is_slow(slot) && !(slot->task && slot->task->cost.ms > 3 * cost_ms))
+            return false;
+    return true;
+}
+
+/* The spare is not started before it may be of use. */
 static bool is_needed(const struct worker_slot *slot)
 {
     const struct pool *pool = slot->pool;
-    return !slot->spare || (pool->desc.queue > 0 && (pool->running_sequence_frames > 0 ||
-                                                     !TAILQ_EMPTY(&pool->queue.sequences)));
+    if (!slot->spare)
+        return true;
+    bool needed = false;
+    for (int i = 0; i < pool->desc.workers; i++)
+        needed |= is_slow(&pool->slots[i]);
+    needed = needed && are_held_up(pool, INFINITY);
+    const struct task *task;
+    TAILQ_FOREACH(task, &pool->queue.tasks, link)
+    needed |= task->is_for_spare;
+    return needed && pool->desc.has_spare;
 }
 
-static struct task *take_task(struct worker_slot *slot)
+static struct task *next_task(const struct worker_slot *slot)
 {
-    struct queue *queue = &slot->pool->queue;
-    if (!slot->ready || !is_needed(slot))
-        return NULL;
-    return slot->spare ? queue_take_still(queue) : queue_take(queue);
+    const struct pool *pool = slot->pool;
+    bool spare_is_ready = pool->slots_end[-1].ready;
+    struct task *task;
+    TAILQ_FOREACH(task, &pool->queue.tasks, link)
+    {
+        bool awaits_spare =
+            task->is_for_spare &&
+            (spare_is_ready || clock_now_ms() < task->submitted_ms + MAX_BACKOFF_MS);
+        if (slot->spare ? task->is_light && (task->is_for_spare || are_held_up(pool, task->cost.ms))
+                        : !awaits_spare)
+            break;
+    }
+    return slot->ready ? task : NULL;
 }
 
 static void *run_slot(void *argument)
@@ -191,13 +452,20 @@ static void *run_slot(void *argument)
             start_worker(slot);
         else if (slot->to_forget.size > 0)
             forget_one_mesh(slot);
-        else if ((task = take_task(slot)))
+        else if ((task = next_task(slot)))
             run_task(slot, task);
+        else if (slot->lease.bytes > 0 && budget_has_waiters(ACCOUNT_WORK))
+            shed_for_others(slot);
+        else if (slot->check_bloat_ms && clock_now_ms() > slot->check_bloat_ms)
+            end_if_bloated(slot);
         else
-            wait_until(pool, &pool->changed, clock_now_ms() + LIVENESS_CHECK_MS);
+            wait_until(pool, &pool->changed,
+                       clock_now_ms() +
+                           (slot->spare && pool->admitted ? DEADLINE_POLL_MS : LIVENESS_CHECK_MS));
     }
     pthread_mutex_unlock(&pool->lock);
     worker_finish(&slot->worker);
+    budget_set(&slot->lease, 0);
     return NULL;
 }
 
@@ -206,6 +474,7 @@ static bool start_slots(struct pool *pool, struct error *err)
     pthread_mutex_lock(&pool->lock);
     for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++) {
         slot->pool = pool;
+        slot->lease.account = ACCOUNT_WORK;
         slot->started = slot->spare = slot == pool->slots_end - 1;
         if (pthread_create(&slot->thread, NULL, run_slot, slot) != 0) {
             *slot = (struct worker_slot){.started = true};
@@ -216,8 +485,20 @@ static bool start_slots(struct pool *pool, struct error *err)
     for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++)
         while (!slot->started)
             pthread_cond_wait(&pool->changed, &pool->lock);
+    bool ok = (pool->start_error.code == ERR_NONE || fail_with(err, &pool->start_error)) &&
+              shares_divide(pool->desc.memory_bytes, pool->desc.workers + pool->desc.has_spare,
+                            MEMORY_SANITIZED ? 0 : pool->idle_worker_bytes, &pool->reserves, err);
     pthread_mutex_unlock(&pool->lock);
-    return pool->start_error.code == ERR_NONE || fail_with(err, &pool->start_error);
+    return ok;
+}
+
+/* Idle workers shed their caches when they find that something waits for the memory. */
+static bool wake_slots(void *context, enum account account)
+{
+    (void)account;
+    struct pool *pool = context;
+    pthread_cond_broadcast(&pool->changed);
+    return false;
 }
 
 struct pool *pool_create(const struct pool_desc *desc, struct error *err)
@@ -229,6 +510,7 @@ struct pool *pool_create(const struct pool_desc *desc, struct error *err)
                           .changed = PTHREAD_COND_INITIALIZER};
     pool->slots_end = pool->slots + desc->workers + 1;
     queue_init(&pool->queue);
+    budget_set_reclaimer(ACCOUNT_WORK, (struct reclaimer){wake_slots, pool});
     if (start_slots(pool, err))
         return pool;
     pool_destroy(pool);
@@ -254,6 +536,7 @@ void pool_destroy(struct pool *pool)
             pthread_join(slot->thread, NULL);
     for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++)
         buffer_finish(&slot->to_forget);
+    budget_set_reclaimer(ACCOUNT_WORK, (struct reclaimer){0});
     free(pool->slots);
     free(pool);
 }
@@ -268,12 +551,17 @@ const struct device_name *pool_device(const struct pool *pool)
     return &pool->device;
 }
 
+const struct reserves *pool_reserves(const struct pool *pool)
+{
+    return &pool->reserves;
+}
+
 bool pool_is_ready(struct pool *pool)
 {
     bool ready = false;
     pthread_mutex_lock(&pool->lock);
     for (int i = 0; i < pool->desc.workers; i++)
-        ready |= pool->slots[i].ready;
+        ready |= pool->slots[i].ready || pool->slots[i].was_ended;
     pthread_mutex_unlock(&pool->lock);
     return ready;
 }
@@ -288,7 +576,7 @@ struct pool_stats pool_stats(struct pool *pool)
     };
     for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++) {
         stats.ready_workers += slot->ready && !slot->spare;
-        stats.resident_bytes += slot->ready ? machine_resident_bytes(slot->pid) : 0;
+        stats.resident_bytes += slot->ready ? machine_process_memory(slot->pid).resident_bytes : 0;
     }
     pthread_mutex_unlock(&pool->lock);
     return stats;
@@ -314,8 +602,10 @@ void pool_leave(struct pool *pool)
 
 struct task *pool_submit(struct pool *pool, const struct frame *frame, struct model *const *models)
 {
-    struct task *task = task_create(frame, models);
+    const struct effect *effect = &pool->desc.catalog->effects[frame->scene.effect];
+    struct task *task = task_create(frame, models, cost_of_frame(frame, effect, models));
     pthread_mutex_lock(&pool->lock);
+    apply_shortfalls(pool, task);
     queue_add(&pool->queue, task);
     if (pool->stopping)
         fail_queued_tasks(pool);

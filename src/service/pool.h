@@ -1,8 +1,12 @@
 /* The render workers, and the frames waiting for them. Every function is for any thread.
- * The unit of scheduling is a frame, and stills go first. Since one frame can take seconds, the
- * first sequence also starts a spare worker, which draws stills while sequences are being drawn. */
+ * The unit of scheduling is a frame, and cheap stills go first. Since one frame can take seconds, a
+ * spare worker is started to draw light stills while the others are held up.
+ *
+ * A worker draws within a lease of the memory budget, and the kernel holds it to that. A frame for
+ * which the lease was too small is drawn again by a new worker, with a larger one. */
 #pragma once
 
+#include "service/shares.h"
 #include "service/worker.h"
 #include "store/model.h"
 
@@ -10,13 +14,16 @@ struct pool_desc {
     int workers;
     int queue;        /* --queue: requests that may wait, beyond one for each worker. */
     double timeout_s; /* A worker that draws one frame for longer is ended. */
+    bool has_spare;
+    uint64_t memory_bytes; /* --memory-mb */
+    const struct catalog *catalog;
     struct worker_desc worker;
 };
 
 struct pool;
 struct task;
 
-/* Returns once every worker can draw. */
+/* Returns once every worker can draw, and the memory that they leave has been divided. */
 struct pool *pool_create(const struct pool_desc *desc, struct error *err);
 
 /* Fails every waiting or running frame, and those to come, with ERR_SHUTTING_DOWN. */
@@ -27,6 +34,9 @@ void pool_destroy(struct pool *pool);
 
 int pool_size(const struct pool *pool);
 const struct device_name *pool_device(const struct pool *pool);
+const struct reserves *pool_reserves(const struct pool *pool);
+
+/* Whether a worker can draw, or is only being replaced because the pool has ended it. */
 bool pool_is_ready(struct pool *pool);
 
 struct pool_stats {

@@ -3,12 +3,15 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-enum { MAX_STILLS_IN_A_ROW = 8 };
+#define DELAY_PER_COST 10.0
+#define SEQUENCE_DELAY_MS 100.0
+#define MAX_DELAY_MS 2e3
 
-struct task *task_create(const struct frame *frame, struct model *const *models)
+struct task *task_create(const struct frame *frame, struct model *const *models, struct cost cost)
 {
     struct task *task = NEW(struct task);
     task->frame = *frame;
+    task->cost = cost;
     task->submitted_ms = clock_now_ms();
     pthread_cond_init(&task->ended, NULL);
     for (size_t i = 0; i < frame->mesh_count; i++)
@@ -28,41 +31,31 @@ void task_destroy(struct task *task)
 void queue_init(struct queue *queue)
 {
     *queue = (struct queue){0};
-    TAILQ_INIT(&queue->stills);
-    TAILQ_INIT(&queue->sequences);
+    TAILQ_INIT(&queue->tasks);
 }
 
-static struct task_queue *queue_of(struct queue *queue, const struct task *task)
+static double due_ms(const struct task *task)
 {
-    return task->frame.encoding.sequence ? &queue->sequences : &queue->stills;
+    double delay_ms =
+        DELAY_PER_COST * task->cost.ms + (task->frame.encoding.sequence ? SEQUENCE_DELAY_MS : 0);
+    return task->submitted_ms + fmin(delay_ms, MAX_DELAY_MS);
 }
 
 void queue_add(struct queue *queue, struct task *task)
 {
-    TAILQ_INSERT_TAIL(queue_of(queue, task), task, link);
+    struct task *before = TAILQ_LAST(&queue->tasks, task_queue);
+    while (before && due_ms(before) > due_ms(task))
+        before = TAILQ_PREV(before, task_queue, link);
+    if (before)
+        TAILQ_INSERT_AFTER(&queue->tasks, before, task, link);
+    else
+        TAILQ_INSERT_HEAD(&queue->tasks, task, link);
+    task->state = TASK_QUEUED;
     queue->length++;
 }
 
 void queue_remove(struct queue *queue, struct task *task)
 {
-    TAILQ_REMOVE(queue_of(queue, task), task, link);
+    TAILQ_REMOVE(&queue->tasks, task, link);
     queue->length--;
-}
-
-struct task *queue_take_still(struct queue *queue)
-{
-    struct task *task = TAILQ_FIRST(&queue->stills);
-    if (task)
-        queue_remove(queue, task);
-    return task;
-}
-
-struct task *queue_take(struct queue *queue)
-{
-    struct task *task = TAILQ_FIRST(&queue->sequences);
-    if (!task || (!TAILQ_EMPTY(&queue->stills) && queue->stills_in_a_row++ < MAX_STILLS_IN_A_ROW))
-        return queue_take_still(queue);
-    queue->stills_in_a_row = 0;
-    queue_remove(queue, task);
-    return task;
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "service/cost.h"
 #include "service/pool.h"
 
 enum task_state { TASK_QUEUED, TASK_RUNNING, TASK_CANCELLED, TASK_ENDED };
@@ -16,13 +17,16 @@ struct task {
     struct frame frame;
     struct model *models[SCENE_MAX_MESHES];
     double submitted_ms, cancelled_ms;
+    struct cost cost;
+    bool is_light;     /* The spare can draw it, in a moment. */
+    bool is_for_spare; /* The other workers have no memory for it now. */
 
     struct blob part;
     struct task_times times;
     struct error err;
 };
 
-struct task *task_create(const struct frame *frame, struct model *const *models);
+struct task *task_create(const struct frame *frame, struct model *const *models, struct cost cost);
 
 /* Call it without the pool's lock, because releasing a model takes that lock. */
 void task_destroy(struct task *task);
@@ -30,16 +34,13 @@ void task_destroy(struct task *task);
 TAILQ_HEAD(task_queue, task);
 
 struct queue {
-    struct task_queue stills, sequences;
+    struct task_queue tasks;
     int length;
-    int stills_in_a_row; /* Stills taken in a row while a sequence waited. */
 };
 
 void queue_init(struct queue *queue);
+
+/* Keeps the tasks in the order in which to draw them. A costly frame, or one of a sequence, counts
+ * as if it had come a little later. Cheap stills therefore go first, but nothing waits forever. */
 void queue_add(struct queue *queue, struct task *task);
 void queue_remove(struct queue *queue, struct task *task);
-
-/* Removes and returns the next task, or NULL when there is none. Stills go first, but only a few in
- * a row, so that sequences keep moving under any load. */
-struct task *queue_take(struct queue *queue);
-struct task *queue_take_still(struct queue *queue);

@@ -7,11 +7,14 @@
 
 #define BYTES_PER_WORKER (512 * MIB)
 
-enum { MAX_DEFAULT_WORKERS = 16, MAX_THREADS = 8 };
+enum { MAX_DEFAULT_WORKERS = 16, MAX_THREADS = 8, MAX_DEFAULT_IMPORT_MB = 6144 };
 
-static int default_workers(void)
+/* More meshes are loaded than parsed at once, so that a small one gets as far as the importer. */
+enum { LOADS_PER_IMPORT = 8 };
+
+static int default_workers(const struct service_desc *desc)
 {
-    int fitting = (int)MIN(machine_memory_bytes() / BYTES_PER_WORKER, MAX_DEFAULT_WORKERS);
+    int fitting = (int)MIN(desc->memory_mb * MIB / BYTES_PER_WORKER, MAX_DEFAULT_WORKERS);
     int cores = machine_cores();
     return CLAMP(fitting, 1, cores);
 }
@@ -22,6 +25,18 @@ static uint64_t resident_share(const struct service_desc *desc)
     return desc->resident_mb * MIB / 2;
 }
 
+void service_settle_memory(struct service_desc *desc)
+{
+    struct import_limits *import = &desc->import;
+    desc->memory_mb = desc->memory_mb ? desc->memory_mb : (int64_t)(machine_memory_bytes() / MIB);
+    desc->resident_mb = desc->resident_mb ? desc->resident_mb : desc->memory_mb / 4;
+    /* What a model becomes can depend on these two, so they change only in steps. */
+    uint64_t textures = shares_of_textures(desc->memory_mb * MIB);
+    import->texture_bytes = MIN(textures, import->max_unpacked_mb * MIB);
+    if (!import->memory_mb)
+        import->memory_mb = MIN(12 * (int64_t)(textures / MIB), MAX_DEFAULT_IMPORT_MB);
+}
+
 static void forget_model(void *pool, uint64_t model_id)
 {
     pool_forget(pool, model_id);
@@ -29,7 +44,8 @@ static void forget_model(void *pool, uint64_t model_id)
 
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err)
 {
-    *service = (struct service){.limits = desc->request, .timeout_s = desc->import.timeout_s};
+    *service = (struct service){
+        .limits = desc->request, .timeout_s = desc->import.timeout_s, .import = desc->import};
     return catalog_pack(desc->effects_dir, &service->effect_pack, err) &&
            catalog_init(&service->catalog, &service->effect_pack, err) &&
            request_check_showcases(&service->catalog, err) &&
@@ -38,7 +54,8 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
 
 bool service_start(struct service *service, const struct service_desc *desc, struct error *err)
 {
-    int workers = desc->workers ? (int)desc->workers : default_workers(), cores = machine_cores();
+    int workers = desc->workers ? (int)desc->workers : default_workers(desc),
+        cores = machine_cores();
     if (desc->max_workers)
         workers = MIN(workers, desc->max_workers);
     struct import_limits import = desc->import;
@@ -49,6 +66,10 @@ bool service_start(struct service *service, const struct service_desc *desc, str
         .workers = workers,
         .queue = (int)desc->queue,
         .timeout_s = import.timeout_s,
+        /* With no queue, a still is admitted only when a worker is free for it. */
+        .has_spare = desc->queue > 0 && !desc->max_workers,
+        .memory_bytes = desc->memory_mb * MIB,
+        .catalog = &service->catalog,
         .worker = {.renderer = {.resident_bytes = resident_share(desc) / workers,
                                 .max_emitted = desc->max_emitted,
                                 .skip_warm_up = desc->skip_warm_up},
@@ -58,6 +79,9 @@ bool service_start(struct service *service, const struct service_desc *desc, str
     pool.worker.effects_fd = service->effect_pack.fd;
     service->importer = importer_create(&import, err);
     service->pool = service->importer ? pool_create(&pool, err) : NULL;
+    if (!service->pool)
+        return false;
+    importer_allow_quick(service->importer, pool_reserves(service->pool)->quick_parser_bytes);
     service->observer = (struct model_observer){forget_model, service->pool};
     struct store_desc store = {
         .importer = service->importer,
@@ -69,10 +93,10 @@ bool service_start(struct service *service, const struct service_desc *desc, str
         .max_bytes = desc->store_mb * MIB,
         .resident_bytes = resident_share(desc),
         .max_model_bytes = desc->max_model_mb * MIB,
-        .max_loads = (int)import.parallel,
+        .max_loads = LOADS_PER_IMPORT * (int)import.parallel,
         .timeout_s = import.timeout_s,
     };
-    service->store = service->pool ? store_create(&store, err) : NULL;
+    service->store = store_create(&store, err);
     return service->store;
 }
 

@@ -18,9 +18,9 @@ struct service_desc {
     char mesh_url[1024];
     double mesh_url_ttl_s;
     int64_t workers;   /* 0 to suit the machine. */
-    int max_workers;   /* For a command that knows how many it can use; else 0. */
+    int max_workers;   /* For a command that knows how many it can use, and needs no spare. */
     bool skip_warm_up; /* Trades slower first frames for a quicker start; see renderer.h. */
-    int64_t queue, resident_mb, store_mb, max_emitted;
+    int64_t queue, memory_mb, resident_mb, store_mb, max_emitted;
     struct request_limits request;
     struct import_limits import; /* Its timeout also applies to frames. `parallel` may be 0. */
 };
@@ -28,6 +28,7 @@ struct service_desc {
 struct service {
     struct request_limits limits;
     double timeout_s;
+    struct import_limits import;
     struct blob effect_pack;
     struct catalog catalog;
     json_t *presets;
@@ -36,6 +37,9 @@ struct service {
     struct model_observer observer; /* Makes the workers free a model that is gone. */
     struct store *store;
 };
+
+/* Gives the memory settings that are 0 their defaults, which follow from --memory-mb. */
+void service_settle_memory(struct service_desc *desc);
 
 /* Reads the effects and presets, which is enough to parse requests. It starts no process, and
  * needs service_finish even after a failure. */

@@ -1,11 +1,16 @@
 #include "service/worker.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/channel.h"
+#include "base/macros.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "service/worker_main.h"
 
@@ -35,12 +40,14 @@ static bool handshake(struct worker *worker, const struct worker_desc *desc,
         channel_await(worker->child.channel, &hello, sizeof hello, &none, deadline) != CHANNEL_OK)
         return fail(err, ERR_WORKER_LOST, "a render worker stopped while it was starting");
     worker->name = hello.name;
+    worker->at_start = machine_process_memory(worker->child.pid);
     return hello.err.code == ERR_NONE || fail_with(err, &hello.err);
 }
 
 bool worker_init(struct worker *worker, const struct worker_desc *desc,
                  const struct deadline *deadline, struct error *err)
 {
+    *worker = (struct worker){0};
     if (spawn(&worker->child, desc->threads, err) && handshake(worker, desc, deadline, err))
         return true;
     worker_finish(worker);
@@ -69,9 +76,14 @@ static bool send_request(struct worker *worker, const struct worker_request *req
         worker->child.pid && channel_send(channel, request, sizeof *request, fds)
             ? channel_await(channel, reply, sizeof *reply, fds, deadline)
             : CHANNEL_CLOSED;
-    if (result == CHANNEL_OK)
+    if (result == CHANNEL_OK) {
+        worker->kept_bytes = reply->kept_bytes;
         return true;
-    child_finish(&worker->child, 0);
+    }
+    /* LLVM maps its code by itself, and aborts when that fails. */
+    int status = child_finish(&worker->child, 0);
+    worker->ran_out_of_memory =
+        WIFEXITED(status) ? WEXITSTATUS(status) == EXIT_OUT_OF_MEMORY : WTERMSIG(status) == SIGABRT;
     if (result == CHANNEL_TIMEOUT)
         error_record(err, ERR_DEADLINE,
                      "the frame was not drawn within --timeout; ask for fewer pixels or pieces");
@@ -82,16 +94,53 @@ static bool send_request(struct worker *worker, const struct worker_request *req
     return false;
 }
 
+uint64_t worker_growth(const struct worker *worker)
+{
+    if (!worker->child.pid || MEMORY_SANITIZED)
+        return 0;
+    uint64_t now = machine_process_memory(worker->child.pid).data_bytes;
+    return now - MIN(worker->at_start.data_bytes, now);
+}
+
+uint64_t worker_waste(const struct worker *worker)
+{
+    if (!worker->child.pid || MEMORY_SANITIZED)
+        return 0;
+    uint64_t now = machine_process_memory(worker->child.pid).private_bytes;
+    return now - MIN(worker->at_start.private_bytes + worker->kept_bytes, now);
+}
+
+static void limit_growth(struct worker *worker, uint64_t bytes)
+{
+    struct rlimit limit;
+    pid_t pid = worker->child.pid;
+    bytes += worker->at_start.data_bytes;
+    if (pid && !MEMORY_SANITIZED && prlimit(pid, RLIMIT_DATA, NULL, &limit) == 0)
+        prlimit(pid, RLIMIT_DATA, &(struct rlimit){MIN(bytes, limit.rlim_max), limit.rlim_max},
+                NULL);
+}
+
+/* The part is a file, which RLIMIT_DATA leaves out. An export is written straight into it, and a
+ * cell of a sheet is not compressed. */
+static uint64_t output_share(const struct frame *frame, uint64_t max_bytes)
+{
+    if (frame->kind == FRAME_FILE && scene_exports_geometry(&frame->scene))
+        return max_bytes / 2;
+    return max_bytes / (frame->encoding.format == IMAGE_SHEET ? 3 : 6);
+}
+
 bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *blobs,
-                const struct deadline *deadline, struct blob *part, struct frame_times *times,
-                struct error *err)
+                uint64_t max_bytes, const struct deadline *deadline, struct blob *part,
+                struct frame_times *times, struct error *err)
 {
     struct channel_fds fds = {.count = frame->mesh_count};
     for (size_t i = 0; i < frame->mesh_count; i++)
         fds.fds[i] = blobs[i]->fd;
+    struct worker_request request = {WORKER_DRAW, .output_bytes = output_share(frame, max_bytes),
+                                     .frame = *frame};
     struct worker_reply reply;
-    if (!send_request(worker, &(struct worker_request){.frame = *frame}, &fds, deadline, &reply,
-                      err))
+    limit_growth(worker, max_bytes - request.output_bytes);
+    if (!send_request(worker, &request, &fds, deadline, &reply, err))
         return false;
     if (reply.is_broken)
         child_finish(&worker->child, 0);
@@ -101,6 +150,12 @@ bool worker_run(struct worker *worker, const struct frame *frame, const struct b
 
 void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadline *deadline)
 {
-    send_request(worker, &(struct worker_request){.forget_id = mesh_id}, &(struct channel_fds){0},
+    send_request(worker, &(struct worker_request){WORKER_FORGET, .forget_id = mesh_id},
+                 &(struct channel_fds){0}, deadline, &(struct worker_reply){0}, &(struct error){0});
+}
+
+void worker_shed(struct worker *worker, const struct deadline *deadline)
+{
+    send_request(worker, &(struct worker_request){.order = WORKER_SHED}, &(struct channel_fds){0},
                  deadline, &(struct worker_reply){0}, &(struct error){0});
 }

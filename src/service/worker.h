@@ -4,12 +4,16 @@
 
 #include "base/child.h"
 #include "base/deadline.h"
+#include "base/machine.h"
 #include "service/worker_protocol.h"
 
 /* A zeroed worker is not running. Only one thread may use it, and it dies with that thread. */
 struct worker {
     struct child child;
     struct device_name name;
+    struct process_memory at_start;
+    uint64_t kept_bytes;    /* From its last reply. */
+    bool ran_out_of_memory; /* That is why it ended. */
 };
 
 /* Starts the process, and waits until it can draw. */
@@ -19,10 +23,20 @@ void worker_finish(struct worker *worker);
 
 bool worker_is_running(struct worker *worker);
 
-/* Draws and encodes a frame from the assets in `blobs`. The caller owns `part`. */
+/* How much more memory it can have in use now than it had at its start. */
+uint64_t worker_growth(const struct worker *worker);
+
+/* The memory that it has gained since its start and holds for no purpose. */
+uint64_t worker_waste(const struct worker *worker);
+
+/* Draws and encodes a frame from the assets in `blobs`. The caller owns `part`. The worker ends if
+ * its growth and the part together would pass `max_bytes`. */
 bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *blobs,
-                const struct deadline *deadline, struct blob *part, struct frame_times *times,
-                struct error *err);
+                uint64_t max_bytes, const struct deadline *deadline, struct blob *part,
+                struct frame_times *times, struct error *err);
 
 /* Makes the worker free what it holds of a mesh. */
 void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadline *deadline);
+
+/* Makes it free all of its caches. */
+void worker_shed(struct worker *worker, const struct deadline *deadline);

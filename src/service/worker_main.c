@@ -7,6 +7,7 @@
 #include "base/channel.h"
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "render/device.h"
 #include "service/worker_protocol.h"
 
@@ -21,7 +22,8 @@ static void draw_frame(struct renderer *renderer, const struct frame *frame,
             asset_view(&assets[i], &blobs[i]);
     bool ok = reply.err.code == ERR_NONE &&
               renderer_run(renderer, frame, assets, &part, &reply.times, &reply.err);
-    reply.is_broken = !device_check(&reply.err);
+    reply.kept_bytes = renderer_kept_bytes(renderer);
+    reply.is_broken = !device_check(&reply.err) || reply.err.code == ERR_INTERNAL;
     channel_send(CHILD_CHANNEL, &reply, sizeof reply, &(struct channel_fds){ok, {part.fd}});
     blob_finish(&part);
     for (size_t i = 0; i < fds->count; i++) {
@@ -31,22 +33,23 @@ static void draw_frame(struct renderer *renderer, const struct frame *frame,
     renderer_tidy(&reply.times);
 }
 
-static void forget(struct renderer *renderer, uint64_t mesh_id)
-{
-    renderer_forget(renderer, mesh_id);
-    channel_send(CHILD_CHANNEL, &(struct worker_reply){0}, sizeof(struct worker_reply), NULL);
-}
-
 static void serve(struct renderer *renderer)
 {
     struct worker_request request;
     struct channel_fds fds;
     while (channel_receive(CHILD_CHANNEL, &request, sizeof request, &fds, NO_DEADLINE) ==
            CHANNEL_OK) {
-        if (request.forget_id)
-            forget(renderer, request.forget_id);
-        else
+        if (request.order == WORKER_DRAW) {
+            blob_limit_size(request.output_bytes);
             draw_frame(renderer, &request.frame, &fds);
+            continue;
+        }
+        if (request.order == WORKER_FORGET)
+            renderer_forget(renderer, request.forget_id);
+        else
+            renderer_shed(renderer);
+        struct worker_reply reply = {.kept_bytes = renderer_kept_bytes(renderer)};
+        channel_send(CHILD_CHANNEL, &reply, sizeof reply, NULL);
     }
 }
 
@@ -70,8 +73,11 @@ int worker_main(void)
     blob_finish(&pack);
     struct renderer *renderer =
         has_catalog ? renderer_create(&catalog, &desc.renderer, &hello.err) : NULL;
-    if (renderer)
+    if (renderer) {
         hello.name = device_name();
+        renderer_shed(renderer);
+    }
+    memory_exit_on_any_failure();
     if (channel_send(CHILD_CHANNEL, &hello, sizeof hello, NULL) && renderer)
         serve(renderer);
     renderer_destroy(renderer);

@@ -16,9 +16,13 @@ struct worker_hello {
     struct device_name name;
 };
 
+enum worker_order { WORKER_DRAW, WORKER_FORGET, WORKER_SHED };
+
 /* A request for a frame is sent with a descriptor for each of the frame's meshes. */
 struct worker_request {
-    uint64_t forget_id; /* When this is not 0, the worker only frees this mesh. */
+    enum worker_order order;
+    uint64_t forget_id;    /* The mesh to free. */
+    uint64_t output_bytes; /* The most that the encoded frame may take. */
     struct frame frame;
 };
 
@@ -26,5 +30,6 @@ struct worker_request {
 struct worker_reply {
     struct error err;
     struct frame_times times;
-    bool is_broken; /* GL has failed, so the worker must not draw again. */
+    uint64_t kept_bytes; /* From renderer_kept_bytes. */
+    bool is_broken;      /* GL or the process has failed, so the worker must not draw again. */
 };

@@ -44,16 +44,6 @@ struct cache {
     struct slot slots[MAX_MODELS];
 };
 
-struct cache *cache_create(const struct cache_desc *desc)
-{
-    struct cache *cache = NEW(struct cache);
-    cache->desc = *desc;
-    sem_init(&cache->free_loads, 0, (unsigned)desc->max_loads);
-    pthread_mutex_init(&cache->lock, NULL);
-    pthread_cond_init(&cache->changed, NULL);
-    return cache;
-}
-
 static void drop(struct cache *cache, struct slot *slot)
 {
     cache->bytes -= slot->model->blob.size;
@@ -63,8 +53,42 @@ static void drop(struct cache *cache, struct slot *slot)
     *slot = cache->slots[--cache->count];
 }
 
+/* Drops the least recently used of the account's models that nothing else holds. */
+static bool reclaim(void *context, enum account account)
+{
+    struct cache *cache = context;
+    struct slot *found = NULL;
+    pthread_mutex_lock(&cache->lock);
+    for (struct slot *slot = cache->slots; slot < cache->slots + cache->count; slot++)
+        if (slot->model->blob.lease.account == account && slot->model->references == 1 &&
+            (!found || slot->last_use < found->last_use))
+            found = slot;
+    if (found)
+        drop(cache, found);
+    pthread_mutex_unlock(&cache->lock);
+    return found;
+}
+
+static void set_reclaimer(struct reclaimer reclaimer)
+{
+    budget_set_reclaimer(ACCOUNT_SMALL_ASSETS, reclaimer);
+    budget_set_reclaimer(ACCOUNT_ASSETS, reclaimer);
+}
+
+struct cache *cache_create(const struct cache_desc *desc)
+{
+    struct cache *cache = NEW(struct cache);
+    cache->desc = *desc;
+    sem_init(&cache->free_loads, 0, (unsigned)desc->max_loads);
+    pthread_mutex_init(&cache->lock, NULL);
+    pthread_cond_init(&cache->changed, NULL);
+    set_reclaimer((struct reclaimer){reclaim, cache});
+    return cache;
+}
+
 void cache_destroy(struct cache *cache)
 {
+    set_reclaimer((struct reclaimer){0});
     while (cache && cache->count > 0)
         drop(cache, cache->slots);
     free(cache);

@@ -1,4 +1,5 @@
-/* The models that the daemon keeps ready, by hash; the least recently used go first.
+/* The models that the daemon keeps ready, by hash; the least recently used go first,
+ * also when an import waits for their memory.
  * Every function is for any thread, and a model that one returns is a new reference. */
 #pragma once
 

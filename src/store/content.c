@@ -170,9 +170,9 @@ bool content_init(struct content *content, int fd, const char *hash, struct erro
 {
     char found[DIGEST_SIZE];
     *content = (struct content){0};
-    if (!blob_begin(&content->bytes, BLOB_IN_MEMORY, err))
+    if (!blob_begin(&content->bytes, BLOB_BUFFERED, err))
         return false;
-    if (!disk_copy(fd, UINT64_MAX, &content->bytes))
+    if (!disk_copy(fd, UINT64_MAX, &content->bytes, err))
         return fail_errno(err, "read a stored model");
     if (!blob_seal(&content->bytes, err))
         return false;

@@ -60,14 +60,14 @@ bool disk_make_folders(const char *path)
     return true;
 }
 
-bool disk_copy(int fd, uint64_t size, struct blob *blob)
+bool disk_copy(int fd, uint64_t size, struct blob *blob, struct error *err)
 {
     char chunk[65536];
     for (uint64_t done = 0; done < size;) {
         ssize_t got = TEMP_FAILURE_RETRY(read(fd, chunk, MIN(sizeof chunk, size - done)));
         if (got <= 0)
             return got == 0;
-        if (!blob_write(blob, chunk, (size_t)got, &(struct error){0}))
+        if (!blob_write(blob, chunk, (size_t)got, err))
             return false;
         done += (uint64_t)got;
     }

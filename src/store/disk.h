@@ -24,7 +24,7 @@ bool disk_make_folders(const char *path);
 
 /* Adds up to `size` bytes of a file to a blob that has been begun. Mapping the file instead would
  * let whoever shortens it crash this process. */
-bool disk_copy(int fd, uint64_t size, struct blob *blob);
+bool disk_copy(int fd, uint64_t size, struct blob *blob, struct error *err);
 
 DIR *disk_list(int at, const char *folder);
 

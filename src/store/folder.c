@@ -127,14 +127,15 @@ bool folder_is_unchanged(const char *root, const struct buffer *stamps)
     return true;
 }
 
-static enum backend_result copy_file(int fd, uint64_t max_size, struct blob *bytes)
+static enum backend_result copy_file(int fd, uint64_t max_size, struct blob *bytes,
+                                     struct error *err)
 {
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return BACKEND_FAILED;
     if ((uint64_t)status.st_size > max_size)
         return BACKEND_TOO_LARGE;
-    return disk_copy(fd, (uint64_t)status.st_size, bytes) ? BACKEND_READ : BACKEND_FAILED;
+    return disk_copy(fd, (uint64_t)status.st_size, bytes, err) ? BACKEND_READ : BACKEND_FAILED;
 }
 
 static enum backend_result read_file(void *context, const char *path, uint64_t max_size,
@@ -147,7 +148,7 @@ static enum backend_result read_file(void *context, const char *path, uint64_t m
     if (located < 0 && errno != EMFILE && errno != ENFILE)
         return BACKEND_MISSING;
     int fd = located < 0 ? -1 : open(proc_link(located).text, O_RDONLY | O_CLOEXEC);
-    enum backend_result result = copy_file(fd, max_size, bytes);
+    enum backend_result result = copy_file(fd, max_size, bytes, err);
     if (result == BACKEND_FAILED)
         error_record(err, ERR_BAD_VALUE, "cannot read %.700s: %s", path, strerror(errno));
     disk_close(fd);

@@ -64,7 +64,7 @@ static bool copy_object(const struct object *object, struct blob *bytes, struct 
 {
     return object->bytes.size == 0 ||
            (lseek(object->bytes.fd, 0, SEEK_SET) == 0 &&
-            disk_copy(object->bytes.fd, object->bytes.size, bytes)) ||
+            disk_copy(object->bytes.fd, object->bytes.size, bytes, err)) ||
            fail_errno(err, "read a fetched file");
 }
 

@@ -17,7 +17,7 @@ SQUARE = (textured.CORNERS + textured.FACE).encode()
 
 
 def upload_and_signal(daemon, number):
-    slow = textured.pack({"square.obj": b"#\n" * 30_000_000 + SQUARE})
+    slow = textured.pack({"square.obj": b"#\n" * 60_000_000 + SQUARE})
     earlier = parsers(daemon)
     with ThreadPoolExecutor(1) as pool:
         upload = pool.submit(daemon.client.render_file, slow, width=16)
@@ -38,9 +38,10 @@ def test_a_kill_is_not_blamed_on_the_model(start_daemon):
     upload_and_signal(start_daemon(), signal.SIGKILL).refused(503, "worker_lost")
 
 
-def test_a_hang(start_daemon):
-    daemon = start_daemon("--timeout", "3")
-    upload_and_signal(daemon, signal.SIGSTOP).refused(422, "limit_exceeded", mentions="--timeout")
+def test_only_a_parser_s_own_time_is_blamed_on_the_model(start_daemon):
+    daemon = start_daemon("--timeout", "0.1")
+    upload_and_signal(daemon, signal.SIGSTOP).refused(503, "deadline_passed", mentions="--timeout")
+    upload_and_signal(daemon, signal.SIGCONT).refused(422, "limit_exceeded", mentions="--timeout")
     assert daemon.client.describe(SQUARE)["triangles"] == 2
 
 

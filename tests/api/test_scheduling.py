@@ -5,12 +5,12 @@ import json
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-from support import formats, pictures, shapes, textured
+from support import formats, heavy, pictures, shapes
 from support.processes import eventually, parsers, send, workers
 
 STILL = {"mesh": "demo:cube", "width": 32}
 CLIP = STILL | {"format": "zip", "sequence": {"frames": 12}}
-SLOW_MODEL = textured.pack({"a.obj": b"#\n" * 30_000_000 + formats.obj(shapes.box())})
+SLOW_MODEL = heavy.slow_obj(30_000_000)
 
 
 @contextlib.contextmanager
@@ -45,6 +45,37 @@ def test_a_still_does_not_wait_for_a_frame_of_a_sequence(start_daemon):
         assert daemon.client.render(STILL).ok().body == before
         send(stuck, signal.SIGCONT)
         assert len(pictures.unzip(connection.getresponse().read())) == 12
+
+
+def test_a_thumbnail_passes_heavy_stills_and_slow_imports(start_daemon):
+    daemon = start_daemon("--timeout", "1000")
+    model = formats.obj(shapes.box())
+    before = daemon.client.render_file(model, width=32).ok().body
+    stuck = stick_workers(daemon)
+    fur = json.dumps(STILL | {"effect": "fur", "width": 4096})
+    with (
+        unread(daemon, "POST", "/v1/render", fur),
+        unread(daemon, "POST", "/v1/render", fur),
+        stuck_import(daemon),
+    ):
+        assert daemon.client.render_file(model, width=32).ok().body == before
+    send(stuck, signal.SIGKILL)
+
+
+def test_clients_that_leave_end_one_worker_at_a_time(start_daemon):
+    daemon = start_daemon("--timeout", "1000", "--workers", "2", "--queue", "0")
+    stuck = stick_workers(daemon)
+    with contextlib.ExitStack() as clients:
+        for _ in range(2):
+            clients.enter_context(unread(daemon, "POST", "/v1/render", json.dumps(STILL)))
+        eventually(lambda: daemon.client.send("PUT", "/v1/meshes/a", b"").status == 429)
+
+    def are_replaced():
+        daemon.client.get("/readyz").ok()
+        assert b"\nfacetd_ready_workers 0\n" not in daemon.client.get("/metrics").body
+        return not workers(daemon) & stuck
+
+    eventually(are_replaced)
 
 
 def test_a_draw_ends_when_its_client_leaves(start_daemon):

@@ -17,6 +17,10 @@ BINARY = Path(os.environ.get("TEST_BINARY", ROOT / "build/release/facetd")).reso
 SANITIZER_REPORT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer|runtime error:")
 
 
+def is_sanitized():
+    return re.search(rb"__[at]san_init", BINARY.read_bytes()) is not None
+
+
 def environment(folder, extra=None):
     """The caller's environment without facetd or AWS settings, with state kept in `folder`."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("FACETD_", "AWS_"))}

@@ -61,3 +61,17 @@ def eventually(condition):
         assert time.monotonic() < deadline
         time.sleep(0.002)
     return value
+
+
+def unreclaimable_mib(pids):
+    """What the processes hold that no file on a disk backs: their own pages, and each memory file
+    that one of them has open, counted once. A fork's pages count again, so it errs upward."""
+    files = {}
+    for pid in pids:
+        with contextlib.suppress(OSError):
+            for entry in os.scandir(f"/proc/{pid}/fd"):
+                with contextlib.suppress(OSError):
+                    if os.readlink(entry).startswith("/memfd:"):
+                        status = os.stat(entry.path)
+                        files[status.st_ino] = status.st_blocks * 512
+    return (megabytes(pids, "RssAnon", "VmPTE") * 1e6 + sum(files.values())) / 2**20

@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -86,6 +88,45 @@ static void a_blob_that_could_change_is_refused(void **state)
     blob_finish(&open);
 }
 
+static void a_full_temporary_folder_is_not_a_full_store(void **state)
+{
+    (void)state;
+    struct error err = {0};
+    struct blob blob = {.fd = open("/dev/full", O_WRONLY | O_CLOEXEC)};
+    assert_false(blob_write(&blob, "x", 1, &err));
+    assert_int_equal(err.code, ERR_TEMP_FULL);
+    blob_finish(&blob);
+}
+
+static void *wait_for_everything(void *lease)
+{
+    budget_wait(lease, 100, &(struct deadline){.at_ms = NO_DEADLINE}, &(struct error){0});
+    return NULL;
+}
+
+static void a_large_lease_is_not_overtaken(void **state)
+{
+    (void)state;
+    struct lease held = {.account = ACCOUNT_WORK}, large = held, small = held;
+    struct error late = {0}, never = {0};
+    struct deadline passed = {.at_ms = 0};
+    budget_set_limit(ACCOUNT_WORK, 100);
+    assert_true(budget_try(&held, 10));
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, wait_for_everything, &large), 0);
+    while (!budget_has_waiters(ACCOUNT_WORK))
+        usleep(1000);
+    assert_false(budget_try(&small, 1));
+    assert_false(budget_wait(&small, 1, &passed, &late));
+    assert_false(budget_wait(&small, 101, &passed, &never));
+    assert_int_equal(error_status(late.code), 503);
+    assert_int_equal(error_status(never.code), 422);
+    budget_set(&held, 0);
+    pthread_join(thread, NULL);
+    assert_int_equal(large.bytes, 100);
+    assert_int_equal(budget_used(ACCOUNT_WORK), 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +135,8 @@ int main(void)
         cmocka_unit_test(the_first_error_wins),
         cmocka_unit_test(a_sealed_blob_crosses_a_channel),
         cmocka_unit_test(a_blob_that_could_change_is_refused),
+        cmocka_unit_test(a_full_temporary_folder_is_not_a_full_store),
+        cmocka_unit_test(a_large_lease_is_not_overtaken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

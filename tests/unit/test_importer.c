@@ -29,7 +29,8 @@ static bool denied(long result)
 /* Returns the number of the first attempt that was not denied, or 0. */
 static int try_to_leave_the_sandbox(void)
 {
-    if (!sandbox_enter(&(struct sandbox_limits){64 * MIB, .cpu_s = 10}, &(struct error){0}))
+    if (!sandbox_enter(&(struct sandbox_limits){64 * MIB, 64 * MIB, .cpu_s = 10},
+                       &(struct error){0}))
         return 100;
     const bool results[] = {
         denied(open("/dev/null", O_RDONLY)),
@@ -40,7 +41,7 @@ static int try_to_leave_the_sandbox(void)
         denied(execv("/bin/false", (char *[]){"false", NULL})),
         denied(fork()),
         mmap(NULL, 4096, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED,
-        SANDBOX_SANITIZED ||
+        MEMORY_SANITIZED ||
             mmap(NULL, 128 * MIB, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED,
     };
     for (size_t i = 0; i < LENGTH(results); i++)

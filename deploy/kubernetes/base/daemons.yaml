@@ -37,7 +37,7 @@ spec:
             - {name: MESA_SHADER_CACHE_DIR, value: /var/lib/facetd/shaders}
           ports:
             - {name: http, containerPort: 8080}
-          # The limits set the number of workers.
+          # The limits set the number of workers, and the memory budget.
           resources:
             requests: {cpu: "2", memory: 4Gi}
             limits: {cpu: "2", memory: 8Gi}

@@ -27,7 +27,7 @@ static bool keep_only(const struct channel_fds *fds)
     closefrom(FIRST_FD + PARSER_FD_COUNT);
     /* Standard output is /dev/null. Standard error goes there too, so that a parser cannot write to
      * the log, except in a build with sanitizers. */
-    return SANDBOX_SANITIZED || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0;
+    return MEMORY_SANITIZED || dup2(STDOUT_FILENO, STDERR_FILENO) >= 0;
 }
 
 /* Maps the file and closes its descriptor, with which a parser could change an upload on disk. */
@@ -119,14 +119,11 @@ static bool parse(const struct parse_request *request, struct blob *sealed, stru
         !map_input(&table, FIRST_FD + PARSER_TABLE, err) ||
         !blob_begin(sealed, BLOB_IN_MEMORY, err))
         return false;
-    struct sandbox_limits limits = {
-        .memory_bytes = (uint64_t)request->limits.memory_mb * MIB,
-        .mapped_bytes = bytes.size + request->broker_bytes,
-        .cpu_s = request->limits.timeout_s + 1,
-    };
+    struct sandbox_limits limits = request->sandbox;
+    limits.mapped_bytes = bytes.size + request->broker_bytes;
     if (!sandbox_enter(&limits, err))
         return false;
-    prepare_heap(bytes.size);
+    prepare_heap(MIN(bytes.size, limits.memory_bytes / 8));
     return read_upload(request, &bytes, &table, sealed, err);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/channel.h"
 #include "import/sandbox/importer.h"
+#include "import/sandbox/sandbox.h"
 #include "import/side_files/match.h"
 #include "import/step/occt.h"
 
@@ -19,6 +20,7 @@ struct parse_request {
     bool to_keep, dry_run;
     uint64_t broker_bytes; /* The most that the broker will send; 0 when there is no broker. */
     bool with_step;
+    struct sandbox_limits sandbox; /* Without mapped_bytes. */
 };
 
 /* The descriptors that come with a request. The table is an array of struct upload_file. */

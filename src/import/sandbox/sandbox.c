@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 
 #include "base/macros.h"
 
@@ -48,12 +49,20 @@ static bool lower_limit(int resource, rlim_t soft, rlim_t hard)
 /* RLIMIT_DATA is the limit that a parser meets; RLIMIT_AS stops the mappings that escape it. */
 static bool limit_resources(const struct sandbox_limits *limits)
 {
-    rlim_t memory = limits->memory_bytes, cpu_s = (rlim_t)ceil(fmin(limits->cpu_s, 1e9));
-    rlim_t addresses = 2 * memory + limits->mapped_bytes + PROGRAM_BYTES;
+    rlim_t memory = limits->memory_bytes, cpu_s = (rlim_t)ceil(fmin(limits->cpu_s + 1, 1e9));
+    rlim_t addresses = memory + limits->file_bytes + limits->mapped_bytes + PROGRAM_BYTES;
     return lower_limit(RLIMIT_CORE, 0, 0) && lower_limit(RLIMIT_CPU, cpu_s, cpu_s + 1) &&
-           lower_limit(RLIMIT_FSIZE, memory, memory) &&
-           (SANDBOX_SANITIZED || (lower_limit(RLIMIT_DATA, memory, memory) &&
-                                  lower_limit(RLIMIT_AS, addresses, addresses)));
+           lower_limit(RLIMIT_FSIZE, limits->file_bytes, limits->file_bytes) &&
+           (MEMORY_SANITIZED || (lower_limit(RLIMIT_DATA, memory, memory) &&
+                                 lower_limit(RLIMIT_AS, addresses, addresses)));
+}
+
+/* RLIMIT_CPU counts only whole seconds, and stays as the limit that a process cannot block. */
+static bool start_cpu_timer(double seconds)
+{
+    long microseconds = lround(fmin(seconds, 1e9) * 1e6) + 1;
+    struct itimerval timer = {.it_value = {microseconds / 1000000, microseconds % 1000000}};
+    return setitimer(ITIMER_PROF, &timer, NULL) == 0;
 }
 
 /* Returns 0, or a negated errno. */
@@ -71,9 +80,10 @@ static int load_filter(scmp_filter_ctx filter)
 
 bool sandbox_enter(const struct sandbox_limits *limits, struct error *err)
 {
+    memory_exit_on_any_failure();
     /* A core pattern that pipes to a program ignores RLIMIT_CORE, but not the dumpable flag. */
-    if (!limit_resources(limits) || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0 ||
-        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+    if (!limit_resources(limits) || !start_cpu_timer(limits->cpu_s) ||
+        prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return fail_errno(err, "limit a child process's resources");
     /* A denied call fails instead of killing the process, because libraries probe for files and
      * cope when there are none. */

@@ -5,20 +5,13 @@
 #include <stdint.h>
 
 #include "base/error.h"
-
-/* A sanitizer reserves terabytes of addresses, so its builds have no memory limit. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SANDBOX_SANITIZED 1
-#elif defined(__has_feature)
-#define SANDBOX_SANITIZED __has_feature(address_sanitizer)
-#else
-#define SANDBOX_SANITIZED 0
-#endif
+#include "base/memory.h"
 
 struct sandbox_limits {
-    uint64_t memory_bytes; /* For the heap, and again for a file that it writes. */
+    uint64_t memory_bytes; /* For the heap. */
+    uint64_t file_bytes;   /* For a file that it writes. */
     uint64_t mapped_bytes; /* The input that it may map, which does not count. */
-    double cpu_s;
+    double cpu_s;          /* SIGPROF ends it after this much. */
 };
 
 /* The process must have one thread. After a failure it must not touch untrusted input. */

@@ -14,7 +14,7 @@ static bool read_file(struct broker *broker, const char *path, struct blob *byte
 {
     const struct broker_backend *backend = &broker->backend;
     enum backend_result result =
-        blob_begin(bytes, BLOB_IN_MEMORY, err)
+        blob_begin(bytes, BLOB_BUFFERED, err)
             ? backend->read(backend->context, path, broker->max_bytes - broker->bytes, bytes, err)
             : BACKEND_FAILED;
     if (result == BACKEND_READ && blob_seal(bytes, err)) {
@@ -81,6 +81,14 @@ void broker_finish(struct broker *broker)
     blob_finish(&broker->model);
     blob_finish(&broker->fresh);
     *broker = (struct broker){0};
+}
+
+void broker_rewind(struct broker *broker)
+{
+    matcher_finish(&broker->matcher);
+    broker->matcher = (struct matcher){.open = open_file, .list = list_files, .context = broker};
+    broker->file_count = broker->lookup_count = broker->log.size = 0;
+    broker->bytes = broker->model.size;
 }
 
 bool broker_find(struct broker *broker, struct lookup lookup, const struct broker_file **file,

@@ -47,6 +47,9 @@ bool broker_init(struct broker *broker, struct broker_backend backend, const cha
                  uint64_t max_bytes, struct error *err);
 void broker_finish(struct broker *broker);
 
+/* Forgets the side files that it has read, so that it can serve a new parser. */
+void broker_rewind(struct broker *broker);
+
 /* Answers a lookup, which may hold anything. `*file` is NULL when nothing matches. A file is read
  * only once: the first time, the caller gets its sealed `bytes`, and otherwise an empty blob.
  * Fails at a limit, or when a file is there but cannot be read. */

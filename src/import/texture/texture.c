@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <isa-l/crc64.h>
+#include <math.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
@@ -72,15 +73,37 @@ static bool is_new(const struct source *source, enum key_kind kind, uint64_t a, 
     return was_unknown;
 }
 
+static void count_scaled(struct texture_cache *cache, const struct bitmap *bitmap)
+{
+    for (size_t i = 0; i < TEXTURE_HALVINGS; i++) {
+        double scale =
+            fmin((double)(MESH_MAX_TEXTURE_SIDE >> i) / MAX(bitmap->width, bitmap->height), 1);
+        cache->scaled_bytes[i] += (uint64_t)(4 * scale * scale * bitmap->width * bitmap->height);
+    }
+}
+
+/* The longest side at which all of the model's textures fit in their share of the memory. */
+static uint32_t longest_side(const struct source *source)
+{
+    uint64_t most = source->limits->texture_bytes;
+    size_t halvings = 0;
+    while (most && halvings + 1 < TEXTURE_HALVINGS &&
+           source->textures->scaled_bytes[halvings] > most)
+        halvings++;
+    return MESH_MAX_TEXTURE_SIDE >> halvings;
+}
+
 /* An image past the limit on a side is not counted here. It is refused when it is loaded. */
 bool texture_expect(const struct source *source, struct bytes image, struct error *err)
 {
     struct bitmap bitmap;
-    return !is_new(source, SEEN_FILE, (uintptr_t)image.data, image.size) ||
-           !is_new(source, SEEN_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size) ||
-           !bitmap_measure(&bitmap, image) ||
-           MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side ||
-           count_bytes(source, &source->textures->expected_bytes, &bitmap, err);
+    if (!is_new(source, SEEN_FILE, (uintptr_t)image.data, image.size) ||
+        !is_new(source, SEEN_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size) ||
+        !bitmap_measure(&bitmap, image) ||
+        MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side)
+        return true;
+    count_scaled(source->textures, &bitmap);
+    return count_bytes(source, &source->textures->expected_bytes, &bitmap, err);
 }
 
 bool texture_expect_file(const struct source *source, const char *path, struct error *err)
@@ -96,9 +119,10 @@ bool texture_expect_file(const struct source *source, const char *path, struct e
 }
 
 /* Adds the bitmap as a texture and frees its texels. */
-static uint32_t add_to_builder(struct builder *builder, struct bitmap *bitmap)
+static uint32_t add_to_builder(const struct source *source, struct builder *builder,
+                               struct bitmap *bitmap)
 {
-    bitmap_shrink(bitmap, MESH_MAX_TEXTURE_SIDE);
+    bitmap_shrink(bitmap, longest_side(source));
     uint32_t texture = builder_texture(builder, bitmap->width, bitmap->height, *bitmap->texels);
     free(bitmap->texels);
     return texture;
@@ -135,7 +159,7 @@ static bool decode(const struct source *source, struct builder *builder, const c
 {
     struct bitmap bitmap;
     bool ok = decode_bitmap(source, builder, label, image, &bitmap, err);
-    *texture = ok && bitmap.texels ? add_to_builder(builder, &bitmap) : 0;
+    *texture = ok && bitmap.texels ? add_to_builder(source, builder, &bitmap) : 0;
     return ok;
 }
 
@@ -158,7 +182,7 @@ static bool decode_tiles(const struct source *source, struct builder *builder,
         free(atlas.texels);
         return ok;
     }
-    *texture = add_to_builder(builder, &atlas);
+    *texture = add_to_builder(source, builder, &atlas);
     *cache_entry(source, GRID_OF, *texture, 0) = tiles->rows << 8 | tiles->columns;
     return true;
 }
@@ -262,7 +286,7 @@ static bool combine(const struct source *source, struct builder *builder, const 
                     (uint8_t)lround((fade->keeps_alpha ? both[0][3] : 255) *
                                     (1 - fade->strength * both[1][0] / 255));
         }
-    *texture = add_to_builder(builder, &out);
+    *texture = add_to_builder(source, builder, &out);
     return true;
 }
 

@@ -7,11 +7,15 @@
 #include "import/reader.h"
 #include "mesh/set.h"
 
+enum { TEXTURE_HALVINGS = 10 };
+
 /* What one import has decoded so far; import_read provides it. A zeroed cache is empty. */
 struct texture_cache {
     struct set keys;
     struct buffer textures; /* uint32_t, one for each key. */
     uint64_t expected_bytes, decoded_bytes;
+    /* What the expected images take with their sides held to MESH_MAX_TEXTURE_SIDE >> index. */
+    uint64_t scaled_bytes[TEXTURE_HALVINGS];
 };
 
 /* Forgets the textures but not what they took, so the cache can go on to serve another builder. */
