@@ -216,7 +216,9 @@ static bool collide(struct layout *layout, const struct item *a, const struct it
     if (!(a->volume > 0 && b->volume > 0) || layout->steps <= 0)
         return aligned;
     double share = shared_volume(layout, a, b) / fmin(a->volume, b->volume);
-    return share > (aligned ? 0.005 : level ? 0.3 : 0.6);
+    struct box origin = box_grow((struct box){0}, slack);
+    bool alike = level || (box_meets(a->box, origin) && box_meets(b->box, origin));
+    return share > (aligned ? 0.005 : alike ? 0.3 : 0.6);
 }
 
 static bool meets_another(const struct layout *layout, const struct item *item)

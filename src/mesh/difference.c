@@ -12,7 +12,7 @@
 #define MERGE_TOLERANCE 1e-7
 
 /* What storing a corner counts for, so that the steps bound memory too. */
-enum { STEPS_PER_CORNER = 30, MAX_DEPTH = 2000 };
+enum { STEPS_PER_CORNER = 80, MAX_DEPTH = 2000 };
 
 /* A direction that is along no edge or face of a model drawn on a grid. */
 static const struct vec SLANT = {0.3137093, 0.2410271, 0.9184169};

@@ -88,6 +88,7 @@ PILES = {
     "centred": [shapes.box((k, k + 1, 6 - k)) for k in range(1, 6)],
     "on the middle of a bed": [on_bed((40, 40, 2), 100, 100), on_bed((5, 5, 30), 100, 100)],
     "in a corner": [on_bed((9, 9, 1), 4.5, 4.5), on_bed((2, 2, 9), 1, 1)],
+    "about the origin": [shapes.box((2, 2, 2)), on_bed((0.5, 0.5, 2))],
     "the same twice": [POST, POST],
     "one inside the other": [shapes.box((9, 9, 9)), BOX + 2],
     "open surfaces": [BOX[:-1], 2 * BOX[:-1]],

@@ -155,13 +155,19 @@ def test_damaged_painting_gives_a_warning(api, code):
     assert (described["triangles"], "painting" in described["warnings"][0]) == (12, True)
 
 
-def test_painted_pieces_count_toward_the_limit(start_daemon):
+def test_painting_and_cutting_are_limited(start_daemon):
     api, code = start_daemon("--max-triangles", "1000").client, "4"
     for _ in range(5):
         code = 4 * code + "3"
     for slicer in SLICERS:
         data = pack(project(slicer, [{"shape": BOX, "painting": [code]}]))
         api.render_file(data).refused(422, "limit_exceeded", mentions=["--max-triangles"])
+
+    stone = shapes.pebble(440)
+    volumes = [{"shape": stone}, {"shape": stone + 0.01, "negative": True}]
+    uncut = api.describe(pack(project("bambu", volumes)))
+    assert (uncut["triangles"], uncut["volume"]) == (len(stone), None)
+    assert "negative volumes" in uncut["warnings"][0]
 
 
 SLAB = shapes.box((4, 4, 2))

@@ -2,8 +2,9 @@
 
 #include "mesh/difference.h"
 
-/* The steps are a few seconds of work. Copying a triangle counts for enough to bound memory. */
-enum { MAX_STEPS = 400000000, STEPS_PER_TRIANGLE = 100 };
+/* The most steps are a few seconds of work, and a low --max-triangles allows fewer. Copying a
+ * triangle counts for enough to bound memory. */
+enum { MAX_STEPS = 400000000, STEPS_PER_ALLOWED_TRIANGLE = 300, STEPS_PER_TRIANGLE = 100 };
 
 struct subtraction {
     struct document *document;
@@ -121,7 +122,9 @@ static void cut_object(struct subtraction *subtraction)
 
 void negative_subtract(struct document *document)
 {
-    struct subtraction subtraction = {document, MAX_STEPS, .complete = true};
+    int64_t allowed = MIN(document->source->limits->max_triangles, MAX_STEPS);
+    struct subtraction subtraction = {
+        document, MIN(allowed * STEPS_PER_ALLOWED_TRIANGLE, MAX_STEPS), .complete = true};
     for (; subtraction.holder < document->objects.keys.count; subtraction.holder++)
         cut_object(&subtraction);
     if (subtraction.complete)
