@@ -51,20 +51,16 @@ function rank({ path }) {
 }
 
 /**
- * Leaves out hidden files, and copies of the model in other formats.
+ * Leaves out hidden files. The daemon draws every model, and counts copies of one once.
  * @param {Item[]} items
- * @returns {Item[]} The model, then its side files.
+ * @returns {Item[]} The preferred model, then the other files.
  */
 export function modelFirst(items) {
   if (items.length === 1) return items;
   const visible = items.filter(({ path }) => !/(^|\/)(\.|__MACOSX\/)/.test(path));
   const ranked = visible.filter((item) => rank(item) >= 0).sort((a, b) => rank(a) - rank(b));
-  const [model, ...others] = ranked;
+  const [model] = ranked;
   if (!model)
     throw new Problem(`None of these is a model; add one of ${EXTENSIONS.join(", ")}.`, "mesh");
-  const duplicate = others.find((item) => rank(item) === rank(model));
-  if (duplicate)
-    throw new Problem(`"${model.path}" and "${duplicate.path}" are both models; open one.`, "mesh");
-  const isSide = (/** @type {Item} */ item) => rank(item) < 0 || /\.zip$/i.test(item.path);
-  return [model, ...visible.filter((item) => item !== model && isSide(item))];
+  return [model, ...visible.filter((item) => item !== model)];
 }
