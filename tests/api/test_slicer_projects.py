@@ -97,6 +97,48 @@ def test_a_volume_has_its_filament_or_else_its_objects(api, slicer):
     assert sorted(api.describe(data)["materials"]) == ["Filament 1", "Filament 2", "Filament 3"]
 
 
+@pytest.mark.parametrize("slicer", SLICERS)
+@pytest.mark.parametrize(("extruder", "warns"), [(0, False), (2, False), (3, True)])
+def test_a_modifier_in_another_filament_gives_a_warning(api, slicer, extruder, warns):
+    volumes = [{"shape": BOX}, {"shape": BOX + 0.5, "modifier": True, "extruder": extruder}]
+    described = api.describe(pack(project(slicer, volumes, COLORS, extruder=2)))
+    assert described["triangles"] == 12
+    assert ["modifier" in text for text in described["warnings"]] == [True] * warns
+
+
+RANGE = '<objects><object><range><option opt_key="extruder">{}</option></range></object></objects>'
+LAYER = (
+    '<custom_gcodes_per_layer><plate><layer top_z="1" type="{}"/></plate></custom_gcodes_per_layer>'
+)
+CODE = '<custom_gcodes_per_print_z><code print_z="1" type="{}"/></custom_gcodes_per_print_z>'
+
+
+@pytest.mark.parametrize(
+    ("slicer", "name", "text", "harmless", "change"),
+    [
+        ("bambu", "custom_gcode_per_layer", LAYER, 1, 2),
+        ("bambu", "layer_config_ranges", RANGE, 0, 2),
+        ("prusa2", "Prusa_Slicer_custom_gcode_per_print_z", CODE, 1, 0),
+        ("prusa2", "Prusa_Slicer_layer_config_ranges", RANGE, 0, 3),
+    ],
+)
+def test_a_change_of_filament_by_height_gives_a_warning(api, slicer, name, text, harmless, change):
+    def warnings(number):
+        parts = project(slicer, [{"shape": BOX}], COLORS)
+        return api.describe(pack(parts | {f"Metadata/{name}.xml": text.format(number)}))["warnings"]
+
+    assert warnings(harmless) == []
+    assert "by height" in warnings(change)[0]
+
+
+def test_prusa_3_keeps_changes_by_height_with_its_beds(api):
+    parts = project("prusa3", [{"shape": BOX}], COLORS)
+    name = "Metadata/PrusaSlicer3_project.json"
+    codes = '"custom_gcode": {"gcodes": [{"gcode": {"type": 0, "print_z": 1}}]}, "position_x"'
+    parts[name] = parts[name].replace('"position_x"', codes, 1)
+    assert "by height" in api.describe(pack(parts))["warnings"][0]
+
+
 def test_filaments_with_no_colours_still_differ(api):
     volumes = [{"shape": shapes.box(centre=(k + 0.5, 0, 2)), "extruder": k + 1} for k in range(4)]
     shown = colors_at(api, pack(project("bambu", volumes)), [(k + 0.5, 2) for k in range(4)])

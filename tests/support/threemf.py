@@ -89,8 +89,8 @@ def plate(number, *instances):
 def project(slicer, volumes, colors=(), extruder=0):
     """The parts of a package with one object, as "bambu", "prusa2" or "prusa3" writes them.
 
-    A volume is a dict with `shape`, and maybe `negative`, `extruder` and `painting`, which has a
-    code for each of its first triangles.
+    A volume is a dict with `shape`, and maybe `negative`, `modifier`, `extruder` and `painting`,
+    which has a code for each of its first triangles.
     """
     return {"bambu": bambu, "prusa2": prusa2, "prusa3": prusa3}[slicer](volumes, colors, extruder)
 
@@ -101,6 +101,7 @@ def bambu(volumes, colors, extruder):
         painting = [f'paint_color="{code}"' for code in volume.get("painting", ())]
         objects += solid(k, volume["shape"], "", painting)
         kind = "negative_part" if volume.get("negative") else "normal_part"
+        kind = "modifier_part" if volume.get("modifier") else kind
         own = settings(extruder=volume.get("extruder", 0))
         parts += f'<part id="{k}" subtype="{kind}">{own}</part>'
     whole = assembly(1, *(component(k + 2, path="/3D/part.model") for k in range(len(volumes))))
@@ -113,13 +114,19 @@ def bambu(volumes, colors, extruder):
     }
 
 
+def prusa_role(volume):
+    if volume.get("modifier"):
+        return "ParameterModifier"
+    return "NegativeVolume" if volume.get("negative") else "ModelPart"
+
+
 def prusa2(volumes, colors, extruder):
     runs, painting = "", []
     for volume in volumes:
         first, count = len(painting), len(volume["shape"])
         codes = [f'slic3rpe:mmu_segmentation="{code}"' for code in volume.get("painting", ())]
         painting += codes + [""] * (count - len(codes))
-        kind = "NegativeVolume" if volume.get("negative") else "ModelPart"
+        kind = prusa_role(volume)
         own = settings(volume_type=kind, extruder=volume.get("extruder", 0))
         runs += f'<volume firstid="{first}" lastid="{first + count - 1}">{own}</volume>'
     whole = solid(1, np.concatenate([volume["shape"] for volume in volumes]), "", painting)
@@ -139,7 +146,7 @@ def prusa3(volumes, colors, extruder):
     objects, listed, paintings = "", [], []
     for k, volume in enumerate(volumes, 1):
         objects += solid(2 * k, volume["shape"]) + assembly(2 * k + 1, component(2 * k))
-        kind = "NegativeVolume" if volume.get("negative") else "ModelPart"
+        kind = prusa_role(volume)
         own = {"extruder": volume.get("extruder", 0)}
         listed.append({"id": 2 * k + 1, "type": kind, "volume_settings": own})
         codes = enumerate(volume.get("painting", ()))

@@ -6,7 +6,7 @@
 #include "import/threemf/negative.h"
 #include "import/threemf/print_job.h"
 #include "import/threemf/segmentation.h"
-#include "import/threemf/slicer.h"
+#include "import/threemf/slicer/slicer.h"
 
 static enum match match(struct bytes bytes)
 {
