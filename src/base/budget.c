@@ -149,8 +149,6 @@ bool budget_wait(struct lease *lease, uint64_t bytes, const struct deadline *dea
 {
     if (budget_try(lease, bytes))
         return true;
-    if (budget_try(lease, bytes))
-        return true;
     uint64_t limit = budget_limit(lease->account);
     if (bytes > limit)
         return fail(err, ERR_LIMIT,

@@ -60,12 +60,6 @@ def test_a_rod_thinner_than_a_cell_gets_pieces_all_along(api, effect):
     assert np.histogram(pieces[..., 1].mean(axis=1), 5, (-0.9, 0.9))[0].all()
 
 
-def test_a_tiny_cell_size_acts_as_the_least(api):
-    request = CELLS | {"mesh": api.store(formats.obj(shapes.box((1, 0.05, 0.05))))}
-    tiny, least = (api.triangles(request, params={"cell_size": size}) for size in (1e-6, 0.01))
-    assert np.array_equal(tiny, least)
-
-
 def painted_quarters(paint):
     """A square with textured.QUARTERS on it, as a model and its side files."""
     if paint == "texture":

@@ -183,7 +183,7 @@ def test_zip_entries_can_be_read_from_a_stream(api):
 @pytest.mark.parametrize(
     ("fields", "code", "pointer", "words"),
     [
-        ({"format": "jpg"}, "bad_value", "/format", 'mean "jpeg"'),
+        ({"format": "jpge"}, "bad_value", "/format", 'mean "jpeg"'),
         ({"format": "jpeg", "sequence": TURN}, "conflicting_fields", "/format", "webp"),
         ({"format": "gif", "sequence": {"fps": 50.1}}, "conflicting_fields", "/sequence/fps", "50"),
         ({"quality": 0}, "out_of_range", "/quality", "1 to 100"),

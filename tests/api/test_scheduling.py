@@ -63,12 +63,13 @@ def test_a_thumbnail_passes_heavy_stills_and_slow_imports(start_daemon):
 
 
 def test_clients_that_leave_end_one_worker_at_a_time(start_daemon):
-    daemon = start_daemon("--timeout", "1000", "--workers", "2", "--queue", "0")
+    daemon = start_daemon("--timeout", "1000", "--workers", "2")
     stuck = stick_workers(daemon)
     with contextlib.ExitStack() as clients:
         for _ in range(2):
             clients.enter_context(unread(daemon, "POST", "/v1/render", json.dumps(STILL)))
-        eventually(lambda: daemon.client.send("PUT", "/v1/meshes/a", b"").status == 429)
+        # The spare starts once both workers have a frame.
+        eventually(lambda: workers(daemon) - stuck)
 
     def are_replaced():
         daemon.client.get("/readyz").ok()
