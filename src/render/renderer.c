@@ -169,19 +169,22 @@ void renderer_forget(struct renderer *renderer, uint64_t mesh_id)
         shrink_target(&renderer->target);
 }
 
-uint64_t renderer_kept_bytes(const struct renderer *renderer)
+uint64_t renderer_cached_bytes(const struct renderer *renderer)
 {
-    /* The samples are as large as each layer of the target. */
-    return gpu_cache_bytes(&renderer->context.cache) + renderer->pixels.capacity +
-           (LAYER_COUNT + 1) * renderer->target.samples.capacity;
+    return gpu_cache_bytes(&renderer->context.cache);
+}
+
+void renderer_trim(struct renderer *renderer)
+{
+    buffer_finish(&renderer->pixels);
+    buffer_finish(&renderer->encoded);
+    shrink_target(&renderer->target);
 }
 
 void renderer_shed(struct renderer *renderer)
 {
     gpu_cache_finish(&renderer->context.cache);
-    buffer_finish(&renderer->pixels);
-    buffer_finish(&renderer->encoded);
-    shrink_target(&renderer->target);
+    renderer_trim(renderer);
 }
 
 /* llvmpipe compiles machine code at the first draw with each program and state, so a new renderer

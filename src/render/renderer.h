@@ -30,8 +30,11 @@ void renderer_tidy(const struct frame_times *times);
 /* Frees what is resident of a mesh that will not be drawn again. */
 void renderer_forget(struct renderer *renderer, uint64_t mesh_id);
 
-/* Frees all that it can make again. */
+/* Frees the framebuffer and other buffers that it keeps for the next frame. */
+void renderer_trim(struct renderer *renderer);
+
+/* The same, and all meshes and textures too. */
 void renderer_shed(struct renderer *renderer);
 
-/* The size of the meshes, textures and framebuffer that it keeps for the next frame. */
-uint64_t renderer_kept_bytes(const struct renderer *renderer);
+/* The size of the meshes and textures that it keeps. */
+uint64_t renderer_cached_bytes(const struct renderer *renderer);

@@ -22,7 +22,7 @@ static void add_model(struct estimate *sum, const struct frame *frame, const str
         drawn = fmin(all, 20000 + pixels / 4);
     double texels = (double)asset->texel_count;
     double geometry_bytes = (double)model->blob.size - 4 * texels;
-    sum->ms += drawn * 2e-4;
+    sum->ms += drawn * 2e-4 + (pixels > 0 && !model->was_drawn ? texels * 5e-6 : 0);
     sum->model_bytes += 2 * geometry_bytes * drawn / all + (pixels > 0 ? texels * 16 / 3 : 0);
     sum->frame_bytes += 150 * (asset->chunk_count > 1 ? fmin(drawn, 4 * CHUNK_PRIMITIVES) : drawn);
 }

@@ -16,8 +16,9 @@
 #define CANCEL_GRACE_MS 1e3 /* How long a cancelled draw may go on; a new worker costs as much. */
 #define FIRST_BACKOFF_MS 100.0
 #define MAX_BACKOFF_MS 5e3
+#define SPARE_WAIT_MS 5e3 /* How long a task is left to the spare. */
 #define IDLE_MS 1e3
-#define MAX_WASTE_BYTES (96 * MIB)
+#define MAX_WASTE_BYTES (64 * MIB)
 #define LIGHT_MS 150.0   /* The most that a light frame is expected to take. */
 #define HELD_UP_MS 250.0 /* A frame that has run for this long is slow, whatever was expected. */
 
@@ -183,7 +184,7 @@ static struct deadline housekeeping_deadline(const struct worker_slot *slot)
 static bool shed(struct worker_slot *slot)
 {
     struct deadline deadline = housekeeping_deadline(slot);
-    worker_shed(&slot->worker, &deadline);
+    worker_free_memory(&slot->worker, WORKER_SHED, &deadline);
     if (worker_growth(&slot->worker) > reserve_of(slot))
         worker_finish(&slot->worker);
     slot->last_model_id = 0;
@@ -248,6 +249,8 @@ static enum outcome draw(struct worker_slot *slot, struct task *task)
     if (worker_run(&slot->worker, &task->frame, blobs, max_bytes, &deadline, &task->part,
                    &task->times.frame, &task->err))
         blob_move(&task->part, BLOB_BUFFERED, &task->err);
+    if (task->frame.kind == FRAME_FILE)
+        task->models[0]->was_drawn = true;
     if (!slot->worker.ran_out_of_memory)
         return OUTCOME_ENDED;
     task->err = (struct error){0};
@@ -331,10 +334,17 @@ static void shed_for_others(struct worker_slot *slot)
  * many again. Only ending the worker frees them, so that is done once it has nothing to do. */
 static void end_if_bloated(struct worker_slot *slot)
 {
+    struct deadline deadline = housekeeping_deadline(slot);
     slot->check_bloat_ms = 0;
-    if (worker_waste(&slot->worker) <= MAX_WASTE_BYTES)
+    pthread_mutex_unlock(&slot->pool->lock);
+    if (worker_waste(&slot->worker) > MAX_WASTE_BYTES / 2)
+        worker_free_memory(&slot->worker, WORKER_TRIM, &deadline);
+    settle_lease(slot);
+    bool is_bloated = worker_waste(&slot->worker) > MAX_WASTE_BYTES;
+    pthread_mutex_lock(&slot->pool->lock);
+    if (!is_bloated)
         return;
-    if (is_replacing_a_worker(slot->pool)) {
+    if (slot->pool->admitted >= slot->pool->desc.workers || is_replacing_a_worker(slot->pool)) {
         slot->check_bloat_ms = clock_now_ms() + IDLE_MS;
         return;
     }
@@ -423,21 +433,29 @@ static bool is_needed(const struct worker_slot *slot)
     return needed && pool->desc.has_spare;
 }
 
+/* The spare takes the cheapest task, however new. The other workers see to those that have waited.
+ */
+static struct task *next_spare_task(const struct pool *pool)
+{
+    struct task *task, *cheapest = NULL;
+    TAILQ_FOREACH(task, &pool->queue.tasks, link)
+    if (task->is_light && (!cheapest || task->cost.ms < cheapest->cost.ms) &&
+        (task->is_for_spare || are_held_up(pool, task->cost.ms)))
+        cheapest = task;
+    return cheapest;
+}
+
 static struct task *next_task(const struct worker_slot *slot)
 {
-    const struct pool *pool = slot->pool;
-    bool spare_is_ready = pool->slots_end[-1].ready;
+    if (!slot->ready)
+        return NULL;
+    if (slot->spare)
+        return next_spare_task(slot->pool);
     struct task *task;
-    TAILQ_FOREACH(task, &pool->queue.tasks, link)
-    {
-        bool awaits_spare =
-            task->is_for_spare &&
-            (spare_is_ready || clock_now_ms() < task->submitted_ms + MAX_BACKOFF_MS);
-        if (slot->spare ? task->is_light && (task->is_for_spare || are_held_up(pool, task->cost.ms))
-                        : !awaits_spare)
-            break;
-    }
-    return slot->ready ? task : NULL;
+    TAILQ_FOREACH(task, &slot->pool->queue.tasks, link)
+    if (!task->is_for_spare || clock_now_ms() > task->submitted_ms + SPARE_WAIT_MS)
+        break;
+    return task;
 }
 
 static void *run_slot(void *argument)

@@ -77,7 +77,7 @@ static bool send_request(struct worker *worker, const struct worker_request *req
             ? channel_await(channel, reply, sizeof *reply, fds, deadline)
             : CHANNEL_CLOSED;
     if (result == CHANNEL_OK) {
-        worker->kept_bytes = reply->kept_bytes;
+        worker->cached_bytes = reply->cached_bytes;
         return true;
     }
     /* LLVM maps its code by itself, and aborts when that fails. */
@@ -107,7 +107,7 @@ uint64_t worker_waste(const struct worker *worker)
     if (!worker->child.pid || MEMORY_SANITIZED)
         return 0;
     uint64_t now = machine_process_memory(worker->child.pid).private_bytes;
-    return now - MIN(worker->at_start.private_bytes + worker->kept_bytes, now);
+    return now - MIN(worker->at_start.private_bytes + worker->cached_bytes, now);
 }
 
 static void limit_growth(struct worker *worker, uint64_t bytes)
@@ -154,8 +154,9 @@ void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadlin
                  &(struct channel_fds){0}, deadline, &(struct worker_reply){0}, &(struct error){0});
 }
 
-void worker_shed(struct worker *worker, const struct deadline *deadline)
+void worker_free_memory(struct worker *worker, enum worker_order order,
+                        const struct deadline *deadline)
 {
-    send_request(worker, &(struct worker_request){.order = WORKER_SHED}, &(struct channel_fds){0},
+    send_request(worker, &(struct worker_request){.order = order}, &(struct channel_fds){0},
                  deadline, &(struct worker_reply){0}, &(struct error){0});
 }

@@ -12,7 +12,7 @@ struct worker {
     struct child child;
     struct device_name name;
     struct process_memory at_start;
-    uint64_t kept_bytes;    /* From its last reply. */
+    uint64_t cached_bytes;  /* From its last reply. */
     bool ran_out_of_memory; /* That is why it ended. */
 };
 
@@ -26,7 +26,7 @@ bool worker_is_running(struct worker *worker);
 /* How much more memory it can have in use now than it had at its start. */
 uint64_t worker_growth(const struct worker *worker);
 
-/* The memory that it has gained since its start and holds for no purpose. */
+/* The memory that it has gained since its start, apart from its cached meshes and textures. */
 uint64_t worker_waste(const struct worker *worker);
 
 /* Draws and encodes a frame from the assets in `blobs`. The caller owns `part`. The worker ends if
@@ -38,5 +38,6 @@ bool worker_run(struct worker *worker, const struct frame *frame, const struct b
 /* Makes the worker free what it holds of a mesh. */
 void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadline *deadline);
 
-/* Makes it free all of its caches. */
-void worker_shed(struct worker *worker, const struct deadline *deadline);
+/* `order` is WORKER_TRIM or WORKER_SHED. */
+void worker_free_memory(struct worker *worker, enum worker_order order,
+                        const struct deadline *deadline);

@@ -22,7 +22,7 @@ static void draw_frame(struct renderer *renderer, const struct frame *frame,
             asset_view(&assets[i], &blobs[i]);
     bool ok = reply.err.code == ERR_NONE &&
               renderer_run(renderer, frame, assets, &part, &reply.times, &reply.err);
-    reply.kept_bytes = renderer_kept_bytes(renderer);
+    reply.cached_bytes = renderer_cached_bytes(renderer);
     reply.is_broken = !device_check(&reply.err) || reply.err.code == ERR_INTERNAL;
     channel_send(CHILD_CHANNEL, &reply, sizeof reply, &(struct channel_fds){ok, {part.fd}});
     blob_finish(&part);
@@ -46,9 +46,11 @@ static void serve(struct renderer *renderer)
         }
         if (request.order == WORKER_FORGET)
             renderer_forget(renderer, request.forget_id);
+        else if (request.order == WORKER_TRIM)
+            renderer_trim(renderer);
         else
             renderer_shed(renderer);
-        struct worker_reply reply = {.kept_bytes = renderer_kept_bytes(renderer)};
+        struct worker_reply reply = {.cached_bytes = renderer_cached_bytes(renderer)};
         channel_send(CHILD_CHANNEL, &reply, sizeof reply, NULL);
     }
 }

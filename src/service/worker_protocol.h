@@ -16,7 +16,8 @@ struct worker_hello {
     struct device_name name;
 };
 
-enum worker_order { WORKER_DRAW, WORKER_FORGET, WORKER_SHED };
+/* Each but the first calls the function of renderer.h that has its name. */
+enum worker_order { WORKER_DRAW, WORKER_FORGET, WORKER_TRIM, WORKER_SHED };
 
 /* A request for a frame is sent with a descriptor for each of the frame's meshes. */
 struct worker_request {
@@ -30,6 +31,6 @@ struct worker_request {
 struct worker_reply {
     struct error err;
     struct frame_times times;
-    uint64_t kept_bytes; /* From renderer_kept_bytes. */
-    bool is_broken;      /* GL or the process has failed, so the worker must not draw again. */
+    uint64_t cached_bytes; /* From renderer_cached_bytes. */
+    bool is_broken;        /* GL or the process has failed, so the worker must not draw again. */
 };

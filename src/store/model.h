@@ -22,10 +22,11 @@ struct measurement {
 
 enum { MODEL_MEASUREMENTS = 6 };
 
-/* Read-only once it is shared, except for the measurements, which `lock` guards. */
+/* Read-only once it is shared, except for the atomics, and the measurements that `lock` guards. */
 struct model {
     atomic_int references;
     uint64_t id;
+    atomic_bool was_drawn;  /* Some worker has been given its textures. */
     char hash[DIGEST_SIZE]; /* Of the upload; empty when nothing needs it. */
     struct blob blob;
     struct asset asset;

@@ -105,16 +105,21 @@ def test_the_budget_holds_under_everything_at_once(start_daemon, models, budget,
             send = thumbnails.get(name) or kinds[name][0]
             assert answers == {outcome(send())}, name
     assert all("later" not in outcomes[name] for name in thumbnails)
+    # Each is sent five times a second at most, and must not spend most of the run waiting.
+    assert all(len(outcomes[name]) > LOAD_S / 2 for name in thumbnails)
     assert set(outcomes["one call"]) - {"later", "never"}
 
     for name in models:
         assert client.send("DELETE", f"/v1/meshes/{name}").status in (204, 404)
-    # The spare worker has started since, and each worker may keep a framebuffer.
+    # The spare worker has started since, and each worker may keep 64 MiB of scraps.
     near_idle = idle + 80 + 64 * (workers + 1)
     deadline = time.monotonic() + 20
     while (after := gauge.now()) > near_idle and time.monotonic() < deadline:
         time.sleep(0.2)
     gauge.is_on = False
+    print(
+        "by process:", [round(processes.unreclaimable_mib([p])) for p in processes.family(daemon)]
+    )
     print(f"--memory-mb {budget}: {idle:.0f} MiB idle, {gauge.peak:.0f} at most, {after:.0f} after")
     assert gauge.peak <= budget
     assert after <= near_idle

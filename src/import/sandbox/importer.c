@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,11 +22,17 @@
 
 #define QUICK_UPLOAD_BYTES (8 * MIB)
 #define QUICK_CPU_S 0.3
+/* Once a small upload has proved too much, more are likely behind it, and must not hold up the
+ * rest. */
+#define BRIEF_CPU_S 0.03
+#define BRIEF_FOR_MS 5e3
 #define LEAST_HEAP_BYTES (32 * MIB)
 
 enum {
     GROWTH = 4
 }; /* A parser that has run out of memory starts again with this many times more. */
+
+TAILQ_HEAD(line, import);
 
 struct importer {
     struct import_limits limits;
@@ -37,10 +44,13 @@ struct importer {
 
     pthread_mutex_t slots_lock; /* Guards what follows. */
     pthread_cond_t slot_freed;
-    int running;       /* Without the quick one. */
-    int large_waiters; /* Those that cannot take the quick slot. Small uploads leave the rest to
-                          them. */
+    int running; /* Without the quick one. */
+    /* Those that cannot take the quick slot, oldest first. Small uploads leave the rest to them. */
+    struct line line;
+    /* The others, newest first, so that none waits behind a burst that came before it. */
+    struct line small;
     bool quick_is_running;
+    double brief_until_ms; /* Until then, quick parsers that others wait for get BRIEF_CPU_S. */
 };
 
 /* The state of one call of importer_run. Nobody knows what a model takes before it is read, so a
@@ -50,11 +60,12 @@ struct import {
     const struct upload *upload;
     double start_by_ms, deadline_ms;  /* For waiting, and for the running parser. */
     uint64_t heap_bytes, asset_bytes; /* For the next parser, unless it is a quick one. */
+    TAILQ_ENTRY(import) link;
     bool may_be_quick;
     bool with_step; /* A parser has found a STEP file in the upload. */
 
     /* These describe the running parser. */
-    bool is_quick, needs_retry;
+    bool is_quick, is_brief, needs_retry;
     struct sandbox_limits sandbox;
     struct lease heap, asset, side_files;
 };
@@ -321,6 +332,8 @@ struct importer *importer_create(const struct import_limits *limits, struct erro
     importer->limits.parallel = MAX(limits->parallel, 1);
     pthread_mutex_init(&importer->slots_lock, NULL);
     pthread_cond_init(&importer->slot_freed, NULL);
+    TAILQ_INIT(&importer->line);
+    TAILQ_INIT(&importer->small);
     pthread_mutex_init(&importer->lock, NULL);
     if (start_server(&importer->server, err) && try_sandbox(importer, err))
         return importer;
@@ -357,11 +370,12 @@ static bool try_slot(struct import *import)
 {
     struct importer *importer = import->importer;
     if (importer->running < importer->limits.parallel &&
-        (!import->may_be_quick || (importer->large_waiters == 0 && try_memory(import)))) {
+        (import->may_be_quick ? TAILQ_EMPTY(&importer->line) && try_memory(import)
+                              : TAILQ_FIRST(&importer->line) == import)) {
         importer->running++;
         return true;
     }
-    import->is_quick = import->may_be_quick && !importer->quick_is_running;
+    import->is_quick = TAILQ_FIRST(&importer->small) == import && !importer->quick_is_running;
     importer->quick_is_running |= import->is_quick;
     return import->is_quick;
 }
@@ -371,7 +385,10 @@ static bool acquire_slot(struct import *import, struct error *err)
     struct importer *importer = import->importer;
     bool taken;
     pthread_mutex_lock(&importer->slots_lock);
-    importer->large_waiters += !import->may_be_quick;
+    if (import->may_be_quick)
+        TAILQ_INSERT_HEAD(&importer->small, import, link);
+    else
+        TAILQ_INSERT_TAIL(&importer->line, import, link);
     while (!(taken = try_slot(import)) && !is_cancelled(import) &&
            clock_now_ms() < import->start_by_ms) {
         struct timespec until =
@@ -379,7 +396,9 @@ static bool acquire_slot(struct import *import, struct error *err)
         pthread_cond_clockwait(&importer->slot_freed, &importer->slots_lock, CLOCK_MONOTONIC,
                                &until);
     }
-    importer->large_waiters -= !import->may_be_quick;
+    TAILQ_REMOVE(import->may_be_quick ? &importer->small : &importer->line, import, link);
+    pthread_cond_broadcast(&importer->slot_freed);
+    import->is_brief = !TAILQ_EMPTY(&importer->small) && clock_now_ms() < importer->brief_until_ms;
     pthread_mutex_unlock(&importer->slots_lock);
     if (!taken && is_cancelled(import))
         return fail_cancelled(importer, err);
@@ -398,6 +417,8 @@ static void release_slot(struct import *import)
     pthread_mutex_lock(&importer->slots_lock);
     importer->running -= !import->is_quick;
     importer->quick_is_running &= !import->is_quick;
+    if (import->is_quick && import->needs_retry && !import->is_brief)
+        importer->brief_until_ms = clock_now_ms() + BRIEF_FOR_MS;
     pthread_mutex_unlock(&importer->slots_lock);
     pthread_cond_broadcast(&importer->slot_freed);
 }
@@ -414,7 +435,7 @@ static bool acquire_memory(struct import *import, struct error *err)
         import->asset.account = ACCOUNT_SMALL_ASSETS;
         sandbox->memory_bytes = MIN(importer->quick_bytes, import->heap_bytes);
         sandbox->file_bytes = MIN(small, import->asset_bytes);
-        sandbox->cpu_s = fmin(sandbox->cpu_s, QUICK_CPU_S);
+        sandbox->cpu_s = fmin(sandbox->cpu_s, import->is_brief ? BRIEF_CPU_S : QUICK_CPU_S);
     }
     struct deadline deadline = {import->start_by_ms, is_cancelled, import};
     struct error cause = {0};
