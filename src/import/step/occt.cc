@@ -192,8 +192,8 @@ struct Sender {
         if (box.IsVoid() || (box.IsOpen() && !box.HasFinitePart()))
             return;
         double size = std::sqrt(box.FinitePart().SquareExtent());
-        BRepMesh_IncrementalMesh(shape, std::max(size * DEFLECTION, Precision::Confusion()), false,
-                                 ANGLE, false);
+        double deflection = std::max(size * DEFLECTION, Precision::Confusion());
+        BRepMesh_IncrementalMesh mesher(shape, deflection, false, ANGLE, false);
         check_memory();
         styles.Clear();
         XCAFPrs::CollectStyleSettings(label, TopLoc_Location(), styles);
@@ -234,8 +234,11 @@ struct Sender {
 occt_result translate(std::istream &stream, const occt_sink &sink, occt_summary &summary)
 {
     /* The process ends after one upload, and taking these apart is slow, so they are not freed. */
-    auto &reader = *new STEPCAFControl_Reader;
-    auto &document = *new Handle(TDocStd_Document)(new TDocStd_Document("MDTV-XCAF"));
+    static STEPCAFControl_Reader *kept_reader;
+    static Handle(TDocStd_Document) * kept_document;
+    auto &reader = *(kept_reader = new STEPCAFControl_Reader);
+    auto &document =
+        *(kept_document = new Handle(TDocStd_Document)(new TDocStd_Document("MDTV-XCAF")));
     if (reader.ChangeReader().ReadStream("model.step", stream) != IFSelect_RetDone)
         return OCCT_UNREADABLE;
     check_memory();
