@@ -138,6 +138,14 @@ static void choose_default_plate(struct builder *builder)
                      first);
 }
 
+/* Rounding can put a point outside its own bounds, when a transform or a morph is many orders of
+ * magnitude larger than the model that it leaves. */
+static void keep_in_unit_space(float *coordinates, size_t point_count)
+{
+    for (size_t i = 0; i < 3 * point_count; i++)
+        coordinates[i] = clamp_finite(coordinates[i], -1, 1);
+}
+
 /* A lone merged mesh is its own rest mesh. Otherwise the first chunk is flattened into one more. */
 static void bake_rest(struct builder *builder)
 {
@@ -158,7 +166,9 @@ static void bake_rest(struct builder *builder)
         struct mesh rest;
         *whole = measure_all(&pose, NO_INDEX);
         flatten(&(struct flatten_desc){&pose, NO_INDEX, .space = whole}, &rest);
+        keep_in_unit_space((float *)rest.positions, rest.vertex_count);
         measure_shape(&pose, NO_INDEX, &rest, whole, &hull);
+        keep_in_unit_space((float *)hull.items.data, hull.count);
         builder->info.rest_mesh = (uint32_t)asset.mesh_count;
         *BUFFER_PUSH(&builder->meshes, struct mesh) = rest;
     }

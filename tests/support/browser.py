@@ -6,6 +6,7 @@ import shutil
 from urllib.parse import parse_qsl
 
 from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -61,7 +62,9 @@ class Page:
         self.driver.get(f"http://127.0.0.1:{client.port}/#{fragment}")
 
     def until(self, condition):
-        return WebDriverWait(self.driver, PATIENCE_S, 0.03).until(lambda _: condition())
+        """Tries again when the page replaces an element between finding and reading it."""
+        wait = WebDriverWait(self.driver, PATIENCE_S, 0.03, [StaleElementReferenceException])
+        return wait.until(lambda _: condition())
 
     def all(self, selector):
         return self.driver.find_elements(By.CSS_SELECTOR, selector)
