@@ -50,7 +50,8 @@ class Timer:
         return elapsed
 
     def render(self, **fields):
-        return self.send("GET", f"/v1/render?camera.yaw={next(YAWS)}&{urlencode(fields)}")
+        angle = "camera.roll" if "camera.eye" in fields else "camera.yaw"
+        return self.send("GET", f"/v1/render?{angle}={next(YAWS)}&{urlencode(fields)}")
 
     def typical(self, count=40, **fields):
         """The median, after every worker has the mesh."""
