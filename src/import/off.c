@@ -77,11 +77,16 @@ static size_t read_numbers(struct off *off, double *values, size_t most)
 /* Channels go up to 1 or up to 255. Alpha is left out: programs disagree on which end is opaque. */
 static uint32_t add_color(struct off *off, const double *values, size_t count)
 {
+    if (count == 1 && values[0] > 0)
+        builder_warn(off->builder, "colours that are given by their number in a map are not drawn");
     if (count < 3)
         return 0;
     bool bytes = count > 3 && values[3] > 1;
     for (size_t i = 0; i < 3; i++)
         bytes |= values[i] > 1.001;
+    /* Some programs write an alpha of 0 or 1 beside bytes, and mean opaque. */
+    if (count > 3 && values[3] > (bytes ? 1 : 0) && values[3] < (bytes ? 250 : 0.98))
+        builder_warn(off->builder, "translucent colours are drawn opaque");
     float rgba[4] = {0, 0, 0, 1};
     for (size_t i = 0; i < 3; i++)
         rgba[i] = (float)color_to_linear(values[i] / (bytes ? 255 : 1));

@@ -632,3 +632,12 @@ if os.environ.get("TEST_MODELS"):
             assert_looks(api, file, 0.6 * length, clip, mesh)
             listed = {"name": animation.get("name", str(clip)), "duration": pytest.approx(length)}
             assert described["clips"][clip] == listed
+
+
+def test_a_morph_that_dwarfs_its_mesh_still_gives_a_valid_model(api):
+    """It folds a corner back from 1e30, so rounding errors are far larger than what is left."""
+    file = Gltf()
+    corners = np.array([(0, 0, 0), (1, 1e30, 0), (0, 0, 1)], np.float32)
+    target = {"POSITION": file.accessor(corners[[1, 0, 1]] * (0, 1, 0))}
+    file.add("nodes", mesh=file.mesh(corners, targets=[target]), weights=[1])
+    assert api.describe(file.track(0, "weights", [0, 1], [1, 0]).glb())["triangles"] == 1

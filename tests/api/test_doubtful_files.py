@@ -5,6 +5,7 @@ import gzip
 import numpy as np
 import pytest
 from support import formats, ply, scenes, shapes, swatch, textured
+from support.gltf import Gltf
 
 POINTS, FACES = shapes.BOX_CORNERS, shapes.BOX_QUADS
 FAR = POINTS + np.array([5e6, 300, 4e6])
@@ -16,7 +17,56 @@ def uncounted_ply(encoding):
     return model.replace(b"face 6", b"face 0")
 
 
+def gltf_with(name, **values):
+    file = Gltf()
+    material = file.add("materials", extensions={f"KHR_materials_{name}": values})
+    return file.show(shapes.box(), material=material).glb()
+
+
+def pointer_gltf():
+    file = Gltf().show(shapes.box()).track(0, "scale", [0, 1], np.ones(6))
+    pointer = {"KHR_animation_pointer": {"pointer": "/nodes/0/scale"}}
+    file.json["animations"][0]["channels"][0]["target"] = {"path": "pointer", "extensions": pointer}
+    return file.glb()
+
+
+def fbx_with(objects, *links):
+    return scenes.fbx(POINTS, FACES, scenes.fbx_model(2) + objects, [(1, 2), (2, 0), *links])
+
+
+def visibility_fbx(*values, more=""):
+    keys = scenes.fbx_array("KeyTime", [0, 1]) + scenes.fbx_array("KeyValueFloat", values)
+    objects = f'AnimationCurve: 8, "AnimCurve::", "" {{\n{keys}}}\n{more}'
+    objects += 'AnimationCurveNode: 7, "AnimCurveNode::Visibility", "" {\n}\n'
+    return fbx_with(objects, (7, 2, "Visibility"), (8, 7, "d|Visibility"))
+
+
+def collada_with(text):
+    return scenes.collada(POINTS, FACES, f"<node>{text}{scenes.COLLADA_INSTANCE}</node>")
+
+
+PLY_MATERIAL = b"element material 1\nproperty uchar diffuse_red\nend_header"
+TEXT_PLY = ply.write(ply.vertices(POINTS), ply.faces(FACES), encoding="ascii")
+HEIGHTS = {
+    "square.obj": textured.square(),
+    "square.mtl": textured.mtl("bump h.png"),
+    "h.png": textured.encode(textured.quarters(colors=np.full((2, 2, 3), 99, np.uint8))),
+}
 WARNED = {
+    "sheen": (gltf_with("sheen", sheenColorFactor=[0, 0, 1]), "KHR_materials_sheen"),
+    "clearcoat": (gltf_with("clearcoat", clearcoatFactor=1), "KHR_materials_clearcoat"),
+    "animation pointer": (pointer_gltf(), "KHR_animation_pointer"),
+    "nurbs": (fbx_with('Geometry: 7, "Geometry::", "NurbsSurface" {\n}\n'), "NURBS"),
+    "blinking": (visibility_fbx(1, 0), "hides and shows"),
+    "constraint": (
+        visibility_fbx(1, 1, more='Constraint: 9, "Constraint::", "Aim" {\n}\n'),
+        "constraints",
+    ),
+    "other document": (collada_with('<instance_node url="b.dae#n"/>'), "other Collada files"),
+    "height map": (textured.pack(HEIGHTS), "bump map"),
+    "ply material": (TEXT_PLY.replace(b"end_header", PLY_MATERIAL) + b"255\n", "materials"),
+    "colour map": (b"OFF\n3 1 0\n" + OFF_BODY[:-1] + b" 7\n", "in a map"),
+    "translucent off": (b"OFF\n3 1 0\n" + OFF_BODY[:-1] + b" 1 0 0 0.5\n", "opaque"),
     "far collada": (scenes.collada(FAR, FACES), "far from the origin"),
     "far fbx": (scenes.fbx(FAR, FACES), "far from the origin"),
     "uncounted text ply": (uncounted_ply("ascii"), "declares no faces"),
@@ -35,6 +85,15 @@ FOREIGN = {
 def test_a_picture_that_may_be_wrong_comes_with_a_warning(api, name):
     model, cause = WARNED[name]
     assert cause in swatch.render(api, model).ok().headers["Facetd-Warning"]
+
+
+def test_what_is_unread_but_has_no_effect_gives_no_warning(api):
+    for model in (gltf_with("sheen", sheenColorFactor=[0, 0, 0]), visibility_fbx(1, 1)):
+        assert api.describe(model)["warnings"] == []
+
+
+def test_a_collada_skew_is_named(api):
+    api.render_file(collada_with("<skew>45 0 1 0 1 0 0</skew>")).refused(422, mentions="skew")
 
 
 @pytest.mark.parametrize("kind", FOREIGN)

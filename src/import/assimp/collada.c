@@ -5,6 +5,7 @@
 #include "import/assimp/collada_preflight.h"
 #include "import/assimp/collada_rewrite.h"
 #include "import/assimp/parse.h"
+#include "import/assimp/unread.h"
 
 static const struct aiScene *parse(const struct collada *collada, struct bytes bytes,
                                    struct builder *builder, struct error *err)
@@ -139,6 +140,7 @@ static bool read_scene(const struct collada *collada, const struct source *sourc
     bool ok = assimp_scene_init(&scene, model, "Collada", collada->root, err);
     if (ok) {
         describe(collada, &scene);
+        unread_warn_collada(collada, builder);
         ok = assimp_scene_build(&scene, err);
     }
     assimp_scene_finish(&scene);

@@ -80,15 +80,20 @@ static bool check_arrays(const struct collada *collada, size_t file_size, struct
     return true;
 }
 
-/* Assimp fails on any morph, with a message that does not say so. */
-static bool check_morphs(const struct collada *collada, struct error *err)
+/* Assimp fails on any morph or skew, with a message that does not say so. */
+static bool check_features(const struct collada *collada, struct error *err)
 {
-    for (size_t i = 1; i <= collada->root->descendants; i++)
-        if (word_is(collada->root[i].name, "controller") &&
-            element_child(collada->root + i, "morph"))
+    for (size_t i = 1; i <= collada->root->descendants; i++) {
+        const struct element *element = collada->root + i;
+        if (word_is(element->name, "controller") && element_child(element, "morph"))
             return fail(err, ERR_MODEL_UNREADABLE,
                         "the Collada file has morph targets, which cannot be read; export it "
                         "without them, or as glTF or FBX");
+        if (word_is(element->name, "node") && element_child(element, "skew"))
+            return fail(err, ERR_MODEL_UNREADABLE,
+                        "the Collada file has a skew, which cannot be read; export its transforms "
+                        "as matrices");
+    }
     return true;
 }
 
@@ -96,5 +101,5 @@ bool collada_preflight(const struct collada *collada, const struct source *sourc
                        const struct builder *builder, struct error *err)
 {
     return check_instances(collada, source, builder, err) &&
-           check_arrays(collada, source->model.bytes.size, err) && check_morphs(collada, err);
+           check_arrays(collada, source->model.bytes.size, err) && check_features(collada, err);
 }

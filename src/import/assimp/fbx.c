@@ -6,6 +6,8 @@
 #include "import/assimp/fbx_preflight.h"
 #include "import/assimp/fbx_visibility.h"
 #include "import/assimp/parse.h"
+#include "import/assimp/scene.h"
+#include "import/assimp/unread.h"
 
 enum { OLDEST_VERSION = 7100 };
 
@@ -162,6 +164,7 @@ static bool read_scene(const struct fbx *fbx, const struct source *source, struc
             add_camera(fbx, &scene, &scene.objects[i]);
         }
         fbx_add_animations(fbx, &scene);
+        unread_warn_fbx(fbx, builder);
         ok = assimp_scene_build(&scene, err);
     }
     assimp_scene_finish(&scene);

@@ -61,6 +61,8 @@ static bool add_channel(struct gltf *gltf, struct scene_graph *graph, const json
     struct asset_channel channel = {path_of(target), interpolation_of(sampler), .width = 3};
     json_t *node;
     size_t index;
+    if (gltf_extension(target, "KHR_animation_pointer"))
+        builder_warn(gltf->builder, "what KHR_animation_pointer animates stays still");
     if (channel.path == PATH_COUNT)
         return true;
     if (!gltf_follow(gltf, "nodes", json_object_get(target, "node"), &node, &index))

@@ -95,3 +95,9 @@ void gltf_numbers(const json_t *object, const char *key, double *values, size_t 
     for (size_t i = 0; i < MIN(count, json_array_size(array)); i++)
         values[i] = json_number_value(json_array_get(array, i));
 }
+
+void gltf_warn_unread(struct gltf *gltf, const char *extension)
+{
+    builder_warn(gltf->builder, "the extension %.80s is not read, so the look may differ",
+                 extension);
+}

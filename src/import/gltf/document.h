@@ -72,3 +72,5 @@ static inline bool gltf_within(struct bytes bytes, uint64_t offset, uint64_t siz
 {
     return offset <= bytes.size && size <= bytes.size - offset;
 }
+
+void gltf_warn_unread(struct gltf *gltf, const char *extension);

@@ -104,6 +104,30 @@ static bool read_transmission(struct gltf *gltf, const json_t *transmission,
     return !bakes || texture_fade(gltf->source, gltf->builder, fade, &base->texture, gltf->err);
 }
 
+static bool has_positive(const json_t *value)
+{
+    bool found = json_number_value(value) > 0;
+    for (size_t i = 0; i < json_array_size(value); i++)
+        found |= json_number_value(json_array_get(value, i)) > 0;
+    return found;
+}
+
+/* Each of these layers shows only where its factor is given and is not zero. */
+static void warn_of_unread_layers(struct gltf *gltf, const json_t *json)
+{
+    static const char *const layers[][2] = {
+        {"KHR_materials_anisotropy", "anisotropyStrength"},
+        {"KHR_materials_clearcoat", "clearcoatFactor"},
+        {"KHR_materials_diffuse_transmission", "diffuseTransmissionFactor"},
+        {"KHR_materials_iridescence", "iridescenceFactor"},
+        {"KHR_materials_sheen", "sheenColorFactor"},
+        {"KHR_materials_volume", "thicknessFactor"},
+    };
+    for (size_t i = 0; i < LENGTH(layers); i++)
+        if (has_positive(json_object_get(gltf_extension(json, layers[i][0]), layers[i][1])))
+            gltf_warn_unread(gltf, layers[i][0]);
+}
+
 /* The material's sets of coordinates are added to those that `material` has already. */
 static bool load(struct gltf *gltf, const json_t *json, size_t index,
                  struct gltf_material *material)
@@ -130,6 +154,7 @@ static bool load(struct gltf *gltf, const json_t *json, size_t index,
         return false;
     if (!read_transmission(gltf, gltf_extension(json, "KHR_materials_transmission"), material, &m))
         return false;
+    warn_of_unread_layers(gltf, json);
     texture_fit_tiles(gltf->source, &m);
     material->id = builder_material(gltf->builder, &m);
     return true;

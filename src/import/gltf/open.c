@@ -142,8 +142,7 @@ static bool check_extension(struct gltf *gltf, const char *name)
             return true;
     for (size_t i = 0; i < LENGTH(cosmetic_extensions); i++)
         if (strstr(name, cosmetic_extensions[i])) {
-            builder_warn(gltf->builder, "the extension %.80s is not read, so the look may differ",
-                         name);
+            gltf_warn_unread(gltf, name);
             return true;
         }
     return gltf_fail(gltf,

@@ -152,12 +152,15 @@ static bool add_metal(const struct mtl_library *library, const struct mtl_materi
 }
 
 /* "bump" names heights or normals, as the exporter pleases. Heights are left out. */
-static void add_normals(const struct builder *builder, const struct mtl_material *mtl,
+static void add_normals(struct builder *builder, const struct mtl_material *mtl,
                         const uint32_t textures[SLOT_COUNT], struct mesh_material *material)
 {
     enum mtl_slot slot = textures[SLOT_NORMAL] ? SLOT_NORMAL : SLOT_BUMP;
-    if (slot == SLOT_BUMP && !texture_holds_normals(builder, textures[slot]))
+    if (slot == SLOT_BUMP && !texture_holds_normals(builder, textures[slot])) {
+        if (textures[slot])
+            builder_warn(builder, "a bump map of heights is not drawn; make it a normal map");
         return;
+    }
     material->maps[MAP_NORMAL] = place(&mtl->maps[slot], textures[slot]);
     material->normal_scale = to_float(mtl->maps[slot].strength);
 }

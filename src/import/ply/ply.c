@@ -354,6 +354,9 @@ static bool read_elements(struct ply *ply, struct error *err)
     for (size_t i = 0; i < BUFFER_COUNT(&ply->file.elements, struct ply_element); i++) {
         if (!vertices && first[i].kind == PLY_VERTICES)
             vertices = &first[i];
+        if (first[i].kind == PLY_MATERIALS && first[i].count > 0)
+            builder_warn(ply->builder,
+                         "the PLY file's materials are not drawn; use vertex colours");
         if (!is_drawn(&first[i]))
             continue;
         end = &first[i + 1];

@@ -20,6 +20,7 @@ static const char *const type_names[] = {
 static const uint8_t type_sizes[] = {0, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
 
 static const char *const kind_names[] = {
+    [PLY_MATERIALS] = "material materials",
     [PLY_VERTICES] = "vertex vertices",
     [PLY_FACES] = "face faces polygon",
     [PLY_STRIPS] = "tristrips",

@@ -20,7 +20,7 @@ enum ply_type {
     PLY_DOUBLE,
 };
 
-enum ply_kind { PLY_OTHER, PLY_VERTICES, PLY_FACES, PLY_STRIPS, PLY_EDGES };
+enum ply_kind { PLY_OTHER, PLY_MATERIALS, PLY_VERTICES, PLY_FACES, PLY_STRIPS, PLY_EDGES };
 
 /* What a property means. The parts of a vector are neighbours, and the lists come last. */
 enum ply_role {
