@@ -99,6 +99,7 @@ class Client:
     def stream(self, method, path, body=None, headers=None):
         """Gives the response with its body still unread."""
         with self.connect() as connection:
+            connection.connect()
             # A refusal may arrive before the whole body has been sent.
             with contextlib.suppress(BrokenPipeError, ConnectionResetError):
                 connection.request(method, path, body, self.headers | (headers or {}))
