@@ -100,7 +100,7 @@ def test_a_side_past_the_limit_is_refused_from_the_header(api):
 
 def test_textures_share_a_limit_and_equal_ones_count_once(start_daemon):
     api = start_daemon("--max-unpacked-mb", "1").client
-    library = textured.mtl("map_Kd a.png", "bump b.png")
+    library = textured.mtl("map_Kd a.png", "norm b.png")
     sides = {"square.mtl": library, "a.png": encode(quarters(512))}
     assert_shows(textured.render(api, textured.square(), sides | {"b.png": sides["a.png"]}))
     reply = textured.render(api, textured.square(), sides | {"b.png": KINDS["png"]})
