@@ -6,6 +6,7 @@
 #include "asset/flatten.h"
 #include "asset/measure.h"
 #include "base/memory.h"
+#include "mesh/bvh.h"
 #include "mesh/hull.h"
 #include "mesh/levels.h"
 
@@ -73,17 +74,14 @@ static uint64_t *order_repeated(const struct builder *builder, size_t count)
     struct pose pose;
     pose_init(&pose, &asset, NO_INDEX, 0);
     struct vec *centres = memory_alloc(count, sizeof *centres);
-    struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         centres[i] = pose_centre(&pose, &BUFFER_ITEMS(&builder->repeated, struct placement)[i]);
-        min = vec_min(min, centres[i]);
-        max = vec_max(max, centres[i]);
-    }
-    struct vec size = vec_sub(max, min);
+    struct box box = box_of_points(centres, count);
+    struct vec size = box_size(box);
     uint64_t *order = memory_alloc(count, sizeof *order);
     for (size_t i = 0; i < count; i++)
         order[i] =
-            morton_code(vec_sub(centres[i], min), fmax(size.x, fmax(size.y, size.z))) << 32 | i;
+            morton_code(vec_sub(centres[i], box.min), fmax(size.x, fmax(size.y, size.z))) << 32 | i;
     qsort(order, count, sizeof *order, compare_numbers);
     free(centres);
     pose_finish(&pose);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "mesh/bvh.h"
 
 /* In unit space: about the rounding of a text format, and far less than a pixel. */
 #define SNAP_DISTANCE 1e-4
@@ -32,15 +33,15 @@ static struct mesh *mesh_of(const struct canonical *version)
 
 static void set_common_bounds(struct canonical *versions, size_t count)
 {
-    struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
+    struct box box = BOX_EMPTY;
     for (struct canonical *version = versions; version < versions + count; version++) {
         struct vec a = basis_enter(&version->upright, version->info.whole.min);
         struct vec b = basis_enter(&version->upright, version->info.whole.max);
-        min = vec_min(min, vec_min(a, b));
-        max = vec_max(max, vec_max(a, b));
+        box = box_join(box, box_of_points((struct vec[]){a, b}, 2));
     }
     for (struct canonical *version = versions; version < versions + count; version++) {
-        struct vec a = basis_leave(&version->upright, min), b = basis_leave(&version->upright, max);
+        struct vec a = basis_leave(&version->upright, box.min);
+        struct vec b = basis_leave(&version->upright, box.max);
         mesh_set_bounds(&version->info.whole, vec_min(a, b), vec_max(a, b));
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/quad.h"
+#include "mesh/bvh.h"
 
 #define STRAY_SHARE 0.02 /* The most that strays weigh together. */
 #define MIN_GAIN 4.0     /* Leaving them out must make the picture this many times larger. */
@@ -10,17 +11,17 @@
 
 enum { SAMPLES = 2048, BINS = 64, MAX_ZOOMS = 6, RINGS = 32, MIN_SURFACE_WEIGHT = 1000 };
 
-struct box {
+struct float_box {
     float low[3], high[3];
 };
 
 /* A primitive's bounding box, and how much of the model it is. */
 struct weighted_box {
-    struct box box;
+    struct float_box box;
     double weight;
 };
 
-static float longest_side(const struct box *box)
+static float longest_side(const struct float_box *box)
 {
     return fmaxf(box->high[0] - box->low[0],
                  fmaxf(box->high[1] - box->low[1], box->high[2] - box->low[2]));
@@ -64,7 +65,7 @@ static size_t bin_of(float offset, float step)
 }
 
 /* Moves both ends of one axis inward, each past STRAY_SHARE of the samples' weight at most. */
-static void trim(struct box *box, size_t axis, const struct buffer *samples)
+static void trim(struct float_box *box, size_t axis, const struct buffer *samples)
 {
     double from_low[BINS] = {0}, from_high[BINS] = {0}, total = 0;
     float step = (box->high[axis] - box->low[axis]) / BINS;
@@ -84,7 +85,7 @@ static void trim(struct box *box, size_t axis, const struct buffer *samples)
 }
 
 /* The box that holds nearly all of a sample, by histograms that zoom in on it. */
-static struct box find_dense_box(const struct mesh *mesh, struct box box)
+static struct float_box find_dense_box(const struct mesh *mesh, struct float_box box)
 {
     struct buffer samples = {0};
     size_t total = mesh_primitives(&mesh->info), count = MIN(total, SAMPLES);
@@ -132,11 +133,11 @@ static double fill_rings(const struct mesh *mesh, const float centre[3], double 
 
 void shape_find_core(struct mesh_shape *shape, const struct mesh *mesh)
 {
-    struct box whole;
+    struct float_box whole;
     vec_to_floats(mesh_extent(&mesh->info), whole.high);
     vec_to_floats(vec_scale(mesh_extent(&mesh->info), -1), whole.low);
     double most = longest_side(&whole) / 2 / MIN_GAIN;
-    struct box dense = find_dense_box(mesh, whole);
+    struct float_box dense = find_dense_box(mesh, whole);
     double half = longest_side(&dense) / 2;
     if (!(half > 0 && half <= most))
         return;
@@ -242,13 +243,12 @@ void shape_find_axes(struct mesh_shape *shape, const struct set *hull)
         {vec_cross(rows[1], rows[2]), vec_cross(rows[2], rows[0]), vec_cross(rows[0], rows[1])}});
     axes.y = vec_unit(vec_cross(axes.z, axes.x));
 
-    struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
+    struct box box = BOX_EMPTY;
     for (size_t i = 0; i < hull->count; i++) {
         struct vec p = basis_enter(&axes, vec_from_floats(points[i]));
-        min = vec_min(min, p);
-        max = vec_max(max, p);
+        box = box_join(box, (struct box){p, p});
     }
-    struct vec size = vec_sub(max, min);
+    struct vec size = box_size(box);
     vec_to_floats(axes.x, shape->long_axis);
     vec_to_floats(axes.z, shape->thin_axis);
     shape->width = size.x > 0 ? (float)fmin(fmax(size.y, size.z) / size.x, 1) : 1;
