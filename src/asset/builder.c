@@ -22,6 +22,7 @@ struct builder *builder_create(int64_t max_triangles)
 {
     struct builder *builder = NEW(struct builder);
     builder->draft.traits = &builder->traits;
+    builder->node_scale = 1;
     builder->limit = (uint64_t)CLAMP(max_triangles, 0, MAX_PRIMITIVES);
     struct mesh_material painted = mesh_default_material;
     painted.base_color[0] = painted.base_color[1] = painted.base_color[2] = 1;
@@ -47,6 +48,7 @@ void builder_destroy(struct builder *builder)
     buffer_finish(&builder->reversed);
     buffer_finish(&builder->traits);
     buffer_finish(&builder->one_sided.values);
+    buffer_finish(&builder->scaled_materials);
     buffer_finish(&builder->part_plates.values);
     set_finish(&builder->binding_hashes);
     draft_finish(&builder->draft);
@@ -189,6 +191,13 @@ uint32_t builder_normal(struct builder *builder, struct vec normal)
                                                 : normal);
 }
 
+uint32_t builder_tangent(struct builder *builder, struct vec direction, bool negative)
+{
+    if (builder->transforms)
+        direction = transform_direction(&builder->for_points, direction);
+    return draft_add_tangent(&builder->draft, direction, negative != builder->mirrors);
+}
+
 uint32_t builder_color(struct builder *builder, const float rgba[4])
 {
     return draft_add_color(&builder->draft, rgba);
@@ -292,16 +301,16 @@ const uint8_t *builder_texels(const struct builder *builder, uint32_t texture,
     return builder->tables.texels.data + 4 * size->first_texel;
 }
 
-static void clamp_all(float *values, size_t count, float low, float high)
-{
-    for (size_t i = 0; i < count; i++)
-        values[i] = clamp_finite(values[i], low, high);
-}
-
 static uint8_t traits_of(const struct mesh_material *material)
 {
     unsigned traits = material->flags & MATERIAL_ONE_SIDED ? TRAIT_ONE_SIDED : 0;
-    traits |= material->alpha != ALPHA_OPAQUE ? TRAIT_TRANSLUCENT : 0;
+    const struct mesh_layers *layers = &material->layers;
+    traits |= material->alpha != ALPHA_OPAQUE || layers->transmission > 0 ? TRAIT_TRANSLUCENT : 0;
+    traits |= layers->thickness > 0 ? TRAIT_VOLUME : 0;
+    /* Where the file has no tangents, they follow from the texture coordinates. */
+    if (material->maps[MAP_NORMAL].texture || material->maps[MAP_CLEARCOAT_NORMAL].texture ||
+        layers->anisotropy > 0)
+        traits |= TRAIT_TANGENTS | TRAIT_MAPPED;
     for (size_t kind = 0; kind < MAP_COUNT; kind++)
         traits |= material->maps[kind].texture ? TRAIT_MAPPED : 0;
     return (uint8_t)traits;
@@ -318,6 +327,7 @@ uint32_t builder_material(struct builder *builder, const struct mesh_material *m
     clamp_all(&copy->normal_scale, 1, -MAX_FACTOR, MAX_FACTOR);
     clamp_all(&copy->occlusion_strength, 1, 0, 1);
     clamp_all(&copy->alpha_cutoff, 1, 0, MAX_FACTOR);
+    mesh_layers_clamp(&copy->layers);
     for (size_t i = 0; i < MAP_COUNT; i++)
         for (size_t row = 0; row < 2; row++)
             clamp_all(copy->maps[i].transform[row], 3, -MAX_FACTOR, MAX_FACTOR);
@@ -346,6 +356,63 @@ void builder_swap_material(struct builder *builder, uint32_t variant, uint32_t m
     *BUFFER_PUSH(&builder->tables.swaps, struct material_swap) =
         (struct material_swap){variant, material, replacement};
     builder->traits.data[material] |= builder->traits.data[replacement];
+}
+
+bool builder_needs_tangents(const struct builder *builder, uint32_t material)
+{
+    return builder->traits.data[material] & TRAIT_TANGENTS;
+}
+
+struct scaled_material {
+    uint32_t original, copy;
+    double scale;
+};
+
+static uint32_t add_scaled(struct builder *builder, uint32_t material, double scale)
+{
+    struct mesh_material copy =
+        BUFFER_ITEMS(&builder->tables.materials, struct mesh_material)[material];
+    copy.layers.thickness = (float)fmin(copy.layers.thickness * scale, MAX_FACTOR);
+    uint32_t id = builder_material(builder, &copy);
+    *BUFFER_PUSH(&builder->scaled_materials, struct scaled_material) =
+        (struct scaled_material){material, id, scale};
+    return id;
+}
+
+/* Each copy is a batch of its own, so scales that are close share one, and their number is bounded.
+ */
+uint32_t builder_fit_thickness(struct builder *builder, uint32_t material)
+{
+    enum { MAX_COPIES = 256 };
+    const double tolerance = 0.01, scale = builder->node_scale;
+    if (!(builder->traits.data[material] & TRAIT_VOLUME) || !(scale > 0 && isfinite(scale)))
+        return material;
+    const struct scaled_material *copies =
+        BUFFER_ITEMS(&builder->scaled_materials, struct scaled_material);
+    size_t count = BUFFER_COUNT(&builder->scaled_materials, struct scaled_material);
+    struct scaled_material nearest = {material, material, 1};
+    for (size_t i = 0; i < count; i++)
+        if (copies[i].original == material &&
+            fabs(log(copies[i].scale / scale)) < fabs(log(nearest.scale / scale)))
+            nearest = copies[i];
+    if (fabs(log(nearest.scale / scale)) < tolerance)
+        return nearest.copy;
+    if (count >= MAX_COPIES) {
+        builder_warn(builder,
+                     "glass comes in more than %d sizes, so some has the thickness of another",
+                     MAX_COPIES);
+        return nearest.copy;
+    }
+
+    uint32_t id = add_scaled(builder, material, scale);
+    size_t swap_count = BUFFER_COUNT(&builder->tables.swaps, struct material_swap);
+    for (size_t i = 0; i < swap_count; i++) {
+        struct material_swap swap = BUFFER_ITEMS(&builder->tables.swaps, struct material_swap)[i];
+        if (swap.material == material)
+            builder_swap_material(builder, swap.variant, id,
+                                  builder_fit_thickness(builder, swap.replacement));
+    }
+    return id;
 }
 
 static bool count_primitives(struct builder *builder, uint64_t count, struct error *err)

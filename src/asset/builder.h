@@ -66,6 +66,9 @@ void builder_positions(struct builder *builder, const struct vec *positions, siz
 /* Any length. A normal without a direction gets the id 0. */
 uint32_t builder_normal(struct builder *builder, struct vec normal);
 
+/* The same for a tangent. `negative` is the sign of mesh.tangents. */
+uint32_t builder_tangent(struct builder *builder, struct vec direction, bool negative);
+
 /* Linear, with straight alpha; clamped to 0 to 1. */
 uint32_t builder_color(struct builder *builder, const float rgba[4]);
 
@@ -102,6 +105,13 @@ void builder_swap_material(struct builder *builder, uint32_t variant, uint32_t m
 
 /* A new id for the same material, so that it can be swapped apart from the first. */
 uint32_t builder_copy_material(struct builder *builder, uint32_t material);
+
+/* Whether the material, or one that a variant puts in its place, has a use for tangents. */
+bool builder_needs_tangents(const struct builder *builder, uint32_t material);
+
+/* For a material whose thickness is in its mesh's own space: the id of one whose thickness fits the
+ * node that the mesh is being added for. Call it after builder_swap_material. */
+uint32_t builder_fit_thickness(struct builder *builder, uint32_t material);
 
 /* Adds a material that looks like having none, but has a mesh_material.name. Each costs a draw call
  * for its name alone, so a reader gives only this many names to such materials. */

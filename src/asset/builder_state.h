@@ -18,12 +18,14 @@ struct builder {
     struct set binding_hashes;       /* One for each binding. */
     bool with_levels, volume_unknown;
     bool expects_two_sides;
-    struct column one_sided; /* For each material, the id of its one-sided copy. */
+    struct column one_sided;        /* For each material, the id of its one-sided copy. */
+    struct buffer scaled_materials; /* The copies that builder_fit_thickness has made. */
     struct column part_plates;
     uint64_t limit, offered, not_finite;
     uint64_t offered_before; /* By the other models of the upload. */
 
     struct draft draft;
+    double node_scale;        /* Of the node that a mesh is being added for, at rest. */
     bool transforms, mirrors; /* What the next two do to the values that are added. */
     struct transform for_points, for_normals;
     struct buffer reversed; /* struct corner: a face that is being mirrored. */

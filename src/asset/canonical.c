@@ -70,6 +70,7 @@ static struct mesh copy_mesh(const struct mesh *from, bool flat)
         .normals = gather(from->normals, sizeof *from->normals, chosen, count),
         .colors = gather(from->colors, sizeof *from->colors, chosen, count),
         .uvs = gather(from->uvs, sizeof *from->uvs, chosen, count),
+        .tangents = gather(from->tangents, sizeof *from->tangents, chosen, count),
         .index_count = from->index_count,
         .indices = indices,
         .batch_count = from->batch_count,
@@ -198,6 +199,16 @@ static void sort_primitives(struct mesh *mesh, const struct mesh_batch *batch)
     free(all);
 }
 
+static double layers_key(const struct mesh_layers *layers)
+{
+    float factors[sizeof *layers / sizeof(float)];
+    memcpy(factors, layers, sizeof factors);
+    double key = 0;
+    for (size_t i = 0; i < LENGTH(factors); i++)
+        key += factors[i] / (M_PI + (double)i);
+    return key;
+}
+
 /* What orders batches, the most important first. Their primitives must be sorted. */
 enum { BATCH_KEYS = 4 };
 static void batch_keys(const struct canonical *version, const struct mesh_batch *batch,
@@ -207,7 +218,8 @@ static void batch_keys(const struct canonical *version, const struct mesh_batch 
     const struct mesh_material *material = &version->asset.materials[batch->material];
     keys[0] = -(double)batch->primitive;
     keys[1] = sort_key(material->base_color, 4) + M_E * sort_key(material->emissive, 3) +
-              M_PI * material->metallic + M_SQRT2 * material->roughness;
+              M_PI * material->metallic + M_SQRT2 * material->roughness +
+              layers_key(&material->layers);
     keys[2] = batch->closed;
     keys[3] = batch->index_count == 0
                   ? 0

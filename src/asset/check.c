@@ -166,13 +166,20 @@ static bool map_is_valid(const struct asset *asset, const struct mesh_map *map)
            all_within(map->transform, sizeof map->transform, FLT_MAX);
 }
 
+static bool layers_are_valid(const struct mesh_layers *layers)
+{
+    struct mesh_layers clamped = *layers;
+    mesh_layers_clamp(&clamped);
+    return memcmp((const uint8_t *)&clamped, (const uint8_t *)layers, sizeof clamped) == 0;
+}
+
 static bool material_is_valid(const struct asset *asset, const struct mesh_material *material)
 {
     for (size_t i = 0; i < MAP_COUNT; i++)
         if (!map_is_valid(asset, &material->maps[i]))
             return false;
     return all_within(material, offsetof(struct mesh_material, alpha), FLT_MAX) &&
-           material->alpha < ALPHA_COUNT &&
+           layers_are_valid(&material->layers) && material->alpha < ALPHA_COUNT &&
            material->name <= asset_list_length(asset, LIST_MATERIALS) &&
            material->flags <= (MATERIAL_ONE_SIDED | MATERIAL_UNLIT | MATERIAL_SRGB_COLORS);
 }

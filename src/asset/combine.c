@@ -52,11 +52,15 @@ static void move_materials(const struct transfer *transfer)
 {
     const struct asset *from = &transfer->from, *base = &transfer->base;
     struct builder_tables *tables = &transfer->target->tables;
+    float scale = (float)vec_length(transfer->transform.x);
     for (size_t i = SHARED_MATERIALS; i < from->material_count; i++) {
         struct mesh_material material = from->materials[i];
         material.name += material.name ? transfer->first_names[LIST_MATERIALS] : 0;
         for (struct mesh_map *map = material.maps; map < material.maps + MAP_COUNT; map++)
             map->texture += map->texture ? (uint32_t)base->texture_count : 0;
+        material.layers.thickness *= scale;
+        for (size_t k = 0; k < 3; k++)
+            material.layers.absorption[k] /= scale;
         builder_material(transfer->target, &material);
     }
     for (const struct material_swap *swap = from->swaps;

@@ -34,7 +34,7 @@ struct merger {
     struct walk walk;
     struct extracts extracts;
     size_t vertex_count;
-    struct buffer positions, normals, colors, uvs, groups;
+    struct buffer positions, normals, colors, uvs, tangents, groups;
     struct buffer runs, blocks;
     struct vec min, max;
     bool again; /* Only what a pose changes is made. */
@@ -158,7 +158,11 @@ static void add_placement(struct merger *merger)
 
     float(*normals)[3] = buffer_extend(&merger->normals, count * sizeof *normals);
     void *local = buffer_extend(&merger->positions, count * sizeof(float[3]));
-    struct local_space space = skinning_apply(walk->pose, walk->placement, mesh, local, normals);
+    add_attribute(merger, &merger->tangents, mesh->tangents, sizeof *mesh->tangents, 0);
+    int16_t(*tangents)[4] = (void *)merger->tangents.data;
+    struct local_space space =
+        skinning_apply(walk->pose, walk->placement, mesh, local, normals,
+                       mesh->tangents ? tangents + merger->vertex_count : NULL);
     const float(*positions)[3] = local;
     *BUFFER_PUSH(&merger->blocks, struct block) = (struct block){space, count};
     if (merger->desc->recentres && !pose_hides(walk->pose, walk->placement))
@@ -319,6 +323,7 @@ void flatten(const struct flatten_desc *desc, struct mesh *mesh)
     mesh->normals = (const void *)merger.normals.data;
     mesh->colors = (const void *)merger.colors.data;
     mesh->uvs = (const void *)merger.uvs.data;
+    mesh->tangents = (const void *)merger.tangents.data;
     mesh->groups = (const void *)merger.groups.data;
     if (mesh->vertex_count > 0) {
         mesh->index_count = mesh_indices(&mesh->info);
@@ -336,6 +341,8 @@ bool flatten_again(const struct flatten_desc *desc, struct mesh *mesh)
         .desc = desc,
         .positions = {(uint8_t *)mesh->positions, 0, size},
         .normals = {(uint8_t *)mesh->normals, 0, size},
+        .tangents = {(uint8_t *)mesh->tangents, 0,
+                     mesh->tangents ? mesh->vertex_count * sizeof *mesh->tangents : 0},
         .again = true,
     };
     pose_chunk(&merger, mesh);

@@ -96,7 +96,8 @@ static void add_points(const struct walk *walk, const struct mesh_info *space,
         mesh = &samples;
     }
     float(*positions)[3] = buffer_extend(points, mesh->vertex_count * sizeof *positions);
-    struct local_space local = skinning_apply(walk->pose, walk->placement, mesh, positions, NULL);
+    struct local_space local =
+        skinning_apply(walk->pose, walk->placement, mesh, positions, NULL, NULL);
     local_to_unit(local, positions, mesh->vertex_count, space);
     if (walk->pose->clip == NO_INDEX)
         points->size -=

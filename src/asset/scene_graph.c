@@ -397,10 +397,28 @@ static bool is_merged(const struct assembly *assembly, const struct placement *p
            !assembly->usages[placement->mesh].repeated;
 }
 
+static double mean_scale(const struct transform *t)
+{
+    return (vec_length(t->x) + vec_length(t->y) + vec_length(t->z)) / 3;
+}
+
+static double scale_at_rest(const struct scene_graph *graph, const struct attachment *attachment)
+{
+    double scale = mean_scale(&attachment->transform);
+    while (attachment->node != NO_INDEX) {
+        const struct asset_node *node =
+            &BUFFER_ITEMS(&graph->tables->nodes, struct asset_node)[attachment->node];
+        attachment = &node->parent;
+        scale *= mean_scale(&node->rest) * mean_scale(&attachment->transform);
+    }
+    return scale;
+}
+
 static bool add_merged(struct assembly *assembly, const struct placement *placement)
 {
     struct builder *builder = assembly->graph->builder;
     builder_set_part(builder, placement->part);
+    builder->node_scale = scale_at_rest(assembly->graph, &placement->attachment);
     builder_set_transform(builder, &placement->attachment.transform);
     return assembly->source->add_mesh(assembly->source->context, placement->mesh, false,
                                       assembly->err);
@@ -419,6 +437,7 @@ static bool add_separate(struct assembly *assembly, struct placement placement)
     struct usage *usage = &assembly->usages[placement.mesh];
     if (!usage->built) {
         uint64_t before = builder->offered;
+        builder->node_scale = scale_at_rest(assembly->graph, &placement.attachment);
         if (!assembly->source->add_mesh(assembly->source->context, placement.mesh, usage->bends,
                                         assembly->err))
             return false;

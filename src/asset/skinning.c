@@ -62,11 +62,19 @@ static inline struct matrix for_normals(const struct matrix *m)
                            .z = quad_cross(m->x, m->y) * sign};
 }
 
-static inline void put_normal(const struct matrix *m, quad n, float out[3])
+static inline void put_direction(const struct matrix *m, quad n, float out[3])
 {
     n = m->x * n[0] + m->y * n[1] + m->z * n[2];
     float square = quad_dot(n, n);
     quad_to_floats(square > 1e-36f && square < 1e36f ? n * (1 / sqrtf(square)) : (quad){0}, out);
+}
+
+static inline void put_tangent(const struct matrix *m, const int16_t tangent[4], int16_t out[4])
+{
+    float direction[3];
+    put_direction(m, (quad){tangent[0], tangent[1], tangent[2]}, direction);
+    bool mirrors = quad_dot(quad_cross(m->y, m->z), m->x) < 0;
+    mesh_pack_tangent(direction, (tangent[3] < 0) != mirrors, out);
 }
 
 /* Linear blend skinning. A vertex that no joint holds goes with the node, whose matrix is last. */
@@ -109,7 +117,8 @@ static inline void morph(const struct pose *pose, struct range weights, struct r
 }
 
 static struct local_space bend(const struct pose *pose, const struct placement *placement,
-                               const struct mesh *mesh, float (*positions)[3], float (*normals)[3])
+                               const struct mesh *mesh, float (*positions)[3], float (*normals)[3],
+                               int16_t (*tangents)[4])
 {
     /* Vertices are taken about the mesh's centre, so that nothing large cancels in the matrices. */
     quad centre = to_quad(mesh->info.centre, 1);
@@ -137,9 +146,11 @@ static struct local_space bend(const struct pose *pose, const struct placement *
             matrix = blend(asset->influences + binding->influences.first, binding->influences.count,
                            matrices, joint_count);
         put_position(&matrix, position * inverse_radius, positions[i]);
+        if (tangents)
+            put_tangent(&matrix, mesh->tangents[i], tangents[i]);
         if (normals) {
             matrix = for_normals(&matrix);
-            put_normal(&matrix, normal, normals[i]);
+            put_direction(&matrix, normal, normals[i]);
         }
     }
     free(matrices);
@@ -148,18 +159,20 @@ static struct local_space bend(const struct pose *pose, const struct placement *
 
 struct local_space skinning_apply(const struct pose *pose, const struct placement *placement,
                                   const struct mesh *mesh, float (*positions)[3],
-                                  float (*normals)[3])
+                                  float (*normals)[3], int16_t (*tangents)[4])
 {
     if (mesh->bindings)
-        return bend(pose, placement, mesh, positions, normals);
+        return bend(pose, placement, mesh, positions, normals, tangents);
     struct transform world = pose_transform(pose, &placement->attachment);
     struct local_space space = space_for(&mesh->info, &world, 1);
     struct matrix matrix =
         to_matrix(&world, (struct local_space){mesh->info.centre, mesh->info.radius}, space);
     for (size_t i = 0; i < mesh->vertex_count; i++)
         put_position(&matrix, quad_from_floats(mesh->positions[i]), positions[i]);
+    for (size_t i = 0; tangents && i < mesh->vertex_count; i++)
+        put_tangent(&matrix, mesh->tangents[i], tangents[i]);
     matrix = for_normals(&matrix);
     for (size_t i = 0; normals && i < mesh->vertex_count; i++)
-        put_normal(&matrix, quad_from_floats(mesh->normals[i]), normals[i]);
+        put_direction(&matrix, quad_from_floats(mesh->normals[i]), normals[i]);
     return space;
 }

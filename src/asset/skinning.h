@@ -11,7 +11,8 @@ struct local_space {
 };
 
 /* `mesh` is the placement's, or a subset of it. Positions are finite, and normals are of unit
- * length or zero. `normals` may be NULL. */
+ * length or zero. `normals` may be NULL, and so may `tangents`, which must be if the mesh has none.
+ */
 struct local_space skinning_apply(const struct pose *pose, const struct placement *placement,
                                   const struct mesh *mesh, float (*positions)[3],
-                                  float (*normals)[3]);
+                                  float (*normals)[3], int16_t (*tangents)[4]);

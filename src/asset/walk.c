@@ -34,7 +34,7 @@ const float (*walk_positions(struct walk *walk, struct local_space *space))[3]
 {
     float(*positions)[3] =
         buffer_reserve(&walk->positions, walk->mesh->vertex_count * sizeof *positions);
-    *space = skinning_apply(walk->pose, walk->placement, walk->mesh, positions, NULL);
+    *space = skinning_apply(walk->pose, walk->placement, walk->mesh, positions, NULL, NULL);
     return (const void *)positions;
 }
 

@@ -7,11 +7,12 @@
 
 void draft_finish(struct draft *d)
 {
-    struct set *sets[] = {&d->positions, &d->normals, &d->colors, &d->uvs};
+    struct set *sets[] = {&d->positions, &d->normals, &d->colors, &d->uvs, &d->tangents};
     struct buffer *buffers[] = {&d->corners, &d->lines, &d->points};
-    struct column *columns[] = {&d->corner_normals,  &d->corner_colors,  &d->corner_uvs,
-                                &d->corner_bindings, &d->face_materials, &d->face_smoothing,
-                                &d->face_parts,      &d->face_polygons,  &d->face_gaps};
+    struct column *columns[] = {&d->corner_normals,  &d->corner_colors,   &d->corner_uvs,
+                                &d->corner_bindings, &d->corner_tangents, &d->face_materials,
+                                &d->face_smoothing,  &d->face_parts,      &d->face_polygons,
+                                &d->face_gaps};
     for (size_t i = 0; i < LENGTH(sets); i++)
         set_finish(sets[i]);
     for (size_t i = 0; i < LENGTH(buffers); i++)
@@ -56,14 +57,29 @@ void draft_add_positions(struct draft *draft, const struct vec *positions, size_
     }
 }
 
+static bool to_unit(struct vec direction, float unit[3])
+{
+    double length = vec_length(direction);
+    if (!(length > 1e-100 && length < 1e100))
+        return false;
+    vec_to_floats(without_minus_zero(vec_scale(direction, 1 / length)), unit);
+    return true;
+}
+
 uint32_t draft_add_normal(struct draft *draft, struct vec normal)
 {
-    double length = vec_length(normal);
-    if (!(length > 1e-100 && length < 1e100))
-        return 0;
     float unit[3];
-    vec_to_floats(without_minus_zero(vec_scale(normal, 1 / length)), unit);
-    return set_add(&draft->normals, unit, sizeof unit) + 1;
+    return to_unit(normal, unit) ? set_add(&draft->normals, unit, sizeof unit) + 1 : 0;
+}
+
+uint32_t draft_add_tangent(struct draft *draft, struct vec direction, bool negative)
+{
+    float unit[3];
+    int16_t tangent[4];
+    if (!to_unit(direction, unit))
+        return 0;
+    mesh_pack_tangent(unit, negative, tangent);
+    return set_add(&draft->tangents, tangent, sizeof tangent) + 1;
 }
 
 uint32_t draft_add_color(struct draft *draft, const float rgba[4])
@@ -109,12 +125,14 @@ static void add_triangle(struct draft *draft, const struct corner corners[3],
     uint32_t *positions = buffer_extend(&draft->corners, 3 * sizeof *positions);
     for (size_t i = 0; i < 3; i++) {
         positions[i] = corners[i].position;
-        if (!(corners[i].normal | corners[i].color | corners[i].uv | corners[i].binding))
+        if (!(corners[i].normal | corners[i].color | corners[i].uv | corners[i].binding |
+              corners[i].tangent))
             continue;
         column_set(&draft->corner_normals, 3 * triangle + i, corners[i].normal);
         column_set(&draft->corner_colors, 3 * triangle + i, corners[i].color);
         column_set(&draft->corner_uvs, 3 * triangle + i, corners[i].uv);
         column_set(&draft->corner_bindings, 3 * triangle + i, corners[i].binding);
+        column_set(&draft->corner_tangents, 3 * triangle + i, corners[i].tangent);
     }
     column_set(&draft->face_materials, triangle, style.material);
     column_set(&draft->face_smoothing, triangle, style.smoothing);

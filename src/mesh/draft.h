@@ -11,7 +11,7 @@
 
 /* Apart from the position, 0 means that the corner has none. */
 struct corner {
-    uint32_t position, normal, color, uv, binding;
+    uint32_t position, normal, color, uv, binding, tangent;
 };
 
 /* How normals are made for faces that come without. Any other value is a smoothing group: faces
@@ -25,8 +25,14 @@ struct face_style {
     uint32_t smoothing;
 };
 
-/* What repair needs to know of a material. */
-enum material_trait { TRAIT_ONE_SIDED = 1, TRAIT_TRANSLUCENT = 2, TRAIT_MAPPED = 4 };
+/* What building a mesh needs to know of a material. */
+enum material_trait {
+    TRAIT_ONE_SIDED = 1,
+    TRAIT_TRANSLUCENT = 2,
+    TRAIT_MAPPED = 4,   /* It has a use for texture coordinates. */
+    TRAIT_TANGENTS = 8, /* It has a use for tangents. */
+    TRAIT_VOLUME = 16,  /* It has a thickness. */
+};
 
 /* A number for each corner or triangle, 0 unless set. What a format lacks takes no memory. */
 struct column {
@@ -51,9 +57,10 @@ struct draft {
 
     struct set positions;            /* struct vec; an id is its index. */
     struct set normals, colors, uvs; /* float[3], uint16_t[4], float[4]; an id is its index + 1. */
+    struct set tangents;             /* int16_t[4], with ids like those. */
 
     struct buffer corners; /* uint32_t: the position of each. */
-    struct column corner_normals, corner_colors, corner_uvs, corner_bindings;
+    struct column corner_normals, corner_colors, corner_uvs, corner_bindings, corner_tangents;
     struct column face_materials, face_smoothing, face_parts;
     struct column face_polygons; /* Shared by the triangles of one polygon. */
     struct column face_gaps;     /* How many triangles before it were dropped. */
@@ -70,8 +77,9 @@ uint32_t draft_add_position(struct draft *draft, struct vec position);
 void draft_add_positions(struct draft *draft, const struct vec *positions, size_t count,
                          uint32_t *ids);
 
-/* Any length. A normal without a direction gets the id 0. */
+/* Any length. A normal or a tangent without a direction gets the id 0. */
 uint32_t draft_add_normal(struct draft *draft, struct vec normal);
+uint32_t draft_add_tangent(struct draft *draft, struct vec direction, bool negative);
 uint32_t draft_add_color(struct draft *draft, const float rgba[4]);
 uint32_t draft_add_uv(struct draft *draft, const float uv[4]);
 
@@ -82,9 +90,6 @@ void draft_add_face(struct draft *draft, const struct corner *corners, size_t co
 /* A point has one corner, and a line two. */
 void draft_add_loose(struct draft *draft, const struct corner *corners, size_t count,
                      uint32_t material);
-
-/* The bound on the numbers of materials and texture coordinates, which shaders multiply. */
-#define MAX_FACTOR 1e9f
 
 static inline uint32_t column_get(const struct column *column, size_t index)
 {

@@ -20,6 +20,18 @@ enum mesh_map_kind {
     MAP_NORMAL,
     MAP_OCCLUSION,
     MAP_EMISSIVE,
+    MAP_SPECULAR,
+    MAP_SPECULAR_COLOR,
+    MAP_SHEEN_COLOR,
+    MAP_SHEEN_ROUGHNESS,
+    MAP_TRANSMISSION,
+    MAP_THICKNESS,
+    MAP_CLEARCOAT,
+    MAP_CLEARCOAT_ROUGHNESS,
+    MAP_CLEARCOAT_NORMAL,
+    MAP_IRIDESCENCE,
+    MAP_IRIDESCENCE_THICKNESS,
+    MAP_ANISOTROPY,
     MAP_COUNT,
 };
 
@@ -39,10 +51,23 @@ enum mesh_material_flag {
     MATERIAL_SRGB_COLORS = 4, /* Vertex colours are sRGB values, and blend as such. */
 };
 
+/* The factors of the KHR_materials extensions, under their names there. */
+struct mesh_layers {
+    float ior, specular, specular_color[3];
+    float sheen_color[3], sheen_roughness;
+    float clearcoat, clearcoat_roughness, clearcoat_normal_scale;
+    float iridescence, iridescence_ior, iridescence_thickness[2]; /* Least and most, in nm. */
+    float anisotropy, anisotropy_rotation;
+    float transmission;
+    float thickness;     /* In the file's units, with its node's scale. 0 for a thin wall. */
+    float absorption[3]; /* For each of the file's units; light falls off as exp(-that * length). */
+};
+
 /* A glTF metallic-roughness material. Colours are linear; vertex colours multiply base_color. */
 struct mesh_material {
     float base_color[4], emissive[3];
     float metallic, roughness, normal_scale, occlusion_strength, alpha_cutoff;
+    struct mesh_layers layers;
     uint32_t alpha; /* enum mesh_alpha */
     uint32_t flags; /* enum mesh_material_flag */
     uint32_t name;  /* One more than its index among the file's materials; 0 if it is not one. */
@@ -51,3 +76,6 @@ struct mesh_material {
 
 /* What a surface with no material is drawn with. It reads on white and on black. */
 extern const struct mesh_material mesh_default_material;
+
+/* Brings each factor into the range that its extension allows. */
+void mesh_layers_clamp(struct mesh_layers *layers);

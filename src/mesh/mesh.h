@@ -17,6 +17,9 @@
 /* Past this, the square of an area overflows. */
 #define MESH_MAX_COORDINATE 1e60
 
+/* The bound on the numbers of materials and texture coordinates, which shaders multiply. */
+#define MAX_FACTOR 1e9f
+
 #define NO_INDEX UINT32_MAX
 
 enum mesh_axis { AXIS_X, AXIS_Y, AXIS_Z, AXIS_MINUS_X, AXIS_MINUS_Y, AXIS_MINUS_Z, AXIS_COUNT };
@@ -85,8 +88,12 @@ struct mesh {
     const float (*normals)[3];   /* Unit length, or zero where the vertex has none. */
     const uint16_t (*colors)[4]; /* Linear RGBA, 65535 being 1. NULL when there are none. */
     const float (*uvs)[4];       /* Two sets. NULL when no material has a use for them. */
-    const uint32_t *bindings;    /* Indices of the asset's bindings; NULL unless it deforms. */
-    const uint32_t *groups;      /* Vertices of different groups move apart; NULL if none does. */
+    /* The file's tangents: x, y and z of unit length, 32767 being 1, then 32767 or -32767. The
+     * bitangent is cross(normal, tangent) with that sign. All zero where the vertex has none, and
+     * NULL when the file has none or no material has a use for them. */
+    const int16_t (*tangents)[4];
+    const uint32_t *bindings; /* Indices of the asset's bindings; NULL unless it deforms. */
+    const uint32_t *groups;   /* Vertices of different groups move apart; NULL if none does. */
 
     size_t index_count;
     const uint32_t *indices;
@@ -115,6 +122,7 @@ enum { MESH_GROUP_BENDS = 1 };
     X(normals, (mesh)->vertex_count)            \
     X(colors, (mesh)->vertex_count)             \
     X(uvs, (mesh)->vertex_count)                \
+    X(tangents, (mesh)->vertex_count)           \
     X(bindings, (mesh)->vertex_count)           \
     X(groups, (mesh)->vertex_count)             \
     X(indices, (mesh)->index_count)             \
@@ -186,6 +194,22 @@ static inline void mesh_count(struct mesh_info *info, enum mesh_primitive primit
 static inline float clamp_finite(float value, float low, float high)
 {
     return isnan(value) ? 0 : CLAMP(value, low, high);
+}
+
+static inline void clamp_all(float *values, size_t count, float low, float high)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = clamp_finite(values[i], low, high);
+}
+
+/* Writes an item of mesh.tangents. The direction is of unit length, or zero for none. */
+static inline void mesh_pack_tangent(const float direction[3], bool negative, int16_t tangent[4])
+{
+    for (size_t i = 0; i < 3; i++)
+        tangent[i] = (int16_t)(direction[i] * INT16_MAX + copysignf(0.5f, direction[i]));
+    tangent[3] = (int16_t)(!(tangent[0] | tangent[1] | tangent[2]) ? 0
+                           : negative                              ? -INT16_MAX
+                                                                   : INT16_MAX);
 }
 
 /* Whether a position in the file's coordinates is finite, and small enough to work with. */

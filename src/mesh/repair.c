@@ -37,6 +37,7 @@ void repair_draft(struct draft *draft, struct mesh *mesh)
     set_freeze(&draft->normals);
     set_freeze(&draft->colors);
     set_freeze(&draft->uvs);
+    set_freeze(&draft->tangents);
     measure(draft);
 
     struct shells shells;
@@ -55,6 +56,7 @@ void repair_draft(struct draft *draft, struct mesh *mesh)
         .normals = (const void *)vertices.normals,
         .colors = (const void *)vertices.colors,
         .uvs = (const void *)vertices.uvs,
+        .tangents = (const void *)vertices.tangents,
         .bindings = vertices.bindings,
         .index_count = mesh_indices(info),
         .indices = vertices.indices,

@@ -303,6 +303,7 @@ static void flip_triangle(struct draft *draft, size_t triangle)
     swap_values(&draft->corner_colors, 3 * triangle + 1);
     swap_values(&draft->corner_uvs, 3 * triangle + 1);
     swap_values(&draft->corner_bindings, 3 * triangle + 1);
+    swap_values(&draft->corner_tangents, 3 * triangle + 1);
 }
 
 static void repair(struct shell_finder *finder, struct shells *result)

@@ -49,6 +49,7 @@ static struct mesh gather_vertices(const struct subset *subset, const struct mes
         .normals = subset_gather(subset, mesh->normals, sizeof *mesh->normals),
         .colors = subset_gather(subset, mesh->colors, sizeof *mesh->colors),
         .uvs = subset_gather(subset, mesh->uvs, sizeof *mesh->uvs),
+        .tangents = subset_gather(subset, mesh->tangents, sizeof *mesh->tangents),
         .bindings = subset_gather(subset, mesh->bindings, sizeof *mesh->bindings),
     };
     extract.info.triangles = extract.info.lines = extract.info.points = 0;

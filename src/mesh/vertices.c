@@ -94,6 +94,7 @@ static void merge_triangles(struct set *merged, const struct draft *draft, bool 
                 .color = column_get(&draft->corner_colors, i),
                 .uv = mapped ? column_get(&draft->corner_uvs, i) : 0,
                 .binding = column_get(&draft->corner_bindings, i),
+                .tangent = alignment != 0 ? column_get(&draft->corner_tangents, i) : 0,
             };
             indices[i] = set_add(merged, &corner, sizeof corner);
         }
@@ -135,6 +136,14 @@ static void fill_vertex(struct vertices *vertices, size_t index, const struct dr
     if (vertices->uvs && corner.uv)
         memcpy(vertices->uvs[index], SET_ITEMS(&draft->uvs, float) + 4 * (size_t)(corner.uv - 1),
                sizeof *vertices->uvs);
+    if (vertices->tangents && corner.tangent) {
+        int16_t *tangent = vertices->tangents[index];
+        memcpy(tangent, SET_ITEMS(&draft->tangents, int16_t) + 4 * (size_t)(corner.tangent - 1),
+               sizeof *vertices->tangents);
+        /* The bitangent follows the texture, so it stays as it is when the normal is reversed. */
+        if (corner.normal & NORMAL_REVERSED)
+            tangent[3] = (int16_t)-tangent[3];
+    }
 }
 
 static void merge_corners(struct vertices *vertices, const struct draft *draft,
@@ -154,6 +163,8 @@ static void merge_corners(struct vertices *vertices, const struct draft *draft,
         vertices->bindings = memory_alloc(merged.count, sizeof *vertices->bindings);
     if (mapped)
         vertices->uvs = memory_alloc(merged.count, sizeof *vertices->uvs);
+    if (draft->tangents.count)
+        vertices->tangents = memory_alloc(merged.count, sizeof *vertices->tangents);
     for (size_t i = 0; i < merged.count; i++)
         fill_vertex(vertices, i, draft, fans, SET_ITEMS(&merged, struct corner)[i]);
     set_finish(&merged);

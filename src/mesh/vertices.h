@@ -8,6 +8,7 @@ struct vertices {
     float (*positions)[3], (*normals)[3];
     uint16_t (*colors)[4];
     float (*uvs)[4];
+    int16_t (*tangents)[4];
     uint32_t *bindings;
     uint32_t *indices; /* The corners of triangles, then of lines, then points; as in the draft. */
 };

@@ -57,7 +57,7 @@ static struct mesh_material overridden(struct mesh_material material,
 static unsigned features_of(const struct mesh_material *material, const struct mesh_batch *batch)
 {
     unsigned features = material->alpha == ALPHA_MASK ? FEATURE_MASK : 0;
-    for (unsigned kind = 0; kind < MAP_COUNT; kind++)
+    for (unsigned kind = 0; kind <= MAP_EMISSIVE; kind++)
         features |= material->maps[kind].texture ? (unsigned)FEATURE_FIRST_MAP << kind : 0;
     features |= material->flags & MATERIAL_UNLIT ? FEATURE_UNLIT : 0;
     features |= material->flags & MATERIAL_SRGB_COLORS ? FEATURE_SRGB_COLORS : 0;

@@ -56,7 +56,7 @@ static void set_sampler(GLuint sampler, const struct mesh_map *map)
 void textures_bind(struct textures *textures, const struct asset *asset,
                    const struct mesh_material *material)
 {
-    for (GLenum kind = 0; kind < MAP_COUNT; kind++) {
+    for (GLenum kind = 0; kind <= MAP_EMISSIVE; kind++) {
         if (material->maps[kind].texture) {
             glActiveTexture(GL_TEXTURE0 + kind);
             bind(textures, asset, &material->maps[kind],

@@ -53,8 +53,12 @@ HEIGHTS = {
     "h.png": textured.encode(textured.quarters(colors=np.full((2, 2, 3), 99, np.uint8))),
 }
 WARNED = {
-    "sheen": (gltf_with("sheen", sheenColorFactor=[0, 0, 1]), "KHR_materials_sheen"),
-    "clearcoat": (gltf_with("clearcoat", clearcoatFactor=1), "KHR_materials_clearcoat"),
+    "dispersion": (gltf_with("dispersion", dispersion=1), "KHR_materials_dispersion"),
+    "thin cloth": (
+        gltf_with("diffuse_transmission", diffuseTransmissionFactor=1),
+        "KHR_materials_diffuse_transmission",
+    ),
+    "unknown extension": (gltf_with("toon", steps=3), "KHR_materials_toon"),
     "animation pointer": (pointer_gltf(), "KHR_animation_pointer"),
     "nurbs": (fbx_with('Geometry: 7, "Geometry::", "NurbsSurface" {\n}\n'), "NURBS"),
     "blinking": (visibility_fbx(1, 0), "hides and shows"),
@@ -87,8 +91,9 @@ def test_a_picture_that_may_be_wrong_comes_with_a_warning(api, name):
     assert cause in swatch.render(api, model).ok().headers["Facetd-Warning"]
 
 
-def test_what_is_unread_but_has_no_effect_gives_no_warning(api):
-    for model in (gltf_with("sheen", sheenColorFactor=[0, 0, 0]), visibility_fbx(1, 1)):
+def test_what_is_read_or_has_no_effect_gives_no_warning(api):
+    sheen = gltf_with("sheen", sheenColorFactor=[0, 0, 1])
+    for model in (sheen, gltf_with("dispersion", dispersion=0), visibility_fbx(1, 1)):
         assert api.describe(model)["warnings"] == []
 
 

@@ -289,5 +289,7 @@ def test_draco_is_counted_by_its_own_header(api):
 
 
 def test_a_required_extension_of_looks_only_warns(api):
-    reply = api.render_file(altered(extensionsRequired=["KHR_materials_sheen"]).glb(), width=32)
-    assert "KHR_materials_sheen" in reply.ok().headers["Facetd-Warning"]
+    reply = api.render_file(
+        altered(extensionsRequired=["KHR_materials_dispersion"]).glb(), width=32
+    )
+    assert "KHR_materials_dispersion" in reply.ok().headers["Facetd-Warning"]

@@ -110,7 +110,6 @@ def test_a_basis_image_falls_back_or_warns(api):
         ({"alphaMode": "BLEND"}, 102),
         ({"alphaMode": "MASK"}, 0),
         ({"alphaMode": "MASK", "alphaCutoff": 0.3}, 255),
-        ({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}}, 64),
     ],
 )
 def test_alpha_modes(api, material, alpha):
@@ -157,25 +156,3 @@ def test_specular_glossiness_looks_like_its_metallic_twin(api, metal, mapped):
         square(Gltf(), pbrMetallicRoughness=new),
     )
     pictures.assert_alike(*(api.render_file(model, width=64).picture() for model in models))
-
-
-@pytest.mark.parametrize(
-    ("reds", "transform", "alphas"),
-    [
-        pytest.param([[0, 0], [0, 0]], {}, 255, id="zero"),
-        pytest.param([[255, 255], [255, 255]], {}, 64, id="full"),
-        pytest.param([[0, 255], [170, 0]], {}, [[255, 64], [128, 255]], id="varied"),
-        pytest.param([[0, 255], [255, 0]], {"scale": [2, 2]}, 160, id="elsewhere"),
-    ],
-)
-def test_the_red_of_a_transmission_map_scales_it(api, reds, transform, alphas):
-    file = Gltf()
-    info = file.texture([[[red, 200, 200] for red in row] for row in reds])
-    info["extensions"] = {"KHR_texture_transform": transform}
-    glass = {"KHR_materials_transmission": {"transmissionFactor": 1, "transmissionTexture": info}}
-    pbr = {"baseColorTexture": file.texture(QUARTERS), "metallicFactor": 0}
-    shown = quarters(
-        api, square(file, pbrMetallicRoughness=pbr, extensions=glass), lighting="unlit"
-    )
-    np.testing.assert_allclose(shown[..., 3], alphas, atol=2)
-    np.testing.assert_allclose(shown[..., :3], QUARTERS, atol=3)

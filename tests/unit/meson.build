@@ -4,6 +4,7 @@ foreach name : [
   'asset',
   'base',
   'importer',
+  'materials',
   'mesh',
   'readers',
   'http',

@@ -163,6 +163,8 @@ static void damaged_blobs_are_refused(void **state)
         &m->batches[1].first_index,
         &m->batches[2].index_count,
         &material->roughness,
+        &material->layers.ior,
+        &material->layers.absorption[2],
         &material->alpha,
         &material->name,
         &material->maps[0].texture,

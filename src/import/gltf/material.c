@@ -4,13 +4,11 @@
 
 #include "base/macros.h"
 #include "import/gltf/maps.h"
+#include "import/gltf/open.h"
 #include "import/gltf/specular.h"
 #include "import/texture/texture.h"
 
 #define VARIANTS "KHR_materials_variants"
-
-/* Clear glass keeps this much opacity, or its highlights would vanish with it. */
-static const double GLASS_ALPHA = 0.25;
 
 static void read_color(const json_t *object, const char *key, double otherwise, double factor,
                        float *color, size_t count)
@@ -73,59 +71,142 @@ static bool read_details(struct gltf *gltf, const json_t *json, struct gltf_mate
     return true;
 }
 
-/* A map that varies goes into the base colour's alpha, if they coincide. Otherwise its mean serves.
- */
-static bool read_transmission(struct gltf *gltf, const json_t *transmission,
-                              struct gltf_material *slots, struct mesh_material *m)
+/* Where the extensions of one material are read from, and to. */
+struct layer_reader {
+    struct gltf *gltf;
+    const json_t *json;
+    struct gltf_material *slots;
+    struct mesh_material *material;
+    struct mesh_layers *layers;
+};
+
+static bool read_layer_map(const struct layer_reader *r, const json_t *extension, const char *key,
+                           enum mesh_map_kind kind)
 {
-    const json_t *info = json_object_get(transmission, "transmissionTexture");
-    double share = CLAMP(gltf_number(transmission, "transmissionFactor", 0), 0, 1);
-    if (!m->maps[MAP_METALLIC_ROUGHNESS].texture)
-        share *= 1 - CLAMP(m->metallic, 0, 1);
-    struct mesh_map map = {0}, *base = &m->maps[MAP_BASE_COLOR];
-    if (share > 0 && !gltf_map(gltf, info, slots, &map))
-        return false;
-    bool varies = false;
-    double mean = map.texture ? texture_mean_red(gltf->source, gltf->builder, map.texture, &varies)
-                  : info      ? 0.5
-                              : 1;
-    bool bakes = varies && (!base->texture || gltf_maps_coincide(base, &map));
-    if (!bakes && !(share * mean > 0))
+    return gltf_map(r->gltf, json_object_get(extension, key), r->slots, &r->material->maps[kind]);
+}
+
+static bool read_reflectance(const struct layer_reader *r)
+{
+    const json_t *json = gltf_extension(r->json, "KHR_materials_specular");
+    double ior = gltf_number(gltf_extension(r->json, "KHR_materials_ior"), "ior", 1.5);
+    r->layers->ior = ior == 0 ? INFINITY : (float)ior; /* As the extension defines 0. */
+    r->layers->specular = (float)gltf_number(json, "specularFactor", 1);
+    read_color(json, "specularColorFactor", 1, 1, r->layers->specular_color, 3);
+    return r->layers->specular <= 0 ||
+           (read_layer_map(r, json, "specularTexture", MAP_SPECULAR) &&
+            read_layer_map(r, json, "specularColorTexture", MAP_SPECULAR_COLOR));
+}
+
+/* A layer whose factor is zero does not show, so each of these then leaves its maps undecoded. */
+
+static bool read_sheen(const struct layer_reader *r)
+{
+    const json_t *json = gltf_extension(r->json, "KHR_materials_sheen");
+    float *color = r->layers->sheen_color;
+    read_color(json, "sheenColorFactor", 0, 1, color, 3);
+    if (color[0] <= 0 && color[1] <= 0 && color[2] <= 0)
         return true;
-
-    struct texture_fade fade = {map.texture, share * (1 - GLASS_ALPHA), m->alpha != ALPHA_OPAQUE};
-    double alpha = m->alpha == ALPHA_BLEND ? m->base_color[3] : 1;
-    m->base_color[3] = (float)(bakes ? alpha : alpha * (1 - fade.strength * mean));
-    m->alpha = ALPHA_BLEND;
-    if (bakes && !base->texture) {
-        *base = map;
-        base->texture = 0;
-    }
-    return !bakes || texture_fade(gltf->source, gltf->builder, fade, &base->texture, gltf->err);
+    r->layers->sheen_roughness = (float)gltf_number(json, "sheenRoughnessFactor", 0);
+    return read_layer_map(r, json, "sheenColorTexture", MAP_SHEEN_COLOR) &&
+           read_layer_map(r, json, "sheenRoughnessTexture", MAP_SHEEN_ROUGHNESS);
 }
 
-static bool has_positive(const json_t *value)
+static bool read_clearcoat(const struct layer_reader *r)
 {
-    bool found = json_number_value(value) > 0;
-    for (size_t i = 0; i < json_array_size(value); i++)
-        found |= json_number_value(json_array_get(value, i)) > 0;
-    return found;
+    const json_t *json = gltf_extension(r->json, "KHR_materials_clearcoat");
+    r->layers->clearcoat = (float)gltf_number(json, "clearcoatFactor", 0);
+    if (r->layers->clearcoat <= 0)
+        return true;
+    r->layers->clearcoat_roughness = (float)gltf_number(json, "clearcoatRoughnessFactor", 0);
+    r->layers->clearcoat_normal_scale =
+        (float)gltf_number(json_object_get(json, "clearcoatNormalTexture"), "scale", 1);
+    return read_layer_map(r, json, "clearcoatTexture", MAP_CLEARCOAT) &&
+           read_layer_map(r, json, "clearcoatRoughnessTexture", MAP_CLEARCOAT_ROUGHNESS) &&
+           read_layer_map(r, json, "clearcoatNormalTexture", MAP_CLEARCOAT_NORMAL);
 }
 
-/* Each of these layers shows only where its factor is given and is not zero. */
-static void warn_of_unread_layers(struct gltf *gltf, const json_t *json)
+static bool read_iridescence(const struct layer_reader *r)
 {
-    static const char *const layers[][2] = {
-        {"KHR_materials_anisotropy", "anisotropyStrength"},
-        {"KHR_materials_clearcoat", "clearcoatFactor"},
-        {"KHR_materials_diffuse_transmission", "diffuseTransmissionFactor"},
-        {"KHR_materials_iridescence", "iridescenceFactor"},
-        {"KHR_materials_sheen", "sheenColorFactor"},
-        {"KHR_materials_volume", "thicknessFactor"},
-    };
-    for (size_t i = 0; i < LENGTH(layers); i++)
-        if (has_positive(json_object_get(gltf_extension(json, layers[i][0]), layers[i][1])))
-            gltf_warn_unread(gltf, layers[i][0]);
+    const json_t *json = gltf_extension(r->json, "KHR_materials_iridescence");
+    float *thickness = r->layers->iridescence_thickness;
+    r->layers->iridescence = (float)gltf_number(json, "iridescenceFactor", 0);
+    if (r->layers->iridescence <= 0)
+        return true;
+    r->layers->iridescence_ior = (float)gltf_number(json, "iridescenceIor", 1.3);
+    thickness[0] = (float)gltf_number(json, "iridescenceThicknessMinimum", 100);
+    thickness[1] = (float)gltf_number(json, "iridescenceThicknessMaximum", 400);
+    return read_layer_map(r, json, "iridescenceTexture", MAP_IRIDESCENCE) &&
+           read_layer_map(r, json, "iridescenceThicknessTexture", MAP_IRIDESCENCE_THICKNESS);
+}
+
+static bool read_anisotropy(const struct layer_reader *r)
+{
+    const json_t *json = gltf_extension(r->json, "KHR_materials_anisotropy");
+    r->layers->anisotropy = (float)gltf_number(json, "anisotropyStrength", 0);
+    if (r->layers->anisotropy <= 0)
+        return true;
+    r->layers->anisotropy_rotation = (float)gltf_number(json, "anisotropyRotation", 0);
+    return read_layer_map(r, json, "anisotropyTexture", MAP_ANISOTROPY);
+}
+
+static bool read_volume(const struct layer_reader *r)
+{
+    const json_t *json = gltf_extension(r->json, "KHR_materials_volume");
+    r->layers->thickness = (float)gltf_number(json, "thicknessFactor", 0);
+    if (r->layers->thickness <= 0)
+        return true;
+    float color[3];
+    double distance = gltf_number(json, "attenuationDistance", 0);
+    read_color(json, "attenuationColor", 1, 1, color, 3);
+    for (size_t i = 0; distance > 0 && i < 3; i++)
+        r->layers->absorption[i] = (float)(log(1 / fmax(color[i], 1e-9)) / distance);
+    return read_layer_map(r, json, "thicknessTexture", MAP_THICKNESS);
+}
+
+static bool read_transmission(const struct layer_reader *r)
+{
+    const json_t *json = gltf_extension(r->json, "KHR_materials_transmission");
+    r->layers->transmission = (float)gltf_number(json, "transmissionFactor", 0);
+    if (r->layers->transmission <= 0)
+        return true;
+    if (!read_layer_map(r, json, "transmissionTexture", MAP_TRANSMISSION))
+        return false;
+    /* Without the map that confines it, the whole surface would be glass. */
+    if (gltf_number(json_object_get(json, "transmissionTexture"), "index", -1) >= 0 &&
+        !r->material->maps[MAP_TRANSMISSION].texture)
+        r->layers->transmission = 0;
+    return r->layers->transmission <= 0 || read_volume(r);
+}
+
+static bool read_layers(const struct layer_reader *r)
+{
+    if (!read_transmission(r) || !read_sheen(r) || !read_clearcoat(r) || !read_iridescence(r) ||
+        !read_anisotropy(r))
+        return false;
+    /* Without tangents, the direction of anisotropy follows the first set of coordinates. */
+    if (r->layers->anisotropy > 0 && r->slots->uv_set_count == 0)
+        r->slots->uv_sets[r->slots->uv_set_count++] = 0;
+    return true;
+}
+
+/* An extension that is not known may change the look, so it counts as one that does. */
+static bool changes_look(const char *name, const json_t *extension)
+{
+    if (strcmp(name, "KHR_materials_diffuse_transmission") == 0)
+        return gltf_number(extension, "diffuseTransmissionFactor", 0) > 0;
+    if (strcmp(name, "KHR_materials_dispersion") == 0)
+        return gltf_number(extension, "dispersion", 0) > 0;
+    return !strstr(name, "_xmp") && !strstr(name, "MSFT_packing_") && strcmp(name, "MSFT_lod") != 0;
+}
+
+static void warn_of_unread(struct gltf *gltf, const json_t *json)
+{
+    const char *name;
+    json_t *extension;
+    json_object_foreach (json_object_get(json, "extensions"), name, extension)
+        if (!gltf_reads_extension(name) && changes_look(name, extension))
+            gltf_warn_unread(gltf, name);
 }
 
 /* The material's sets of coordinates are added to those that `material` has already. */
@@ -137,6 +218,7 @@ static bool load(struct gltf *gltf, const json_t *json, size_t index,
     const char *alpha = gltf_text(json, "alphaMode");
     struct mesh_material m = {
         .alpha_cutoff = (float)gltf_number(json, "alphaCutoff", 0.5),
+        .layers = mesh_default_material.layers,
         .alpha = !strcmp(alpha, "MASK")    ? ALPHA_MASK
                  : !strcmp(alpha, "BLEND") ? ALPHA_BLEND
                                            : ALPHA_OPAQUE,
@@ -148,13 +230,13 @@ static bool load(struct gltf *gltf, const json_t *json, size_t index,
     if (!(convert ? read_specular(gltf, specular, material, &m)
                   : read_metallic(gltf, metallic, material, &m)))
         return false;
+    struct layer_reader reader = {gltf, json, material, &m, &m.layers};
     if (gltf_extension(json, "KHR_materials_unlit"))
         m.flags |= MATERIAL_UNLIT;
-    else if (!read_details(gltf, json, material, &m))
+    else if (!read_details(gltf, json, material, &m) || (!convert && !read_reflectance(&reader)) ||
+             !read_layers(&reader))
         return false;
-    if (!read_transmission(gltf, gltf_extension(json, "KHR_materials_transmission"), material, &m))
-        return false;
-    warn_of_unread_layers(gltf, json);
+    warn_of_unread(gltf, json);
     texture_fit_tiles(gltf->source, &m);
     material->id = builder_material(gltf->builder, &m);
     return true;

@@ -16,11 +16,18 @@ static const char *const extensions_read[] = {
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
     "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_materials_variants",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
@@ -135,11 +142,18 @@ static bool check_version(struct gltf *gltf)
            gltf_fail(gltf, "the file is glTF %.20s; export it as glTF 2.0", version);
 }
 
-static bool check_extension(struct gltf *gltf, const char *name)
+bool gltf_reads_extension(const char *name)
 {
     for (size_t i = 0; i < LENGTH(extensions_read); i++)
         if (strcmp(name, extensions_read[i]) == 0)
             return true;
+    return false;
+}
+
+static bool check_extension(struct gltf *gltf, const char *name)
+{
+    if (gltf_reads_extension(name))
+        return true;
     for (size_t i = 0; i < LENGTH(cosmetic_extensions); i++)
         if (strstr(name, cosmetic_extensions[i])) {
             gltf_warn_unread(gltf, name);

@@ -7,3 +7,5 @@ enum match gltf_match(struct bytes bytes);
 
 /* Sets `root` and `binary`. Refuses a file whose shape would come out wrong. */
 bool gltf_open(struct gltf *gltf);
+
+bool gltf_reads_extension(const char *name);

@@ -23,7 +23,7 @@ struct primitive {
     struct gltf *gltf;
     enum mode mode;
     uint64_t length; /* Of the indices, or else of the positions. */
-    struct accessor positions, normals, indices, colors, uvs[2];
+    struct accessor positions, normals, tangents, indices, colors, uvs[2];
     struct gltf_material material;
 
     bool bends;
@@ -112,6 +112,15 @@ static uint32_t make_uv(const struct primitive *p, uint64_t vertex)
     return builder_uv(p->gltf->builder, (float[]){uv[0], uv[1], uv[2], uv[3]});
 }
 
+static uint32_t make_tangent(const struct primitive *p, uint64_t vertex)
+{
+    double t[4] = {0, 0, 0, 1};
+    if (!p->tangents.count)
+        return 0;
+    accessor_read(&p->tangents, vertex, t, 4);
+    return builder_tangent(p->gltf->builder, (struct vec){t[0], t[1], t[2]}, t[3] < 0);
+}
+
 static struct corner make_corner(struct primitive *p, uint64_t vertex)
 {
     struct builder *builder = p->gltf->builder;
@@ -124,6 +133,7 @@ static struct corner make_corner(struct primitive *p, uint64_t vertex)
         corner.position = builder_position(builder, position);
     }
     corner.normal = builder_normal(builder, accessor_vec(&p->normals, vertex, (struct vec){0}));
+    corner.tangent = make_tangent(p, vertex);
     corner.color = make_color(p, vertex);
     corner.uv = make_uv(p, vertex);
     return corner;
@@ -180,6 +190,14 @@ static bool open_arrays(struct primitive *p, const json_t *json)
         !gltf_attribute(gltf, json, "COLOR_0", &p->colors) ||
         !gltf_material(gltf, json, &p->material))
         return false;
+    p->material.id = builder_fit_thickness(gltf->builder, p->material.id);
+    if (p->normals.count && builder_needs_tangents(gltf->builder, p->material.id)) {
+        struct gltf_optional optional;
+        gltf_begin_optional(gltf, &optional);
+        if (!gltf_attribute(gltf, json, "TANGENT", &p->tangents))
+            p->tangents = (struct accessor){0};
+        gltf_end_optional(gltf, &optional, "a mesh's list of tangents");
+    }
     for (size_t i = 0; i < p->material.uv_set_count; i++)
         if (!gltf_attribute_set(gltf, json, "TEXCOORD", p->material.uv_sets[i], &p->uvs[i]))
             return false;

@@ -8,6 +8,9 @@
 /* What a surface that is not metal reflects head on. */
 static const double DIELECTRIC = 0.04;
 
+/* Above this metallic factor, a plain material is taken to be a metal. */
+static const double METAL = 0.9;
+
 enum { MAX_SIDE = 2048, LEVELS = 4096 };
 
 static double brightness(const float rgb[3])
@@ -121,8 +124,21 @@ bool gltf_specular_convert(struct gltf *gltf, const struct gltf_specular *specul
     const struct mesh_map *diffuse = &m->maps[MAP_BASE_COLOR];
     if (specular->map.texture && (!diffuse->texture || gltf_maps_coincide(diffuse, &specular->map)))
         return convert_maps(gltf, specular, m);
-    /* The factors of a map are only its upper bounds, and alone would make everything a mirror. */
-    m->metallic = specular->mapped ? 0 : (float)convert(m->base_color, specular->factors);
     m->roughness = 1 - specular->factors[3] / (specular->mapped ? 2.0f : 1.0f);
+    /* The factors of a map are only its upper bounds, and alone would make everything a mirror. */
+    if (specular->mapped && !specular->map.texture)
+        return true;
+
+    float metal[3] = {m->base_color[0], m->base_color[1], m->base_color[2]};
+    double metallic = convert(metal, specular->factors);
+    if (metallic > METAL && !diffuse->texture && !specular->mapped) {
+        memcpy(m->base_color, metal, sizeof metal);
+        m->metallic = (float)metallic;
+        return true;
+    }
+    /* A dielectric with this specular colour reflects exactly what the file asks for. */
+    for (size_t i = 0; i < 3; i++)
+        m->layers.specular_color[i] = (float)(specular->factors[i] / DIELECTRIC);
+    m->maps[MAP_SPECULAR_COLOR] = specular->map;
     return true;
 }

@@ -99,7 +99,7 @@ static void read_property(struct scanner *text, struct word keyword, struct mtl_
         {"ke", material->ke, true},         {"d", &material->d, false},
         {"tr", &material->tr, false},       {"ns", &material->ns, false},
         {"pr", &material->pr, false},       {"pm", &material->pm, false},
-        {"illum", &material->illum, false},
+        {"illum", &material->illum, false}, {"ni", &material->ni, false},
     };
     for (size_t i = 0; i < LENGTH(properties); i++) {
         if (!word_is(keyword, properties[i].keyword))
@@ -173,6 +173,7 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
                                  .d = NAN,
                                  .tr = NAN,
                                  .ns = NAN,
+                                 .ni = NAN,
                                  .pr = NAN,
                                  .pm = NAN,
                                  .illum = NAN};

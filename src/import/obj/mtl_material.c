@@ -177,6 +177,19 @@ static void add_emission(const struct mtl_material *mtl, uint32_t texture,
         set_color(mtl, (double[]){1, 1, 1}, 1, material->emissive);
 }
 
+/* Illumination models 6 and 7 are the ones with refraction. Blender names them for any metal with
+ * an alpha, and other exporters name the models for glass without refraction for everything. */
+static void add_refraction(const struct mtl_material *mtl, struct mesh_material *material)
+{
+    if ((mtl->illum != 6 && mtl->illum != 7) || !(mtl->ni > 1) || material->base_color[3] >= 1 ||
+        mtl->dialect == DIALECT_BLENDER || mtl->maps[SLOT_OPACITY].path.length)
+        return;
+    material->layers.ior = to_float(mtl->ni);
+    material->layers.transmission = 1 - material->base_color[3];
+    material->base_color[3] = 1;
+    material->alpha = ALPHA_OPAQUE;
+}
+
 bool mtl_material_build(const struct mtl_library *library, struct mtl_material *mtl, unsigned usage,
                         struct error *err)
 {
@@ -193,6 +206,7 @@ bool mtl_material_build(const struct mtl_library *library, struct mtl_material *
     if (!add_color(library, mtl, textures, &material, err) ||
         !add_metal(library, mtl, textures, &material, err))
         return false;
+    add_refraction(mtl, &material);
     texture_fit_tiles(library->source, &material);
     mtl->textured[usage] = textures[SLOT_COLOR];
     mtl->ids[usage] = builder_material(library->builder, &material);

@@ -31,7 +31,7 @@ struct mtl_material {
     const struct source_file *file;
     enum mtl_dialect dialect;
     double kd[3], ks[3], ke[3];
-    double d, tr, ns, pr, pm, illum;
+    double d, tr, ns, ni, pr, pm, illum;
     struct mtl_map maps[SLOT_COUNT];
 
     struct word name;

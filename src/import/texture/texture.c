@@ -16,10 +16,8 @@ enum key_kind {
     BY_FILE,
     BY_TILES,
     MASKED,
-    FADED,
     PACKED,
     ALPHA_OF,
-    RED_OF,
     GRID_OF,
     SEEN_FILE,
     SEEN_CONTENT
@@ -265,10 +263,9 @@ static const uint8_t *sample(const struct view *view, const struct bitmap *grid,
     return view->texels + 4 * (row * view->size.width + column);
 }
 
-/* Channel c of the result is channel from[c] % 4 of texture from[c] / 4. `fade` may be NULL. */
+/* Channel c of the result is channel from[c] % 4 of texture from[c] / 4. */
 static bool combine(const struct source *source, struct builder *builder, const uint32_t pair[2],
-                    const unsigned from[4], const struct texture_fade *fade, uint32_t *texture,
-                    struct error *err)
+                    const unsigned from[4], uint32_t *texture, struct error *err)
 {
     struct view a = view_of(builder, pair[0]), b = view_of(builder, pair[1]);
     struct bitmap out = {MAX(a.size.width, b.size.width), MAX(a.size.height, b.size.height), NULL};
@@ -281,10 +278,6 @@ static bool combine(const struct source *source, struct builder *builder, const 
             const uint8_t *both[] = {sample(&a, &out, x, y), sample(&b, &out, x, y)};
             for (size_t c = 0; c < 4; c++)
                 out.texels[y * out.width + x][c] = both[from[c] / 4][from[c] % 4];
-            if (fade)
-                out.texels[y * out.width + x][3] =
-                    (uint8_t)lround((fade->keeps_alpha ? both[0][3] : 255) *
-                                    (1 - fade->strength * both[1][0] / 255));
         }
     *texture = add_to_builder(source, builder, &out);
     return true;
@@ -305,45 +298,12 @@ bool texture_apply_mask(const struct source *source, struct builder *builder, ui
     if (mask == *texture)
         return true;
     uint32_t *cached = cache_entry(source, MASKED, *texture, mask);
-    bool ok =
-        *cached != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, mask},
-                                      (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, NULL, cached, err);
+    bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, mask},
+                                            (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, cached, err);
     uint32_t original = *texture ? *texture : mask;
     *texture = *cached;
     inherit_grid(source, *texture, original);
     return ok;
-}
-
-bool texture_fade(const struct source *source, struct builder *builder, struct texture_fade fade,
-                  uint32_t *texture, struct error *err)
-{
-    uint64_t how = (uint64_t)lround(fade.strength * 255) << 1 | fade.keeps_alpha;
-    uint32_t *cached = cache_entry(source, FADED, *texture, how << 32 | fade.mask);
-    bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, fade.mask},
-                                            (unsigned[]){0, 1, 2, 3}, &fade, cached, err);
-    uint32_t original = *texture ? *texture : fade.mask;
-    *texture = *cached;
-    inherit_grid(source, *texture, original);
-    return ok;
-}
-
-double texture_mean_red(const struct source *source, const struct builder *builder,
-                        uint32_t texture, bool *varies)
-{
-    uint32_t *cached = cache_entry(source, RED_OF, texture, 0);
-    if (*cached == UNKNOWN) {
-        struct view view = view_of(builder, texture);
-        size_t count = (size_t)view.size.width * view.size.height, sum = 0;
-        uint8_t least = 255, most = 0;
-        for (size_t i = 0; i < count; i++) {
-            sum += view.texels[4 * i];
-            least = MIN(least, view.texels[4 * i]);
-            most = MAX(most, view.texels[4 * i]);
-        }
-        *cached = (uint32_t)(sum / MAX(count, 1)) << 1 | (most - least >= 8);
-    }
-    *varies = *cached & 1;
-    return (*cached >> 1) / 255.0;
 }
 
 bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
@@ -351,7 +311,7 @@ bool texture_pack_metal(const struct source *source, struct builder *builder, ui
 {
     uint32_t *cached = cache_entry(source, PACKED, metallic, roughness);
     bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){metallic, roughness},
-                                            (unsigned[]){0, 5, 2, 3}, NULL, cached, err);
+                                            (unsigned[]){0, 5, 2, 3}, cached, err);
     *texture = *cached;
     inherit_grid(source, *texture, roughness ? roughness : metallic);
     return ok;

@@ -43,20 +43,6 @@ void texture_fit_tiles(const struct source *source, struct mesh_material *materi
 bool texture_apply_mask(const struct source *source, struct builder *builder, uint32_t mask,
                         uint32_t *texture, struct error *err);
 
-struct texture_fade {
-    uint32_t mask;
-    double strength;  /* The share of the alpha that is lost where the mask's red is full. */
-    bool keeps_alpha; /* Otherwise the texture counts as opaque before. */
-};
-
-/* Replaces `*texture`, or plain white for 0, with a copy that is faded. */
-bool texture_fade(const struct source *source, struct builder *builder, struct texture_fade fade,
-                  uint32_t *texture, struct error *err);
-
-/* The mean of a texture's red from 0 to 1, and whether its texels differ much in it. */
-double texture_mean_red(const struct source *source, const struct builder *builder,
-                        uint32_t texture, bool *varies);
-
 /* Packs two grey textures, either of which may be 0, into one MAP_METALLIC_ROUGHNESS. */
 bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
                         uint32_t roughness, uint32_t *texture, struct error *err);

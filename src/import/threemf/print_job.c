@@ -46,7 +46,10 @@ static bool add_rectangle(struct builder *builder, uint32_t texture, struct erro
 {
     struct mesh_texture size;
     builder_texels(builder, texture, &size);
-    struct mesh_material material = {{1, 1, 1, 1}, .alpha = ALPHA_BLEND, .flags = MATERIAL_UNLIT};
+    struct mesh_material material = {{1, 1, 1, 1},
+                                     .layers = mesh_default_material.layers,
+                                     .alpha = ALPHA_BLEND,
+                                     .flags = MATERIAL_UNLIT};
     material.maps[MAP_BASE_COLOR] = (struct mesh_map){texture, .wrap = {WRAP_CLAMP, WRAP_CLAMP},
                                                       .transform = {{1, 0, 0}, {0, 1, 0}}};
     double side = MAX(size.width, size.height);

@@ -32,9 +32,18 @@ def painted():
     extensions = {
         "KHR_materials_pbrSpecularGlossiness": {"specularGlossinessTexture": info},
         "KHR_materials_transmission": {"transmissionFactor": 0.5},
+        "KHR_materials_volume": {"thicknessFactor": 1, "attenuationDistance": 2},
+        "KHR_materials_sheen": {"sheenColorFactor": [1, 0, 0], "sheenColorTexture": info},
+        "KHR_materials_clearcoat": {"clearcoatFactor": 1, "clearcoatNormalTexture": info},
+        "KHR_materials_iridescence": {"iridescenceFactor": 1},
+        "KHR_materials_anisotropy": {"anisotropyStrength": 1},
     }
     material = file.add("materials", normalTexture=info, alphaMode="MASK", extensions=extensions)
-    attributes = {"TEXCOORD_0": file.accessor(np.eye(3, 2))}
+    attributes = {
+        "TEXCOORD_0": file.accessor(np.eye(3, 2)),
+        "NORMAL": file.accessor(np.ones((3, 3))),
+        "TANGENT": file.accessor(np.eye(3, 4)),
+    }
     return file.show(
         TRIANGLE, attributes, material=material, indices=file.accessor([0, 2, 1], "u2")
     )
