@@ -45,7 +45,7 @@ def span(schema):
 
 def values(schema):
     if "enum" in schema:
-        return ", ".join(f"`{choice}`" for choice in schema["enum"])
+        return ", ".join(f"`{spell(choice)}`" for choice in schema["enum"])
     match schema.get("format", schema["type"]):
         case "number" | "integer" as kind:
             return f"{kind}, {span(schema)}"

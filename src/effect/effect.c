@@ -204,7 +204,9 @@ static bool check_showcase(const struct effect *effect, struct error *err)
     json_t *keys;
     json_object_foreach (json_object_get(effect->showcase, "animate"), field, keys) {
         for (size_t i = 0; i < json_array_size(keys); i++) {
-            const char *formula = json_string_value(json_array_get(keys, i));
+            const json_t *key = json_array_get(keys, i);
+            const char *formula =
+                json_string_value(json_is_object(key) ? json_object_get(key, "value") : key);
             if (formula && !check_formula(effect, formula, err))
                 return false;
         }

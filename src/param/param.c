@@ -10,6 +10,8 @@
 
 enum { MAX_STORED_NAME = 128 };
 
+const char *const param_auto_boolean[] = {"auto", "true", "false", NULL};
+
 /* A value that is being checked, with the name that errors give it. */
 struct input {
     const struct param *param;
@@ -91,6 +93,8 @@ static bool read_choice(struct input in, int *out, struct error *err)
 {
     const char *text = json_string_value(in.value);
     const char *const *choices = in.param->choices;
+    if (choices == param_auto_boolean && json_is_boolean(in.value))
+        text = json_is_true(in.value) ? "true" : "false";
     for (*out = 0; text && choices[*out]; ++*out)
         if (strcmp(choices[*out], text) == 0)
             return true;
@@ -302,9 +306,10 @@ json_t *param_parse_text(const struct param *param, const char *text)
         parse_numbers(text, 3, n))
         return json_pack("[ooo]", param_json_number(n[0]), param_json_number(n[1]),
                          param_json_number(n[2]));
-    if (type == PARAM_BOOLEAN && (strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0))
+    bool takes_boolean = type == PARAM_BOOLEAN || param->choices == param_auto_boolean;
+    if (takes_boolean && (strcasecmp(text, "true") == 0 || strcmp(text, "1") == 0))
         return json_true();
-    if (type == PARAM_BOOLEAN && (strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0))
+    if (takes_boolean && (strcasecmp(text, "false") == 0 || strcmp(text, "0") == 0))
         return json_false();
     return json_string_nocheck(text);
 }

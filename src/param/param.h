@@ -62,6 +62,10 @@ union param_value {
 #define TEXT(owner, member) \
     PARAM_TEXT, offsetof(owner, member), 0, sizeof(((owner *)0)->member) - 1, NULL
 
+/* The choices of a boolean that may also be "auto". JSON gives the other two as booleans. */
+extern const char *const param_auto_boolean[];
+enum auto_boolean { AUTO_BOOLEAN_AUTO, AUTO_BOOLEAN_TRUE, AUTO_BOOLEAN_FALSE };
+
 struct param_table {
     const struct param *rows;
     size_t count;

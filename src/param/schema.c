@@ -49,6 +49,9 @@ static json_t *constraints(const struct param *param)
     case PARAM_BOOLEAN:
         return json_pack("{ss}", "type", "boolean");
     case PARAM_CHOICE:
+        if (param->choices == param_auto_boolean)
+            return json_pack("{s[ss] s[sbb]}", "type", "string", "boolean", "enum", "auto", true,
+                             false);
         return json_pack("{ss so}", "type", "string", "enum", choice_list(param));
     case PARAM_VECTOR:
         return triple(param);

@@ -41,6 +41,16 @@ static bool shapes_picture(size_t offset)
            offset != offsetof(struct scene, preset) && offset != offsetof(struct scene, on_error);
 }
 
+static void append_track(struct buffer *out, const struct track *track, size_t value_size)
+{
+    buffer_append(out, (bool[]){track->is_timed, track->loops}, sizeof(bool[2]));
+    for (const struct key *key = track->keys; key < track->keys + track->key_count; key++) {
+        buffer_append(out, &key->value, value_size);
+        buffer_append(out, &key->time, sizeof key->time);
+        buffer_append(out, &key->easing, sizeof key->easing);
+    }
+}
+
 /* Field by field, since a struct's padding and the order of the tracks mean nothing. */
 static void append_fields(struct buffer *out, const struct timeline *timeline,
                           struct param_table table, size_t base)
@@ -54,8 +64,8 @@ static void append_fields(struct buffer *out, const struct timeline *timeline,
         size_t size = value_size(param, value), key_count = track ? track->key_count : 0;
         buffer_append(out, value, size);
         buffer_append(out, &key_count, sizeof key_count);
-        for (size_t i = 0; i < key_count; i++)
-            buffer_append(out, &track->keys[i], size);
+        if (track)
+            append_track(out, track, size);
     }
 }
 

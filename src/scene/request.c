@@ -107,7 +107,9 @@ static bool check_animatable(const struct param *param, const char *name, struct
 static struct track *add_track(struct timeline *timeline, const char *name, const json_t *keys,
                                struct error *err)
 {
-    struct track track = {.key_count = json_array_size(keys)};
+    struct track track = {.key_count = json_array_size(keys),
+                          .is_timed = json_is_object(json_array_get(keys, 0)),
+                          .loops = timeline->scene.sequence.loop};
     if (!find_field(timeline->effect, name, &track.param, err) ||
         !check_animatable(&track.param, name, err))
         return NULL;
@@ -122,12 +124,57 @@ static struct track *add_track(struct timeline *timeline, const char *name, cons
     return &timeline->tracks[timeline->track_count++];
 }
 
-static bool read_key(struct track *track, const char *name, size_t index, const json_t *value,
-                     struct error *err)
+/* Reads all of a timed key but its value. */
+static bool read_timing(struct key *key, const char *name, json_t *object, struct error *err)
 {
-    struct param key = track->param;
-    key.offset = 0;
-    return param_store(&key, name, value, &track->keys[index], err);
+    const char *member;
+    json_t *value;
+    json_object_foreach (object, member, value) {
+        const struct param *param = param_find(timeline_key_fields, member);
+        char label[128];
+        snprintf(label, sizeof label, "the %s of a key of %s", member, name);
+        if (!param && strcmp(member, "value") != 0)
+            return fail(err, ERR_UNKNOWN_FIELD,
+                        "a key of %s has \"%.80s\"; it takes time, value and easing", name, member);
+        if (param && !param_store(param, label, value, key, err))
+            return false;
+    }
+    return (json_object_get(object, "time") && json_object_get(object, "value")) ||
+           fail(err, ERR_MISSING_FIELD, "each timed key of %s needs a time and a value", name);
+}
+
+/* A showcase, and not a request, may give a number as a formula. */
+enum key_source { KEYS_OF_REQUEST, KEYS_OF_SHOWCASE };
+
+static bool read_track(struct timeline *timeline, const char *name, const json_t *keys,
+                       enum key_source source, struct error *err)
+{
+    struct track *track = add_track(timeline, name, keys, err);
+    if (!track)
+        return false;
+    struct param param = track->param;
+    param.offset = offsetof(struct key, value);
+    for (size_t i = 0; i < track->key_count; i++) {
+        struct key *key = &track->keys[i];
+        json_t *given = json_array_get(keys, i);
+        key->easing = timeline->scene.sequence.easing;
+        if (json_is_object(given) != track->is_timed)
+            return fail(err, ERR_BAD_VALUE, "give a time to every key of %s, or to none", name);
+        if (track->is_timed && !read_timing(key, name, given, err))
+            return false;
+        if (track->is_timed && i > 0 && key->time <= key[-1].time)
+            return fail(err, ERR_BAD_VALUE,
+                        "the keys of %s must have rising times, but %g follows %g", name, key->time,
+                        key[-1].time);
+        const json_t *value = track->is_timed ? json_object_get(given, "value") : given;
+        if (source == KEYS_OF_SHOWCASE && json_is_string(value) && param.type == PARAM_NUMBER)
+            key->value.number =
+                effect_evaluate(timeline->effect, json_string_value(value),
+                                &(struct effect_inputs){.values = &timeline->scene.params});
+        else if (!param_store(&param, name, value, key, err))
+            return false;
+    }
+    return true;
 }
 
 static bool read_tracks(json_t *tracks, struct timeline *timeline, struct error *err)
@@ -138,42 +185,31 @@ static bool read_tracks(json_t *tracks, struct timeline *timeline, struct error 
         return fail(err, ERR_BAD_VALUE,
                     ANIMATE_FIELD " must be an object such as {\"camera.zoom\": [1, 2]}") ||
                fields_blame(err, ANIMATE_FIELD);
-    json_object_foreach (tracks, name, keys) {
-        struct track *track = add_track(timeline, name, keys, err);
-        bool ok = track;
-        for (size_t i = 0; ok && i < track->key_count; i++)
-            ok = read_key(track, name, i, json_array_get(keys, i), err);
-        if (!ok)
+    json_object_foreach (tracks, name, keys)
+        if (!read_track(timeline, name, keys, KEYS_OF_REQUEST, err))
             return fields_blame(err, ANIMATE_FIELD) || fields_blame_member(err, name);
-    }
     return true;
 }
 
-static bool read_showcase_track(struct timeline *timeline, const char *name, const json_t *keys,
-                                struct error *err)
+/* Whether the request gives the field a value or keys. */
+static bool is_given(const struct fields *fields, const char *name)
 {
-    struct effect_inputs inputs = {.values = &timeline->scene.params};
-    struct track *track = add_track(timeline, name, keys, err);
-    for (size_t i = 0; track && i < track->key_count; i++) {
-        const json_t *key = json_array_get(keys, i);
-        if (json_is_string(key) && track->param.type == PARAM_NUMBER)
-            track->keys[i].number =
-                effect_evaluate(timeline->effect, json_string_value(key), &inputs);
-        else if (!read_key(track, name, i, key, err))
-            return false;
-    }
-    return track;
+    return fields_has(fields, name) ||
+           json_object_get(json_object_get(fields->values, ANIMATE_FIELD), name);
 }
 
-/* A clip keeps its own pace and length, and neither it nor the file's camera is turned for show. */
+/* A clip keeps its own pace and length, and is turned for show only on request. The file's camera
+ * never is. */
 static bool overrides_showcase(const struct fields *fields, const struct scene *scene,
                                const char *name)
 {
     bool has_clip = scene->names[LIST_CLIPS][0];
+    if (is_given(fields, name))
+        return true;
     if (strcmp(name, "sequence.turns") == 0 || text_starts_with(name, "camera."))
-        return has_clip || scene->names[LIST_CAMERAS][0] || fields_has(fields, name);
-    return fields_has(fields, name) ||
-           (has_clip && (strcmp(name, "time") == 0 || strcmp(name, "sequence.frames") == 0));
+        return scene->names[LIST_CAMERAS][0] ||
+               (has_clip && scene->sequence.showcase != AUTO_BOOLEAN_TRUE);
+    return has_clip && (strcmp(name, "time") == 0 || strcmp(name, "sequence.frames") == 0);
 }
 
 static bool read_showcase(const struct fields *fields, struct timeline *timeline, struct error *err)
@@ -192,18 +228,22 @@ static bool read_showcase(const struct fields *fields, struct timeline *timeline
     }
     json_object_foreach (json_object_get(showcase, "animate"), member, value)
         if (!overrides_showcase(fields, &timeline->scene, member) &&
-            !read_showcase_track(timeline, member, value, err))
+            !read_track(timeline, member, value, KEYS_OF_SHOWCASE, err))
             return false;
     return true;
 }
 
+/* The request's tracks are read first, so that a showcase's `loop` and `easing` leave them alone.
+ */
 static bool read_motion(const struct fields *fields, struct timeline *timeline, struct error *err)
 {
     json_t *tracks = json_object_get(fields->values, ANIMATE_FIELD);
-    if (tracks)
-        return read_tracks(tracks, timeline, err);
-    return !timeline->is_sequence || fields_has(fields, "sequence.turns") ||
-           read_showcase(fields, timeline, err);
+    enum auto_boolean showcase = timeline->scene.sequence.showcase;
+    bool plays = showcase == AUTO_BOOLEAN_AUTO
+                     ? timeline->is_sequence && !tracks && !fields_has(fields, "sequence.turns")
+                     : showcase == AUTO_BOOLEAN_TRUE;
+    return (!tracks || read_tracks(tracks, timeline, err)) &&
+           (!plays || read_showcase(fields, timeline, err));
 }
 
 bool request_check_showcases(const struct catalog *catalog, struct error *err)
@@ -237,9 +277,8 @@ static bool check_camera(const struct timeline *timeline, struct error *err)
 static bool check_replaced(const struct fields *fields, bool is_chosen, const char *chosen,
                            const char *const *replaced, struct error *err)
 {
-    const json_t *tracks = json_object_get(fields->values, ANIMATE_FIELD);
     for (; is_chosen && *replaced; replaced++)
-        if (fields_has(fields, *replaced) || json_object_get(tracks, *replaced))
+        if (is_given(fields, *replaced))
             return fail(err, ERR_CONFLICT, "%s takes the place of %s; leave out one of them",
                         chosen, *replaced) ||
                    fields_blame(err, *replaced);
@@ -275,7 +314,7 @@ static bool check_cell_size(const struct timeline *timeline, struct error *err)
         const struct track *track = &timeline->tracks[i];
         for (size_t k = 0; k < track->key_count; k++)
             too_fine |= track->param.offset == offsetof(struct scene, params) + param->offset &&
-                        is_too_fine(track->keys[k].number);
+                        is_too_fine(track->keys[k].value.number);
     }
     return !too_fine ||
            fail(err, ERR_OUT_OF_RANGE, PARAMS_PREFIX "cell_size must be 0, or at least %g",

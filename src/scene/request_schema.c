@@ -19,6 +19,23 @@ static json_t *with_field(const char *name, json_t *schema)
     return json_pack("{s{so}}", "properties", name, schema);
 }
 
+static json_t *timed_key(json_t *value)
+{
+    return json_pack("{ss s{sO}}", "$ref", SCHEMAS_POINTER "TimedKey", "properties", "value",
+                     value);
+}
+
+/* What the timed keys of all fields share. */
+static json_t *timed_key_schema(void)
+{
+    json_t *properties = schema_from_table(timeline_key_fields),
+           *schema = closed_object(properties);
+    json_object_set_new(properties, "value",
+                        json_pack("{ss}", "description", "The field's value."));
+    json_object_set_new(schema, "required", json_pack("[ss]", "time", "value"));
+    return schema;
+}
+
 /* Adds the list of keys for each field of the table that can be animated. */
 static json_t *add_tracks(json_t *tracks, struct param_table table, const char *prefix)
 {
@@ -31,17 +48,20 @@ static json_t *add_tracks(json_t *tracks, struct param_table table, const char *
         json_object_del(key, "default");
         json_object_del(key, "description");
         json_object_set_new(tracks, name,
-                            json_pack("{ss so si si}", "type", "array", "items", key, "minItems", 1,
-                                      "maxItems", REQUEST_MAX_KEYS));
+                            json_pack("{ss si si s[{so} {so}]}", "type", "array", "minItems", 1,
+                                      "maxItems", REQUEST_MAX_KEYS, "anyOf", "items", key, "items",
+                                      timed_key(key)));
     }
     return tracks;
 }
 
 static json_t *animate_schema(void)
 {
-    return json_pack("{ss ss so}", "type", "object", "description",
-                     "Maps a dotted number, vector or colour to a list of evenly spaced keys.",
-                     "properties", add_tracks(json_object(), scene_fields, ""));
+    return json_pack(
+        "{ss ss so}", "type", "object", "description",
+        "Maps a dotted number, vector or colour to a list of keys: evenly spaced values, "
+        "or objects with a time, a value and perhaps an easing.",
+        "properties", add_tracks(json_object(), scene_fields, ""));
 }
 
 /* The scene's tracks are checked once, for all effects, so here they only need to be named. */
@@ -129,6 +149,7 @@ void request_schema_add(const struct catalog *catalog, json_t *schemas)
     json_t *request = closed_object(properties), *rules = json_array();
     json_object_set_new(request, "allOf", rules);
     json_object_set_new(schemas, "RenderRequest", request);
+    json_object_set_new(schemas, "TimedKey", timed_key_schema());
     for (size_t i = 0; i < catalog->count; i++)
         json_array_append_new(rules, add_effect(&catalog->effects[i], i == 0, schemas));
     add_format_rules(rules);

@@ -15,7 +15,7 @@ static const char *const details[] = {"auto", "full", NULL};
 static const char *const formats[] = {"png", "zip", "sheet", "jpeg", "webp",
                                       "gif", "mp4", "stl",   "glb",  NULL};
 static const char *const on_errors[] = {"json", "image", NULL};
-static const char *const easings[] = {"linear", "smooth", NULL};
+const char *const scene_easings[] = {"linear", "smooth", "in", "out", "hold", NULL};
 
 static const struct param fields[] = {
     {"mesh", MESH(S, mesh), NULL,
@@ -88,9 +88,16 @@ static const struct param fields[] = {
      "Frames a second; frame i has the time time + i / fps."},
     {"sequence.turns", NUMBER(S, sequence.turns, -100, 100), "0",
      "Orbits of the camera over the sequence; whole turns loop."},
-    {"sequence.easing", CHOICE(S, sequence.easing, easings), "linear", "The pace between keys."},
+    {"sequence.easing", CHOICE(S, sequence.easing, scene_easings), "linear",
+     "The pace between keys: even, slow at both ends, slow at the start, slow at the end, or a "
+     "jump "
+     "at the next key."},
     {"sequence.loop", BOOLEAN(S, sequence.loop), "false",
-     "Puts the last key one frame past the end, so that a cycle repeats without a stutter."},
+     "Puts the last of evenly spaced keys one frame past the end, so that a cycle repeats without "
+     "a stutter."},
+    {"sequence.showcase", CHOICE(S, sequence.showcase, param_auto_boolean), "auto",
+     "Whether the effect's own animation plays. With auto it does unless `turns` or `animate` is "
+     "given."},
     {"sequence.start", INTEGER(S, sequence.start, 0, 99999), "0", "The first frame to send."},
     {"sequence.count", INTEGER(S, sequence.count, 1, 100000), NULL,
      "How many frames to send; the rest by default."},

@@ -22,7 +22,7 @@ enum format {
     FORMAT_GLB
 };
 enum on_error { ON_ERROR_JSON, ON_ERROR_IMAGE };
-enum easing { EASING_LINEAR, EASING_SMOOTH };
+enum easing { EASING_LINEAR, EASING_SMOOTH, EASING_IN, EASING_OUT, EASING_HOLD };
 
 /* Angles are in degrees; eye and target in the file's coordinates. */
 struct camera {
@@ -42,6 +42,7 @@ struct sequence {
     int64_t columns;
     double fps, turns;
     enum easing easing;
+    enum auto_boolean showcase;
     bool loop;
 };
 
@@ -78,6 +79,8 @@ struct scene {
 
 /* The request's fields by dotted name, except `effect`, `params` and `sequence.animate`. */
 extern const struct param_table scene_fields;
+
+extern const char *const scene_easings[];
 
 /* Gives every field its default, and zeroes the rest. */
 void scene_init(struct scene *scene);

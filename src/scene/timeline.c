@@ -5,6 +5,14 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
+static const struct param key_fields[] = {
+    {"time", NUMBER(struct key, time, 0, 1e9), NULL, "Seconds from the sequence's start."},
+    {"easing", CHOICE(struct key, easing, scene_easings), NULL,
+     "The pace from this key to the next; by default sequence.easing."},
+};
+
+const struct param_table timeline_key_fields = {key_fields, LENGTH(key_fields)};
+
 void timeline_init_copy(struct timeline *copy, const struct timeline *timeline)
 {
     *copy = *timeline;
@@ -25,17 +33,52 @@ void timeline_finish(struct timeline *timeline)
     *timeline = (struct timeline){0};
 }
 
+static double ease(enum easing easing, double share)
+{
+    switch (easing) {
+    case EASING_SMOOTH:
+        return share * share * (3 - 2 * share);
+    case EASING_IN:
+        return share * share;
+    case EASING_OUT:
+        return share * (2 - share);
+    case EASING_HOLD:
+        return 0;
+    default:
+        return share;
+    }
+}
+
+/* These two give a frame's place: the index of the key before it, plus its share of the way to the
+ * next. */
+
+static double place_among_even(const struct track *track, int64_t frames, int64_t index)
+{
+    int64_t steps = MAX(track->loops ? frames : frames - 1, 1);
+    return (double)index * (double)(track->key_count - 1) / (double)steps;
+}
+
+static double place_among_timed(const struct track *track, double seconds)
+{
+    const struct key *keys = track->keys;
+    size_t next = 0;
+    while (next < track->key_count && keys[next].time <= seconds)
+        next++;
+    if (next == 0 || next == track->key_count)
+        return next == 0 ? 0 : (double)(next - 1);
+    return (double)(next - 1) +
+           (seconds - keys[next - 1].time) / (keys[next].time - keys[next - 1].time);
+}
+
 static void apply(const struct track *track, const struct sequence *sequence, int64_t index,
                   struct scene *scene)
 {
-    size_t last = track->key_count - 1;
-    int64_t steps = MAX(sequence->loop ? sequence->frames : sequence->frames - 1, 1);
-    double place = (double)index * (double)last / (double)steps;
-    size_t key = (size_t)place;
-    double share = place - (double)key;
-    if (sequence->easing == EASING_SMOOTH)
-        share = share * share * (3 - 2 * share);
-    param_blend(&track->param, &track->keys[key], &track->keys[MIN(key + 1, last)], share, scene);
+    double place = track->is_timed ? place_among_timed(track, (double)index / sequence->fps)
+                                   : place_among_even(track, sequence->frames, index);
+    const struct key *from = &track->keys[(size_t)place];
+    const struct key *to = MIN(from + 1, &track->keys[track->key_count - 1]);
+    param_blend(&track->param, &from->value, &to->value, ease(from->easing, place - floor(place)),
+                scene);
 }
 
 void timeline_scene(const struct timeline *timeline, int64_t index, struct scene *scene)

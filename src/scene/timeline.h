@@ -3,11 +3,22 @@
 
 #include "scene/scene.h"
 
+struct key {
+    union param_value value;
+    double time;        /* Seconds from the sequence's start; 0 unless its track is timed. */
+    enum easing easing; /* From this key to the next. */
+};
+
+/* The fields of a timed key besides its value, stored in a struct key. */
+extern const struct param_table timeline_key_fields;
+
 /* One animated field. */
 struct track {
     struct param param; /* Stored in a struct scene. */
-    union param_value *keys;
+    struct key *keys;
     size_t key_count;
+    bool is_timed; /* Otherwise its keys are evenly spaced over the sequence, */
+    bool loops;    /* and with this the last one is a frame past the end. */
 };
 
 struct timeline {

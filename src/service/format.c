@@ -7,7 +7,7 @@ static bool is_opaque(const struct timeline *timeline)
          track && track < timeline->tracks + timeline->track_count; track++)
         if (track->param.offset == offsetof(struct scene, background))
             for (size_t i = 0; i < track->key_count; i++)
-                opaque = opaque && track->keys[i].color.a == 1;
+                opaque = opaque && track->keys[i].value.color.a == 1;
     return opaque;
 }
 

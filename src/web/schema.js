@@ -7,7 +7,7 @@
  * @property {string} [description]
  * @property {number} [minimum]
  * @property {number} [maximum]
- * @property {string[]} [enum]
+ * @property {(string | boolean)[]} [enum]
  * @property {unknown} [default]
  * @property {Record<string, Schema>} [properties]
  *

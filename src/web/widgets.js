@@ -130,7 +130,7 @@ export function widgetFor(name, schema, edit) {
   if (name === "mesh") return menu(edit, () => meshNames, meshLabel);
   if (format === "mesh") return menu(edit, () => ["", ...meshNames], meshLabel);
   if (format === "color") return color(edit);
-  if (choices) return menu(edit, () => choices);
+  if (choices) return menu(edit, () => choices.map(String));
   if (type === "number" || type === "integer") return number(edit, sliderScale(name, schema));
   if (type === "boolean") return toggle(edit);
   return type === "array" ? vector(edit) : plain(edit);

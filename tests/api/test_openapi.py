@@ -22,6 +22,8 @@ BEYOND_SCHEMA = [
     "cell_size must be 0, or at least",
     "camera.eye and camera.target must differ",
     "blocks of 16 by 16 pixels",
+    "must have rising times",
+    'linear [r, g, b], not "auto"',  # The pattern of a colour takes any word for a name.
     "(--max-frames)",
     "(--max-megapixels)",
 ]
@@ -150,6 +152,10 @@ def invent(rng, schema):
     """A value within a schema, often at its edge."""
     if "enum" in schema:
         return rng.choice(schema["enum"])
+    if "anyOf" in schema:
+        keys = [invent(rng, schema["anyOf"][0]["items"]) for _ in range(3)]
+        timed = [{"time": i, "value": key, "easing": "in"} for i, key in enumerate(keys)]
+        return rng.choice([keys, timed])
     match schema.get("format", schema["type"]):
         case "object":
             members = list(schema["properties"].items())

@@ -83,6 +83,74 @@ def test_animate_interpolates_its_keys(api, torus, field, keys, options, values)
     assert_frames_are_stills(api, request, sequence, field, values)
 
 
+def timed(*keys):
+    return [dict(zip(("time", "value", "easing"), key)) for key in keys]
+
+
+@pytest.mark.parametrize(
+    ("field", "keys", "options", "values"),
+    [
+        # At 4 frames a second. The value holds before the first key and after the last.
+        ("params.progress", timed((0.25, 0.2), (0.75, 0.6)), {}, [0.2, 0.2, 0.4, 0.6, 0.6]),
+        ("params.progress", timed((0, 0), (0.25, 0.6), (1, 0.3)), {}, [0, 0.6, 0.5, 0.4]),
+        ("params.progress", timed((0, 0.2), (2, 1)), {"loop": True}, [0.2, 0.3, 0.4]),
+        ("params.progress", timed((9, 0.4)), {}, [0.4, 0.4]),
+        ("params.progress", timed((0, 0, "smooth"), (1, 0.64)), {}, [0, 0.1, 0.32, 0.54]),
+        (
+            "params.progress",
+            timed((0, 0.2), (0.5, 0.6, "out"), (1, 0.2, "hold"), (1.5, 0.5)),
+            {"easing": "in"},
+            [0.2, 0.3, 0.6, 0.3, 0.2, 0.2, 0.5],
+        ),
+        ("camera.eye", timed((0, [0, 3, 5]), (1, [8, 3, 5])), {}, [[0, 3, 5], [2, 3, 5]]),
+        ("material.color", timed((0, "#f00"), (0.5, "#00f")), {}, ["#f00", [0.5, 0, 0.5]]),
+    ],
+    ids=str,
+)
+def test_timed_keys_give_the_stills_of_their_times(api, torus, field, keys, options, values):
+    sequence = {"frames": len(values), "fps": 4, "animate": {field: keys}} | options
+    request = with_effect(torus, "voxelize", density=0.3) | {"time": 7}
+    assert_frames_are_stills(api, request, sequence, field, values)
+
+
+def test_timed_keys_reach_a_slice_a_query_and_the_tag(api, torus):
+    def request(*keys, **part):
+        sequence = {"frames": 4, "fps": 2, "animate": {"exposure": timed(*keys)}} | part
+        return torus | {"sequence": sequence}
+
+    sliced = api.render_by_query(request((0, 0), (2, 4), start=3)).picture()
+    pictures.assert_alike(sliced, api.picture(torus, exposure=3))
+    variants = [((0, 0), (2, 4)), ((0, 0), (1, 4)), ((0, 0, "in"), (2, 4))]
+    assert len({api.render(request(*keys)).ok().headers["ETag"] for keys in variants}) == 3
+
+
+def test_a_showcase_plays_beside_turns_and_keys_on_request(api, torus):
+    """The showcase of crystals loops and eases, which must not change the request's own keys."""
+    request = with_effect(torus, "crystals", density=0.5)
+    sequence = {"frames": 4, "turns": 1, "animate": {"exposure": [0.5, 2]}, "showcase": True}
+    frames = api.frames(request, sequence=sequence)
+    eyes = [[2.5, 3, 5], [5, 3, -2.5], [-2.5, 3, -5], [-5, 3, 2.5]]
+    for frame, eye, progress, exposure in zip(frames, eyes, [0, 0.5, 1, 0.5], [0.5, 1, 1.5, 2]):
+        still = {"camera": {"eye": eye}, "params": {"progress": progress}, "exposure": exposure}
+        pictures.assert_alike(frame, api.picture(merge(request, still)))
+
+
+def test_the_request_s_keys_win_over_the_showcase_s(api, torus):
+    sequence = {"frames": 2, "animate": {"params.progress": [0.3, 0.6]}, "showcase": "true"}
+    request = with_effect(torus, "voxelize")
+    assert_frames_are_stills(api, request, sequence, "params.progress", [0.3, 0.6])
+
+
+@pytest.mark.parametrize("effect", ["none", "voxelize"])
+def test_a_showcase_can_be_turned_off(api, torus, effect):
+    request = torus | {"effect": effect}
+    reply = api.render_by_query(
+        request | {"format": "zip", "sequence": {"frames": 3, "showcase": False}}
+    )
+    for frame in pictures.unzip(reply.ok().body).values():
+        pictures.assert_alike(frame, api.picture(request))
+
+
 def test_several_fields_animate_beside_turns(api, signpost):
     request = signpost | {"camera": {"yaw": 0, "fit": "sphere"}}
     animate = {"camera.pitch": [0, 40], "exposure": [1, 2]}

@@ -12,6 +12,12 @@ REQUESTS = [
     {"material": {"color": [1, 0, 0], "roughness": 0.5}, "glow": 1, "shadow": 1, "quality": 9},
     {"sequence": {"frames": 9, "fps": 5, "animate": KEYS, "easing": "smooth", "loop": True}},
     {"sequence": {"frames": 9, "start": 2, "count": 3, "columns": 2}, "format": "sheet"},
+    {
+        "sequence": {
+            "showcase": True,
+            "animate": {"glow": [{"time": 0, "value": 1, "easing": "in"}]},
+        }
+    },
     {"effect": "explode", "sequence": {"animate": {"params.progress": [0, 1, 0]}}},
 ]
 
