@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/embedded.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -59,6 +60,11 @@ static bool add(struct catalog *catalog, const char *path, const char *source, s
         ok = strcmp(catalog->names[i], effect->name) != 0 ||
              fail(err, ERR_BAD_VALUE, "%s: there is an effect of that name already; rename it",
                   path);
+    if (ok && effect->unused_shade[0])
+        log_warning(
+            "%s: nothing calls %s; name it after a pass, or set \"surface\": \"shaded\" for "
+            "surface_shade",
+            path, effect->unused_shade);
     catalog->names[catalog->count++] = effect->name;
     return ok;
 }

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "effect/formula.h"
+#include "effect/glsl.h"
 #include "param/schema.h"
 
 #define CELL_RADIUS 0.9 /* Of a large cell, in cell sizes. */
@@ -28,19 +29,6 @@ const struct param *effect_second_mesh(const struct effect *effect)
     return NULL;
 }
 
-const struct param *effect_cell_param(const struct effect *effect)
-{
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
-    for (const char *at = effect->cells; *at; at += MAX(strspn(at, letters), 1)) {
-        char name[64];
-        text_copy(name, MIN(strspn(at, letters) + 1, sizeof name), at);
-        const struct param *param = param_find(effect_params(effect), name);
-        if (param && param->type == PARAM_NUMBER)
-            return param;
-    }
-    return NULL;
-}
-
 bool effect_make_fullest(const struct effect *effect, struct effect_values *values,
                          struct error *err)
 {
@@ -56,33 +44,73 @@ bool effect_make_fullest(const struct effect *effect, struct effect_values *valu
     return true;
 }
 
-static double scalar(const struct param *param, const union param_value *value)
+/* Whether a formula can use the parameter, and if so, its number. */
+static bool as_number(const struct param *param, const union param_value *value, double *number)
 {
     switch (param->type) {
     case PARAM_NUMBER:
-        return value->number;
+        *number = value->number;
+        return true;
     case PARAM_INTEGER:
-        return (double)value->integer;
+        *number = (double)value->integer;
+        return true;
     case PARAM_BOOLEAN:
-        return value->boolean;
+        *number = value->boolean;
+        return true;
     case PARAM_CHOICE:
-        return value->choice;
+        *number = value->choice;
+        return true;
     default:
-        return 0;
+        return false;
     }
 }
 
+/* The parameters come first, so that each wins over a built-in name. */
 static bool evaluate(const struct effect *effect, const char *formula,
                      const struct effect_inputs *inputs, double piece, double *result,
                      struct error *err)
 {
-    struct formula_variable variables[4 + EFFECT_MAX_PARAMS] = {
-        {"tau", 2 * M_PI}, {"time", inputs->time}, {"edge", inputs->edge}, {"piece", piece}};
-    size_t count = 4;
-    for (size_t i = 0; i < effect->param_count; i++)
-        variables[count++] = (struct formula_variable){
-            effect->params[i].name, scalar(&effect->params[i], &inputs->values->params[i])};
-    return formula_evaluate(formula, variables, count, result, err);
+    struct formula_variable variables[EFFECT_MAX_PARAMS + 4], *next = variables;
+    for (size_t i = 0; i < effect->param_count; i++) {
+        next->name = effect->params[i].name;
+        next += as_number(&effect->params[i], &inputs->values->params[i], &next->value);
+    }
+    *next++ = (struct formula_variable){"tau", 2 * M_PI};
+    *next++ = (struct formula_variable){"time", inputs->time};
+    *next++ = (struct formula_variable){"edge", inputs->edge};
+    *next++ = (struct formula_variable){"piece", piece};
+    return formula_evaluate(formula, variables, (size_t)(next - variables), result, err);
+}
+
+/* The cells' size with one parameter a share of the way through its range, on a very fine mesh. */
+static double cell_size_with(const struct effect *effect, struct effect_values values,
+                             const struct param *param, double share)
+{
+    union param_value *value = &values.params[param - effect->params];
+    double size, number = param->min + (param->max - param->min) * share;
+    if (param->type == PARAM_INTEGER)
+        value->integer = llround(number);
+    else
+        value->number = number;
+    struct effect_inputs inputs = {.values = &values, .edge = 1e-6};
+    evaluate(effect, effect->cells, &inputs, inputs.edge, &size, &(struct error){0});
+    return size;
+}
+
+const struct param *effect_cell_param(const struct effect *effect,
+                                      const struct effect_values *values, bool *enlarges)
+{
+    for (const struct param *param = effect->params; param < effect->params + effect->param_count;
+         param++) {
+        if (param->type != PARAM_NUMBER && param->type != PARAM_INTEGER)
+            continue;
+        double low = cell_size_with(effect, *values, param, 0.25),
+               high = cell_size_with(effect, *values, param, 0.75);
+        *enlarges = high > low;
+        if (high != low)
+            return param;
+    }
+    return NULL;
 }
 
 double effect_cell_size(const struct effect *effect, const struct effect_inputs *inputs)
@@ -168,9 +196,6 @@ static bool read_passes(struct effect *effect, json_t *passes, struct error *err
         if (!check_name(name, err) || !read_pass(pass, name, object, err) ||
             !check_formula(effect, pass->cull, err))
             return false;
-        char function[64];
-        snprintf(function, sizeof function, "%s_shade", name);
-        pass->shaded = strstr(effect->source, function);
     }
     return true;
 }
@@ -214,6 +239,38 @@ static bool check_showcase(const struct effect *effect, struct error *err)
     return check_members(effect->showcase, "showcase", 4, err);
 }
 
+/* A shade function is optional, so the compiler cannot notice one that is misspelt. One that
+ * nothing calls is a mistake if its name is near a missing one, and otherwise gets a warning. */
+static bool find_shade_functions(struct effect *effect, struct error *err)
+{
+    char names[EFFECT_MAX_PASSES + 1][GLSL_NAME_SIZE] = {"surface_shade"}, found[GLSL_NAME_SIZE];
+    for (size_t i = 0; i < effect->pass_count; i++) {
+        snprintf(names[i + 1], sizeof names[i + 1], "%s_shade", effect->passes[i].name);
+        effect->passes[i].shaded = glsl_count_name(effect->source, names[i + 1]) > 0;
+    }
+    for (const char *at = effect->source; glsl_next_shade_function(&at, found);) {
+        struct nearest nearest = {.word = found};
+        bool is_called = glsl_count_name(effect->source, found) > 1;
+        for (size_t i = effect->surface != SURFACE_SHADED; i <= effect->pass_count; i++) {
+            is_called |= strcmp(names[i], found) == 0;
+            if (glsl_count_name(effect->source, names[i]) == 0)
+                nearest_offer(&nearest, names[i]);
+        }
+        if (!is_called && nearest.best)
+            return fail(err, ERR_BAD_VALUE, "nothing calls %s%s", found,
+                        nearest_suggest(&nearest, "").text);
+        if (!is_called)
+            text_copy(effect->unused_shade, sizeof effect->unused_shade, found);
+    }
+    return true;
+}
+
+static bool depends_on_time(const struct effect *effect)
+{
+    return effect->phase_count > 0 || glsl_count_name(effect->source, "u_time") > 0 ||
+           glsl_count_name(effect->cells, "time") > 0;
+}
+
 static bool read_header(struct effect *effect, struct error *err)
 {
     json_t *params = NULL, *passes = NULL, *phases = NULL;
@@ -233,13 +290,15 @@ static bool read_header(struct effect *effect, struct error *err)
     effect->anchored = anchored;
     if (!effect->cells)
         effect->cells = json_object_get(params, "cell_size") ? "cell_size" : "0";
-    return check_name(effect->name, err) && read_params(effect, params, err) &&
-           read_passes(effect, passes, err) && read_phases(effect, phases, err) &&
-           read_surface(effect, surface, err) && check_formula(effect, effect->reach, err) &&
-           check_formula(effect, effect->hidden, err) &&
-           check_formula(effect, effect->cells, err) &&
-           effect_make_fullest(effect, &(struct effect_values){{{0}}}, err) &&
-           check_showcase(effect, err);
+    bool ok = check_name(effect->name, err) && read_params(effect, params, err) &&
+              read_passes(effect, passes, err) && read_phases(effect, phases, err) &&
+              read_surface(effect, surface, err) && check_formula(effect, effect->reach, err) &&
+              check_formula(effect, effect->hidden, err) &&
+              check_formula(effect, effect->cells, err) &&
+              effect_make_fullest(effect, &(struct effect_values){{{0}}}, err) &&
+              check_showcase(effect, err) && find_shade_functions(effect, err);
+    effect->is_timed = depends_on_time(effect);
+    return ok;
 }
 
 bool effect_init(struct effect *effect, const char *path, const char *source, struct error *err)

@@ -2,6 +2,7 @@
  * (docs/writing-an-effect.md). */
 #pragma once
 
+#include "effect/glsl.h"
 #include "param/param.h"
 
 enum { EFFECT_MAX_PARAMS = 24, EFFECT_MAX_PASSES = 4, EFFECT_MAX_PHASES = 4 };
@@ -53,11 +54,13 @@ struct effect {
     const char *cells;  /* A formula for the size of the cells. */
     bool folds;         /* Its triangles need the angles of their edges. */
     bool anchored;      /* Its kept() and extent_along() work on the rest pose. */
+    bool is_timed;      /* Its pieces may change with time. */
     double glow;
     const char *reach; /* A formula: how far from the surface attached pieces go. */
     /* When set, framing measures the pieces at these parameter values, and ignores `reach`. */
     const json_t *fullest;
     const json_t *showcase; /* Fields of `sequence`; keys of `animate` may be formulas. */
+    char unused_shade[GLSL_NAME_SIZE]; /* A shade function that nothing calls, or empty. */
 };
 
 /* The effect is named after the last part of `path`. Needs effect_finish even after a failure. */
@@ -81,8 +84,10 @@ double effect_cell_size(const struct effect *effect, const struct effect_inputs 
 bool effect_make_fullest(const struct effect *effect, struct effect_values *values,
                          struct error *err);
 
-/* The first number that the formula for the cells' size names, or NULL. */
-const struct param *effect_cell_param(const struct effect *effect);
+/* The first parameter that changes the cells' size, or NULL. `enlarges` says whether raising it
+ * makes them larger. */
+const struct param *effect_cell_param(const struct effect *effect,
+                                      const struct effect_values *values, bool *enlarges);
 
 /* The parameter that names a second mesh, or NULL. */
 const struct param *effect_second_mesh(const struct effect *effect);

@@ -21,14 +21,18 @@ static double syntax_error(struct parser *parser)
     return 0;
 }
 
+static bool is_in_name(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
 static bool accept(struct parser *parser, const char *token)
 {
     parser->at += strspn(parser->at, " ");
     size_t length = strlen(token);
     if (strncmp(parser->at, token, length) != 0)
         return false;
-    bool word = isalnum((unsigned char)token[length - 1]);
-    if (word && (isalnum((unsigned char)parser->at[length]) || parser->at[length] == '_'))
+    if (is_in_name(token[length - 1]) && is_in_name(parser->at[length]))
         return false;
     parser->at += length;
     return true;

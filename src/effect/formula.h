@@ -11,6 +11,7 @@ struct formula_variable {
     double value;
 };
 
-/* A result that is not finite, as after a division by zero, becomes 0. */
+/* Of two variables with one name, the first counts. A result that is not finite, as after a
+ * division by zero, becomes 0. */
 bool formula_evaluate(const char *formula, const struct formula_variable *variables, size_t count,
                       double *result, struct error *err);

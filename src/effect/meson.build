@@ -1,1 +1,1 @@
-sources += files('catalog.c', 'effect.c', 'formula.c')
+sources += files('catalog.c', 'effect.c', 'formula.c', 'glsl.c')

@@ -217,27 +217,48 @@ static bool is_automatic(const struct timeline *timeline)
            !scene_exports_geometry(&first);
 }
 
+/* The times of evenly spread frames. Returns whether any of those has a shadow. */
+static bool sample_times(const struct timeline *timeline, size_t count, double *times)
+{
+    int64_t frames = timeline->scene.sequence.frames;
+    bool has_ground = false;
+    for (size_t i = 0; i < count; i++) {
+        struct scene scene;
+        timeline_scene(timeline, (int64_t)i * (frames - 1) / (int64_t)MAX(count - 1, 1), &scene);
+        times[i] = scene.time;
+        has_ground |= scene.shadow > 0;
+    }
+    return has_ground;
+}
+
 size_t framing_times(const struct timeline *timeline, const struct asset *asset,
                      double times[FRAMING_MAX_POSES])
 {
     uint32_t clip = timeline->scene.chosen[LIST_CLIPS];
     int64_t frames = clip == NO_INDEX ? 1 : timeline->scene.sequence.frames;
     size_t count = (size_t)MIN(frames, FRAMING_MAX_POSES);
+    bool has_ground = sample_times(timeline, count, times);
     double earliest = INFINITY, latest = -INFINITY;
-    bool has_ground = false;
     for (size_t i = 0; i < count; i++) {
-        struct scene scene;
-        timeline_scene(timeline, (int64_t)i * (frames - 1) / (int64_t)MAX(count - 1, 1), &scene);
-        times[i] = clip == NO_INDEX ? 0 : scene.time;
+        times[i] = clip == NO_INDEX ? 0 : times[i];
         earliest = fmin(earliest, times[i]);
         latest = fmax(latest, times[i]);
-        has_ground |= scene.shadow > 0;
     }
     /* Samples of a longer sequence could all fall on one moment of the clip as it repeats. */
     for (size_t i = 0; frames > FRAMING_MAX_POSES && i < count; i++)
         times[i] = earliest +
                    fmin(latest - earliest, asset->clips[clip].duration) * (double)i / (double)count;
     return has_ground || is_automatic(timeline) ? count : 0;
+}
+
+size_t framing_effect_times(const struct timeline *timeline, const struct asset *asset,
+                            double times[FRAMING_MAX_POSES])
+{
+    if (!timeline->effect->is_timed || timeline->scene.chosen[LIST_CLIPS] != NO_INDEX)
+        return framing_times(timeline, asset, times);
+    size_t count = (size_t)MIN(timeline->scene.sequence.frames, FRAMING_MAX_POSES);
+    sample_times(timeline, count, times);
+    return count;
 }
 
 bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_info *rest,

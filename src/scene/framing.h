@@ -31,6 +31,10 @@ struct framing {
 size_t framing_times(const struct timeline *timeline, const struct asset *asset,
                      double times[FRAMING_MAX_POSES]);
 
+/* The same for the effect's pieces, which may change with time on a model that does not. */
+size_t framing_effect_times(const struct timeline *timeline, const struct asset *asset,
+                            double times[FRAMING_MAX_POSES]);
+
 /* Whether the effect's pieces should be measured first, and if so, in what scene. That scene
  * depends on nothing but what moves the pieces, so it can be the key of a cache. */
 bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_info *rest,

@@ -303,10 +303,13 @@ static bool is_too_fine(double cell_size)
     return cell_size > 0 && cell_size < EFFECT_MIN_CELL_SIZE;
 }
 
-static bool check_cell_size(const struct timeline *timeline, struct error *err)
+/* Only `cell_size` is known to be the size itself. Other sizes are raised to the least one. */
+static bool check_cell_size(const struct fields *fields, const struct timeline *timeline,
+                            struct error *err)
 {
     const struct param *param = param_find(effect_params(timeline->effect), "cell_size");
-    if (!param || param->type != PARAM_NUMBER)
+    if (!param || param->type != PARAM_NUMBER || !is_given(fields, PARAMS_PREFIX "cell_size") ||
+        !glsl_count_name(timeline->effect->cells, param->name))
         return true;
     size_t index = (size_t)(param - timeline->effect->params);
     bool too_fine = is_too_fine(timeline->scene.params.params[index].number);
@@ -414,7 +417,7 @@ static bool check_rules(const struct fields *fields, const struct timeline *time
                         struct error *err)
 {
     const struct scene *scene = &timeline->scene;
-    return check_camera_fields(fields, timeline, err) && check_cell_size(timeline, err) &&
+    return check_camera_fields(fields, timeline, err) && check_cell_size(fields, timeline, err) &&
            check_camera(timeline, err) && check_format(timeline, err) &&
            (scene->format != FORMAT_MP4 || check_video_size(fields, scene, err));
 }
@@ -494,14 +497,18 @@ bool request_bind(struct timeline *timeline, const struct asset *asset,
 
 void request_advise_fewer_pieces(const struct timeline *timeline, struct error *err)
 {
-    const struct param *size = effect_cell_param(timeline->effect);
+    struct scene first;
+    bool enlarges;
+    timeline_scene(timeline, 0, &first);
+    const struct param *size = effect_cell_param(timeline->effect, &first.params, &enlarges);
     if (!size)
         return;
+    const struct param *density = param_find(effect_params(timeline->effect), "density");
+    bool has_density = density && density != size;
     char field[64];
     size_t length = strlen(err->detail);
     snprintf(field, sizeof field, PARAMS_PREFIX "%s", size->name);
-    snprintf(err->detail + length, sizeof err->detail - length, "; raise %s%s", field,
-             param_find(effect_params(timeline->effect), "density") ? " or lower params.density"
-                                                                    : "");
+    snprintf(err->detail + length, sizeof err->detail - length, "; %s %s%s",
+             enlarges ? "raise" : "lower", field, has_density ? " or lower params.density" : "");
     fields_blame(err, field);
 }

@@ -251,6 +251,9 @@ static bool fit_camera(struct job *job, struct error *err)
     frame.kind = FRAME_EFFECT_BOUNDS;
     frame.rest = extents->rest;
     bool has_bounds = ok && framing_wants_bounds(&job->timeline, &frame.rest, &frame.scene);
+    if (has_bounds)
+        frame.time_count =
+            framing_effect_times(&job->timeline, &job->info.models[0]->asset, frame.times);
     ok = ok && (!has_bounds || measure(job, &frame, &pieces, err));
     if (ok)
         job->framing =

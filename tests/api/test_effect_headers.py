@@ -1,0 +1,116 @@
+"""How an operator's effect is read: its formulas, shade functions, framing and limits."""
+
+import json
+
+import numpy as np
+import pytest
+from support import formats, pictures, shapes
+from support.daemon import Daemon
+
+NAMES = ["edge", "piece", "tau", "time", "size_"]
+COPY = """
+bool NAME_wanted(Triangle t) { return true; }
+void NAME_emit(Triangle t) {
+    vec3 lift = t.n * (LIFT);
+    emit(t.a + lift, t.n, AT_A, vec4(0.0));
+    emit(t.b + lift, t.n, AT_B, vec4(0.0));
+    emit(t.c + lift, t.n, AT_C, vec4(0.0));
+}
+"""
+RED = "(inout Surface s) { s.color = vec3(1.0, 0.0, 0.0); s.unlit = true; }\n"
+
+
+def number(default, maximum=10, kind="number"):
+    return {"type": kind, "minimum": 0, "maximum": maximum, "default": default, "description": "."}
+
+
+def effect(header, lifts=None, code=""):
+    """Each pass copies the triangles, lifted along their normals."""
+    lifts = lifts or {"tip": "0.1"}
+    passes = {name: {"vertices": 3, "triangles": 1} for name in lifts}
+    copies = (COPY.replace("NAME", name).replace("LIFT", lift) for name, lift in lifts.items())
+    return f"/*{json.dumps({'summary': '.', 'passes': passes} | header)}*/{''.join(copies)}{code}"
+
+
+COLOR = {"format": "color", "default": "#fff", "description": "."}
+WAVE = {"tip": "phase_angle(phase_wave) / TAU"}
+EFFECTS = {
+    **{
+        f"named_{name}": effect(
+            {
+                "params": {name: number(0.25), f"{name}x": number(1)},
+                "phases": {"wave": f"{name} * {name}x"},
+            },
+            WAVE,
+        )
+        for name in NAMES
+    },
+    "colored_time": effect({"params": {"time": COLOR}, "phases": {"wave": "time"}}, WAVE),
+    "two_tips": effect({}, {"tip": "0.1", "big_tip": "0.2"}, "void big_tip_shade" + RED),
+    "commented": effect(
+        {"summary": "No tip_shade."}, code=f"// void tip_shade{RED}/* tip_shade */"
+    ),
+    "helper": effect(
+        {}, code="void tip_shaded" + RED + "void spare(inout Surface s) { tip_shaded(s); }"
+    ),
+    "macro": effect({}, code="void paint" + RED + "#define tip_shade paint\n"),
+    "rising": effect({"fullest": {}}, {"tip": "u_time"}),
+    "sized": effect({"params": {"cell_size": number(1), "grain": number(0.01)}, "cells": "grain"}),
+    "counted": effect({"params": {"count": number(90, 99, "integer")}, "cells": "1 / count"}),
+}
+
+
+@pytest.fixture(scope="module")
+def own(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("effects")
+    for name, source in EFFECTS.items():
+        (folder / f"{name}.glsl").write_text(source)
+    with Daemon(
+        folder, "--workers", "1", "--effects-dir", ".", "--max-emitted", "100000"
+    ) as daemon:
+        yield daemon
+
+
+@pytest.mark.parametrize(
+    ("name", "lift"), [(f"named_{name}", 0.25) for name in NAMES] + [("colored_time", 0.1)]
+)
+def test_a_formula_means_the_parameter_if_that_is_a_number(own, name, lift):
+    mesh = own.client.store(formats.obj(shapes.square()))
+    lifted = own.client.triangles(mesh=mesh, effect=name, time=0.1)[2:]
+    assert lifted[..., 2] == pytest.approx(np.full((2, 3), lift * 2**0.5), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_red"),
+    [("two_tips", True), ("macro", True), ("commented", False), ("helper", False)],
+)
+def test_a_shade_function_is_a_whole_name_outside_comments(own, name, is_red):
+    picture = own.client.picture(mesh="demo:sphere", effect=name, width=48)
+    assert (picture == [255, 0, 0, 255]).all(axis=-1).any() == is_red
+
+
+def test_a_shade_function_that_nothing_calls_is_logged(own):
+    (warning,) = {e["message"] for e in own.entries() if "nothing calls" in e["message"]}
+    assert "helper.glsl: nothing calls spare;" in warning
+
+
+def test_fullest_is_framed_at_the_request_s_times(own):
+    request = {"mesh": "demo:cube", "effect": "rising", "width": 64}
+    stills = [own.client.picture(request, time=time) for time in (0, 2)]
+    frames = own.client.frames(request, sequence={"frames": 3, "fps": 1})
+    for picture in *stills, frames[-1]:
+        assert 0 < min(pictures.margins(picture)) < 8
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("sized", "raise params.grain"), ("counted", "lower params.count")]
+)
+def test_a_limit_names_the_parameter_that_makes_fewer_cells(own, name, advice):
+    reply = own.client.render(mesh="demo:sphere", effect=name)
+    problem = reply.refused(422, "limit_exceeded", "/params/" + advice.partition(".")[2], advice)
+    assert "cell_size" not in problem["detail"]
+
+
+def test_a_cell_size_that_sizes_no_cells_has_no_least_value(own):
+    params = {"cell_size": 0.001, "grain": 0.5}
+    own.client.render(mesh="demo:cube", effect="sized", params=params, width=16).ok()
