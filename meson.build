@@ -22,7 +22,8 @@ add_project_arguments('-fstack-protector-strong', '-fno-sanitize=vptr', language
 
 subdir('shaders')
 subdir('src')
-executable('facetd', 'src/main.c', dependencies: core, install: true)
+# The build ID keys the cache of imported models.
+executable('facetd', 'src/main.c', dependencies: core, link_args: '-Wl,--build-id', install: true)
 
 # The program looks for this module beside itself, and then where it is installed.
 if get_option('step')

@@ -73,6 +73,8 @@ static const struct param rows[] = {
     {"resident-mb", INTEGER(S, service.resident_mb, 1, 1e7), NULL,
      "Meshes kept ready to draw, in all processes. By default a quarter of --memory-mb."},
     {"store-mb", INTEGER(S, service.store_mb, 1, 1e9), "20480", "Uploaded files, in all."},
+    {"asset-cache-mb", INTEGER(S, service.asset_cache_mb, 0, 1e9), "4096",
+     "Imported models cached in --data-dir, within what the uploads leave of --store-mb."},
     {"import-memory-mb", INTEGER(S, service.import.memory_mb, 16, 1e7), NULL,
      "Memory that parsing one model may take. By default 6144, or less to suit --memory-mb."},
     {"max-model-mb", INTEGER(S, api.max_model_mb, 1, 1e5), "512", "One upload, with side files."},

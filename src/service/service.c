@@ -85,12 +85,14 @@ bool service_start(struct service *service, const struct service_desc *desc, str
     service->observer = (struct model_observer){forget_model, service->pool};
     struct store_desc store = {
         .importer = service->importer,
+        .limits = import,
         .observer = &service->observer,
         .data_dir = desc->no_data_dir ? NULL : desc->data_dir,
         .mesh_dir = desc->mesh_dir,
         .mesh_url = desc->no_data_dir ? "" : desc->mesh_url,
         .mesh_url_ttl_s = desc->mesh_url_ttl_s,
         .max_bytes = desc->store_mb * MIB,
+        .asset_cache_bytes = desc->asset_cache_mb * MIB,
         .resident_bytes = resident_share(desc),
         .max_model_bytes = desc->max_model_mb * MIB,
         .max_loads = LOADS_PER_IMPORT * (int)import.parallel,

@@ -20,7 +20,7 @@ struct service_desc {
     int64_t workers;   /* 0 to suit the machine. */
     int max_workers;   /* For a command that knows how many it can use, and needs no spare. */
     bool skip_warm_up; /* Trades slower first frames for a quicker start; see renderer.h. */
-    int64_t queue, memory_mb, resident_mb, store_mb, max_emitted;
+    int64_t queue, memory_mb, resident_mb, store_mb, asset_cache_mb, max_emitted;
     struct request_limits request;
     struct import_limits import; /* Its timeout also applies to frames. `parallel` may be 0. */
 };

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -16,22 +15,25 @@
 
 #define FILES "files"
 
-struct path {
-    char text[sizeof "content//" + 2 * DIGEST_SIZE];
-};
-
 struct header {
     char text[24 + UPLOAD_NAME_SIZE];
 };
 
-static struct path path_of(const char *hash, const char *leaf)
+static struct content_path path_of(const char *hash, const char *leaf)
 {
-    struct path path;
+    struct content_path path;
     snprintf(path.text, sizeof path.text, "content/%.64s/%.64s", hash, leaf);
     return path;
 }
 
-static struct path claim_of(const char *hash, const char *name)
+struct content_path content_asset_path(const char *key, const char *hash)
+{
+    struct content_path path;
+    snprintf(path.text, sizeof path.text, CONTENT_ASSETS "/%.64s/%.64s", key, hash);
+    return path;
+}
+
+static struct content_path claim_of(const char *hash, const char *name)
 {
     char leaf[DIGEST_SIZE];
     digest_hex(name, strlen(name), leaf);
@@ -91,7 +93,7 @@ void content_unclaim(int root, const char *hash, const char *name)
 bool content_install(int root, const char *temp, const char *hash, const char *name,
                      struct error *err)
 {
-    struct path folder = path_of(hash, "");
+    struct content_path folder = path_of(hash, "");
     return ((mkdirat(root, folder.text, 0700) == 0 || errno == EEXIST) &&
             content_claim(root, hash, name) &&
             renameat(root, temp, root, path_of(hash, FILES).text) == 0 &&
@@ -118,12 +120,24 @@ void content_collect(int root, const char *hash)
         return;
     unlinkat(root, path_of(hash, FILES).text, 0);
     unlinkat(root, path_of(hash, "").text, AT_REMOVEDIR);
+
+    /* These go last: see asset_cache_save. */
+    DIR *keys = disk_list(root, CONTENT_ASSETS);
+    for (const char *key; (key = disk_next(keys));)
+        if (content_is_hash(key))
+            unlinkat(root, content_asset_path(key, hash).text, 0);
+    disk_close_list(keys);
+}
+
+bool content_stat(int root, const char *hash, struct stat *status)
+{
+    return fstatat(root, path_of(hash, FILES).text, status, 0) == 0;
 }
 
 uint64_t content_size(int root, const char *hash)
 {
     struct stat status;
-    return fstatat(root, path_of(hash, FILES).text, &status, 0) == 0 ? (uint64_t)status.st_size : 0;
+    return content_stat(root, hash, &status) ? (uint64_t)status.st_size : 0;
 }
 
 int content_open(int root, const char *hash)

@@ -3,9 +3,21 @@
  * Functions that change anything need the folder's lock. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/buffer.h"
 #include "base/digest.h"
 #include "import/upload.h"
+
+/* What has been imported from content is cached in this folder, as KEY/HASH; see asset_cache.h. */
+#define CONTENT_ASSETS "assets"
+
+/* Relative to the data folder. */
+struct content_path {
+    char text[sizeof "content//" + 2 * DIGEST_SIZE];
+};
+
+struct content_path content_asset_path(const char *key, const char *hash);
 
 bool content_is_hash(const char *text);
 
@@ -28,8 +40,11 @@ bool content_has_claim(int root, const char *hash, const char *name);
 /* Whether a name other than `except`, which may be NULL, claims it. True when in doubt. */
 bool content_is_claimed(int root, const char *hash, const char *except);
 
-/* Removes the content unless it is claimed. */
+/* Removes the content and its cached assets, unless it is claimed. */
 void content_collect(int root, const char *hash);
+
+/* Needs no lock. False when the content is missing. */
+bool content_stat(int root, const char *hash, struct stat *status);
 
 /* Returns 0 when the content is missing. */
 uint64_t content_size(int root, const char *hash);

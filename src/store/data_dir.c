@@ -26,6 +26,7 @@ struct data_dir {
     uint64_t max_bytes;
     double wait_ms;
     int root;
+    atomic_uint_least64_t room_bytes;
 
     pthread_mutex_t mutex; /* Taken before the file lock, and guards what follows. */
     int lock_fd; /* The file `lock`, which holds the bytes in use, or dashes during a change. */
@@ -104,6 +105,7 @@ static bool lock_file(struct data_dir *dir, double wait_ms, struct error *err)
 /* Releases the file lock and the mutex. It must follow lock_file, even when that failed. */
 static void unlock(struct data_dir *dir)
 {
+    dir->room_bytes = dir->max_bytes - MIN(dir->used_bytes, dir->max_bytes);
     /* Closing is not enough: a child that is being spawned shares the descriptor for a moment. */
     if (dir->lock_fd >= 0)
         flock(dir->lock_fd, LOCK_UN);
@@ -452,4 +454,9 @@ void data_dir_destroy(struct data_dir *dir)
 int data_dir_root(const struct data_dir *dir)
 {
     return dir->root;
+}
+
+uint64_t data_dir_room(const struct data_dir *dir)
+{
+    return dir->room_bytes;
 }

@@ -21,6 +21,9 @@ void data_dir_destroy(struct data_dir *dir);
 /* A borrowed descriptor, for reading records and content. */
 int data_dir_root(const struct data_dir *dir);
 
+/* What the uploads left of --store-mb when this daemon last held the lock. */
+uint64_t data_dir_room(const struct data_dir *dir);
+
 /* Stores an upload under its description's name, and has synced when it succeeds. If the name had
  * the same content already, the description takes over the earlier `created`. Here and for a
  * deletion, the condition is checked under the lock, so it holds when the change is made. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "asset/check.h"
 #include "asset/demo.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -120,6 +121,20 @@ struct model *model_of_asset(const struct asset *asset, const struct model_obser
         return NULL;
     }
     asset_view(&model->asset, &model->blob);
+    return model;
+}
+
+struct model *model_of_blob(struct blob *sealed, const char *hash,
+                            const struct model_observer *observer, struct error *err)
+{
+    struct asset asset;
+    if (!asset_open(&asset, sealed, err))
+        return NULL;
+    struct model *model = create(observer);
+    model->asset = asset;
+    model->blob = *sealed;
+    *sealed = (struct blob){0};
+    text_copy(model->hash, sizeof model->hash, hash);
     return model;
 }
 

@@ -44,6 +44,11 @@ struct model *model_retain(struct model *model);
 struct model *model_of_asset(const struct asset *asset, const struct model_observer *observer,
                              struct error *err);
 
+/* Checks a sealed asset that is not trusted. If it passes, the model takes the blob, and leaves it
+ * empty. */
+struct model *model_of_blob(struct blob *sealed, const char *hash,
+                            const struct model_observer *observer, struct error *err);
+
 /* Imports an upload that is drawn once. Its hash is computed while the importer runs. */
 struct model *model_import_once(struct importer *importer, const struct upload *upload,
                                 const struct model_observer *observer, struct error *err);

@@ -9,6 +9,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "store/asset_cache.h"
 #include "store/content.h"
 #include "store/data_dir.h"
 #include "store/description_cache.h"
@@ -29,6 +30,7 @@ struct store {
     struct data_dir *data_dir; /* Any of these three may be NULL. */
     struct mesh_dir *mesh_dir;
     struct mesh_url *mesh_url;
+    struct asset_cache *assets; /* There whenever data_dir is. */
     pthread_t cleaner;
     bool has_cleaner;
     sem_t stopping;
@@ -78,8 +80,10 @@ static void *run_cleaner(void *context)
     struct store *store = context;
     struct timespec until;
     do {
-        if (store->data_dir)
+        if (store->data_dir) {
             data_dir_clean(store->data_dir);
+            asset_cache_clean(store->assets, data_dir_room(store->data_dir));
+        }
         cache_drop_outdated(store->cache, is_current, store);
         until = clock_timespec(clock_now_ms() + CLEAN_INTERVAL_MS);
     } while (sem_clockwait(&store->stopping, CLOCK_MONOTONIC, &until) != 0);
@@ -98,6 +102,9 @@ static bool open_folders(struct store *store, const struct store_desc *desc, str
         return false;
     if (desc->data_dir && !(store->data_dir = data_dir_create(&uploads, err)))
         return false;
+    if (desc->data_dir)
+        store->assets = asset_cache_create(&(struct asset_cache_desc){
+            data_dir_root(store->data_dir), desc->asset_cache_bytes, desc->limits, desc->observer});
     errno = pthread_create(&store->cleaner, NULL, run_cleaner, store);
     store->has_cleaner = errno == 0;
     return store->has_cleaner || fail_errno(err, "start a thread");
@@ -139,6 +146,7 @@ void store_destroy(struct store *store)
         model_release(store->demos[i]);
     mesh_dir_destroy(store->mesh_dir);
     mesh_url_destroy(store->mesh_url);
+    asset_cache_destroy(store->assets);
     data_dir_destroy(store->data_dir);
     description_cache_destroy(store->unsaved);
     cache_destroy(store->cache);
@@ -176,9 +184,11 @@ json_t *store_put(struct store *store, const char *name, const struct upload *up
         return NULL;
     json_t *description =
         description_create(model, &(struct origin){name, upload->files[0].name, time(NULL)});
+    asset_cache_give_way(store->assets, content_measure(upload));
     if (data_dir_put(store->data_dir, description, upload, condition, is_new, err)) {
         cache_forget(store->cache, name);
         cache_add(store->cache, model, name);
+        asset_cache_save(store->assets, model, data_dir_room(store->data_dir));
     } else {
         json_decref(description);
         description = NULL;
@@ -187,21 +197,32 @@ json_t *store_put(struct store *store, const char *name, const struct upload *up
     return description;
 }
 
-static struct model *load(void *context, struct error *err)
+static struct model *import_stored(const struct load_context *stored, struct error *err)
 {
-    const struct load_context *stored = context;
     struct store *store = stored->store;
     const char *hash = stored->hash;
     if (!cache_take_load_slot(store->cache, err))
         return NULL;
-    /* Another load may have ended since this one was found to be needed. */
+    /* The same content may have been uploaded during the wait. */
     struct model *model = cache_find(store->cache, hash, stored->name);
     struct content content = {0};
     if (!model && content_init(&content, stored->fd, hash, err))
         model = model_import_kept(store->importer, &content.upload, hash, store->observer, err);
     content_finish(&content);
     cache_return_load_slot(store->cache);
+    if (model)
+        asset_cache_save(store->assets, model, data_dir_room(store->data_dir));
     return model;
+}
+
+static struct model *load(void *context, struct error *err)
+{
+    const struct load_context *stored = context;
+    /* Another load may have ended since this one was found to be needed. */
+    struct model *model = cache_find(stored->store->cache, stored->hash, stored->name);
+    if (!model)
+        model = asset_cache_load(stored->store->assets, stored->hash, err);
+    return model || err->code != ERR_NONE ? model : import_stored(stored, err);
 }
 
 /* Content that is gone just after its record was read usually means that the name was replaced. */

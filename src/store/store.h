@@ -9,14 +9,16 @@
 /* Borrows the importer and the observer. */
 struct store_desc {
     struct importer *importer;
+    struct import_limits limits; /* The importer's. */
     const struct model_observer *observer;
     const char *data_dir; /* Empty for the default; NULL for a store that takes no uploads. */
     const char *mesh_dir; /* Empty for none. */
     const char *mesh_url; /* Empty for none. */
     double mesh_url_ttl_s;
-    uint64_t max_bytes;       /* --store-mb */
-    uint64_t resident_bytes;  /* The daemon's share of --resident-mb. */
-    uint64_t max_model_bytes; /* --max-model-mb */
+    uint64_t max_bytes;         /* --store-mb */
+    uint64_t asset_cache_bytes; /* --asset-cache-mb */
+    uint64_t resident_bytes;    /* The daemon's share of --resident-mb. */
+    uint64_t max_model_bytes;   /* --max-model-mb */
     int max_loads;
     double timeout_s;
 };
@@ -37,7 +39,7 @@ bool store_is_remote(struct store *store, const char *name);
 json_t *store_put(struct store *store, const char *name, const struct upload *upload,
                   const struct precondition *condition, bool *is_new, struct error *err);
 
-/* Returns a reference. Blocks while a mesh that is not resident is imported again. */
+/* Returns a reference. Blocks while a mesh that is not resident is loaded. */
 struct model *store_acquire(struct store *store, const char *name, struct error *err);
 
 /* Returns a reference to a description that other threads may share, so it must not be changed.

@@ -32,7 +32,7 @@ LIBRARIES = {
     r".*\.hxx": {"import"},  # Open CASCADE
     "meshoptimizer": {"import", "mesh"},
     r"libdeflate|cgif|libimagequant|wels/|webp/(encode|mux)": {"image"},
-    r"(libpng\d*/)?png\.h|isa-l|webp/|turbojpeg": {"image", "import"},
+    r"(libpng\d*/)?png\.h|isa-l/igzip|webp/|turbojpeg": {"image", "import"},
     r"microhttpd": {"http"},
 }
 

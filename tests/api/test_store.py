@@ -6,7 +6,6 @@ import random
 import resource
 import shutil
 import stat
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -250,24 +249,18 @@ def test_store_mb_is_a_limit(tmp_path, start_daemon):
 
 def test_a_full_disk_loses_nothing(tmp_path):
     folder = tmp_path / "disk"
-    folder.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=1m", "none", folder]
-    if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
-        pytest.skip("mounting a small disk needs root")
-    try:
-        with Daemon(tmp_path, "--workers", "1", "--data-dir", folder) as daemon:
-            api = daemon.client
-            check_running_out(api, folder, "space")
-            # Room for a small model's bytes, and none for its record.
-            (folder / "filler").write_bytes(bytes(shutil.disk_usage(folder).free - 4096))
-            api.put("small", BOX).refused(507, "store_full", mentions="record")
-            (folder / "rest").write_bytes(bytes(4096))
-            assert shutil.disk_usage(folder).free == 0
-            api.render(mesh="second", width=16).ok()
-            delete(api, "second").ok(204)
-            api.put("small", BOX).ok(201)
-    finally:
-        subprocess.run(["umount", "--lazy", folder], check=True)
+    flags = ["--workers", "1", "--data-dir", folder]
+    with stored.small_disk(folder, 1), Daemon(tmp_path, *flags) as daemon:
+        api = daemon.client
+        check_running_out(api, folder, "space")
+        # Room for a small model's bytes, and none for its record.
+        (folder / "filler").write_bytes(bytes(shutil.disk_usage(folder).free - 4096))
+        api.put("small", BOX).refused(507, "store_full", mentions="record")
+        (folder / "rest").write_bytes(bytes(4096))
+        assert shutil.disk_usage(folder).free == 0
+        api.render(mesh="second", width=16).ok()
+        delete(api, "second").ok(204)
+        api.put("small", BOX).ok(201)
 
 
 def test_residency_is_bounded_and_least_recently_used(start_daemon):

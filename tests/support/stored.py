@@ -1,9 +1,14 @@
 """The layout of a data folder, written from docs/store.md."""
 
+import contextlib
 import hashlib
 import json
+import shutil
+import subprocess
 import tarfile
 import time
+
+import pytest
 
 from support.client import multipart
 from support.daemon import ROOT
@@ -72,6 +77,19 @@ def unpack_released(folder):
 
 def contents(folder):
     return {path.name for path in (folder / "content").iterdir()}
+
+
+@contextlib.contextmanager
+def small_disk(folder, megabytes):
+    """Makes `folder`, as a file system of that size."""
+    folder.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={megabytes}m", "none", folder]
+    if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
+        pytest.skip("mounting a small disk needs root")
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 def eventually(condition, patience_s=60):
