@@ -19,6 +19,7 @@ RUN echo 'path-exclude=/usr/share/opencascade/*' >/etc/dpkg/dpkg.cfg.d/facetd \
     && apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get satisfy -qq --yes --no-install-recommends \
         "$(cat /usr/share/facetd/depends)" libegl-mesa0 libgl1-mesa-dri libcurl4 ca-certificates \
+        'libavif15 | libavif16' \
     && apt-get clean && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/lib/facetd --shell /usr/sbin/nologin facetd \
     && install -d -o facetd -g facetd /var/lib/facetd

@@ -24,6 +24,13 @@ static inline uint64_t bytes_load(struct bytes bytes, size_t at, size_t size)
     return le64toh(value);
 }
 
+/* No bytes when the part is not all there. */
+static inline struct bytes bytes_part(struct bytes bytes, uint64_t at, uint64_t size)
+{
+    bool fits = at <= bytes.size && size <= bytes.size - at;
+    return (struct bytes){bytes.data + (fits ? at : 0), fits ? size : 0};
+}
+
 struct source_file {
     const char *name; /* May be empty. */
     struct bytes bytes;

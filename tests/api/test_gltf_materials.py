@@ -92,17 +92,6 @@ def test_a_webp_image_is_read(api):
     assert_colors(api, unlit(file, baseColorTexture=info), QUARTERS)
 
 
-def test_a_basis_image_falls_back_or_warns(api):
-    file = Gltf()
-    info = file.texture(QUARTERS)
-    image = file.add("images", bufferView=file.view(b"\xabKTX 20\xbb\r\n\x1a\n" + bytes(80)))
-    file.json["textures"][0]["extensions"] = {"KHR_texture_basisu": {"source": image}}
-    model = unlit(file, baseColorTexture=info)
-    assert_colors(api, model, QUARTERS)
-    bare = model.replace(b'"source": 0', b'"unused": 0')
-    assert "KTX" in api.render_file(bare, FRONT).ok().headers["Facetd-Warning"]
-
-
 @pytest.mark.parametrize(
     ("material", "alpha"),
     [

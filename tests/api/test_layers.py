@@ -28,7 +28,7 @@ LAYERS = [
 ]
 LIBRARIES = {
     r"EGL/|GLES\d*/|KHR/": {"render"},
-    r"assimp/|draco/|expat|seccomp|stb_image": {"import"},
+    r"assimp/|draco/|expat|seccomp|stb_image|avif/|zstd": {"import"},
     r".*\.hxx": {"import"},  # Open CASCADE
     "meshoptimizer": {"import", "mesh"},
     r"libdeflate|cgif|libimagequant|wels/|webp/(encode|mux)": {"image"},

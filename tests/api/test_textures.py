@@ -78,7 +78,7 @@ def test_a_large_image_is_averaged_down(api):
 @pytest.mark.parametrize(
     ("image", "named"),
     [
-        pytest.param(b"\xabKTX 20\xbb\r\n\x1a\n" + bytes(80), "KTX2", id="ktx2"),
+        pytest.param(b"\xabKTX 11\xbb\r\n\x1a\n" + bytes(80), "KTX 1", id="ktx1"),
         pytest.param(b"DDS " + bytes(124), "DDS", id="dds"),
         pytest.param(encode(quarters(), "TIFF"), "TIFF", id="tiff"),
         pytest.param(KINDS["png"][:-40], "cut-off PNG", id="png"),

@@ -16,6 +16,7 @@
 #include "import/assimp/fbx_preflight.h"
 #include "import/assimp/threeds_preflight.h"
 #include "import/import.h"
+#include "import/texture/avif.h"
 #include "package.h"
 
 /* In an input, what follows this is the side file. seeds/__init__.py has the same. */
@@ -32,11 +33,11 @@ static const struct target {
     {"off", "", NULL},          {"ply", "side.png", NULL},
     {"stl", "", NULL},          {"texture", "image", "mtllib fixed.mtl\nusemtl a\n" TRIANGLE},
     {"threemf", "", NULL},      {"preflight", "", NULL},
-    {"zip", "", NULL},
+    {"zip", "", NULL},          {"ktx2", "image", "mtllib fixed.mtl\nusemtl b\n" TRIANGLE},
 };
 
 static const char fixed_mtl[] = "newmtl a\nmap_Kd image\nbump image\nmap_Pr image\n"
-                                "map_Ke tile.<UDIM>\n";
+                                "map_Ke tile.<UDIM>\nnewmtl b\nnorm image\n";
 
 static const struct import_limits limits = {
     .max_triangles = 20000,
@@ -55,6 +56,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     (void)argc;
     (void)argv;
     setlocale(LC_CTYPE, "C.UTF-8");
+    avif_load();
     const char *name = getenv("FUZZ_TARGET");
     for (size_t i = 0; name && i < LENGTH(targets); i++)
         if (strcmp(targets[i].name, name) == 0)

@@ -26,8 +26,8 @@ static bool load_image(struct gltf *gltf, const json_t *image, size_t index, uin
                         gltf->err);
 }
 
-/* Picks a texture's image. Basis and AVIF are not decoded, so they are picked last, which gives a
- * warning. */
+/* Picks a texture's image. A PNG or JPEG beside a KTX2 or AVIF image is usually its original, and
+ * needs no further library. */
 static const json_t *choose_image(const json_t *texture)
 {
     const json_t *holders[] = {

@@ -71,6 +71,11 @@ static bool read_details(struct gltf *gltf, const json_t *json, struct gltf_mate
     return true;
 }
 
+static bool complete_normals(struct gltf *gltf, struct mesh_map *map)
+{
+    return texture_complete_normals(gltf->source, gltf->builder, &map->texture, gltf->err);
+}
+
 /* Where the extensions of one material are read from, and to. */
 struct layer_reader {
     struct gltf *gltf;
@@ -237,6 +242,9 @@ static bool load(struct gltf *gltf, const json_t *json, size_t index,
              !read_layers(&reader))
         return false;
     warn_of_unread(gltf, json);
+    if (!complete_normals(gltf, &m.maps[MAP_NORMAL]) ||
+        !complete_normals(gltf, &m.maps[MAP_CLEARCOAT_NORMAL]))
+        return false;
     texture_fit_tiles(gltf->source, &m);
     material->id = builder_material(gltf->builder, &m);
     return true;

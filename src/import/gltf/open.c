@@ -14,6 +14,7 @@ enum { GLB_HEADER_SIZE = 12, CHUNK_HEADER_SIZE = 8 };
 static const char *const extensions_read[] = {
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
+    "EXT_texture_avif",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
     "KHR_materials_anisotropy",
@@ -31,6 +32,7 @@ static const char *const extensions_read[] = {
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 };
 

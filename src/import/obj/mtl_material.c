@@ -116,7 +116,7 @@ static bool load_maps(const struct mtl_library *library, const struct mtl_materi
             !texture_load_file(&source, library->builder, word_copy(path).text, &textures[i], err))
             return false;
     }
-    return true;
+    return texture_complete_normals(&source, library->builder, &textures[SLOT_NORMAL], err);
 }
 
 /* Without map_d the alpha of the colour image counts, as in the programs that show these files. */

@@ -19,6 +19,7 @@
 #include "import/sandbox/parser.h"
 #include "import/sandbox/sandbox.h"
 #include "import/side_files/broker.h"
+#include "import/texture/avif.h"
 
 #define QUICK_UPLOAD_BYTES (8 * MIB)
 #define QUICK_CPU_S 0.3
@@ -40,7 +41,7 @@ struct importer {
     atomic_bool stopping;
     pthread_mutex_t lock; /* Guards the servers. */
     struct child server;
-    struct child step_server; /* The first STEP file starts it. */
+    struct child library_server; /* The first STEP file or AVIF image starts it. */
 
     pthread_mutex_t slots_lock; /* Guards what follows. */
     pthread_cond_t slot_freed;
@@ -62,7 +63,7 @@ struct import {
     uint64_t heap_bytes, asset_bytes; /* For the next parser, unless it is a quick one. */
     TAILQ_ENTRY(import) link;
     bool may_be_quick;
-    bool with_step; /* A parser has found a STEP file in the upload. */
+    bool with_step, with_avif; /* A parser has found such a file in the upload. */
 
     /* These describe the running parser. */
     bool is_quick, is_brief, needs_retry;
@@ -124,7 +125,7 @@ void importer_destroy(struct importer *importer)
     if (!importer)
         return;
     child_finish(&importer->server, CHILD_EXIT_MS);
-    child_finish(&importer->step_server, CHILD_EXIT_MS);
+    child_finish(&importer->library_server, CHILD_EXIT_MS);
     pthread_mutex_destroy(&importer->lock);
     free(importer);
 }
@@ -137,8 +138,10 @@ static bool send_request(const struct import *import, const struct channel_fds *
     struct parse_request request = {
         importer->limits,  upload->to_keep,
         upload->dry_run,   upload->broker ? upload->broker->max_bytes : 0,
-        import->with_step, import->sandbox};
-    struct child *server = import->with_step ? &importer->step_server : &importer->server;
+        import->with_step, import->with_avif,
+        import->sandbox};
+    struct child *server =
+        import->with_step || import->with_avif ? &importer->library_server : &importer->server;
     pthread_mutex_lock(&importer->lock);
     bool sent = (server->pid && channel_send(server->channel, &request, sizeof request, fds)) ||
                 (start_server(server, err) &&
@@ -227,7 +230,7 @@ static enum channel_result await_message(const struct import *import, int channe
 }
 
 /* Answers the parser's lookups until it has a result. Returns false without recording an error when
- * the server died before it could answer, or when the parser needs the STEP module. */
+ * the server died before it could answer, or when the parser needs a library. */
 static bool await_reply(struct import *import, int channel, struct blob *sealed, struct error *err)
 {
     const struct importer *importer = import->importer;
@@ -252,6 +255,10 @@ static bool await_reply(struct import *import, int channel, struct blob *sealed,
     channel_close_fds(&fds);
     if (reply.outcome == PARSE_EXITED && reply.wait_status == W_EXITCODE(EXIT_NEEDS_STEP, 0)) {
         import->with_step = true;
+        return false;
+    }
+    if (reply.outcome == PARSE_EXITED && reply.wait_status == W_EXITCODE(EXIT_NEEDS_AVIF, 0)) {
+        import->with_avif = true;
         return false;
     }
     return reply.outcome == PARSE_REFUSED ? fail_with(err, &reply.error)
@@ -294,8 +301,8 @@ static bool run_parser(struct import *import, struct blob *sealed, struct error 
     if (!blob_init_copy(&table, upload->files, upload->file_count * sizeof *upload->files, err))
         return false;
     bool ok = false;
-    for (int i = 0;
-         i < ATTEMPTS + import->with_step && !ok && err->code == ERR_NONE && !import->needs_retry;
+    for (int i = 0; i < ATTEMPTS + import->with_step + import->with_avif && !ok &&
+                    err->code == ERR_NONE && !import->needs_retry;
          i++) {
         if (upload->broker && upload->broker->lookup_count > 0)
             broker_rewind(upload->broker);

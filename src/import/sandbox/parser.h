@@ -2,9 +2,9 @@
  * request with a new channel. On that channel the parser asks for side files and sends its result,
  * and the server reports when the parser has exited. Closing the daemon's end kills the parser.
  *
- * A parser cannot load the STEP module, and a server that has loaded it forks more slowly. So a
- * parser that meets a STEP file exits with EXIT_NEEDS_STEP, and the daemon repeats the request to a
- * second server, which loads the module before it forks. */
+ * A parser cannot load the STEP module or libavif, and a server that has loaded them forks more
+ * slowly. So a parser that needs one exits with EXIT_NEEDS_STEP or EXIT_NEEDS_AVIF, and the daemon
+ * repeats the request to a second server, which loads it before it forks. */
 #pragma once
 
 #include "base/channel.h"
@@ -19,7 +19,7 @@ struct parse_request {
     struct import_limits limits;
     bool to_keep, dry_run;
     uint64_t broker_bytes; /* The most that the broker will send; 0 when there is no broker. */
-    bool with_step;
+    bool with_step, with_avif;
     struct sandbox_limits sandbox; /* Without mapped_bytes. */
 };
 
@@ -49,6 +49,6 @@ struct lookup_answer {
 };
 
 /* Runs a parser in a new fork of the server: enters the sandbox, reads the upload and replies.
- * `step` is NULL unless the request is `with_step`. */
+ * `step` is NULL until a request has been `with_step`. */
 _Noreturn void parser_main(const struct parse_request *request, const struct channel_fds *fds,
                            occt_reader *step);

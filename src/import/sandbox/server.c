@@ -17,6 +17,7 @@
 #include "base/text.h"
 #include "import/sandbox/parser.h"
 #include "import/step/module.h"
+#include "import/texture/avif.h"
 
 /* Both lists have an entry for the daemon's channel, one for SIGCHLD, then one for each parser. */
 enum { WATCH_DAEMON, WATCH_EXITS, WATCH_PARSERS };
@@ -48,6 +49,8 @@ static pid_t fork_parser(struct server *server, const struct parse_request *requ
         server->step = step_module_load(err);
     if (request->with_step && !server->step)
         return -1;
+    if (request->with_avif)
+        avif_load();
     pid_t parent = getpid(), pid = fork();
     if (pid < 0)
         error_record_errno(err, "start a parser");

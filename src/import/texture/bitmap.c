@@ -9,6 +9,8 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "import/texture/avif.h"
+#include "import/texture/ktx2.h"
 
 struct signature {
     size_t offset;
@@ -227,18 +229,43 @@ static const struct codec {
     struct signature signature;
     bool (*measure)(struct bitmap *bitmap, struct bytes file);
     bool (*decode)(struct bitmap *bitmap, struct bytes file);
-    const char *failure;
+    const char *failure;    /* NULL where `explain` tells several causes apart. */
     const char *extensions; /* Separated by spaces. */
+    const char *(*explain)(struct bytes file);
+    void (*choose_level)(struct bitmap *bitmap, struct bytes file, uint32_t side);
 } codecs[] = {
-    {{0, "\x89PNG"}, measure_png, decode_png, "is a damaged or cut-off PNG image", ".png"},
+    {{0, "\x89PNG"},
+     measure_png,
+     decode_png,
+     "is a damaged or cut-off PNG image",
+     .extensions = ".png"},
     {{0, "\xff\xd8\xff"},
      measure_jpeg,
      decode_jpeg,
      "is a damaged or cut-off JPEG image",
-     ".jpg .jpeg .jpe .jfif"},
-    {{8, "WEBP"}, measure_webp, decode_webp, "is a damaged or animated WebP image", ".webp"},
-    {{0, "BM"}, measure_stb, decode_stb, "is a damaged, cut-off or compressed BMP image", ".bmp"},
-    {{0, ""}, measure_tga, decode_stb, "is not a whole PNG, JPEG, WebP, TGA or BMP image", ".tga"},
+     .extensions = ".jpg .jpeg .jpe .jfif"},
+    {{8, "WEBP"},
+     measure_webp,
+     decode_webp,
+     "is a damaged or animated WebP image",
+     .extensions = ".webp"},
+    {{4, "ftypavi"}, avif_measure, avif_decode, .extensions = ".avif", avif_explain},
+    {{1, "KTX 20"},
+     ktx2_measure,
+     ktx2_decode,
+     .extensions = ".ktx2",
+     ktx2_explain,
+     ktx2_choose_level},
+    {{0, "BM"},
+     measure_stb,
+     decode_stb,
+     "is a damaged, cut-off or compressed BMP image",
+     .extensions = ".bmp"},
+    {{0, ""},
+     measure_tga,
+     decode_stb,
+     "is not a whole PNG, JPEG, WebP, AVIF, KTX2, TGA or BMP image",
+     .extensions = ".tga"},
 };
 
 static const struct codec *choose_codec(struct bytes file)
@@ -252,6 +279,13 @@ static const struct codec *choose_codec(struct bytes file)
 bool bitmap_measure(struct bitmap *bitmap, struct bytes file)
 {
     return choose_codec(file)->measure(bitmap, file);
+}
+
+void bitmap_choose_level(struct bitmap *bitmap, struct bytes file, uint32_t side)
+{
+    const struct codec *codec = choose_codec(file);
+    if (codec->choose_level)
+        codec->choose_level(bitmap, file, side);
 }
 
 bool bitmap_decode(struct bitmap *bitmap, struct bytes file)
@@ -332,11 +366,9 @@ static const struct {
     const char *description;
     const char *extensions;
 } unread[] = {
-    {{1, "KTX 20"}, UNREAD("KTX2"), ".ktx2"},
-    {{1, "KTX 11"}, UNREAD("KTX"), ".ktx"},
+    {{1, "KTX 11"}, UNREAD("KTX 1"), ".ktx"},
     {{0, "sB\x13"}, UNREAD("Basis"), ".basis"},
     {{0, "DDS "}, UNREAD("DDS"), ".dds"},
-    {{4, "ftypavi"}, UNREAD("AVIF"), ".avif"},
     {{4, "ftyphei"}, UNREAD("HEIF"), ".heic .heif"},
     {{0, "II*"}, UNREAD("TIFF"), ".tif .tiff"},
     {{0, "MM"}, UNREAD("TIFF"), ""},
@@ -352,7 +384,8 @@ const char *bitmap_explain(struct bytes file)
     for (size_t i = 0; i < LENGTH(unread); i++)
         if (has_signature(file, unread[i].signature))
             return unread[i].description;
-    return file.size ? choose_codec(file)->failure : "is an empty file";
+    const struct codec *codec = choose_codec(file);
+    return !file.size ? "is an empty file" : codec->explain ? codec->explain(file) : codec->failure;
 }
 
 static bool is_listed(const char *word, const char *list)

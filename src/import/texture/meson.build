@@ -1,1 +1,4 @@
-sources += files('bitmap.c', 'texture.c', 'tiles.c')
+sources += files(
+  'avif.c', 'bitmap.c', 'etc1s.c', 'ktx2.c', 'orientation.c', 'texture.c', 'tiles.c', 'uastc.c',
+)
+libraries += [dependency('libzstd'), dependency('libavif').partial_dependency(compile_args: true)]

@@ -19,6 +19,7 @@ enum key_kind {
     PACKED,
     ALPHA_OF,
     GRID_OF,
+    NORMALS_OF,
     SEEN_FILE,
     SEEN_CONTENT
 };
@@ -91,13 +92,23 @@ static uint32_t longest_side(const struct source *source)
     return MESH_MAX_TEXTURE_SIDE >> halvings;
 }
 
+/* An image with mip levels is measured by one that needs no scaling down to `side`. */
+static bool measure(const struct source *source, struct bytes image, uint32_t side,
+                    struct bitmap *bitmap)
+{
+    if (!bitmap_measure(bitmap, image))
+        return false;
+    bitmap_choose_level(bitmap, image, (uint32_t)MIN(side, source->limits->max_texture_side));
+    return true;
+}
+
 /* An image past the limit on a side is not counted here. It is refused when it is loaded. */
 bool texture_expect(const struct source *source, struct bytes image, struct error *err)
 {
     struct bitmap bitmap;
     if (!is_new(source, SEEN_FILE, (uintptr_t)image.data, image.size) ||
         !is_new(source, SEEN_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size) ||
-        !bitmap_measure(&bitmap, image) ||
+        !measure(source, image, MESH_MAX_TEXTURE_SIDE, &bitmap) ||
         MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side)
         return true;
     count_scaled(source->textures, &bitmap);
@@ -140,7 +151,7 @@ static bool decode_bitmap(const struct source *source, struct builder *builder, 
     *bitmap = (struct bitmap){0};
     if (source->dry_run)
         return true;
-    if (bitmap_measure(bitmap, image)) {
+    if (measure(source, image, longest_side(source), bitmap)) {
         if (!check_sides(source, label, bitmap, err) ||
             !count_bytes(source, &source->textures->decoded_bytes, bitmap, err))
             return false;
@@ -350,4 +361,53 @@ bool texture_holds_normals(const struct builder *builder, uint32_t texture)
         blue += texel[2] > 160 && 2 * texel[2] > texel[0] + texel[1] + 64;
     }
     return 2 * blue > lit;
+}
+
+/* The channel that holds y in a normal map without z, or 0 when the map has all three. */
+static size_t find_y_channel(struct view view)
+{
+    enum { NOISE = 8 };
+    bool has_blue = false, has_color = false, has_alpha = false;
+    const uint8_t *end = view.texels + 4 * (size_t)view.size.width * view.size.height;
+    for (const uint8_t *texel = view.texels; texel < end && !(has_blue && has_color); texel += 4) {
+        has_blue |= texel[2] > NOISE;
+        has_color |= abs(texel[0] - texel[1]) > NOISE || abs(texel[0] - texel[2]) > NOISE;
+        has_alpha |= texel[3] < 255;
+    }
+    return has_color ? (has_blue ? 0 : 1) : (has_alpha ? 3 : 0);
+}
+
+static bool add_z(const struct source *source, struct builder *builder, uint32_t *texture,
+                  struct error *err)
+{
+    struct view view = view_of(builder, *texture);
+    struct bitmap out = {view.size.width, view.size.height, NULL};
+    size_t y_channel = find_y_channel(view), count = (size_t)out.width * out.height;
+    if (y_channel == 0)
+        return true;
+    if (!count_bytes(source, &source->textures->decoded_bytes, &out, err))
+        return false;
+    out.texels = memory_alloc(count, sizeof *out.texels);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t red = view.texels[4 * i], green = view.texels[4 * i + y_channel];
+        int x = 2 * red - 255, y = 2 * green - 255;
+        uint8_t blue = (uint8_t)(128 + sqrtf((float)MAX(255 * 255 - x * x - y * y, 0)) / 2);
+        memcpy(out.texels[i], (uint8_t[]){red, green, blue, 255}, sizeof *out.texels);
+    }
+    uint32_t original = *texture;
+    *texture = add_to_builder(source, builder, &out);
+    inherit_grid(source, *texture, original);
+    return true;
+}
+
+bool texture_complete_normals(const struct source *source, struct builder *builder,
+                              uint32_t *texture, struct error *err)
+{
+    uint32_t original = *texture, cached = *cache_entry(source, NORMALS_OF, original, 0);
+    if (cached != UNKNOWN)
+        *texture = cached;
+    else if (!add_z(source, builder, texture, err))
+        return false;
+    *cache_entry(source, NORMALS_OF, original, 0) = *texture;
+    return true;
 }

@@ -53,3 +53,8 @@ enum mesh_alpha texture_alpha(const struct source *source, const struct builder 
 
 /* Whether the texture is mostly blue, as a tangent-space normal map is and a height map is not. */
 bool texture_holds_normals(const struct builder *builder, uint32_t texture);
+
+/* Replaces a normal map of two channels with one that has z as well. Texture compressors keep x and
+ * y in red and green, or in grey and alpha, and do not always record that they did. */
+bool texture_complete_normals(const struct source *source, struct builder *builder,
+                              uint32_t *texture, struct error *err);
