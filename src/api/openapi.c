@@ -120,7 +120,6 @@ static void add_route(json_t *paths, const struct route *route, const struct acc
 bool handle_openapi(const struct call *call, struct error *err)
 {
     const struct embedded_file *file = embedded_find("src/api/openapi.json");
-    const struct catalog *catalog = &call->api->service->catalog;
     json_error_t problem;
     json_t *document = json_loadb(file->text, file->size, 0, &problem);
     if (!document)
@@ -129,9 +128,12 @@ bool handle_openapi(const struct call *call, struct error *err)
     json_t *components = member(document, "components"), *schemas = member(components, "schemas");
     json_object_set_new(member(document, "info"), "version", json_string(FACETD_VERSION));
     json_object_set_new(member(schemas, "Name"), "pattern", json_string("^" MESH_NAME_PATTERN "$"));
-    request_schema_add(catalog, schemas);
+    struct catalog catalog;
+    effects_dir_read(&call->api->service->effects_dir, &catalog);
+    request_schema_add(&catalog, schemas);
+    add_query(document, "/v1/render", request_schema_dotted(&catalog));
+    catalog_finish(&catalog);
     add_problems(member(components, "responses"));
-    add_query(document, "/v1/render", request_schema_dotted(catalog));
     add_query(document, "/v1/meshes", page_schemas());
     for (size_t i = 0; i < call->api->route_count; i++)
         add_route(member(document, "paths"), &call->api->routes[i], &call->api->access);

@@ -39,7 +39,7 @@ static void trace_stages(struct trace *trace, const struct job *job)
     const struct job_info *info = job_info(job);
     const struct task_times *times = job_times(job);
     text_copy(trace->mesh, sizeof trace->mesh, info->mesh);
-    trace->effect = info->effect;
+    text_copy(trace->effect, sizeof trace->effect, info->effect);
     trace->has_stages = true;
     trace->stage_ms[STAGE_IMPORT] = info->import_ms;
     trace->stage_ms[STAGE_QUEUE] = times->queue_ms;
@@ -161,14 +161,18 @@ static bool render(const struct call *call, const struct form *form,
 
 bool handle_render(const struct call *call, struct error *err)
 {
-    const struct service *service = call->api->service;
+    struct service *service = call->api->service;
     struct form form;
+    struct catalog catalog = {0};
     struct timeline timeline = {0};
     bool ok = form_init(&form, call, FORM_BODY_IS_JSON, err) &&
-              presets_apply(service->presets, &form.fields, err) &&
-              request_parse(&form.fields, &service->catalog, &service->limits, &timeline, err) &&
-              render(call, &form, &timeline, err);
+              presets_apply(service->presets, &form.fields, err);
+    if (ok)
+        service_read_catalog(service, &form.fields, &catalog);
+    ok = ok && request_parse(&form.fields, &catalog, &service->limits, &timeline, err) &&
+         render(call, &form, &timeline, err);
     timeline_finish(&timeline);
+    catalog_finish(&catalog);
     form_finish(&form);
     return ok;
 }

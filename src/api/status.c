@@ -6,7 +6,11 @@
 bool handle_effects(const struct call *call, struct error *err)
 {
     (void)err;
-    return reply_json(call->reply, 200, catalog_describe(&call->api->service->catalog));
+    struct catalog catalog;
+    effects_dir_read(&call->api->service->effects_dir, &catalog);
+    json_t *description = catalog_describe(&catalog);
+    catalog_finish(&catalog);
+    return reply_json(call->reply, 200, description);
 }
 
 bool handle_health(const struct call *call, struct error *err)

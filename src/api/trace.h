@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/access.h"
-#include "param/param.h"
+#include "effect/effect.h"
 
 enum stage { STAGE_IMPORT, STAGE_QUEUE, STAGE_LOAD, STAGE_DRAW, STAGE_RESOLVE, STAGE_ENCODE };
 enum { STAGE_COUNT = STAGE_ENCODE + 1 };
@@ -18,7 +18,7 @@ struct trace {
     bool has_stages;
     double stage_ms[STAGE_COUNT];
     char mesh[MESH_NAME_SIZE];
-    const char *effect;
+    char effect[EFFECT_NAME_SIZE];
 
     struct error replaced_err; /* An error that was answered with a placeholder. */
     struct error stream_err;   /* An error that ended the reply after its headers were sent. */

@@ -27,6 +27,7 @@
     X(MODEL_UNREADABLE, "model_unreadable", 422)     \
     X(MODEL_EMPTY, "model_empty", 422)               \
     X(MODEL_WARNING, "model_warning", 422)           \
+    X(EFFECT_BROKEN, "effect_broken", 422)           \
     X(LIMIT, "limit_exceeded", 422)                  \
     X(QUEUE_FULL, "queue_full", 429)                 \
     X(UPLOADS_FULL, "uploads_full", 429)             \
@@ -52,7 +53,7 @@ enum error_code {
 
 struct error {
     enum error_code code;
-    char detail[1024]; /* What to change. Valid UTF-8 without control characters. */
+    char detail[2048]; /* What to change. Valid UTF-8 without control characters. */
     char pointer[256]; /* A JSON pointer to the field at fault, or empty. */
 };
 

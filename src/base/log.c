@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-enum { TEXT_SIZE = 2048 };
+enum { TEXT_SIZE = 4096 };
 
 static bool all_json;
 

@@ -1,6 +1,5 @@
 /* facetd effects */
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "base/macros.h"
@@ -28,14 +27,21 @@ void effects_print_help(FILE *out)
           out);
 }
 
-static void print_all(const struct catalog *catalog, bool as_json)
+/* Fails after the list if any effect's header has a mistake. */
+static bool print_all(const struct catalog *catalog, bool as_json)
 {
-    if (as_json) {
+    bool ok = true;
+    if (as_json)
         options_print_json(catalog_describe(catalog));
-        return;
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct effect *effect = catalog->effects[i];
+        if (effect->problem.code != ERR_NONE)
+            log_line("%s", effect->problem.detail);
+        else if (!as_json)
+            printf("%-12s %s\n", effect->name, effect->summary);
+        ok &= effect->problem.code == ERR_NONE;
     }
-    for (size_t i = 0; i < catalog->count; i++)
-        printf("%-12s %s\n", catalog->effects[i].name, catalog->effects[i].summary);
+    return ok;
 }
 
 static void print_one(const struct effect *effect, bool as_json)
@@ -54,14 +60,16 @@ static void print_one(const struct effect *effect, bool as_json)
 static bool print_named(const struct catalog *catalog, const char *name, bool as_json,
                         struct error *err)
 {
-    struct nearest nearest = {.word = name};
-    for (size_t i = 0; i < catalog->count; i++) {
-        if (strcmp(catalog->names[i], name) == 0) {
-            print_one(&catalog->effects[i], as_json);
-            return true;
-        }
-        nearest_offer(&nearest, catalog->names[i]);
+    const struct effect *effect = catalog_find(catalog, name);
+    if (effect && !effect_check(effect, err))
+        return false;
+    if (effect) {
+        print_one(effect, as_json);
+        return true;
     }
+    struct nearest nearest = {.word = name};
+    for (size_t i = 0; i < catalog->count; i++)
+        nearest_offer(&nearest, catalog->names[i]);
     return fail(err, ERR_BAD_VALUE, "unknown effect \"%s\"%s", name,
                 nearest_suggest(&nearest, "").text);
 }
@@ -71,23 +79,20 @@ int effects_run(char *const *arguments)
     struct options options = {0};
     struct settings settings;
     struct buffer names = {0};
-    struct blob pack = {0};
-    struct catalog catalog = {0};
+    struct effects_dir dir = {0};
     struct error err = {0};
-    bool ok =
-        options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, &settings}, arguments,
-                     &names, &err) &&
-        (BUFFER_COUNT(&names, char *) <= 1 ||
-         fail(&err, ERR_BAD_VALUE, "name at most one effect")) &&
-        catalog_pack(settings.service.effects_dir, &pack, &err) &&
-        catalog_init(&catalog, &pack, &err) &&
-        (!names.size || print_named(&catalog, *BUFFER_ITEMS(&names, char *), options.json, &err));
+    bool ok = options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, &settings},
+                           arguments, &names, &err) &&
+              (BUFFER_COUNT(&names, char *) <= 1 ||
+               fail(&err, ERR_BAD_VALUE, "name at most one effect")) &&
+              effects_dir_init(&dir, settings.service.effects_dir, &err) &&
+              (!names.size ||
+               print_named(&dir.catalog, *BUFFER_ITEMS(&names, char *), options.json, &err));
     if (!ok)
         log_line("%s", err.detail);
     else if (!names.size)
-        print_all(&catalog, options.json);
-    catalog_finish(&catalog);
-    blob_finish(&pack);
+        ok = print_all(&dir.catalog, options.json);
+    effects_dir_finish(&dir);
     buffer_finish(&names);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }

@@ -67,10 +67,8 @@ static bool add_format(struct fields *fields, const char *output, struct error *
 /* A field can hold only a mesh's name, so the path of the effect's second model is taken out. */
 static void take_second(struct fields *fields, const struct catalog *catalog, char second[PATH_MAX])
 {
-    const struct param *param = NULL;
-    for (size_t i = 0; i < catalog->count; i++)
-        if (strcmp(catalog->names[i], fields_text(fields, "effect")) == 0)
-            param = effect_second_mesh(&catalog->effects[i]);
+    const struct effect *effect = catalog_find(catalog, fields_text(fields, "effect"));
+    const struct param *param = effect ? effect_second_mesh(effect) : NULL;
     if (!param)
         return;
     char field[128];

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/settings.h"
+#include "service/job.h"
 
 void serve_print_help(FILE *out)
 {
@@ -60,6 +61,30 @@ static void announce(const struct http_server *server, const struct api *api)
     fflush(stdout);
 }
 
+/* Draws one of the operator's effects, which compiles it, and logs what is wrong with it. */
+static void try_effect(struct service *service, const struct effect *effect)
+{
+    json_t *request =
+        json_pack("{ss ss si}", "mesh", DEMO_PREFIX "cube", "effect", effect->name, "width", 16);
+    struct fields fields = {0};
+    struct timeline timeline = {0};
+    struct blob picture = {0};
+    struct error err = {0};
+    bool ok = fields_add_object(&fields, request, &err) &&
+              request_parse(&fields, &service->catalog, &service->limits, &timeline, &err);
+    struct job *job =
+        ok ? job_create(service, &(struct job_desc){.timeline = &timeline}, &err) : NULL;
+    if (job)
+        job_take_still(job, &picture, &err);
+    if (err.code == ERR_EFFECT_BROKEN)
+        log_line("%s", err.detail);
+    blob_finish(&picture);
+    job_destroy(job);
+    timeline_finish(&timeline);
+    fields_finish(&fields);
+    json_decref(request);
+}
+
 static bool serve(struct settings *settings, struct error *err)
 {
     sigset_t stop_signals;
@@ -72,6 +97,9 @@ static bool serve(struct settings *settings, struct error *err)
               service_init(&service, &settings->service, err) &&
               service_start(&service, &settings->service, err) &&
               api_init(&settings->api, &service, err) && http_server_start(server, err);
+    for (size_t i = 0; ok && i < service.catalog.count; i++)
+        if (!effect_is_built_in(service.catalog.effects[i]))
+            try_effect(&service, service.catalog.effects[i]);
     if (ok) {
         announce(server, &settings->api);
         sigwait(&stop_signals, &(int){0});

@@ -41,7 +41,7 @@ static const struct param rows[] = {
     {"mesh-url-ttl", NUMBER(S, service.mesh_url_ttl_s, 0, 1e9), "60",
      "Seconds before a fetched model is checked again by its ETag."},
     {"effects-dir", TEXT(S, service.effects_dir), NULL,
-     "A folder of your own effects, read at the start."},
+     "A folder of your own effects. Changes to it apply with no restart."},
     {"presets", TEXT(S, service.presets), NULL,
      "A JSON object that gives names to sets of request fields, for `preset`."},
     {"device", TEXT(S, service.device), "auto",

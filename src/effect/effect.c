@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -18,12 +19,13 @@ enum { MAX_PASS_COPIES = 32 }; /* The invocations that GLES promises. */
 
 struct param_table effect_params(const struct effect *effect)
 {
-    return (struct param_table){effect->params, effect->param_count};
+    return (struct param_table){effect->params,
+                                effect->problem.code == ERR_NONE ? effect->param_count : 0};
 }
 
 const struct param *effect_second_mesh(const struct effect *effect)
 {
-    for (size_t i = 0; i < effect->param_count; i++)
+    for (size_t i = 0; i < effect_params(effect).count; i++)
         if (effect->params[i].type == PARAM_MESH)
             return &effect->params[i];
     return NULL;
@@ -137,9 +139,9 @@ static bool check_formula(const struct effect *effect, const char *formula, stru
 }
 
 /* Names become parts of GLSL identifiers. */
-static bool check_name(const char *name, struct error *err)
+bool effect_check_name(const char *name, struct error *err)
 {
-    bool plain = islower((unsigned char)name[0]) && strlen(name) < 48 &&
+    bool plain = islower((unsigned char)name[0]) && strlen(name) < EFFECT_NAME_SIZE &&
                  name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")] == '\0';
     return plain || fail(err, ERR_BAD_VALUE,
                          "the name \"%s\" must be lower-case letters, digits and _", name);
@@ -159,7 +161,8 @@ static bool read_params(struct effect *effect, json_t *params, struct error *err
         return false;
     json_object_foreach (params, name, schema) {
         size_t index = effect->param_count++;
-        if (!check_name(name, err) || !schema_param_init(&effect->params[index], name, schema, err))
+        if (!effect_check_name(name, err) ||
+            !schema_param_init(&effect->params[index], name, schema, err))
             return false;
         effect->params[index].offset = index * sizeof(union param_value);
     }
@@ -193,7 +196,7 @@ static bool read_passes(struct effect *effect, json_t *passes, struct error *err
         return false;
     json_object_foreach (passes, name, object) {
         struct effect_pass *pass = &effect->passes[effect->pass_count++];
-        if (!check_name(name, err) || !read_pass(pass, name, object, err) ||
+        if (!effect_check_name(name, err) || !read_pass(pass, name, object, err) ||
             !check_formula(effect, pass->cull, err))
             return false;
     }
@@ -209,7 +212,7 @@ static bool read_phases(struct effect *effect, json_t *phases, struct error *err
     json_object_foreach (phases, name, value) {
         const char *formula = json_is_string(value) ? json_string_value(value) : "";
         effect->phases[effect->phase_count++] = (struct effect_phase){name, formula};
-        if (!check_name(name, err) || !check_formula(effect, formula, err))
+        if (!effect_check_name(name, err) || !check_formula(effect, formula, err))
             return false;
     }
     return true;
@@ -290,9 +293,9 @@ static bool read_header(struct effect *effect, struct error *err)
     effect->anchored = anchored;
     if (!effect->cells)
         effect->cells = json_object_get(params, "cell_size") ? "cell_size" : "0";
-    bool ok = check_name(effect->name, err) && read_params(effect, params, err) &&
-              read_passes(effect, passes, err) && read_phases(effect, phases, err) &&
-              read_surface(effect, surface, err) && check_formula(effect, effect->reach, err) &&
+    bool ok = read_params(effect, params, err) && read_passes(effect, passes, err) &&
+              read_phases(effect, phases, err) && read_surface(effect, surface, err) &&
+              check_formula(effect, effect->reach, err) &&
               check_formula(effect, effect->hidden, err) &&
               check_formula(effect, effect->cells, err) &&
               effect_make_fullest(effect, &(struct effect_values){{{0}}}, err) &&
@@ -310,16 +313,17 @@ bool effect_init(struct effect *effect, const char *path, const char *source, st
     effect->name[strcspn(effect->name, ".")] = '\0';
     const char *opening = source + strspn(source, " \t\r\n");
     if (!text_starts_with(opening, "/*"))
-        return fail(err, ERR_BAD_VALUE, "%s:1: an effect opens with a comment that holds JSON",
+        return fail(err, ERR_EFFECT_BROKEN, "%s:1: an effect opens with a comment that holds JSON",
                     path);
 
     json_error_t problem;
     effect->header =
         json_loads(opening + 2, JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &problem);
     if (!effect->header)
-        return fail(err, ERR_BAD_JSON, "%s:%d: %s", path, problem.line, problem.text);
+        return fail(err, ERR_EFFECT_BROKEN, "%s:%d: %s", path, problem.line, problem.text);
     struct error cause = {0};
-    return read_header(effect, &cause) || fail(err, cause.code, "%s: %s", path, cause.detail);
+    return read_header(effect, &cause) ||
+           fail(err, ERR_EFFECT_BROKEN, "%s: %s", path, cause.detail);
 }
 
 void effect_finish(struct effect *effect)
@@ -327,14 +331,66 @@ void effect_finish(struct effect *effect)
     for (size_t i = 0; i < effect->param_count; i++)
         schema_param_finish(&effect->params[i]);
     json_decref(effect->header);
+    blob_finish(&effect->shared);
     free(effect->name);
     free(effect->path);
     free(effect->source);
     *effect = (struct effect){0};
 }
 
+struct effect *effect_create(int id, const char *path, const char *source)
+{
+    struct effect *effect = NEW(struct effect);
+    if (!effect_init(effect, path, source, &effect->problem))
+        effect->summary = "";
+    effect->id = id;
+    effect->references = 1;
+    return effect;
+}
+
+const struct effect *effect_retain(const struct effect *effect)
+{
+    ((struct effect *)effect)->references++;
+    return effect;
+}
+
+void effect_release(const struct effect *effect)
+{
+    struct effect *owned = (struct effect *)effect;
+    if (!owned || --owned->references > 0)
+        return;
+    effect_finish(owned);
+    free(owned);
+}
+
+bool effect_share(struct effect *effect, struct error *err)
+{
+    struct buffer both = {0};
+    buffer_printf(&both, "%s%c%s%c", effect->path, '\0', effect->source, '\0');
+    bool ok = blob_init_copy(&effect->shared, both.data, both.size, err);
+    buffer_finish(&both);
+    return ok;
+}
+
+struct effect *effect_create_shared(int id, int fd, struct error *err)
+{
+    struct blob both;
+    if (!blob_adopt(&both, fd, err))
+        return NULL;
+    const char *path = (const char *)both.data;
+    struct effect *effect = effect_create(id, path, path + strlen(path) + 1);
+    blob_finish(&both);
+    return effect;
+}
+
+bool effect_check(const struct effect *effect, struct error *err)
+{
+    return effect->problem.code == ERR_NONE || fail_with(err, &effect->problem);
+}
+
 json_t *effect_describe(const struct effect *effect)
 {
-    return json_pack("{ss ss so}", "name", effect->name, "summary", effect->summary, "params",
-                     schema_from_table(effect_params(effect)));
+    return json_pack("{ss ss so ss*}", "name", effect->name, "summary", effect->summary, "params",
+                     schema_from_table(effect_params(effect)), "error",
+                     effect->problem.code == ERR_NONE ? NULL : effect->problem.detail);
 }

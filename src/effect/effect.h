@@ -2,10 +2,18 @@
  * (docs/writing-an-effect.md). */
 #pragma once
 
+#include <stdatomic.h>
+
+#include "base/blob.h"
 #include "effect/glsl.h"
 #include "param/param.h"
 
 enum { EFFECT_MAX_PARAMS = 24, EFFECT_MAX_PASSES = 4, EFFECT_MAX_PHASES = 4 };
+
+enum { EFFECT_NAME_SIZE = 48 };
+
+/* The ids of an operator's effects start here. */
+enum { EFFECT_FIRST_OWN_ID = 1000 };
 
 /* What becomes of the model's own surface. */
 enum effect_surface {
@@ -38,6 +46,12 @@ struct effect_values {
 
 /* Every string is borrowed from `header` or owned by the effect. Read-only once made. */
 struct effect {
+    int id; /* The same in every process, and never used again for other content. */
+    atomic_int references;
+    atomic_bool is_retired; /* Its file has changed or gone, so no new request can name it. */
+    struct error problem;   /* Why it cannot be used. Then only its name and path count. */
+    struct blob shared;     /* From effect_share. */
+
     char *name, *path, *source;
     json_t *header;
     const char *summary;
@@ -66,6 +80,27 @@ struct effect {
 /* The effect is named after the last part of `path`. Needs effect_finish even after a failure. */
 bool effect_init(struct effect *effect, const char *path, const char *source, struct error *err);
 void effect_finish(struct effect *effect);
+
+/* The same on the heap, with one reference. A failure is kept as its `problem`. */
+struct effect *effect_create(int id, const char *path, const char *source);
+const struct effect *effect_retain(const struct effect *effect);
+void effect_release(const struct effect *effect);
+
+/* Puts the path and the source in `shared`, from whose descriptor another process can make the same
+ * effect. effect_create_shared owns `fd`, and returns NULL on failure. */
+bool effect_share(struct effect *effect, struct error *err);
+struct effect *effect_create_shared(int id, int fd, struct error *err);
+
+static inline bool effect_is_built_in(const struct effect *effect)
+{
+    return effect->id < EFFECT_FIRST_OWN_ID;
+}
+
+/* Fails with the effect's problem, if it has one. */
+bool effect_check(const struct effect *effect, struct error *err);
+
+/* For the name of an effect, a parameter, a pass or a phase. */
+bool effect_check_name(const char *name, struct error *err);
 
 struct param_table effect_params(const struct effect *effect);
 
@@ -96,5 +131,5 @@ const struct param *effect_second_mesh(const struct effect *effect);
 double effect_evaluate(const struct effect *effect, const char *formula,
                        const struct effect_inputs *inputs);
 
-/* {"name", "summary", "params"}, as /v1/effects lists it. New reference. */
+/* {"name", "summary", "params"} and perhaps "error", as /v1/effects lists it. New reference. */
 json_t *effect_describe(const struct effect *effect);

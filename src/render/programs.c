@@ -5,21 +5,40 @@
 
 #include "base/macros.h"
 
+enum { LOG_SIZE = 4096 };
+
 struct entry {
     struct shader_key key;
     GLuint program;
 };
 
-/* Reports the log's first line. Mesa starts it "string:line(column)"; the string becomes a file. */
+/* Mesa starts each line of a log with "string:line(column)"; the string becomes the file's name. */
+static void append_log_line(struct buffer *message, const char *path, const char *text)
+{
+    const char *rest = text + strspn(text, "0123456789");
+    long line = rest > text && *rest == ':' ? strtol(rest + 1, NULL, 10) : 0;
+    bool is_in_file = line > 0 && line < GLSL_LINES_PER_FILE;
+    if (line >= GLSL_LINES_PER_FILE && strstr(rest, "): warning: "))
+        return; /* About the prelude, and only a consequence of the error. */
+    buffer_printf(message, "%s%s%s%s", message->size ? " | " : "", path, is_in_file ? "" : ": ",
+                  is_in_file ? rest : text);
+}
+
+/* Reports the whole log, on one line. A mistake in an operator's effect does the worker no harm. */
 static bool fail_with_log(const struct shader_key *key, char *log, struct error *err)
 {
-    log[strcspn(log, "\n")] = '\0';
     const char *path = key->effect ? key->effect->path : "shaders/lib";
-    const char *rest = log + strspn(log, "0123456789");
-    long line = rest > log && *rest == ':' ? strtol(rest + 1, NULL, 10) : 0;
-    if (line > 0 && line < GLSL_LINES_PER_FILE)
-        return fail(err, ERR_INTERNAL, "%s%s", path, rest);
-    return fail(err, ERR_INTERNAL, "%s: %s", path, log);
+    struct buffer message = {0};
+    for (char *rest, *text = strtok_r(log, "\n", &rest); text; text = strtok_r(NULL, "\n", &rest))
+        append_log_line(&message, path, text);
+    if (message.size == 0)
+        append_log_line(&message, path, "it does not compile");
+    int most = (int)(sizeof err->detail - sizeof " and more");
+    error_record(
+        err, key->effect && !effect_is_built_in(key->effect) ? ERR_EFFECT_BROKEN : ERR_INTERNAL,
+        "%.*s%s", most, (char *)message.data, message.size > (size_t)most ? " and more" : "");
+    buffer_finish(&message);
+    return false;
 }
 
 static bool attach(GLuint program, const struct shader_key *key, enum shader_stage stage,
@@ -37,7 +56,7 @@ static bool attach(GLuint program, const struct shader_key *key, enum shader_sta
     buffer_finish(&source);
 
     GLint compiled;
-    char log[1024] = "";
+    char log[LOG_SIZE] = "";
     glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
     glGetShaderInfoLog(shader, sizeof log, NULL, log);
     glAttachShader(program, shader);
@@ -57,7 +76,7 @@ static bool link_stages(GLuint program, const struct shader_key *key, struct err
     glLinkProgram(program);
 
     GLint linked;
-    char log[1024] = "";
+    char log[LOG_SIZE] = "";
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
     glGetProgramInfoLog(program, sizeof log, NULL, log);
     return linked || fail_with_log(key, log, err);
@@ -95,6 +114,20 @@ GLuint programs_use(struct programs *programs, const struct shader_key *key, str
     }
     glUseProgram(program);
     return program;
+}
+
+void programs_forget(struct programs *programs, const struct effect *effect)
+{
+    struct entry *entries = BUFFER_ITEMS(&programs->entries, struct entry);
+    size_t kept = 0;
+    glUseProgram(0);
+    for (size_t i = 0; i < BUFFER_COUNT(&programs->entries, struct entry); i++) {
+        if (entries[i].key.effect == effect)
+            glDeleteProgram(entries[i].program);
+        else
+            entries[kept++] = entries[i];
+    }
+    programs->entries.size = kept * sizeof *entries;
 }
 
 void programs_finish(struct programs *programs)

@@ -11,4 +11,7 @@ struct programs {
 
 /* Makes the key's program current, and returns it; 0 on failure. */
 GLuint programs_use(struct programs *programs, const struct shader_key *key, struct error *err);
+
+/* Deletes the programs that were made from the effect. */
+void programs_forget(struct programs *programs, const struct effect *effect);
 void programs_finish(struct programs *programs);

@@ -74,8 +74,8 @@ static bool write_export(const struct frame_state *state, struct blob *part,
 static bool begin_frame(struct renderer *renderer, struct frame_state *state,
                         const struct frame *frame, const struct asset *assets, struct error *err)
 {
-    frame_state_init(state, &renderer->context, &renderer->catalog->effects[frame->scene.effect],
-                     frame, assets);
+    frame_state_init(state, &renderer->context,
+                     catalog_find_id(renderer->catalog, frame->scene.effect), frame, assets);
     return draw_list_begin(state, err);
 }
 
@@ -196,7 +196,7 @@ enum { WARM_UP_SIDE = 16 };
 static struct frame warm_up_frame(const struct catalog *catalog, int index,
                                   const struct asset *asset)
 {
-    const struct effect *effect = &catalog->effects[index];
+    const struct effect *effect = catalog->effects[index];
     struct frame frame = {.encoding = {.width = WARM_UP_SIDE, .height = WARM_UP_SIDE, .frames = 1},
                           .rest = asset->info->whole,
                           .time_count = 1,
@@ -208,7 +208,7 @@ static struct frame warm_up_frame(const struct catalog *catalog, int index,
     const struct param *cell_size = param_find(effect_params(effect), "cell_size");
     if (cell_size)
         param_store_text(cell_size, "", WARM_UP_CELL_SIZE, &scene->params, &(struct error){0});
-    scene->effect = index;
+    scene->effect = effect->id;
     scene->glow = effect->glow;
     scene->width = scene->height = WARM_UP_SIDE;
     scene->camera.eye = view_to_file(scene, &frame.rest, (struct vec){1, 1, 4});
@@ -231,9 +231,10 @@ static bool warm_effects(struct renderer *renderer, const struct catalog *catalo
     bool ok = true;
     for (size_t i = 0; ok && i < catalog->count; i++) {
         struct frame frame = warm_up_frame(catalog, (int)i, asset);
-        ok = draw_once(renderer, &frame, asset, err);
+        ok = renderer_compile(renderer, catalog->effects[i], err) &&
+             draw_once(renderer, &frame, asset, err);
         frame.kind = FRAME_EFFECT_BOUNDS;
-        ok = ok && (!catalog->effects[i].fullest || draw_once(renderer, &frame, asset, err));
+        ok = ok && (!catalog->effects[i]->fullest || draw_once(renderer, &frame, asset, err));
     }
     return ok;
 }
@@ -283,17 +284,18 @@ static bool warm_up(struct renderer *renderer, const struct catalog *catalog, st
     return ok;
 }
 
-/* A pass that wants no triangle during warm-up must not hide a mistake until later. */
-static bool compile_passes(struct renderer *renderer, struct error *err)
+bool renderer_compile(struct renderer *renderer, const struct effect *effect, struct error *err)
 {
-    const struct catalog *catalog = renderer->catalog;
-    for (const struct effect *effect = catalog->effects; effect < catalog->effects + catalog->count;
-         effect++)
-        for (size_t pass = 0; pass < effect->pass_count; pass++)
-            if (!programs_use(&renderer->context.programs,
-                              &(struct shader_key){ROLE_PASS, effect, pass, 0}, err))
-                return false;
-    return true;
+    struct programs *programs = &renderer->context.programs;
+    bool ok = programs_use(programs, &(struct shader_key){ROLE_CLASSIFY, effect, 0, 0}, err);
+    for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
+        ok = programs_use(programs, &(struct shader_key){ROLE_PASS, effect, pass, 0}, err);
+    return ok;
+}
+
+void renderer_forget_effect(struct renderer *renderer, const struct effect *effect)
+{
+    programs_forget(&renderer->context.programs, effect);
 }
 
 static bool set_up(struct renderer *renderer, struct error *err)
@@ -314,8 +316,7 @@ struct renderer *renderer_create(const struct catalog *catalog, const struct ren
     renderer->context.cache.budget_bytes = desc->resident_bytes;
     renderer->context.max_emitted = INT64_MAX;
     if (!device_init(&renderer->device, desc->device, err) || !set_up(renderer, err) ||
-        (!desc->skip_warm_up &&
-         (!compile_passes(renderer, err) || !warm_up(renderer, catalog, err)))) {
+        (!desc->skip_warm_up && !warm_up(renderer, catalog, err))) {
         renderer_destroy(renderer);
         return NULL;
     }

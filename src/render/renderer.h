@@ -14,7 +14,8 @@ struct renderer_desc {
 
 struct renderer;
 
-/* Borrows the catalog. Compiles and runs every effect once, so that no frame waits for that. */
+/* Borrows the catalog, which may change between frames. Compiles and runs its effects once, so that
+ * no frame waits for that. */
 struct renderer *renderer_create(const struct catalog *catalog, const struct renderer_desc *desc,
                                  struct error *err);
 void renderer_destroy(struct renderer *renderer);
@@ -29,6 +30,12 @@ void renderer_tidy(const struct frame_times *times);
 
 /* Frees what is resident of a mesh that will not be drawn again. */
 void renderer_forget(struct renderer *renderer, uint64_t mesh_id);
+
+/* Compiles all of an effect's passes, so that one which wants no triangle cannot hide a mistake. */
+bool renderer_compile(struct renderer *renderer, const struct effect *effect, struct error *err);
+
+/* Frees an effect's programs. Call it before the effect is freed. */
+void renderer_forget_effect(struct renderer *renderer, const struct effect *effect);
 
 /* Frees the framebuffer and other buffers that it keeps for the next frame. */
 void renderer_trim(struct renderer *renderer);

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "scene/request.h"
 
-/* A preset is checked without the limits, which apply to each request that uses it. */
+/* A preset is checked without the limits, which apply to each request that uses it. So does a
+ * broken effect. */
 static bool check(const char *name, json_t *preset, const struct catalog *catalog,
                   struct error *err)
 {
@@ -22,7 +23,7 @@ static bool check(const char *name, json_t *preset, const struct catalog *catalo
         request_parse(&fields, catalog, &unlimited, &timeline, &cause);
     timeline_finish(&timeline);
     fields_finish(&fields);
-    return cause.code == ERR_NONE ||
+    return cause.code == ERR_NONE || cause.code == ERR_EFFECT_BROKEN ||
            fail(err, cause.code, "the preset \"%.80s\": %.900s", name, cause.detail);
 }
 

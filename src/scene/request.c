@@ -59,10 +59,14 @@ static bool find_field(const struct effect *effect, const char *name, struct par
 static bool read_effect(const struct fields *fields, const struct catalog *catalog,
                         struct timeline *timeline, struct error *err)
 {
-    struct param choice = {"effect", CHOICE(struct scene, effect, catalog->names), NULL, ""};
-    if (!fields_store(fields, choice.name, &choice, &timeline->scene, err))
+    struct param choice = {"effect", PARAM_CHOICE, .choices = catalog->names};
+    int index = 0;
+    if (!fields_store(fields, choice.name, &choice, &index, err))
         return false;
-    timeline->effect = &catalog->effects[timeline->scene.effect];
+    timeline->effect = catalog->effects[index];
+    if (!effect_check(timeline->effect, err))
+        return fields_blame(err, choice.name);
+    timeline->scene.effect = timeline->effect->id;
     timeline->scene.glow = timeline->effect->glow;
     param_store_defaults(effect_params(timeline->effect), &timeline->scene.params);
     return true;
@@ -246,18 +250,13 @@ static bool read_motion(const struct fields *fields, struct timeline *timeline, 
            (!plays || read_showcase(fields, timeline, err));
 }
 
-bool request_check_showcases(const struct catalog *catalog, struct error *err)
+bool request_check_showcase(const struct effect *effect, struct error *err)
 {
-    for (size_t i = 0; i < catalog->count; i++) {
-        struct timeline timeline = {.effect = &catalog->effects[i]};
-        struct error cause = {0};
-        bool ok = read_showcase(&(struct fields){0}, &timeline, &cause);
-        timeline_finish(&timeline);
-        if (!ok)
-            return fail(err, cause.code, "%s: showcase: %s", catalog->effects[i].path,
-                        cause.detail);
-    }
-    return true;
+    struct timeline timeline = {.effect = effect};
+    struct error cause = {0};
+    bool ok = read_showcase(&(struct fields){0}, &timeline, &cause);
+    timeline_finish(&timeline);
+    return ok || fail(err, ERR_EFFECT_BROKEN, "%s: showcase: %s", effect->path, cause.detail);
 }
 
 static bool check_camera(const struct timeline *timeline, struct error *err)

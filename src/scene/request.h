@@ -31,8 +31,8 @@ bool request_bind(struct timeline *timeline, const struct asset *asset,
 /* Adds to a worker's refusal of too many pieces which of the effect's parameters makes fewer. */
 void request_advise_fewer_pieces(const struct timeline *timeline, struct error *err);
 
-/* Validates each effect's showcase, which is written in a request's fields. */
-bool request_check_showcases(const struct catalog *catalog, struct error *err);
+/* Validates an effect's showcase, which is written in a request's fields. */
+bool request_check_showcase(const struct effect *effect, struct error *err);
 
 /* Whether sequence.animate may give keys to the field of this dotted name. */
 bool request_can_animate(const struct param *param, const char *name);

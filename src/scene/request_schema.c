@@ -151,7 +151,7 @@ void request_schema_add(const struct catalog *catalog, json_t *schemas)
     json_object_set_new(schemas, "RenderRequest", request);
     json_object_set_new(schemas, "TimedKey", timed_key_schema());
     for (size_t i = 0; i < catalog->count; i++)
-        json_array_append_new(rules, add_effect(&catalog->effects[i], i == 0, schemas));
+        json_array_append_new(rules, add_effect(catalog->effects[i], i == 0, schemas));
     add_format_rules(rules);
 }
 
@@ -172,7 +172,7 @@ json_t *request_schema_dotted(const struct catalog *catalog)
 {
     json_t *fields = dotted_scene(catalog);
     for (size_t i = 0; i < catalog->count; i++)
-        for (size_t k = 0; k < catalog->effects[i].param_count; k++)
-            add_alternative(fields, &catalog->effects[i], &catalog->effects[i].params[k]);
+        for (size_t k = 0; k < effect_params(catalog->effects[i]).count; k++)
+            add_alternative(fields, catalog->effects[i], &catalog->effects[i]->params[k]);
     return fields;
 }

@@ -59,7 +59,7 @@ struct scene {
     uint32_t chosen[LIST_COUNT];
     int64_t plate;
 
-    int effect; /* Its index in the catalog. */
+    int effect; /* Its id. */
     struct effect_values params;
     double time;
     int64_t seed;

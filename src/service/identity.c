@@ -17,6 +17,7 @@ struct identity identity_of(const struct timeline *timeline, bool is_upload, con
 {
     const char *second = identity_second_mesh(timeline);
     struct identity identity = {.is_pinned = timeline->scene.version[0] &&
+                                             effect_is_built_in(timeline->effect) &&
                                              (!second[0] || text_starts_with(second, DEMO_PREFIX))};
     struct buffer all = {0};
     buffer_printf(&all, "%d %s %s\n", is_upload, hash, second_hash);

@@ -7,7 +7,7 @@
 /* On one build and renderer, equal digests mean equal bytes. */
 struct identity {
     char digest[DIGEST_SIZE]; /* Covers the request, its effect and its meshes. */
-    bool is_pinned;           /* No upload can change what the request gives. */
+    bool is_pinned;           /* No upload or edit can change what the request gives. */
 };
 
 /* The name of the mesh that the effect takes besides the first; empty when there is none. */

@@ -183,6 +183,8 @@ static bool collect(struct job *job, struct task *task, struct blob *part, struc
         return true;
     if (err->code == ERR_LIMIT)
         request_advise_fewer_pieces(&job->timeline, err);
+    else if (err->code == ERR_EFFECT_BROKEN)
+        fields_blame(err, "effect");
     return false;
 }
 
@@ -195,7 +197,10 @@ static bool measure(struct job *job, const struct frame *frame, struct buffer *b
     if (model_recall(job->info.models[0], key, bytes))
         return true;
     struct blob part;
-    struct task *task = pool_submit(job->service->pool, frame, job->info.models);
+    const struct effect *effect = frame->kind == FRAME_EFFECT_BOUNDS
+                                      ? job->timeline.effect
+                                      : job->service->catalog.effects[0];
+    struct task *task = pool_submit(job->service->pool, frame, effect, job->info.models);
     if (!await(job, task, err)) {
         pool_cancel(job->service->pool, task);
         return false;
@@ -287,6 +292,7 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     job->context = desc->context;
     job->checked_ms = clock_now_ms();
     timeline_init_copy(&job->timeline, desc->timeline);
+    effect_retain(job->timeline.effect);
     job->admitted = pool_admit(service->pool, err);
     if (!job->admitted || !reserve_stream(job, err) || !find_models_in_turn(job, desc, err) ||
         !request_bind(&job->timeline, &job->info.models[0]->asset, &service->limits, err) ||
@@ -316,6 +322,10 @@ void job_destroy(struct job *job)
         model_release(job->info.models[i]);
     if (job->admitted)
         pool_leave(job->service->pool);
+    /* Its frames have made the workers load the effect again. */
+    if (job->timeline.effect->is_retired)
+        pool_forget_effect(job->service->pool, job->timeline.effect);
+    effect_release(job->timeline.effect);
     timeline_finish(&job->timeline);
     free(job);
 }
@@ -338,7 +348,7 @@ static void submit_ahead(struct job *job)
         framing_scene(&job->framing, &job->timeline, job->encoding.first_frame + job->submitted,
                       &job->info.models[0]->asset, &frame.scene);
         job->ahead[job->submitted % MAX_AHEAD] =
-            pool_submit(job->service->pool, &frame, job->info.models);
+            pool_submit(job->service->pool, &frame, job->timeline.effect, job->info.models);
     }
 }
 

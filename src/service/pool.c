@@ -137,10 +137,10 @@ void pool_leave(struct pool *pool)
     pthread_mutex_unlock(&pool->lock);
 }
 
-struct task *pool_submit(struct pool *pool, const struct frame *frame, struct model *const *models)
+struct task *pool_submit(struct pool *pool, const struct frame *frame, const struct effect *effect,
+                         struct model *const *models)
 {
-    const struct effect *effect = &pool->desc.catalog->effects[frame->scene.effect];
-    struct task *task = task_create(frame, models, cost_of_frame(frame, effect, models));
+    struct task *task = task_create(frame, effect, models);
     pthread_mutex_lock(&pool->lock);
     pool_apply_shortfalls(pool, task);
     queue_add(&pool->queue, task);
@@ -192,4 +192,9 @@ void pool_forget(struct pool *pool, uint64_t model_id)
             *BUFFER_PUSH(&slot->to_forget, uint64_t) = model_id;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->changed);
+}
+
+void pool_forget_effect(struct pool *pool, const struct effect *effect)
+{
+    pool_forget(pool, WORKER_EFFECT_IDS + (uint64_t)effect->id);
 }

@@ -16,7 +16,6 @@ struct pool_desc {
     double timeout_s; /* A worker that draws one frame for longer is ended. */
     bool has_spare;
     uint64_t memory_bytes; /* --memory-mb */
-    const struct catalog *catalog;
     struct worker_desc worker;
 };
 
@@ -53,8 +52,10 @@ struct pool_stats pool_stats(struct pool *pool);
 bool pool_admit(struct pool *pool, struct error *err);
 void pool_leave(struct pool *pool);
 
-/* Queues a frame, retaining its models. The task must end in pool_collect or pool_cancel. */
-struct task *pool_submit(struct pool *pool, const struct frame *frame, struct model *const *models);
+/* Queues a frame, retaining its effect and models. The task must end in pool_collect or
+ * pool_cancel. */
+struct task *pool_submit(struct pool *pool, const struct frame *frame, const struct effect *effect,
+                         struct model *const *models);
 
 /* Whether the task has ended, with or without an error, after waiting up to `wait_ms` for that. */
 bool pool_wait(struct pool *pool, struct task *task, double wait_ms);
@@ -71,5 +72,6 @@ bool pool_collect(struct task *task, struct blob *part, struct task_times *times
 /* Frees a task in any state, without waiting. A worker that does not finish it soon is replaced. */
 void pool_cancel(struct pool *pool, struct task *task);
 
-/* Makes every worker free what it holds of a model. */
+/* Makes every worker free what it holds of a model, or of an operator's effect. */
 void pool_forget(struct pool *pool, uint64_t model_id);
+void pool_forget_effect(struct pool *pool, const struct effect *effect);

@@ -195,8 +195,8 @@ static enum outcome draw(struct worker_slot *slot, struct task *task)
     struct deadline deadline = deadline_of(slot, slot->pool->desc.timeout_s * 1e3);
     task->times.queue_ms = clock_now_ms() - task->submitted_ms;
     slot->last_model_id = task->frame.mesh_ids[0];
-    if (worker_run(&slot->worker, &task->frame, blobs, max_bytes, &deadline, &task->part,
-                   &task->times.frame, &task->err))
+    if (worker_run(&slot->worker, &task->frame, task->effect, blobs, max_bytes, &deadline,
+                   &task->part, &task->times.frame, &task->err))
         blob_move(&task->part, BLOB_BUFFERED, &task->err);
     if (task->frame.kind == FRAME_FILE)
         task->models[0]->was_drawn = true;
@@ -257,7 +257,7 @@ static void handle_lost_worker(struct worker_slot *slot)
     pthread_mutex_lock(&slot->pool->lock);
 }
 
-static void forget_one_mesh(struct worker_slot *slot)
+static void forget_one(struct worker_slot *slot)
 {
     slot->to_forget.size -= sizeof(uint64_t);
     uint64_t id =
@@ -418,7 +418,7 @@ void *pool_run_slot(void *argument)
         else if (!slot->ready && is_needed(slot) && clock_now_ms() >= slot->next_start_ms)
             start_worker(slot);
         else if (slot->to_forget.size > 0)
-            forget_one_mesh(slot);
+            forget_one(slot);
         else if ((task = next_task(slot)))
             run_task(slot, task);
         else if (slot->lease.bytes > 0 && budget_has_waiters(ACCOUNT_WORK))

@@ -7,11 +7,13 @@
 #define SEQUENCE_DELAY_MS 100.0
 #define MAX_DELAY_MS 2e3
 
-struct task *task_create(const struct frame *frame, struct model *const *models, struct cost cost)
+struct task *task_create(const struct frame *frame, const struct effect *effect,
+                         struct model *const *models)
 {
     struct task *task = NEW(struct task);
     task->frame = *frame;
-    task->cost = cost;
+    task->effect = effect_retain(effect);
+    task->cost = cost_of_frame(frame, effect, models);
     task->submitted_ms = clock_now_ms();
     pthread_cond_init(&task->ended, NULL);
     for (size_t i = 0; i < frame->mesh_count; i++)
@@ -23,6 +25,7 @@ void task_destroy(struct task *task)
 {
     for (size_t i = 0; i < task->frame.mesh_count; i++)
         model_release(task->models[i]);
+    effect_release(task->effect);
     blob_finish(&task->part);
     pthread_cond_destroy(&task->ended);
     free(task);

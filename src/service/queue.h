@@ -15,6 +15,7 @@ struct task {
     enum task_state state;
     pthread_cond_t ended;
     struct frame frame;
+    const struct effect *effect;
     struct model *models[SCENE_MAX_MESHES];
     double submitted_ms, cancelled_ms;
     struct cost cost;
@@ -26,7 +27,8 @@ struct task {
     struct error err;
 };
 
-struct task *task_create(const struct frame *frame, struct model *const *models, struct cost cost);
+struct task *task_create(const struct frame *frame, const struct effect *effect,
+                         struct model *const *models);
 
 /* Call it without the pool's lock, because releasing a model takes that lock. */
 void task_destroy(struct task *task);

@@ -42,14 +42,20 @@ static void forget_model(void *pool, uint64_t model_id)
     pool_forget(pool, model_id);
 }
 
+static void forget_effect(void *pool, const struct effect *effect)
+{
+    pool_forget_effect(pool, effect);
+}
+
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err)
 {
     *service = (struct service){
         .limits = desc->request, .timeout_s = desc->import.timeout_s, .import = desc->import};
-    return catalog_pack(desc->effects_dir, &service->effect_pack, err) &&
-           catalog_init(&service->catalog, &service->effect_pack, err) &&
-           request_check_showcases(&service->catalog, err) &&
-           (service->presets = presets_parse(desc->presets, &service->catalog, err));
+    if (!effects_dir_init(&service->effects_dir, desc->effects_dir, err))
+        return false;
+    catalog_init_copy(&service->catalog, &service->effects_dir.catalog);
+    service->presets = presets_parse(desc->presets, &service->catalog, err);
+    return service->presets;
 }
 
 bool service_start(struct service *service, const struct service_desc *desc, struct error *err)
@@ -69,20 +75,20 @@ bool service_start(struct service *service, const struct service_desc *desc, str
         /* With no queue, a still is admitted only when a worker is free for it. */
         .has_spare = desc->queue > 0 && !desc->max_workers,
         .memory_bytes = desc->memory_mb * MIB,
-        .catalog = &service->catalog,
         .worker = {.renderer = {.resident_bytes = resident_share(desc) / workers,
                                 .max_emitted = desc->max_emitted,
                                 .skip_warm_up = desc->skip_warm_up},
                    .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
     };
     text_copy(pool.worker.renderer.device, DEVICE_CHOICE_SIZE, desc->device);
-    pool.worker.effects_fd = service->effect_pack.fd;
     service->importer = importer_create(&import, err);
     service->pool = service->importer ? pool_create(&pool, err) : NULL;
     if (!service->pool)
         return false;
     importer_allow_quick(service->importer, pool_reserves(service->pool)->quick_parser_bytes);
     service->observer = (struct model_observer){forget_model, service->pool};
+    service->effects_dir.retire = forget_effect;
+    service->effects_dir.context = service->pool;
     struct store_desc store = {
         .importer = service->importer,
         .limits = import,
@@ -110,6 +116,17 @@ void service_finish(struct service *service)
         importer_destroy(service->importer);
     json_decref(service->presets);
     catalog_finish(&service->catalog);
-    blob_finish(&service->effect_pack);
+    effects_dir_finish(&service->effects_dir);
     *service = (struct service){0};
+}
+
+/* A request for a built-in effect never waits for the folder. */
+void service_read_catalog(struct service *service, const struct fields *fields,
+                          struct catalog *catalog)
+{
+    const struct effect *named = catalog_find(&service->catalog, fields_text(fields, "effect"));
+    if (!fields_has(fields, "effect") || (named && effect_is_built_in(named)))
+        catalog_init_copy(catalog, &service->catalog);
+    else
+        effects_dir_read(&service->effects_dir, catalog);
 }

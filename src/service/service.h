@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "scene/request.h"
+#include "service/effects_dir.h"
 #include "service/pool.h"
 #include "store/store.h"
 
@@ -29,8 +30,8 @@ struct service {
     struct request_limits limits;
     double timeout_s;
     struct import_limits import;
-    struct blob effect_pack;
-    struct catalog catalog;
+    struct effects_dir effects_dir;
+    struct catalog catalog; /* The effects as they were at the start. */
     json_t *presets;
     struct importer *importer;
     struct pool *pool;
@@ -49,3 +50,7 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
 bool service_start(struct service *service, const struct service_desc *desc, struct error *err);
 
 void service_finish(struct service *service);
+
+/* Makes a catalog that is up to date for a request's fields. For any thread. */
+void service_read_catalog(struct service *service, const struct fields *fields,
+                          struct catalog *catalog);

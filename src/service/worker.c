@@ -35,8 +35,7 @@ static bool handshake(struct worker *worker, const struct worker_desc *desc,
 {
     struct worker_hello hello;
     struct channel_fds none;
-    if (!channel_send(worker->child.channel, desc, sizeof *desc,
-                      &(struct channel_fds){1, {desc->effects_fd}}) ||
+    if (!channel_send(worker->child.channel, desc, sizeof *desc, NULL) ||
         channel_await(worker->child.channel, &hello, sizeof hello, &none, deadline) != CHANNEL_OK)
         return fail(err, ERR_WORKER_LOST, "a render worker stopped while it was starting");
     worker->name = hello.name;
@@ -129,13 +128,16 @@ static uint64_t output_share(const struct frame *frame, uint64_t max_bytes)
     return max_bytes / (frame->encoding.format == IMAGE_SHEET ? 3 : 6);
 }
 
-bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *blobs,
-                uint64_t max_bytes, const struct deadline *deadline, struct blob *part,
-                struct frame_times *times, struct error *err)
+bool worker_run(struct worker *worker, const struct frame *frame, const struct effect *effect,
+                const struct blob *const *blobs, uint64_t max_bytes,
+                const struct deadline *deadline, struct blob *part, struct frame_times *times,
+                struct error *err)
 {
     struct channel_fds fds = {.count = frame->mesh_count};
     for (size_t i = 0; i < frame->mesh_count; i++)
         fds.fds[i] = blobs[i]->fd;
+    if (!effect_is_built_in(effect))
+        fds.fds[fds.count++] = effect->shared.fd;
     struct worker_request request = {WORKER_DRAW, .output_bytes = output_share(frame, max_bytes),
                                      .frame = *frame};
     struct worker_reply reply;
@@ -148,9 +150,9 @@ bool worker_run(struct worker *worker, const struct frame *frame, const struct b
     return fds.count == 1 ? blob_adopt_sealed(part, fds.fds[0], err) : fail_with(err, &reply.err);
 }
 
-void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadline *deadline)
+void worker_forget(struct worker *worker, uint64_t id, const struct deadline *deadline)
 {
-    send_request(worker, &(struct worker_request){WORKER_FORGET, .forget_id = mesh_id},
+    send_request(worker, &(struct worker_request){WORKER_FORGET, .forget_id = id},
                  &(struct channel_fds){0}, deadline, &(struct worker_reply){0}, &(struct error){0});
 }
 

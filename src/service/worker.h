@@ -31,12 +31,13 @@ uint64_t worker_waste(const struct worker *worker);
 
 /* Draws and encodes a frame from the assets in `blobs`. The caller owns `part`. The worker ends if
  * its growth and the part together would pass `max_bytes`. */
-bool worker_run(struct worker *worker, const struct frame *frame, const struct blob *const *blobs,
-                uint64_t max_bytes, const struct deadline *deadline, struct blob *part,
-                struct frame_times *times, struct error *err);
+bool worker_run(struct worker *worker, const struct frame *frame, const struct effect *effect,
+                const struct blob *const *blobs, uint64_t max_bytes,
+                const struct deadline *deadline, struct blob *part, struct frame_times *times,
+                struct error *err);
 
-/* Makes the worker free what it holds of a mesh. */
-void worker_forget(struct worker *worker, uint64_t mesh_id, const struct deadline *deadline);
+/* Makes the worker free what it holds of a mesh or an effect; see WORKER_EFFECT_IDS. */
+void worker_forget(struct worker *worker, uint64_t id, const struct deadline *deadline);
 
 /* `order` is WORKER_TRIM or WORKER_SHED. */
 void worker_free_memory(struct worker *worker, enum worker_order order,

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/channel.h"
 #include "base/child.h"
@@ -11,13 +12,45 @@
 #include "render/device.h"
 #include "service/worker_protocol.h"
 
-static void draw_frame(struct renderer *renderer, const struct frame *frame,
-                       const struct channel_fds *fds)
+static void forget_effect(struct renderer *renderer, struct catalog *catalog, int id)
+{
+    const struct effect *effect = catalog_find_id(catalog, id);
+    if (!effect)
+        return;
+    renderer_forget_effect(renderer, effect);
+    catalog_remove(catalog, effect);
+}
+
+/* Adds an operator's effect to the catalog when it is first seen, if it compiles. Owns `fd`. */
+static bool load_effect(struct renderer *renderer, struct catalog *catalog, int id, int fd,
+                        struct error *err)
+{
+    if (catalog_find_id(catalog, id)) {
+        close(fd);
+        return true;
+    }
+    const struct effect *effect = effect_create_shared(id, fd, err);
+    if (!effect)
+        return false;
+    if (catalog->count == CATALOG_MAX_EFFECTS)
+        forget_effect(renderer, catalog, catalog->effects[catalog->count - 1]->id);
+    catalog_add(catalog, effect);
+    if (renderer_compile(renderer, effect, err))
+        return true;
+    forget_effect(renderer, catalog, id);
+    return false;
+}
+
+static void draw_frame(struct renderer *renderer, struct catalog *catalog,
+                       const struct frame *frame, const struct channel_fds *fds)
 {
     struct worker_reply reply = {0};
     struct blob blobs[SCENE_MAX_MESHES] = {0}, part = {0};
     struct asset assets[SCENE_MAX_MESHES] = {0};
-    for (size_t i = 0; i < fds->count; i++)
+    if (fds->count > frame->mesh_count)
+        load_effect(renderer, catalog, frame->scene.effect, fds->fds[frame->mesh_count],
+                    &reply.err);
+    for (size_t i = 0; i < frame->mesh_count; i++)
         if (blob_adopt(&blobs[i], fds->fds[i], &reply.err))
             asset_view(&assets[i], &blobs[i]);
     bool ok = reply.err.code == ERR_NONE &&
@@ -26,14 +59,14 @@ static void draw_frame(struct renderer *renderer, const struct frame *frame,
     reply.is_broken = !device_check(&reply.err) || reply.err.code == ERR_INTERNAL;
     channel_send(CHILD_CHANNEL, &reply, sizeof reply, &(struct channel_fds){ok, {part.fd}});
     blob_finish(&part);
-    for (size_t i = 0; i < fds->count; i++) {
+    for (size_t i = 0; i < frame->mesh_count; i++) {
         asset_finish(&assets[i]);
         blob_finish(&blobs[i]);
     }
     renderer_tidy(&reply.times);
 }
 
-static void serve(struct renderer *renderer)
+static void serve(struct renderer *renderer, struct catalog *catalog)
 {
     struct worker_request request;
     struct channel_fds fds;
@@ -41,10 +74,12 @@ static void serve(struct renderer *renderer)
            CHANNEL_OK) {
         if (request.order == WORKER_DRAW) {
             blob_limit_size(request.output_bytes);
-            draw_frame(renderer, &request.frame, &fds);
+            draw_frame(renderer, catalog, &request.frame, &fds);
             continue;
         }
-        if (request.order == WORKER_FORGET)
+        if (request.order == WORKER_FORGET && request.forget_id >= WORKER_EFFECT_IDS)
+            forget_effect(renderer, catalog, (int)(request.forget_id - WORKER_EFFECT_IDS));
+        else if (request.order == WORKER_FORGET)
             renderer_forget(renderer, request.forget_id);
         else if (request.order == WORKER_TRIM)
             renderer_trim(renderer);
@@ -69,19 +104,16 @@ int worker_main(void)
 
     struct worker_hello hello = {0};
     struct catalog catalog = {0};
-    struct blob pack;
-    bool has_catalog =
-        blob_adopt(&pack, fds.fds[0], &hello.err) && catalog_init(&catalog, &pack, &hello.err);
-    blob_finish(&pack);
-    struct renderer *renderer =
-        has_catalog ? renderer_create(&catalog, &desc.renderer, &hello.err) : NULL;
+    struct renderer *renderer = catalog_init(&catalog, &hello.err)
+                                    ? renderer_create(&catalog, &desc.renderer, &hello.err)
+                                    : NULL;
     if (renderer) {
         hello.name = device_name();
         renderer_shed(renderer);
     }
     memory_exit_on_any_failure();
     if (channel_send(CHILD_CHANNEL, &hello, sizeof hello, NULL) && renderer)
-        serve(renderer);
+        serve(renderer, &catalog);
     renderer_destroy(renderer);
     catalog_finish(&catalog);
     return hello.err.code == ERR_NONE ? EXIT_SUCCESS : EXIT_FAILURE;

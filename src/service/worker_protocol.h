@@ -7,8 +7,7 @@
 
 struct worker_desc {
     struct renderer_desc renderer;
-    int effects_fd; /* The descriptor of the catalog's pack, which is sent with this message. */
-    int threads;    /* How many threads llvmpipe gets, unless LP_NUM_THREADS is set. */
+    int threads; /* How many threads llvmpipe gets, unless LP_NUM_THREADS is set. */
 };
 
 struct worker_hello {
@@ -19,10 +18,14 @@ struct worker_hello {
 /* Each but the first calls the function of renderer.h that has its name. */
 enum worker_order { WORKER_DRAW, WORKER_FORGET, WORKER_TRIM, WORKER_SHED };
 
-/* A request for a frame is sent with a descriptor for each of the frame's meshes. */
+/* Added to an effect's id in `forget_id`. No mesh's id is this large. */
+#define WORKER_EFFECT_IDS (UINT64_C(1) << 62)
+
+/* A request for a frame is sent with a descriptor for each of the frame's meshes, and then one for
+ * its effect, unless that is built in. */
 struct worker_request {
     enum worker_order order;
-    uint64_t forget_id;    /* The mesh to free. */
+    uint64_t forget_id;    /* The mesh or effect to free. */
     uint64_t output_bytes; /* The most that the encoded frame may take. */
     struct frame frame;
 };

@@ -5,7 +5,6 @@ from urllib.parse import urlencode
 import pytest
 from support import formats, shapes
 from support.client import dotted
-from support.daemon import ROOT
 
 CUBE = {"mesh": "demo:cube", "width": 16}
 BOX, TORUS = formats.obj(shapes.box()), formats.obj(shapes.torus())
@@ -110,14 +109,6 @@ def test_the_tag_follows_a_second_mesh_which_no_version_pins(api):
     api.put("second", TORUS).ok()
     ask(api, request, tag(before)).ok()
     api.send("DELETE", "/v1/meshes/second").ok(204)
-
-
-def test_the_tag_follows_an_operators_effect(start_daemon, tmp_path):
-    source, tags = (ROOT / "shaders/effects/none.glsl").read_text(), set()
-    for ending in ("", "/* Changed. */\n"):
-        (tmp_path / "own.glsl").write_text(source + ending)
-        tags.add(tag(start_daemon("--effects-dir", tmp_path).client.render(CUBE, effect="own")))
-    assert len(tags) == 2
 
 
 def test_an_upload_has_a_tag_of_its_own(api):

@@ -1,35 +1,65 @@
 """An operator's own effects, starting from the example of docs/writing-an-effect.md."""
 
+import os
 import re
+import time
+from pathlib import Path
 
+import numpy as np
 import pytest
 from support import daemon, formats, pictures, shapes
 
 GUIDE = (daemon.ROOT / "docs/writing-an-effect.md").read_text()
 EXAMPLE = re.search(r"```glsl\n(.*?)```", GUIDE, re.DOTALL)[1]
+SPIKES = {"mesh": "demo:cube", "effect": "spikes", "width": 16}
+TYPO = EXAMPLE.replace("* p_height", "* p_hight")
 
 
-def folder_with(tmp_path, source, name="spikes"):
-    (tmp_path / f"{name}.glsl").write_text(source)
-    return "--effects-dir", str(tmp_path)
+def painted(level):
+    """An effect that makes the whole model one level of red."""
+    shade = f"s.color = vec3({level}.0, 0.0, 0.0); s.unlit = true;"
+    header = f'{{"summary": "Level {level}.", "surface": "shaded"}}'
+    return f"/*{header}*/ void surface_shade(inout Surface s) {{ {shade} }}"
 
 
-def refusal(tmp_path, *flags):
-    result = daemon.run(tmp_path, "serve", "--listen", "127.0.0.1:0", "--workers", "1", *flags)
-    assert result.returncode != 0
-    return result.stderr
+def level_of(picture):
+    return picture[len(picture) // 2, len(picture) // 2, 0] / 255
 
 
 def line_of(text):
     return EXAMPLE[: EXAMPLE.index(text)].count("\n") + 1
 
 
-def test_the_guide_s_example_works(start_daemon, tmp_path):
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    """A daemon that started with broken files, and its folder."""
+    folder = tmp_path_factory.mktemp("effects")
+    (folder / "typo.glsl").write_text(TYPO)
+    (folder / "headless.glsl").write_text("void f() {}")
+    flags = ["--effects-dir", folder, "--presets", '{"p": {"effect": "headless"}}']
+    with daemon.Daemon(tmp_path_factory.mktemp("daemon"), "--workers", "1", *flags) as running:
+        yield running, folder
+
+
+@pytest.fixture
+def live(served):
+    """A client, and the path of the effect "spikes"."""
+    running, folder = served
+    workers = set(running.children())
+    yield running.client, folder / "spikes.glsl"
+    assert workers <= set(running.children())
+
+
+def listed(api):
+    return {effect["name"]: effect for effect in api.get("/v1/effects").json()["effects"]}
+
+
+def test_the_guide_s_example_works(live):
     # As an editor on Windows saves it, and beside a file that is no effect.
-    (tmp_path / "notes.txt").write_text("not GLSL")
-    api = start_daemon(*folder_with(tmp_path, "\ufeff" + EXAMPLE.replace("\n", "\r\n"))).client
-    listed = {e["name"]: e for e in api.get("/v1/effects").json()["effects"]}
-    assert "crystals" in listed and listed["spikes"]["params"]["height"]["maximum"] == 1
+    api, path = live
+    (path.parent / "notes.txt").write_text("not GLSL")
+    path.write_text("\ufeff" + EXAMPLE.replace("\n", "\r\n"))
+    assert "crystals" in listed(api) and listed(api)["spikes"]["params"]["height"]["maximum"] == 1
 
     request = {"mesh": "demo:sphere", "effect": "spikes", "width": 48}
     pictures.assert_differ(api.picture(request), api.picture(request, effect="none"))
@@ -59,20 +89,177 @@ def test_the_guide_s_example_works(start_daemon, tmp_path):
         ("spike_shade", "spkie_shade", "did you mean"),
         ("/*{", "{", "spikes.glsl:1:"),
         ("* p_height", "* p_hight", f"spikes.glsl:{line_of('* p_height')}("),
+        ("void spike_emit", "void spike_emitted", "spike_emit"),
+        ("bool spike_wanted", "bool wanted", "spike_wanted"),
         ("s.color = mix", "s.colour = mix", f"spikes.glsl:{line_of('s.color = mix')}("),
     ],
 )
-def test_a_mistake_stops_the_start_and_is_located(tmp_path, right, wrong, words):
+def test_a_mistake_is_located(live, right, wrong, words):
+    api, path = live
     assert right in EXAMPLE
-    message = refusal(tmp_path, *folder_with(tmp_path, EXAMPLE.replace(right, wrong)))
-    assert str(tmp_path / "spikes.glsl") in message and words in message
+    path.write_text(EXAMPLE.replace(right, wrong))
+    # At this height the pass has no work, which must not hide its mistakes.
+    reply = api.render(SPIKES, params={"height": 0})
+    reply.refused(422, "effect_broken", "/effect", ["spikes.glsl", words])
 
 
-@pytest.mark.parametrize(("name", "words"), [("crystals", "already"), ("My-Effect", "lower-case")])
-def test_a_name_must_be_new_and_plain(tmp_path, name, words):
-    message = refusal(tmp_path, *folder_with(tmp_path, EXAMPLE, name))
-    assert f"{name}.glsl" in message and words in message
+def test_the_compiler_s_whole_message_is_given(live):
+    api, path = live
+    path.write_text(EXAMPLE + "".join(f"float f{i}() {{ return x{i}; }}\n" for i in range(8)))
+    first = EXAMPLE.count("\n") + 1
+    words = [word for i in range(8) for word in (f"spikes.glsl:{first + i}(", f"`x{i}'")]
+    api.render(SPIKES).refused(422, "effect_broken", mentions=words)
+
+
+def test_files_that_are_broken_at_the_start_fail_only_their_requests(served):
+    running, _ = served
+    api, log = running.client, running.log().partition('"ready"')[0]
+    assert f"typo.glsl:{line_of('* p_height')}(" in log and "headless.glsl:1:" in log
+    api.render(SPIKES, effect="typo").refused(422, "effect_broken", mentions="p_hight")
+    api.render(mesh="demo:cube", preset="p").refused(422, "effect_broken", mentions="headless")
+    assert "headless.glsl:1:" in listed(api)["headless"]["error"]
+    api.render(SPIKES, effect="crystals").ok()
+
+
+def test_a_file_is_added_changed_broken_mended_and_removed(live):
+    api, path = live
+    path, request = path.with_name("red.glsl"), SPIKES | {"effect": "red"}
+    request["version"] = api.get("/v1/meshes/demo:cube").json()["hash"]
+    api.render(request).refused(422, "bad_value", "/effect")
+    tags = []
+    for level in 0, 1, 0:
+        path.write_text(painted(level))
+        os.utime(path, (0, 0))  # Neither its size nor its time tells that it has changed.
+        asking = api.with_headers({"If-None-Match": tags[-1]} if tags else {})
+        reply = asking.render_by_query(request)
+        assert level_of(reply.picture()) == level and reply.headers["Cache-Control"] == "no-cache"
+        tags.append(reply.headers["ETag"])
+        api.with_headers({"If-None-Match": tags[-1]}).render_by_query(request).ok(304)
+        assert listed(api)["red"]["summary"] == f"Level {level}."
+        assert f"Level {level}." in api.get("/openapi.json").body.decode()
+        path.write_text("/*{")
+        api.render(request).refused(422, "effect_broken")
+    assert tags[0] == tags[2] != tags[1]
+    path.unlink()
+    api.render(request).refused(422, "bad_value", "/effect")
+    assert "red" not in listed(api) and b"Params.red" not in api.get("/openapi.json").body
+
+
+def test_measured_framing_follows_an_edit(live):
+    api, path = live
+    for scale in "1.0", "9.0":
+        source = EXAMPLE.replace('"reach": "height"', '"fullest": {}')
+        path.write_text(source.replace("* p_height", f"* {scale} * p_height"))
+        assert min(pictures.margins(api.picture(SPIKES, width=64))) > 0
+
+
+def test_a_sequence_ends_with_the_version_that_it_began_with(live):
+    api, path = live
+    path.write_text(painted(1))
+    query = "mesh=demo:cube&effect=spikes&width=32&format=zip&sequence.frames=100"
+    with api.stream("GET", f"/v1/render?{query}") as response:
+        path.write_text(painted(0))
+        assert level_of(api.picture(SPIKES)) == 0
+        path.unlink()
+        assert "spikes" not in listed(api)
+        frames = pictures.unzip(response.read()).values()
+    assert np.array_equal([level_of(frame) for frame in frames], np.ones(100))
+
+
+# Each editor pauses in the middle of its save.
+
+
+def save_by_rename(path, text):
+    path.with_suffix(".tmp").write_text(text)
+    yield
+    path.with_suffix(".tmp").replace(path)
+
+
+def save_after_a_backup(path, text):
+    path.replace(path.with_suffix(".glsl~"))
+    yield
+    path.write_text(text)
+
+
+def save_in_two_writes(path, text):
+    with path.open("wb", buffering=0) as file:
+        file.write(text[:20].encode())
+        yield
+        file.write(text[20:].encode())
+
+
+@pytest.mark.parametrize("save", [save_by_rename, save_after_a_backup, save_in_two_writes])
+def test_a_request_waits_for_the_end_of_a_save(live, save):
+    api, path = live
+
+    def status_of_a_request_within_a_save():
+        path.write_text(painted(0))
+        assert level_of(api.picture(SPIKES)) == 0
+        with api.connect() as connection:
+            for _ in save(path, painted(1)):
+                connection.request("GET", "/v1/render?mesh=demo:cube&effect=spikes&width=16")
+                time.sleep(0.02)
+            status = connection.getresponse().status
+        assert level_of(api.picture(SPIKES)) == 1
+        return status
+
+    # On a busy machine the pause can outlast the daemon's wait.
+    assert any(status_of_a_request_within_a_save() == 200 for _ in range(10))
+
+
+def test_old_versions_are_let_go(served, live):
+    (running, _), (api, path) = served, live
+
+    def open_files():
+        """Each version has a descriptor in the daemon, as do connections that are closing."""
+        descriptors = Path(f"/proc/{running.process.pid}/fd").iterdir()
+        return sum("memfd:" in os.path.realpath(descriptor) for descriptor in descriptors)
+
+    counts = []
+    for turn in range(5):
+        path.write_text(painted(1) + f"// {turn}")
+        api.picture(SPIKES)
+        counts.append(open_files())
+    assert counts[-1] <= counts[0] + 2
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("crystals", "already"), ("My-Effect", "lower-case"), ("spikes.bak", "already")],
+)
+def test_a_file_whose_name_is_taken_or_odd_is_left_out(served, live, name, words):
+    api, path = live
+    path.write_text(EXAMPLE)
+    path.with_name(f"{name}.glsl").write_text(painted(1))
+    assert not any(effect["summary"] == "Level 1." for effect in listed(api).values())
+    assert re.search(f"{name}.glsl is left out: .*{words}", served[0].log())
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "words"),
+    [
+        ("pipe", os.mkfifo, "not a file"),
+        ("link", lambda path: path.symlink_to("nowhere"), "No such file"),
+        ("wide", lambda path: path.write_text(EXAMPLE, "utf-16"), "not UTF-8"),
+        ("huge", lambda path: path.write_text(EXAMPLE + " " * 2**20), "1 MiB"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(live, name, make, words):
+    api, path = live
+    make(path.with_name(f"{name}.glsl"))
+    api.render(SPIKES, effect=name).refused(422, "effect_broken", mentions=words)
+
+
+def test_commands_check_a_folder(tmp_path):
+    (tmp_path / "typo.glsl").write_text(TYPO)
+    (tmp_path / "headless.glsl").write_text("void f() {}")
+    listing = daemon.run(tmp_path, "effects", "--effects-dir", ".")
+    assert listing.returncode != 0 and "headless.glsl:1:" in listing.stderr
+    render = ["render", "demo:cube", "-o", "a.png", "width=16", "--effects-dir", "."]
+    broken = daemon.run(tmp_path, *render, "effect=typo")
+    assert broken.returncode != 0 and f"typo.glsl:{line_of('* p_height')}(" in broken.stderr
 
 
 def test_a_missing_folder_stops_the_start(tmp_path):
-    assert "--effects-dir absent" in refusal(tmp_path, "--effects-dir", "absent")
+    result = daemon.run(tmp_path, "serve", "--listen", "127.0.0.1:0", "--effects-dir", "absent")
+    assert result.returncode != 0 and "--effects-dir absent" in result.stderr

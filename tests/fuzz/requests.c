@@ -197,7 +197,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     (void)argc;
     (void)argv;
     struct error err = {0};
-    if (!catalog_init(&catalog, NULL, &err) || !demo_build(DEMO_CUBE, &blob, &err))
+    if (!catalog_init(&catalog, &err) || !demo_build(DEMO_CUBE, &blob, &err))
         abort();
     asset_view(&cube, &blob);
     const char *name = getenv("FUZZ_TARGET");

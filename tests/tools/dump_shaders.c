@@ -58,13 +58,13 @@ int main(int argc, char **argv)
     struct effect cut = {0};
     struct error err = {0};
     const struct embedded_file *source = embedded_find("shaders/lib/cut.glsl");
-    bool ok =
-        catalog_init(&catalog, NULL, &err) && effect_init(&cut, source->path, source->text, &err) &&
-        argc == 2 && dump_variants(argv[1], (struct shader_key){.role = ROLE_SURFACE}) &&
-        dump(argv[1], &(struct shader_key){.role = ROLE_MATCAP}) && dump_effect(argv[1], &cut);
+    bool ok = catalog_init(&catalog, &err) && effect_init(&cut, source->path, source->text, &err) &&
+              argc == 2 && dump_variants(argv[1], (struct shader_key){.role = ROLE_SURFACE}) &&
+              dump(argv[1], &(struct shader_key){.role = ROLE_MATCAP}) &&
+              dump_effect(argv[1], &cut);
     for (size_t i = 0; ok && i < catalog.count; i++)
-        ok = dump_effect(argv[1], &catalog.effects[i]) &&
-             dump(argv[1], &(struct shader_key){ROLE_CLASSIFY, &catalog.effects[i], 0, 0});
+        ok = dump_effect(argv[1], catalog.effects[i]) &&
+             dump(argv[1], &(struct shader_key){ROLE_CLASSIFY, catalog.effects[i], 0, 0});
     if (!ok)
         fprintf(stderr, "usage: dump_shaders FOLDER\n%s\n", err.detail);
     effect_finish(&cut);
