@@ -14,6 +14,7 @@ shaders = files(
   'lib/common.glsl',
   'lib/cut.glsl',
   'lib/effect.glsl',
+  'lib/environment.glsl',
   'lib/matcap.frag',
   'lib/matcap.vert',
   'lib/material.glsl',

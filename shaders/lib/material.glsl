@@ -34,7 +34,7 @@ uniform mat4x2 u_map_matrices[5];
 uniform vec2 u_map_offsets[5];
 uniform vec2 u_factors_mapped;  // 0 for a metallic or roughness that the request has set.
 layout(binding = 0) uniform highp sampler2D u_color_map;
-layout(binding = 1) uniform highp sampler2D u_metallic_roughness_map;
+layout(binding = 6) uniform highp sampler2D u_metallic_roughness_map;
 layout(binding = 2) uniform highp sampler2D u_normal_map;
 layout(binding = 3) uniform highp sampler2D u_occlusion_map;
 layout(binding = 4) uniform highp sampler2D u_emissive_map;

@@ -50,6 +50,11 @@ vec4 pack_depth(vec3 position) {
 vec3 lit(Surface s, vec3 emission) {
     // The eye adapts to a glowing surface, which keeps its colour from washing out in the studio.
     float gain = u_exposure * s.occlusion / (1.0 + 16.0 * peak(emission));
+#ifdef ENVIRONMENT
+    vec3 glossy = environment_specular(reflect(-toward_eye(s.position), s.normal), s.roughness);
+    vec3 dielectric = mix(s.color * environment_diffuse(s.normal), glossy, 0.04);
+    return min(tone_curve(mix(dielectric, s.color * glossy, s.metallic) * gain), 1.0);
+#endif
     float falloff = studio_falloff(u_camera * s.position);
     vec3 sight = normalize(vec3(gl_FragCoord.xy * u_sight.xy + u_sight.zw, 1.0));
     vec3 normal = studio_turn(u_camera * s.normal, sight);

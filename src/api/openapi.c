@@ -120,6 +120,7 @@ static void add_route(json_t *paths, const struct route *route, const struct acc
 bool handle_openapi(const struct call *call, struct error *err)
 {
     const struct embedded_file *file = embedded_find("src/api/openapi.json");
+    const struct environments *environments = &call->api->service->environments;
     json_error_t problem;
     json_t *document = json_loadb(file->text, file->size, 0, &problem);
     if (!document)
@@ -130,8 +131,8 @@ bool handle_openapi(const struct call *call, struct error *err)
     json_object_set_new(member(schemas, "Name"), "pattern", json_string("^" MESH_NAME_PATTERN "$"));
     struct catalog catalog;
     effects_dir_read(&call->api->service->effects_dir, &catalog);
-    request_schema_add(&catalog, schemas);
-    add_query(document, "/v1/render", request_schema_dotted(&catalog));
+    request_schema_add(&catalog, environments, schemas);
+    add_query(document, "/v1/render", request_schema_dotted(&catalog, environments));
     catalog_finish(&catalog);
     add_problems(member(components, "responses"));
     add_query(document, "/v1/meshes", page_schemas());

@@ -109,7 +109,8 @@ static bool send_not_modified(const struct call *call, const struct job_desc *de
     struct error cause = {0};
     if (desc->upload || !caching_is_conditional(call->request))
         return false;
-    if (!identity_look_up(call->api->service->store, desc->timeline, &identity, &cause))
+    if (!identity_look_up(call->api->service->store, &call->api->service->environments,
+                          desc->timeline, &identity, &cause))
         return (cause.code == ERR_SOURCE_FAILED || cause.code == ERR_SOURCE_TIMEOUT) &&
                fail_with(err, &cause);
     if (!caching_client_has(call, &identity))

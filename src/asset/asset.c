@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 
 enum { ALIGNMENT = 16 };
 
@@ -179,8 +180,7 @@ uint32_t asset_find(const struct asset *asset, enum asset_list list, const char 
     for (uint32_t i = 0; i < length; i++)
         if (strcmp(asset_name(asset, list, i), text) == 0)
             return i;
-    bool is_number = *text && text[strspn(text, "0123456789")] == '\0';
-    unsigned long long index = is_number ? strtoull(text, NULL, 10) : length;
+    size_t index = text_to_index(text);
     return index < length ? (uint32_t)index : NO_INDEX;
 }
 

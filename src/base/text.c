@@ -78,6 +78,12 @@ bool text_ends_like(const char *text, const char *suffix)
     return length >= suffix_length && strcasecmp(text + length - suffix_length, suffix) == 0;
 }
 
+size_t text_to_index(const char *text)
+{
+    bool is_number = *text && text[strspn(text, "0123456789")] == '\0';
+    return is_number ? strtoul(text, NULL, 10) : SIZE_MAX;
+}
+
 char text_take_unescaped(const char **text)
 {
     const char *at = (*text)++;

@@ -30,6 +30,9 @@ bool text_starts_with(const char *text, const char *prefix);
 /* Ignores letter case. */
 bool text_ends_like(const char *text, const char *suffix);
 
+/* The number that a text of nothing but digits stands for, and else SIZE_MAX. */
+size_t text_to_index(const char *text);
+
 /* The byte that `*text` starts with, or that its percent escape stands for. Moves past it. */
 char text_take_unescaped(const char **text);
 

@@ -103,6 +103,7 @@ static bool start_service(struct run *run, struct error *err)
     struct service_desc *desc = &run->settings.service;
     desc->no_data_dir = true;
     desc->mesh_dir[0] = '\0';
+    desc->environments_dir[0] = '\0';
     desc->queue = 0;
     desc->max_workers = MAX_WORKERS;
     desc->skip_warm_up = true;

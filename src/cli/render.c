@@ -81,8 +81,9 @@ void render_print_help(FILE *out)
         if (field->type != PARAM_MESH)
             options_print_field(out, "", field);
     fputs("\nSettings, each also a FACETD_ variable:\n", out);
-    settings_print_some(out, "config device effects-dir workers timeout resident-mb max-emitted "
-                             "max-frames max-megapixels " SETTINGS_OF_IMPORT);
+    settings_print_some(out,
+                        "config device effects-dir environments-dir workers timeout "
+                        "resident-mb max-emitted max-frames max-megapixels " SETTINGS_OF_IMPORT);
 }
 
 static bool check_options(const struct run *run, const struct buffer *models, struct error *err)
@@ -137,6 +138,7 @@ static bool make_plan(struct run *run, struct error *err)
     };
     return plan_init(plan, &desc, err) && plan_check_file(plan, run->options.request, err) &&
            plan_check_file(plan, run->settings.config, err) &&
+           plan_check_file(plan, run->arguments.environment, err) &&
            ((run->models.count == 1 && plan->count == 1) ||
             plan_check_models(plan, &run->settings.service.import, run->settings.api.max_model_mb,
                               err));
@@ -147,7 +149,7 @@ static bool make_plan(struct run *run, struct error *err)
 static bool start_service(struct run *run, struct error *err)
 {
     struct service_desc *desc = &run->settings.service;
-    const struct timeline *timeline = &run->arguments.timeline;
+    struct timeline *timeline = &run->arguments.timeline;
     int most = (int)MIN(run->plan.count, MAX_THREADS);
     desc->no_data_dir = true;
     desc->mesh_dir[0] = '\0';
@@ -155,6 +157,8 @@ static bool start_service(struct run *run, struct error *err)
     desc->max_workers = most * (int)timeline->scene.sequence.count;
     desc->import.parallel = most;
     desc->skip_warm_up = true;
+    environments_keep_only(&run->service.environments, run->arguments.environment,
+                           &timeline->scene);
     if (!service_start(&run->service, desc, err))
         return false;
     int workers = pool_size(run->service.pool);

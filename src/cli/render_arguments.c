@@ -80,6 +80,26 @@ static void take_second(struct fields *fields, const struct catalog *catalog, ch
     replace(fields, field, SECOND_MESH_NAME);
 }
 
+/* A path may be longer than the field can hold, so it is taken out too. */
+static void take_environment(struct fields *fields, char path[PATH_MAX])
+{
+    const char *given = fields_text(fields, ENVIRONMENT_FIELD);
+    if (!strchr(given, '/') && !text_ends_like(given, ".hdr") && !text_ends_like(given, ".exr"))
+        return;
+    text_copy(path, PATH_MAX, given);
+    replace(fields, ENVIRONMENT_FIELD, STUDIO_NAME);
+}
+
+static bool find_environment(struct render_arguments *arguments, const struct service *service,
+                             struct error *err)
+{
+    const struct environment *named =
+        environments_find(&service->environments, &arguments->timeline.scene, err);
+    if (named && named->path)
+        text_copy(arguments->environment, PATH_MAX, named->path);
+    return named;
+}
+
 static bool read_fields(struct fields *fields, const struct render_arguments_desc *desc,
                         struct error *err)
 {
@@ -127,12 +147,13 @@ bool render_arguments_init(struct render_arguments *arguments,
     bool ok = read_fields(&fields, desc, err);
     if (ok) {
         take_second(&fields, &service->catalog, arguments->second);
+        take_environment(&fields, arguments->environment);
         ok = desc->numbered ? parse_numbered(&fields, service, &arguments->timeline, err)
                             : request_parse(&fields, &service->catalog, &service->limits,
                                             &arguments->timeline, err);
     }
     fields_finish(&fields);
-    return ok;
+    return ok && find_environment(arguments, service, err);
 }
 
 void render_arguments_finish(struct render_arguments *arguments)

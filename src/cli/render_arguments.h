@@ -16,6 +16,7 @@ struct render_arguments_desc {
 struct render_arguments {
     struct timeline timeline; /* For every model of the command. It names no mesh. */
     char second[PATH_MAX];    /* The path of the effect's second model; empty for none or a demo. */
+    char environment[PATH_MAX]; /* The path of its file; empty for the studio. */
 };
 
 /* Whether an operand is FIELD=VALUE, and not the name of a file. */

@@ -42,6 +42,8 @@ static const struct param rows[] = {
      "Seconds before a fetched model is checked again by its ETag."},
     {"effects-dir", TEXT(S, service.effects_dir), NULL,
      "A folder of your own effects. Changes to it apply with no restart."},
+    {"environments-dir", TEXT(S, service.environments_dir), NULL,
+     "A folder of equirectangular .hdr files for light.environment, read at the start."},
     {"presets", TEXT(S, service.presets), NULL,
      "A JSON object that gives names to sets of request fields, for `preset`."},
     {"device", TEXT(S, service.device), "auto",

@@ -14,6 +14,7 @@ GLuint draw_bind(const struct frame_state *state, const struct draw *draw, unsig
     if (!program)
         return 0;
     uniforms_set_frame(program, state, draw->instance);
+    environment_bind(program, state);
     uniforms_set_material(program, &draw->material, draw->override);
     /* A cut through the surface is no piece, and moves as the surface does. */
     if (draw->geometry->indices)
@@ -108,7 +109,9 @@ struct tile_drawing {
 static bool submit_color(void *context, const struct draw *draw, struct error *err)
 {
     const struct tile_drawing *drawing = context;
-    if (!bind_for_tile(drawing->state, draw, draw->matcap ? FEATURE_MATCAP : 0, drawing->tile, err))
+    unsigned light = environment_is_used(drawing->state->scene) ? FEATURE_ENVIRONMENT : 0;
+    if (!bind_for_tile(drawing->state, draw, draw->matcap ? FEATURE_MATCAP : light, drawing->tile,
+                       err))
         return false;
     glActiveTexture(GL_TEXTURE0 + MATCAP_UNIT);
     glBindTexture(GL_TEXTURE_2D, draw->matcap);

@@ -333,7 +333,8 @@ static bool add_pieces(struct draw_list *list, struct error *err)
 static bool suits_matcap(const struct frame_state *state, const struct draw *draw)
 {
     const struct effect_pass *pass = shader_key_pass(&draw->shader);
-    return draw->material.roughness >= 0.3 + 0.2 * draw->material.metallic &&
+    return !environment_is_used(state->scene) &&
+           draw->material.roughness >= 0.3 + 0.2 * draw->material.metallic &&
            (state->view.orthographic || vec_length(state->view.eye) > state->view.radius + 0.9) &&
            !(pass && pass->faceted);
 }

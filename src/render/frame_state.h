@@ -2,6 +2,7 @@
 #pragma once
 
 #include "asset/pose.h"
+#include "render/environment.h"
 #include "render/frame.h"
 #include "render/gpu_cache.h"
 #include "render/matcaps.h"
@@ -13,6 +14,7 @@ struct render_context {
     struct programs programs;
     struct gpu_cache cache;
     struct matcaps matcaps;
+    struct environment_atlas environment;
     struct effect cut; /* shaders/lib/cut.glsl */
     int64_t max_emitted;
 };

@@ -184,6 +184,7 @@ void renderer_trim(struct renderer *renderer)
 void renderer_shed(struct renderer *renderer)
 {
     gpu_cache_finish(&renderer->context.cache);
+    environment_atlas_clear(&renderer->context.environment);
     renderer_trim(renderer);
 }
 
@@ -308,11 +309,12 @@ static bool set_up(struct renderer *renderer, struct error *err)
     return effect_init(&renderer->context.cut, cut->path, cut->text, err);
 }
 
-struct renderer *renderer_create(const struct catalog *catalog, const struct renderer_desc *desc,
-                                 struct error *err)
+struct renderer *renderer_create(const struct catalog *catalog, const struct blob *environments,
+                                 const struct renderer_desc *desc, struct error *err)
 {
     struct renderer *renderer = NEW(struct renderer);
     renderer->catalog = catalog;
+    renderer->context.environment.pack = environments;
     renderer->context.cache.budget_bytes = desc->resident_bytes;
     renderer->context.max_emitted = INT64_MAX;
     if (!device_init(&renderer->device, desc->device, err) || !set_up(renderer, err) ||
@@ -330,6 +332,7 @@ void renderer_destroy(struct renderer *renderer)
         return;
     gpu_cache_finish(&renderer->context.cache);
     programs_finish(&renderer->context.programs);
+    environment_atlas_clear(&renderer->context.environment);
     matcaps_finish(&renderer->context.matcaps);
     effect_finish(&renderer->context.cut);
     target_finish(&renderer->target);

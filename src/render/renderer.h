@@ -14,10 +14,10 @@ struct renderer_desc {
 
 struct renderer;
 
-/* Borrows the catalog, which may change between frames. Compiles and runs its effects once, so that
- * no frame waits for that. */
-struct renderer *renderer_create(const struct catalog *catalog, const struct renderer_desc *desc,
-                                 struct error *err);
+/* Borrows the pack of environments, and the catalog, which may change between frames. Compiles and
+ * runs its effects once, so that no frame waits for that. */
+struct renderer *renderer_create(const struct catalog *catalog, const struct blob *environments,
+                                 const struct renderer_desc *desc, struct error *err);
 void renderer_destroy(struct renderer *renderer);
 
 /* Makes a frame's sealed part, which the caller finishes; see image.h. `assets` has

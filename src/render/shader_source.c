@@ -14,7 +14,7 @@ static const char *const feature_names[] = {
     "LINES",        "DEPTH_MAP",
     "CAPTURE",      "EMISSIVE",
     "UNLIT",        "MATCAP",
-    "SRGB_COLORS",
+    "SRGB_COLORS",  "ENVIRONMENT",
 };
 
 static const char *const main_files[][STAGE_COUNT] = {
@@ -27,6 +27,7 @@ static const char *const main_files[][STAGE_COUNT] = {
 static const char *const library_files[] = {
     "shaders/lib/common.glsl",       "shaders/lib/random.glsl",   "shaders/lib/studio.glsl",
     "shaders/lib/tone_mapping.glsl", "shaders/lib/material.glsl", "shaders/lib/effect.glsl",
+    "shaders/lib/environment.glsl",
 };
 
 static const char *const uniform_types[] = {

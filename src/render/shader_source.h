@@ -27,6 +27,7 @@ enum shader_feature {
     FEATURE_UNLIT = 1 << 12,
     FEATURE_MATCAP = 1 << 13, /* Looks the colour up by normal; excludes the other features. */
     FEATURE_SRGB_COLORS = 1 << 14,
+    FEATURE_ENVIRONMENT = 1 << 15,
 };
 
 /* Names one program. */

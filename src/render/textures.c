@@ -58,11 +58,12 @@ void textures_bind(struct textures *textures, const struct asset *asset,
 {
     for (GLenum kind = 0; kind <= MAP_EMISSIVE; kind++) {
         if (material->maps[kind].texture) {
-            glActiveTexture(GL_TEXTURE0 + kind);
+            GLuint unit = kind == 1 ? 6 : kind; /* Unit 1 is the environment's. */
+            glActiveTexture(GL_TEXTURE0 + unit);
             bind(textures, asset, &material->maps[kind],
                  kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE);
             set_sampler(textures->samplers[kind], &material->maps[kind]);
-            glBindSampler(kind, textures->samplers[kind]);
+            glBindSampler(unit, textures->samplers[kind]);
         }
     }
 }

@@ -34,11 +34,13 @@ static const struct track *find_track(const struct timeline *timeline, size_t of
     return NULL;
 }
 
-/* The caller covers the mesh by its hash, and a preset counts through the fields that it sets. */
+/* The caller covers the mesh and the environment by their hashes, and a preset counts through the
+ * fields that it sets. */
 static bool shapes_picture(size_t offset)
 {
     return offset != offsetof(struct scene, mesh) && offset != offsetof(struct scene, version) &&
-           offset != offsetof(struct scene, preset) && offset != offsetof(struct scene, on_error);
+           offset != offsetof(struct scene, preset) && offset != offsetof(struct scene, on_error) &&
+           offset != offsetof(struct scene, light.environment);
 }
 
 static void append_track(struct buffer *out, const struct track *track, size_t value_size)

@@ -15,7 +15,7 @@ enum { FRAMES_OF_CLIP = 0 };
 
 static bool refuse_unknown(const struct effect *effect, const char *name, struct error *err)
 {
-    static const char *const others[] = {"effect",   "params",   "camera",
+    static const char *const others[] = {"effect",   "params",   "camera",     "light",
                                          "material", "sequence", ANIMATE_FIELD};
     char params[EFFECT_MAX_PARAMS][64];
     struct nearest nearest = {.word = name};

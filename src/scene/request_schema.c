@@ -88,14 +88,27 @@ static json_t *add_effect(const struct effect *effect, bool is_default, json_t *
                      with_field("animate", effect_tracks(effect)));
 }
 
+/* Narrows a name or an index to those that exist. */
+static void list_environments(json_t *schema, const struct environments *environments)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < environments->count; i++)
+        json_array_append_new(names, json_string(environments->items[i].name));
+    json_object_set_new(schema, "anyOf",
+                        json_pack("[{ss so} {ss si sI}]", "type", "string", "enum", names, "type",
+                                  "integer", "minimum", 0, "maximum",
+                                  (json_int_t)environments->count - 1));
+}
+
 /* Everything but the effect's parameters. */
-static json_t *dotted_scene(const struct catalog *catalog)
+static json_t *dotted_scene(const struct catalog *catalog, const struct environments *environments)
 {
     struct param effect = {.type = PARAM_CHOICE,
                            .choices = catalog->names,
                            .fallback = catalog->names[0],
                            .description = "What is done to the model's geometry."};
     json_t *fields = schema_from_table(scene_fields);
+    list_environments(json_object_get(fields, ENVIRONMENT_FIELD), environments);
     json_object_set_new(fields, ANIMATE_FIELD, animate_schema());
     json_object_set_new(fields, "effect", schema_from_param(&effect));
     return fields;
@@ -135,9 +148,10 @@ static void add_format_rules(json_t *rules)
                                            "const", "mp4", "required", "format", "then", even));
 }
 
-void request_schema_add(const struct catalog *catalog, json_t *schemas)
+void request_schema_add(const struct catalog *catalog, const struct environments *environments,
+                        json_t *schemas)
 {
-    json_t *fields = dotted_scene(catalog), *properties = json_object(), *schema;
+    json_t *fields = dotted_scene(catalog, environments), *properties = json_object(), *schema;
     const char *name;
     json_object_foreach (fields, name, schema)
         nest(properties, name, schema);
@@ -168,9 +182,10 @@ static void add_alternative(json_t *fields, const struct effect *effect, const s
     json_array_append_new(json_object_get(json_object_get(fields, name), "anyOf"), schema);
 }
 
-json_t *request_schema_dotted(const struct catalog *catalog)
+json_t *request_schema_dotted(const struct catalog *catalog,
+                              const struct environments *environments)
 {
-    json_t *fields = dotted_scene(catalog);
+    json_t *fields = dotted_scene(catalog, environments);
     for (size_t i = 0; i < catalog->count; i++)
         for (size_t k = 0; k < effect_params(catalog->effects[i]).count; k++)
             add_alternative(fields, catalog->effects[i], &catalog->effects[i]->params[k]);

@@ -70,6 +70,11 @@ static const struct param fields[] = {
      "Limits the other material fields to this material of the file."},
     {"lighting", CHOICE(S, lighting, lightings), "studio",
      "With unlit, base colours reach the image unchanged; emission is still added."},
+    {ENVIRONMENT_FIELD, NAME(S, light.environment), STUDIO_NAME,
+     "What lights the model: the studio, which travels with the camera, or a file of "
+     "--environments-dir by its name without extension."},
+    {"light.rotation", NUMBER(S, light.rotation, -36000, 36000), "0",
+     "Degrees by which the light is turned about the up axis, in the direction of camera.yaw."},
     {"exposure", NUMBER(S, exposure, 0, 16), "1", "Multiplies all light."},
     {"glow", NUMBER(S, glow, 0, 10), NULL, "Bloom around emission. Each effect has its default."},
     {"shadow", NUMBER(S, shadow, 0, 1), "0", "The darkness of a soft shadow on the ground."},

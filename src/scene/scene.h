@@ -37,6 +37,16 @@ struct material_override {
     double metallic, roughness;
 };
 
+#define ENVIRONMENT_FIELD "light.environment"
+#define STUDIO_NAME "studio"
+enum { STUDIO_INDEX };
+
+struct light {
+    char environment[ASSET_NAME_SIZE];
+    uint32_t index;  /* Of that environment, once a job has found it; see environments.h. */
+    double rotation; /* Degrees about the up axis, in the direction of camera.yaw. */
+};
+
 struct sequence {
     int64_t frames, start, count;
     int64_t columns;
@@ -69,6 +79,7 @@ struct scene {
     struct color background;
     struct material_override material;
     enum lighting lighting;
+    struct light light;
     double exposure, glow, shadow, occlusion;
     bool antialias;
     enum detail detail;

@@ -4,6 +4,7 @@
 #include "mesh/cells.h"
 
 #define MAX_BYTES 1e15
+#define ENVIRONMENT_BYTES (12 * MIB) /* The largest atlas. */
 
 enum { TILE_PIXELS = 1200 * 1200, CHUNK_PRIMITIVES = 130000 };
 
@@ -49,6 +50,7 @@ static void add_picture(struct estimate *sum, const struct frame *frame, double 
     double passes = 1 + (scene->glow > 0) + (scene->shadow > 0) + (scene->occlusion > 0);
     bool is_webp = frame->encoding.format == IMAGE_WEBP;
     sum->ms += pixels * (1e-5 * samples * passes * (has_pieces ? 3 : 1) + (is_webp ? 5e-5 : 0));
+    sum->frame_bytes += pixels > 0 && scene->light.index != STUDIO_INDEX ? ENVIRONMENT_BYTES : 0;
     sum->frame_bytes +=
         fmin(pixels, TILE_PIXELS) * samples * 16 + pixels * (is_webp ? 30 : 10 + passes);
 }

@@ -24,6 +24,7 @@ struct job {
     bool admitted;
 
     struct timeline timeline;
+    const struct environment *environment;
     struct framing framing;
     struct encoding encoding;
     struct job_info info;
@@ -125,6 +126,15 @@ static bool find_models_in_turn(struct job *job, const struct job_desc *desc, st
     bool found = find_models(job, desc, err);
     pthread_mutex_unlock(&turn);
     return found;
+}
+
+static bool find_environment(struct job *job, struct error *err)
+{
+    const struct environments *all = &job->service->environments;
+    job->environment = environments_find(all, &job->timeline.scene, err);
+    if (job->environment)
+        job->timeline.scene.light.index = (uint32_t)(job->environment - all->items);
+    return job->environment;
 }
 
 static bool reserve_stream(struct job *job, struct error *err)
@@ -293,7 +303,7 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     job->checked_ms = clock_now_ms();
     timeline_init_copy(&job->timeline, desc->timeline);
     effect_retain(job->timeline.effect);
-    job->admitted = pool_admit(service->pool, err);
+    job->admitted = find_environment(job, err) && pool_admit(service->pool, err);
     if (!job->admitted || !reserve_stream(job, err) || !find_models_in_turn(job, desc, err) ||
         !request_bind(&job->timeline, &job->info.models[0]->asset, &service->limits, err) ||
         !fit_camera(job, err)) {
@@ -303,8 +313,9 @@ struct job *job_create(struct service *service, const struct job_desc *desc, str
     fill_info(job);
     job->encoding.sequence &= !desc->frames_are_stills;
     /* From the request as it was parsed, which is all that identity_look_up has. */
-    job->info.identity = identity_of(desc->timeline, desc->upload, job->info.models[0]->hash,
-                                     job->info.models[1] ? job->info.models[1]->hash : "");
+    job->info.identity =
+        identity_of(desc->timeline, job->environment, desc->upload, job->info.models[0]->hash,
+                    job->info.models[1] ? job->info.models[1]->hash : "");
     return job;
 }
 

@@ -23,7 +23,8 @@ static bool start_slots(struct pool *pool, struct error *err)
         while (!slot->started)
             pthread_cond_wait(&pool->changed, &pool->lock);
     bool ok = (pool->start_error.code == ERR_NONE || fail_with(err, &pool->start_error)) &&
-              shares_divide(pool->desc.memory_bytes, pool->desc.workers + pool->desc.has_spare,
+              shares_divide(pool->desc.memory_bytes, pool->desc.held_bytes,
+                            pool->desc.workers + pool->desc.has_spare,
                             MEMORY_SANITIZED ? 0 : pool->idle_worker_bytes, &pool->reserves, err);
     pthread_mutex_unlock(&pool->lock);
     return ok;

@@ -16,6 +16,7 @@ struct pool_desc {
     double timeout_s; /* A worker that draws one frame for longer is ended. */
     bool has_spare;
     uint64_t memory_bytes; /* --memory-mb */
+    uint64_t held_bytes;   /* The part of that which the environments take. */
     struct worker_desc worker;
 };
 

@@ -51,7 +51,8 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
 {
     *service = (struct service){
         .limits = desc->request, .timeout_s = desc->import.timeout_s, .import = desc->import};
-    if (!effects_dir_init(&service->effects_dir, desc->effects_dir, err))
+    if (!effects_dir_init(&service->effects_dir, desc->effects_dir, err) ||
+        !environments_init(&service->environments, desc->environments_dir, err))
         return false;
     catalog_init_copy(&service->catalog, &service->effects_dir.catalog);
     service->presets = presets_parse(desc->presets, &service->catalog, err);
@@ -60,6 +61,8 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
 
 bool service_start(struct service *service, const struct service_desc *desc, struct error *err)
 {
+    if (!environments_load(&service->environments, desc->memory_mb * MIB / 4, err))
+        return false;
     int workers = desc->workers ? (int)desc->workers : default_workers(desc),
         cores = machine_cores();
     if (desc->max_workers)
@@ -75,12 +78,14 @@ bool service_start(struct service *service, const struct service_desc *desc, str
         /* With no queue, a still is admitted only when a worker is free for it. */
         .has_spare = desc->queue > 0 && !desc->max_workers,
         .memory_bytes = desc->memory_mb * MIB,
+        .held_bytes = service->environments.pack.size,
         .worker = {.renderer = {.resident_bytes = resident_share(desc) / workers,
                                 .max_emitted = desc->max_emitted,
                                 .skip_warm_up = desc->skip_warm_up},
                    .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
     };
     text_copy(pool.worker.renderer.device, DEVICE_CHOICE_SIZE, desc->device);
+    pool.worker.environments_fd = service->environments.pack.fd;
     service->importer = importer_create(&import, err);
     service->pool = service->importer ? pool_create(&pool, err) : NULL;
     if (!service->pool)
@@ -115,6 +120,7 @@ void service_finish(struct service *service)
     if (service->importer)
         importer_destroy(service->importer);
     json_decref(service->presets);
+    environments_finish(&service->environments);
     catalog_finish(&service->catalog);
     effects_dir_finish(&service->effects_dir);
     *service = (struct service){0};

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "scene/environments.h"
 #include "scene/request.h"
 #include "service/effects_dir.h"
 #include "service/pool.h"
@@ -14,7 +15,7 @@ struct service_desc {
     char data_dir[PATH_MAX]; /* Empty for the default. */
     bool no_data_dir;        /* For a command that keeps nothing, and so needs no folder. */
     int64_t max_model_mb;    /* For the models of mesh_dir and mesh_url. */
-    char mesh_dir[PATH_MAX], effects_dir[PATH_MAX];
+    char mesh_dir[PATH_MAX], effects_dir[PATH_MAX], environments_dir[PATH_MAX];
     char presets[32768]; /* JSON. */
     char mesh_url[1024];
     double mesh_url_ttl_s;
@@ -32,6 +33,7 @@ struct service {
     struct import_limits import;
     struct effects_dir effects_dir;
     struct catalog catalog; /* The effects as they were at the start. */
+    struct environments environments;
     json_t *presets;
     struct importer *importer;
     struct pool *pool;
@@ -42,11 +44,12 @@ struct service {
 /* Gives the memory settings that are 0 their defaults, which follow from --memory-mb. */
 void service_settle_memory(struct service_desc *desc);
 
-/* Reads the effects and presets, which is enough to parse requests. It starts no process, and
- * needs service_finish even after a failure. */
+/* Reads the effects and presets and lists the environments, which is enough to parse requests. It
+ * starts no process, and needs service_finish even after a failure. */
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err);
 
-/* Starts the importer and the workers and opens the store. Returns once it can render. */
+/* Loads the environments, starts the importer and the workers, and opens the store. Returns once it
+ * can render. */
 bool service_start(struct service *service, const struct service_desc *desc, struct error *err);
 
 void service_finish(struct service *service);

@@ -20,10 +20,11 @@ static uint64_t daemon_bytes(uint64_t budget_bytes)
     return 16 * MIB + MIN(budget_bytes / 20, 256 * MIB);
 }
 
-bool shares_divide(uint64_t budget_bytes, int workers, uint64_t idle_worker_bytes,
-                   struct reserves *reserves, struct error *err)
+bool shares_divide(uint64_t budget_bytes, uint64_t held_bytes, int workers,
+                   uint64_t idle_worker_bytes, struct reserves *reserves, struct error *err)
 {
-    uint64_t fixed = daemon_bytes(budget_bytes) + workers * (idle_worker_bytes + WORKER_RESERVE);
+    uint64_t fixed =
+        daemon_bytes(budget_bytes) + held_bytes + workers * (idle_worker_bytes + WORKER_RESERVE);
     if (fixed + LEAST_TO_DIVIDE > budget_bytes)
         return fail(err, ERR_OUT_OF_RANGE,
                     "the workers need at least %llu MiB, and the budget is %llu MiB; raise "

@@ -16,7 +16,8 @@ struct reserves {
  * and is a power of two, so that machines of nearly the same size draw the same pictures. */
 uint64_t shares_of_textures(uint64_t budget_bytes);
 
-/* Gives each account its limit, from what `workers` processes of `idle_worker_bytes` leave over.
- * The spare counts as one of them. Fails when that is too little to work with. */
-bool shares_divide(uint64_t budget_bytes, int workers, uint64_t idle_worker_bytes,
-                   struct reserves *reserves, struct error *err);
+/* Gives each account its limit, from what `held_bytes` and `workers` processes of
+ * `idle_worker_bytes` leave over. The spare counts as one of them. Fails when that is too little to
+ * work with. */
+bool shares_divide(uint64_t budget_bytes, uint64_t held_bytes, int workers,
+                   uint64_t idle_worker_bytes, struct reserves *reserves, struct error *err);

@@ -35,7 +35,8 @@ static bool handshake(struct worker *worker, const struct worker_desc *desc,
 {
     struct worker_hello hello;
     struct channel_fds none;
-    if (!channel_send(worker->child.channel, desc, sizeof *desc, NULL) ||
+    if (!channel_send(worker->child.channel, desc, sizeof *desc,
+                      &(struct channel_fds){1, {desc->environments_fd}}) ||
         channel_await(worker->child.channel, &hello, sizeof hello, &none, deadline) != CHANNEL_OK)
         return fail(err, ERR_WORKER_LOST, "a render worker stopped while it was starting");
     worker->name = hello.name;

@@ -104,9 +104,11 @@ int worker_main(void)
 
     struct worker_hello hello = {0};
     struct catalog catalog = {0};
-    struct renderer *renderer = catalog_init(&catalog, &hello.err)
-                                    ? renderer_create(&catalog, &desc.renderer, &hello.err)
-                                    : NULL;
+    struct blob environments = {0};
+    struct renderer *renderer =
+        blob_adopt(&environments, fds.fds[0], &hello.err) && catalog_init(&catalog, &hello.err)
+            ? renderer_create(&catalog, &environments, &desc.renderer, &hello.err)
+            : NULL;
     if (renderer) {
         hello.name = device_name();
         renderer_shed(renderer);
@@ -115,6 +117,7 @@ int worker_main(void)
     if (channel_send(CHILD_CHANNEL, &hello, sizeof hello, NULL) && renderer)
         serve(renderer, &catalog);
     renderer_destroy(renderer);
+    blob_finish(&environments);
     catalog_finish(&catalog);
     return hello.err.code == ERR_NONE ? EXIT_SUCCESS : EXIT_FAILURE;
 }

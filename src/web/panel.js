@@ -6,7 +6,7 @@ import * as state from "./state.js";
 
 /** @type {[string, RegExp][]} A field goes in the first group that matches it. */
 const GROUPS = [
-  ["Look", /^(background|lighting|exposure|glow|shadow|occlusion)$/],
+  ["Look", /^(background|lighting|light\..+|exposure|glow|shadow|occlusion)$/],
   ["Model", /^(plate|part|variant)$/],
   ["Material", /^material\./],
   ["Camera", /^(camera\.|up$)/],

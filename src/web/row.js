@@ -7,6 +7,7 @@ import { widgetFor } from "./widgets.js";
 const LABELS = new Map([
   ["mesh", "Model"],
   ["camera.fov", "Field of view"],
+  ["light.rotation", "Light angle"],
   ["sequence.fps", "Frame rate"],
   ["up", "Up axis"],
 ]);

@@ -8,6 +8,7 @@
  * @property {number} [minimum]
  * @property {number} [maximum]
  * @property {(string | boolean)[]} [enum]
+ * @property {Schema[]} [anyOf]
  * @property {unknown} [default]
  * @property {Record<string, Schema>} [properties]
  *
@@ -16,7 +17,7 @@
 import { callForJson } from "./daemon.js";
 import * as state from "./state.js";
 
-const GROUPS = ["camera", "material", "sequence"];
+const GROUPS = ["camera", "light", "material", "sequence"];
 
 /** @type {Effect[]} */
 export const effects = [];

@@ -126,7 +126,7 @@ function plain(edit) {
  * @param {Edit} edit
  */
 export function widgetFor(name, schema, edit) {
-  const { type, format, enum: choices } = schema;
+  const { type, format, enum: choices = schema.anyOf?.[0].enum } = schema;
   if (name === "mesh") return menu(edit, () => meshNames, meshLabel);
   if (format === "mesh") return menu(edit, () => ["", ...meshNames], meshLabel);
   if (format === "color") return color(edit);

@@ -150,6 +150,8 @@ def test_an_operator_s_effect_has_its_schema(start_daemon, tmp_path):
 
 def invent(rng, schema):
     """A value within a schema, often at its edge."""
+    if "anyOf" in schema and schema.get("format") == "name":
+        return invent(rng, rng.choice(schema["anyOf"]))
     if "enum" in schema:
         return rng.choice(schema["enum"])
     if "anyOf" in schema:

@@ -1,5 +1,5 @@
-/* libFuzzer targets for what a client sends; FUZZ_TARGET picks one. Whatever the input, the result
- * must be sound, or a refusal with a 4xx status.
+/* libFuzzer targets for what the daemon itself parses; FUZZ_TARGET picks one. Whatever the input,
+ * the result must be sound, or a refusal with a 4xx status.
  *
  * A target is a row here, a file of the same name in seeds/, and a word in ./dev's fuzz_program. */
 #include <arpa/inet.h>
@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "http/http.h"
 #include "http/multipart.h"
+#include "image/radiance.h"
 #include "scene/framing.h"
 #include "scene/request.h"
 #include "scene/view.h"
@@ -182,10 +183,33 @@ static void fuzz_http(const uint8_t *data, size_t size)
     close(client);
 }
 
+static void fuzz_radiance(const uint8_t *data, size_t size)
+{
+    FILE *file = fmemopen((void *)data, size, "r");
+    if (!file)
+        return;
+    struct radiance_reader reader;
+    struct error err = {0};
+    bool ok = radiance_init(&reader, file, &err);
+    while (ok && reader.lines_read < reader.across.length) {
+        const quad *pixels = radiance_read_line(&reader, &err);
+        ok = pixels;
+        for (int i = 0; ok && i < reader.along.length; i++)
+            assert(isfinite(quad_dot(pixels[i], pixels[i])));
+    }
+    if (!ok)
+        check_refusal(&err);
+    radiance_finish(&reader);
+    fclose(file);
+}
+
 static const struct target {
     const char *name;
     void (*run)(const uint8_t *data, size_t size);
-} targets[] = {{"http", fuzz_http}, {"multipart", fuzz_multipart}, {"request", fuzz_request}};
+} targets[] = {{"http", fuzz_http},
+               {"multipart", fuzz_multipart},
+               {"radiance", fuzz_radiance},
+               {"request", fuzz_request}};
 
 static const struct target *target;
 

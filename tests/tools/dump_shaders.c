@@ -32,9 +32,9 @@ static bool dump(const char *folder, const struct shader_key *key)
 static bool dump_variants(const char *folder, struct shader_key key)
 {
     enum { MATERIAL = FEATURE_ANY_MAP | FEATURE_COLORS | FEATURE_MASK | FEATURE_EMISSIVE };
-    static const unsigned variants[] = {FEATURE_MATCAP, MATERIAL | FEATURE_DEPTH_MAP,
-                                        MATERIAL | FEATURE_CAPTURE, FEATURE_POINTS,
-                                        FEATURE_LINES | FEATURE_UNLIT};
+    static const unsigned variants[] = {
+        FEATURE_MATCAP, MATERIAL | FEATURE_DEPTH_MAP, MATERIAL | FEATURE_CAPTURE,
+        FEATURE_POINTS | FEATURE_ENVIRONMENT, FEATURE_LINES | FEATURE_UNLIT};
     bool ok = true;
     for (size_t i = 0; ok && i < (key.role == ROLE_PASS ? 3 : LENGTH(variants)); i++) {
         key.features = variants[i];

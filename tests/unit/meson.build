@@ -10,6 +10,7 @@ foreach name : [
   'http',
   'image',
   'multipart',
+  'prefilter',
   'record',
   'remote',
 ]
