@@ -131,15 +131,14 @@ static bool levels_are_valid(const struct mesh *mesh)
 {
     if (mesh->level_count > 0 && !(mesh->levels && mesh->level_indices && mesh->level_sizes))
         return false;
-    if (mesh->level_size_count != mesh->level_count * mesh->batch_count ||
-        (mesh->level_count > 0 && (mesh->info.lines || mesh->info.points)))
+    if (mesh->level_size_count != mesh->level_count * mesh->batch_count)
         return false;
     size_t next = 0;
     for (size_t level = 0; level < mesh->level_count; level++) {
         const uint32_t *sizes = mesh->level_sizes + level * mesh->batch_count;
         size_t first = next;
         for (size_t i = 0; i < mesh->batch_count; i++) {
-            if (sizes[i] % 3)
+            if (sizes[i] % 3 || (sizes[i] && mesh->batches[i].primitive != MESH_TRIANGLES))
                 return false;
             next += sizes[i];
         }

@@ -2,16 +2,22 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "mesh/bvh.h"
 #include "mesh/interpolate.h"
 
-#define MARGIN 0.004 /* How far from a triangle a probe may be and still be sure to find it. */
+/* How far from a triangle a probe may be and still be sure to find it, as a share of the radius. */
+#define MARGIN 0.004
+
 #define OUTLIER_SHARE \
     0.004 /* The share of the surface that may be worse than a level's stated errors. */
+
+#define MIN_RADIUS 1e-6 /* Positions in unit space have no finer steps. */
 
 enum { COUNT = 6000, GRID = 64, VISITS_PER_TRIANGLE = 64 };
 
 struct probe {
-    struct vec position;
+    struct vec position, facing;
+    size_t batch;
     struct attributes attributes;
     double uv_density;
     struct probe *next; /* In its cell of the grid. */
@@ -24,19 +30,29 @@ struct probe {
 struct probes {
     const struct mesh *mesh;
     size_t count;
+    struct vec centre; /* The grid spans the cube of this centre and radius. */
+    double radius;
     struct probe items[COUNT];
     struct probe *grid[GRID][GRID][GRID];
 };
 
-static int cell_of(double coordinate)
+struct cell {
+    int x, y, z;
+};
+
+static struct cell cell_of(const struct probes *probes, struct vec position)
 {
-    int cell = (int)((coordinate + 1) * (GRID / 2.0));
-    return CLAMP(cell, 0, GRID - 1);
+    struct vec place = vec_scale(vec_sub(position, probes->centre), GRID / 2.0 / probes->radius);
+    const double half = GRID / 2.0;
+    return (struct cell){(int)CLAMP(place.x + half, 0, GRID - 1),
+                         (int)CLAMP(place.y + half, 0, GRID - 1),
+                         (int)CLAMP(place.z + half, 0, GRID - 1)};
 }
 
-static double area_of(const struct vec p[3])
+/* Twice the triangle's area, along its normal. */
+static struct vec facing_of(const struct vec p[3])
 {
-    return vec_length(vec_cross(vec_sub(p[1], p[0]), vec_sub(p[2], p[0]))) / 2;
+    return vec_cross(vec_sub(p[1], p[0]), vec_sub(p[2], p[0]));
 }
 
 /* The fastest that texture coordinates change along the triangle's edges. */
@@ -52,7 +68,8 @@ static double uv_density(const struct mesh *mesh, const uint32_t *indices, const
     return most;
 }
 
-static void add_probe(struct probes *probes, const uint32_t *indices, const struct vec p[3])
+static void add_probe(struct probes *probes, size_t batch, const uint32_t *indices,
+                      const struct vec p[3])
 {
     /* Two irrational steps fill the triangle evenly, with no random numbers. */
     double u = fmod(0.5 + 0.754877666 * (double)probes->count, 1),
@@ -63,10 +80,22 @@ static void add_probe(struct probes *probes, const uint32_t *indices, const stru
     probe->position = basis_leave(&(struct basis){p[0], p[1], p[2]}, weights);
     probe->attributes = interpolate_attributes(probes->mesh, indices, weights);
     probe->uv_density = uv_density(probes->mesh, indices, p);
-    struct probe **cell = &probes->grid[cell_of(probe->position.z)][cell_of(probe->position.y)]
-                                       [cell_of(probe->position.x)];
-    probe->next = *cell;
-    *cell = probe;
+    probe->facing = facing_of(p);
+    probe->batch = batch;
+}
+
+static void fill_grid(struct probes *probes)
+{
+    struct box box = BOX_EMPTY;
+    for (size_t i = 0; i < probes->count; i++)
+        box = box_join(box, box_of_points(&probes->items[i].position, 1));
+    probes->centre = box_centre(box);
+    probes->radius = probes->count > 0 ? fmax(vec_length(box_size(box)) / 2, MIN_RADIUS) : 1;
+    for (struct probe *probe = probes->items; probe < probes->items + probes->count; probe++) {
+        struct cell cell = cell_of(probes, probe->position);
+        probe->next = probes->grid[cell.z][cell.y][cell.x];
+        probes->grid[cell.z][cell.y][cell.x] = probe;
+    }
 }
 
 struct probes *probes_create(const struct mesh *mesh)
@@ -74,14 +103,21 @@ struct probes *probes_create(const struct mesh *mesh)
     struct probes *probes = NEW(struct probes);
     probes->mesh = mesh;
     double step = mesh->info.area / COUNT, passed = 0;
-    for (size_t i = 0; i < mesh->info.triangles; i++) {
+    for (size_t i = 0, batch = 0; i < 3 * (size_t)mesh->info.triangles; i += 3) {
         struct vec p[3];
-        mesh_corners(mesh, mesh->indices + 3 * i, p);
-        passed += area_of(p);
+        mesh_corners(mesh, mesh->indices + i, p);
+        passed += vec_length(facing_of(p)) / 2;
+        batch += i == (size_t)mesh->batches[batch].first_index + mesh->batches[batch].index_count;
         while (probes->count < COUNT && ((double)probes->count + 0.5) * step < passed)
-            add_probe(probes, mesh->indices + 3 * i, p);
+            add_probe(probes, batch, mesh->indices + i, p);
     }
+    fill_grid(probes);
     return probes;
+}
+
+double probes_radius(const struct probes *probes)
+{
+    return probes->radius;
 }
 
 void probes_destroy(struct probes *probes)
@@ -101,19 +137,23 @@ static void update_nearest(struct probe *probe, const uint32_t *indices, const s
     }
 }
 
-/* Tests a triangle against the probes near it. Returns how many grid cells it visited. */
-static size_t test_triangle(struct probes *probes, const uint32_t *indices)
+/* Tests a triangle against the probes near it, and returns the work that this took. Where parts
+ * touch, the nearest triangle is often the other part's, so only the probe's own side counts. */
+static size_t test_triangle(struct probes *probes, size_t batch, const uint32_t *indices)
 {
-    struct vec p[3], margin = {MARGIN, MARGIN, MARGIN};
+    struct vec p[3];
     mesh_corners(probes->mesh, indices, p);
-    struct vec low = vec_sub(vec_min(p[0], vec_min(p[1], p[2])), margin);
-    struct vec high = vec_add(vec_max(p[0], vec_max(p[1], p[2])), margin);
+    struct box box = box_grow(box_of_points(p, 3), MARGIN * probes->radius);
+    struct cell low = cell_of(probes, box.min), high = cell_of(probes, box.max);
     size_t visits = 0;
-    for (int z = cell_of(low.z); z <= cell_of(high.z); z++)
-        for (int y = cell_of(low.y); y <= cell_of(high.y); y++)
-            for (int x = cell_of(low.x); x <= cell_of(high.x); x++, visits++)
-                for (struct probe *probe = probes->grid[z][y][x]; probe; probe = probe->next)
-                    update_nearest(probe, indices, p);
+    for (int z = low.z; z <= high.z; z++)
+        for (int y = low.y; y <= high.y; y++)
+            for (int x = low.x; x <= high.x; x++, visits++)
+                for (struct probe *probe = probes->grid[z][y][x]; probe;
+                     probe = probe->next, visits++)
+                    if (box_meets(box, (struct box){probe->position, probe->position}) &&
+                        probe->batch == batch && vec_dot(probe->facing, facing_of(p)) > 0)
+                        update_nearest(probe, indices, p);
     return visits;
 }
 
@@ -164,8 +204,8 @@ static float high_percentile(float *values, size_t count)
     return values[(size_t)((double)count * (1 - OUTLIER_SHARE))];
 }
 
-bool probes_measure(struct probes *probes, const uint32_t *indices, size_t count,
-                    struct mesh_level *level)
+bool probes_measure(struct probes *probes, const uint32_t *indices, const uint32_t *sizes,
+                    struct mesh_errors *errors)
 {
     size_t visits = 0, max_visits = VISITS_PER_TRIANGLE * (size_t)probes->mesh->info.triangles +
                                     8 * sizeof probes->grid;
@@ -173,26 +213,26 @@ bool probes_measure(struct probes *probes, const uint32_t *indices, size_t count
         probes->items[i].distance = INFINITY;
         probes->items[i].nearest = NULL;
     }
-    for (size_t i = 0; i < count && visits <= max_visits; i += 3)
-        visits += test_triangle(probes, indices + i);
+    for (size_t batch = 0; batch < probes->mesh->batch_count; indices += sizes[batch++])
+        for (size_t i = 0; i < sizes[batch] && visits <= max_visits; i += 3)
+            visits += test_triangle(probes, batch, indices + i);
     if (visits > max_visits || probes->count == 0)
         return false;
 
     float(*columns)[COUNT] = memory_alloc(4, sizeof *columns);
     double outline = 0;
     for (size_t i = 0; i < probes->count; i++) {
-        struct mesh_errors errors = errors_at(probes->mesh, &probes->items[i]);
-        columns[0][i] = errors.distance;
-        columns[1][i] = errors.texture;
-        columns[2][i] = errors.normal;
-        columns[3][i] = errors.color;
-        outline += errors.outline;
+        struct mesh_errors found = errors_at(probes->mesh, &probes->items[i]);
+        columns[0][i] = found.distance;
+        columns[1][i] = found.texture;
+        columns[2][i] = found.normal;
+        columns[3][i] = found.color;
+        outline += found.outline;
     }
     size_t n = probes->count;
-    level->errors =
-        (struct mesh_errors){high_percentile(columns[0], n), high_percentile(columns[1], n),
-                             high_percentile(columns[2], n), high_percentile(columns[3], n),
-                             (float)(outline / (double)n)};
+    *errors = (struct mesh_errors){high_percentile(columns[0], n), high_percentile(columns[1], n),
+                                   high_percentile(columns[2], n), high_percentile(columns[3], n),
+                                   (float)(outline / (double)n)};
     free(columns);
     return true;
 }

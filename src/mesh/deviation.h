@@ -10,7 +10,10 @@ struct probes;
 struct probes *probes_create(const struct mesh *mesh);
 void probes_destroy(struct probes *probes);
 
-/* Fills in the level's errors, for `count` indices into the same mesh's vertices. False when the
- * triangles are so long and tangled that it would take too long. */
-bool probes_measure(struct probes *probes, const uint32_t *indices, size_t count,
-                    struct mesh_level *level);
+/* Half the diagonal of the box that holds the probes, in unit space. */
+double probes_radius(const struct probes *probes);
+
+/* Measures triangles on the same mesh's vertices, with an index count in `sizes` for each of its
+ * batches. False when they are so long and tangled that it would take too long. */
+bool probes_measure(struct probes *probes, const uint32_t *indices, const uint32_t *sizes,
+                    struct mesh_errors *errors);

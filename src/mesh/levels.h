@@ -3,8 +3,12 @@
 
 #include "mesh/mesh.h"
 
-/* Gives levels to a mesh that owns its arrays, unless it is too small to gain or too large to wait
- * for. */
+/* The errors that no frame tolerates, whatever its size. No level has more. */
+#define LEVELS_MAX_NORMAL_ERROR 0.17f
+#define LEVELS_MAX_COLOR_ERROR 0.07f
+#define LEVELS_MAX_OUTLINE_ERROR 0.0014f
+
+/* Gives levels to a mesh that owns its arrays, as far as its triangles can be simplified. */
 void levels_add(struct mesh *mesh);
 
 /* The coarsest level whose errors are all within these: 0 for the mesh itself, else one more than

@@ -72,7 +72,7 @@ struct mesh_errors {
                        moves in or out, which is the same at any size. */
 };
 
-/* Fewer triangles on the same vertices, in the same batches. */
+/* Fewer triangles on the same vertices, in the same batches. Lines and points stay as they are. */
 struct mesh_level {
     uint32_t first_index; /* In level_indices. */
     struct mesh_errors errors;
@@ -107,7 +107,8 @@ struct mesh {
     size_t sample_count;
     const uint32_t *samples;
 
-    /* From fine to coarse. Sizes are the index counts of each level's batches. */
+    /* From fine to coarse. Sizes are the index counts of each level's batches, and 0 for those of
+     * lines and points. */
     size_t level_count, level_index_count, level_size_count;
     const struct mesh_level *levels;
     const uint32_t *level_indices, *level_sizes;

@@ -97,9 +97,15 @@ void subset_of_level(const struct mesh *mesh, size_t level, struct mesh *extract
     struct taken taken = {0};
     const uint32_t *indices = mesh->level_indices + mesh->levels[level - 1].first_index;
     const uint32_t *sizes = mesh->level_sizes + (level - 1) * mesh->batch_count;
-    for (size_t i = 0, first = 0; i < mesh->batch_count; first += sizes[i++]) {
-        buffer_append(&taken.indices, indices + first, sizes[i] * sizeof *indices);
-        end_batch(&taken, mesh->batches[i], first);
+    for (size_t i = 0; i < mesh->batch_count; indices += sizes[i++]) {
+        struct mesh_batch batch = mesh->batches[i];
+        size_t first = BUFFER_COUNT(&taken.indices, uint32_t);
+        if (batch.primitive == MESH_TRIANGLES)
+            buffer_append(&taken.indices, indices, sizes[i] * sizeof *indices);
+        else
+            buffer_append(&taken.indices, mesh->indices + batch.first_index,
+                          batch.index_count * sizeof *indices);
+        end_batch(&taken, batch, first);
     }
     gather_mesh(mesh, &taken, extract);
 }

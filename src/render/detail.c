@@ -1,27 +1,35 @@
 #include "render/detail.h"
 
+#include "mesh/levels.h"
 #include "scene/selection.h"
 
-/* Together these keep the share of covered pixels that change by over 24/255 under 1%. */
+/* With the limits of levels.h, these keep the share of covered pixels that change by over 24/255
+ * under 1%. */
 #define SHAPE_PIXELS 0.8
 #define TEXTURE_PIXELS 0.3
-#define MATTE_RADIANS 0.17
 #define MIRROR_RADIANS 0.045
-#define COLOR_STEP 0.07
-#define OUTLINE_SHARE 0.0014
 
 /* From nearer, one patch fills the picture, and errors over the whole surface say little of it. */
 #define CLOSE_UP 0.25
 
-/* From 0 for a matte surface to 1 for a mirror. A roughness map counts as the glossiest. */
+/* From 0 for a matte surface to 1 for a mirror. */
+static double gloss_of_layer(double metallic, double roughness)
+{
+    return fmin(fmax(1.3 - roughness / (0.3 + 0.35 * metallic), 0), 1);
+}
+
+/* A roughness map counts as the glossiest. Glass bends what lies behind it as a mirror does. */
 static double gloss_of(const struct material_override *wanted, const struct mesh_material *material)
 {
-    bool mapped = material->maps[MAP_METALLIC_ROUGHNESS].texture;
+    const struct mesh_layers *layers = &material->layers;
     double metallic = isnan(wanted->metallic) ? material->metallic : wanted->metallic;
-    double roughness = !isnan(wanted->roughness) ? wanted->roughness
-                       : mapped                  ? 0
-                                                 : material->roughness;
-    return fmin(fmax(1.3 - roughness / (0.3 + 0.35 * metallic), 0), 1);
+    double roughness = !isnan(wanted->roughness)                        ? wanted->roughness
+                       : material->maps[MAP_METALLIC_ROUGHNESS].texture ? 0
+                                                                        : material->roughness;
+    double coat_roughness =
+        material->maps[MAP_CLEARCOAT_ROUGHNESS].texture ? 0 : layers->clearcoat_roughness;
+    return fmax(gloss_of_layer(layers->transmission > 0 ? 1 : metallic, roughness),
+                layers->clearcoat > 0 ? gloss_of_layer(0, coat_roughness) : 0);
 }
 
 double detail_gloss(const struct scene *scene, const struct asset *asset, const uint32_t *materials)
@@ -46,14 +54,14 @@ bool detail_tolerance(const struct scene *scene, const struct view *view, struct
         return false;
     double depth = view->orthographic ? 1 : fmax(vec_length(view->eye) - 0.7, 0);
     double pixel = 2 * view->half_height * depth / (double)scene->height;
-    double radians = MATTE_RADIANS * pow(MIRROR_RADIANS / MATTE_RADIANS, gloss);
+    double radians = LEVELS_MAX_NORMAL_ERROR * pow(MIRROR_RADIANS / LEVELS_MAX_NORMAL_ERROR, gloss);
     double gain = sqrt(fmax(scene->exposure, 1));
     *tolerated = (struct mesh_errors){
         .distance = (float)(SHAPE_PIXELS * pixel),
         .texture = (float)(TEXTURE_PIXELS * pixel),
         .normal = (float)(radians / gain),
-        .color = (float)(COLOR_STEP / gain),
-        .outline = (float)OUTLINE_SHARE,
+        .color = (float)(LEVELS_MAX_COLOR_ERROR / gain),
+        .outline = LEVELS_MAX_OUTLINE_ERROR,
     };
     return true;
 }

@@ -20,7 +20,7 @@ static void add_model(struct estimate *sum, const struct frame *frame, const str
     double all = MAX((double)mesh_primitives(&asset->info->whole), 1), drawn = all;
     if (rest->level_count > 0 && asset->chunk_count == 1 && pixels > 0 &&
         frame->scene.detail != DETAIL_FULL && frame->scene.chosen[LIST_CLIPS] == NO_INDEX)
-        drawn = fmin(all, 20000 + pixels / 4);
+        drawn = fmin(all, 20000 + pixels / 4 + rest->info.lines + rest->info.points);
     double texels = (double)asset->texel_count;
     double geometry_bytes = (double)model->blob.size - 4 * texels;
     sum->ms += drawn * 2e-4 + (pixels > 0 && !model->was_drawn ? texels * 5e-6 : 0);

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support import formats, pictures, shapes
+from support.gltf import Gltf
 
 POLISHED = {"material": {"metallic": 1, "roughness": 0.08, "color": "ddd"}}
 
@@ -46,6 +47,14 @@ def textured(shape):
     return archive.getvalue()
 
 
+def with_strays(shape, start):
+    """A line and a point beside the shape."""
+    ends = np.array([start, np.add(start, (0, 1, 0)), np.add(start, (0, -0.5, 0))])
+    points, faces = welded(shape)
+    text = lines("v", np.vstack([ends, points]), "{:.6f} {:.6f} {:.6f}")
+    return (text + "l 1 2\np 3\n" + lines("f", faces + 3, "{} {} {}")).encode()
+
+
 @pytest.fixture(scope="module")
 def meshes(api):
     pebble = shapes.pebble(120_000)
@@ -56,6 +65,9 @@ def meshes(api):
         "hoop": formats.binary_stl(hoop),
         "coloured": coloured(pebble),
         "textured": textured(pebble),
+        "dense": formats.binary_stl(shapes.pebble(300_000), normals=0),
+        "faceted": Gltf().show(shapes.pebble(60_000)).glb(),
+        "strays": with_strays(shapes.pebble(40_000), (1.5, 0, 0)),
     }
     return {kind: api.store(model) for kind, model in models.items()}
 
@@ -65,8 +77,12 @@ def meshes(api):
 )
 @pytest.mark.parametrize(
     ("kind", "look"),
-    [("plain", {}), ("plain", POLISHED), ("hoop", {}), ("coloured", {}), ("textured", {})],
-    ids=["matte", "polished", "thin", "coloured", "textured"],
+    [
+        *((kind, {}) for kind in ("plain", "hoop", "coloured", "textured", "faceted", "strays")),
+        ("plain", POLISHED),
+        ("dense", POLISHED),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "polished" if value else "matte",
 )
 def test_under_one_percent_of_covered_pixels_change(api, meshes, kind, look, view):
     auto, full = (
@@ -86,10 +102,20 @@ def test_an_eye_at_the_end_of_a_long_model_sees_its_detail(api, gap, fov):
     assert changed < 0.005 * (full[..., 3] > 0).sum()
 
 
-def test_auto_does_leave_something_out(api, meshes):
-    auto, full = (api.picture(mesh=meshes["plain"], detail=d, width=128) for d in ("auto", "full"))
-    pictures.assert_alike(auto, full, share=0.01)
+@pytest.mark.parametrize("kind", ["plain", "dense", "faceted", "strays"])
+def test_auto_does_leave_something_out(api, meshes, kind):
+    auto, full = (api.picture(mesh=meshes[kind], detail=d, width=128) for d in ("auto", "full"))
     assert (auto != full).any()
+
+
+def test_lines_and_points_stay_in_every_level(api, meshes):
+    request = {"mesh": meshes["strays"], "width": 128, "camera": {"yaw": 0, "pitch": 0}}
+    auto, full = (api.picture(request, detail=d) for d in ("auto", "full"))
+    last = 128 - pictures.margins(full)[1]
+    strip = np.s_[:, last - 3 :, 3]
+    runs = np.diff(full[strip].any(axis=1).astype(int), prepend=0) == 1
+    assert runs.sum() == 2
+    assert (auto[strip] == full[strip]).all()
 
 
 def test_exported_geometry_is_never_simplified(api, meshes):

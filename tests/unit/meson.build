@@ -4,6 +4,7 @@ foreach name : [
   'asset',
   'base',
   'importer',
+  'levels',
   'materials',
   'mesh',
   'readers',
