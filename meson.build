@@ -13,7 +13,7 @@ add_project_arguments(
   '-D_GNU_SOURCE',
   '-DFACETD_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wvla', '-Wundef',
-  '-fstack-protector-strong', '-fno-math-errno',
+  '-fstack-protector-strong', '-fno-math-errno', '-fno-trapping-math',
   language: 'c',
 )
 

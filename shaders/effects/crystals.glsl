@@ -138,6 +138,7 @@ void crystal_shade(inout Surface s) {
 
     s.color = tint;
     s.alpha = s.occlusion = 1.0;
+    s.transmission = 0.0;
     s.metallic = 0.45;
     s.roughness = 0.16;
     s.emission = tint * within * min(within, 1.2) * (0.3 + 0.9 * height) +

@@ -22,6 +22,7 @@
   },
   "surface": "cut",
   "anchored": true,
+  "smooth": true,
   "passes": {"shard": {"vertices": 12, "triangles": 4, "cull": "1"}},
   "reach": "min(0.18 * distance, 0.3)",
   "glow": 0.6,

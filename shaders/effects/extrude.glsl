@@ -21,6 +21,7 @@
                   "description": "The prisms' edge length; 0 takes the file's own triangles."}
   },
   "phases": {"wave": "time * speed"},
+  "smooth": true,
   "passes": {"prism": {"vertices": 15, "triangles": 7}},
   "reach": "height",
   "glow": 0.5,

@@ -15,6 +15,7 @@
                   "description": "The spacing of the lines; 0 takes the file's own triangles."}
   },
   "surface": "shaded",
+  "smooth": true,
   "passes": {"line": {"vertices": 12, "triangles": 6}},
   "reach": "length",
   "showcase": {"turns": 1}

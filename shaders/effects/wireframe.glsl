@@ -17,6 +17,7 @@
   "cells": "cell_size * less(3 * edge, cell_size) * (1 - edges)",
   "folds": true,
   "hidden": "1 - surface",
+  "smooth": true,
   "passes": {"line": {"vertices": 12, "triangles": 6}},
   "showcase": {"turns": 1}
 }*/

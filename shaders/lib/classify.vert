@@ -4,19 +4,17 @@
 layout(location = 0) in vec3 a_a;
 layout(location = 1) in vec3 a_b;
 layout(location = 2) in vec3 a_c;
-layout(location = 4) in uint a_rank;
-layout(location = 5) in vec3 a_marks;
-layout(location = 6) in mat3 a_rest;
+layout(location = 3) in uint a_rank;
+layout(location = 4) in vec3 a_marks;
+layout(location = 5) in mat3 a_rest;
 
 flat out uint v_passes;  // A bit for each pass that wants it.
 out float v_kept;
-out float v_view_depth;
 
 void main() {
     Triangle t = triangle_of(u_upright * a_a + u_origin, u_upright * a_b + u_origin,
                              u_upright * a_c + u_origin, u_upright * a_rest, a_rank);
     t.mark = a_marks;
-    v_view_depth = (u_camera * t.m).z;
     v_passes = 0u;
 #ifdef WANTED_0
     v_passes |= uint(WANTED_0(t));

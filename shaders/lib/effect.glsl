@@ -13,6 +13,22 @@ struct Triangle {
     mat3 turn;
 };
 
+// A point of a surface, ready to be lit. A shade function may change any of it.
+struct Surface {
+    vec3 position;
+    vec3 normal;  // Of unit length, on the side that is seen.
+    bool front;   // Whether that is the triangle's front.
+    vec3 color;   // Linear, like emission.
+    float alpha;
+    float metallic, roughness;
+    float occlusion;  // The share of the light that gets here.
+    vec3 emission;
+    bool unlit;  // Its colour reaches the image as it is.
+    vec4 data;   // What the effect gave emit(), interpolated.
+    vec4 piece;  // The effect's `piece`, as it was at the triangle's last vertex.
+    float transmission;
+};
+
 // Weights on (a, b, c), for emit().
 const vec3 AT_A = vec3(1.0, 0.0, 0.0), AT_B = vec3(0.0, 1.0, 0.0), AT_C = vec3(0.0, 0.0, 1.0);
 const vec3 AT_M = vec3(1.0 / 3.0);
@@ -24,6 +40,7 @@ uniform bool u_posed;       // Whether a clip poses the triangles.
 uniform bool u_second;      // Whether this is the mesh that a parameter names.
 uniform vec3 u_extents[2];  // Half of each mesh's bounding box.
 uniform float u_pixel;
+uniform float u_back_light;  // Scales the sRGB value of back faces.
 
 vec4 piece = vec4(0.0);
 
@@ -101,7 +118,7 @@ void emit_line(vec3 from, vec3 to, float pixels, float lift) {
 
 // How far away, in pixels of the final image, an interpolated value is zero.
 float pixels_from_zero(float value) {
-#ifdef FRAGMENT_STAGE
+#ifdef WITH_DERIVATIVES
     return abs(value) / max(length(vec2(dFdx(value), dFdy(value))) * u_samples, 1e-9);
 #else
     return 1e9;

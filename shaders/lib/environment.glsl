@@ -1,6 +1,6 @@
 // The light of an environment map. image/prefilter.h describes its levels, and
 // render/environment.c lays them out. Directions are unit vectors in effect space.
-#ifdef ENVIRONMENT
+#ifdef WITH_ENVIRONMENT
 
 layout(binding = 1) uniform highp sampler2D u_environment;
 uniform vec2 u_environment_size;   // Of level 0, without its border.

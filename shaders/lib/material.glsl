@@ -1,102 +1,102 @@
-// A point of a surface, ready to be lit. An effect's shade function may change any of it.
-struct Surface {
-    vec3 position;
-    vec3 normal;  // Of unit length, on the side that is seen.
-    bool front;   // Whether that is the triangle's front.
-    vec3 color;   // Linear, like emission.
-    float alpha;
-    float metallic, roughness;
-    float occlusion;  // The share of the studio's light that gets here.
-    vec3 emission;
-    bool unlit;  // Its colour reaches the image as it is.
-    vec4 data;   // What the effect gave emit(), interpolated.
-    vec4 piece;  // The effect's `piece`, as it was at the triangle's last vertex.
-};
+// A glTF material at one point: its factors times its maps.
 
 uniform vec4 u_base_color;
-#ifdef EMISSIVE
 uniform vec3 u_emissive;
-#else
-const vec3 u_emissive = vec3(0.0);
-#endif
-uniform float u_back_light;  // Scales the sRGB value of back faces.
-#ifdef UNLIT
-const bool u_unlit = true;
-#else
-const bool u_unlit = false;
-#endif
-uniform bool u_blended;
-uniform vec4 u_factors;  // Metallic, roughness, normal scale, occlusion strength.
-
-#ifdef MAPS
-// In the order of enum mesh_map_kind. Each picks and transforms one of the two sets of coordinates.
-uniform mat4x2 u_map_matrices[5];
-uniform vec2 u_map_offsets[5];
+uniform vec4 u_factors;         // Metallic, roughness, normal scale, occlusion strength.
 uniform vec2 u_factors_mapped;  // 0 for a metallic or roughness that the request has set.
-layout(binding = 0) uniform highp sampler2D u_color_map;
-layout(binding = 6) uniform highp sampler2D u_metallic_roughness_map;
-layout(binding = 2) uniform highp sampler2D u_normal_map;
-layout(binding = 3) uniform highp sampler2D u_occlusion_map;
-layout(binding = 4) uniform highp sampler2D u_emissive_map;
+uniform bool u_has_alpha;       // False where the material's alpha is ignored, or has been tested.
+uniform float u_alpha_cutoff;   // Below 0 unless alpha is a mask.
+uniform float u_ior;
+uniform vec4 u_specular;      // Colour, strength.
+uniform vec4 u_sheen;         // Colour, roughness.
+uniform vec3 u_clearcoat;     // Strength, roughness, normal scale.
+uniform vec4 u_iridescence;   // Strength, index of refraction, least and most thickness in nm.
+uniform vec4 u_anisotropy;    // Strength, the cosine and sine of its rotation, 1 if it has a map.
+uniform vec2 u_transmission;  // Strength, thickness.
+uniform vec3 u_absorption;
 
-vec2 map_point(int map, vec4 uv) {
-    return u_map_matrices[map] * uv + u_map_offsets[map];
-}
-#endif
+// What an effect's shade function does not see.
+struct MaterialLayers {
+    vec3 specular_color;
+    float specular;
+    vec3 sheen;
+    float sheen_roughness;
+    float clearcoat, clearcoat_roughness;
+    vec3 clearcoat_normal;
+    float iridescence, film_thickness;
+    float anisotropy;
+    vec3 across_grain;
+    float thickness;
+};
 
-#if defined(NORMAL_MAP) && defined(FRAGMENT_STAGE)
-// The tangents come from how the position changes with the texture's coordinates, so they need no
-// attribute and still hold on pieces that an effect has moved. A map's green points toward lower v.
-vec3 bumped(vec3 position, vec3 normal, vec2 point) {
-    mat2 texels = mat2(dFdx(point), dFdy(point));
-    mat2x3 along = mat2x3(dFdx(position), dFdy(position)) *
-                   mat2(texels[1].y, -texels[0].y, -texels[1].x, texels[0].x);
-    along *= sign(determinant(texels)) * 1e6;
-    vec3 tangent = along[0] - normal * dot(normal, along[0]);
-    vec3 bitangent = normal * dot(normal, along[1]) - along[1];
-    vec3 bump = texture(u_normal_map, point).xyz * 2.0 - 1.0;
-    bump.xy *= determinant(texels) == 0.0 ? 0.0 : u_factors.z;
-    return unit(mat3(unit(tangent), unit(bitangent), normal) * bump);
-}
+// Points and lines have no sides, and often no normal. Then a line faces the eye, and a point is
+// shaded as a small sphere.
+vec3 material_normal(PointRecord record) {
+#ifdef WITH_LOOSE
+    vec3 facing = toward_eye(record.position), own = record.normal;
+    vec3 made_up = facing + vec3(0.6 * record.tangent.xy, 0.0) * u_camera;
+    return unit(dot(own, own) < 0.01 ? made_up : faceforward(own, -facing, own));
+#else
+    return unit(record.normal);
 #endif
-
-Surface material_surface(vec3 position, vec3 normal, bool front, vec4 vertex_color, vec4 uv) {
-    vec4 base = u_base_color;
-#ifdef SRGB_COLORS
-    vec3 encoded = max(vertex_color.rgb, 0.0);
-    vertex_color.rgb = mix(pow((encoded + 0.055) / 1.055, vec3(2.4)), encoded / 12.92,
-                           lessThan(encoded, vec3(0.04045)));
-#endif
-#ifdef COLORS
-    base *= vertex_color;
-#endif
-    Surface s = Surface(position, unit(normal), front, base.rgb, base.a, u_factors.x, u_factors.y,
-                        1.0, u_emissive, u_unlit, vec4(0.0), vec4(0.0));
-#ifdef COLOR_MAP
-    vec4 texel = texture(u_color_map, map_point(0, uv));
-    s.color *= texel.rgb;
-    s.alpha *= texel.a;
-#endif
-#ifdef METALLIC_ROUGHNESS_MAP
-    vec4 metallic_roughness = texture(u_metallic_roughness_map, map_point(1, uv));
-    s.metallic *= mix(1.0, metallic_roughness.b, u_factors_mapped.x);
-    s.roughness *= mix(1.0, metallic_roughness.g, u_factors_mapped.y);
-#endif
-#if defined(NORMAL_MAP) && defined(FRAGMENT_STAGE)
-    s.normal = bumped(position, s.normal, map_point(2, uv));
-#endif
-#ifdef OCCLUSION_MAP
-    s.occlusion = mix(1.0, texture(u_occlusion_map, map_point(3, uv)).r, u_factors.w);
-#endif
-#ifdef EMISSIVE_MAP
-    s.emission *= texture(u_emissive_map, map_point(4, uv)).rgb;
-#endif
-    s.normal = front ? s.normal : -s.normal;
-    s.occlusion *= front ? 1.0 : u_back_light * u_back_light;
-    return s;
 }
 
-// One colour that stands for a surface in an exported file.
-vec4 exported_color(Surface s) {
-    return vec4(s.color / (1.0 + 16.0 * peak(s.emission)) + s.emission, u_blended ? s.alpha : 1.0);
+// The tangent, bitangent and normal on the side that is seen. Without a tangent, the first two are
+// zero, and a normal map changes nothing.
+mat3 material_frame(PointRecord record) {
+    vec3 normal = material_normal(record);
+    vec3 tangent = record.tangent.xyz - normal * dot(normal, record.tangent.xyz);
+    tangent *= inversesqrt(dot(tangent, tangent) + 1e-9);
+    return mat3(tangent, cross(normal, tangent) * record.tangent.w, normal) * (record.front ? 1.0 : -1.0);
+}
+
+vec3 material_bumped(mat3 frame, int map, float scale) {
+#if defined(WITH_MAPS) && !defined(WITH_LOOSE)
+    return unit(frame * ((record_map(map).xyz * 2.0 - 1.0) * vec3(scale, scale, 1.0)));
+#else
+    return frame[2];
+#endif
+}
+
+Surface material_surface(PointRecord record, mat3 frame) {
+    vec4 base = u_base_color * vec4(record_color_map(MAP_BASE_COLOR), record_map(MAP_BASE_COLOR).a);
+    vec4 color = clamp(record.color, 0.0, 1.0);
+#ifdef WITH_SRGB_COLORS
+    color.rgb = decode_srgb(color.rgb);
+#endif
+    base *= color;
+    vec2 metallic_roughness = u_factors.xy;
+    float occlusion = record.front ? 1.0 : u_back_light * u_back_light;
+#ifdef WITH_MAPS
+    metallic_roughness *= mix(vec2(1.0), record_map(MAP_METALLIC_ROUGHNESS).bg, u_factors_mapped);
+    occlusion *= mix(1.0, record_map(MAP_OCCLUSION).r, u_factors.w);
+#endif
+#ifdef WITH_UNLIT
+    const bool unlit = true;
+#else
+    const bool unlit = false;
+#endif
+    return Surface(record.position, material_bumped(frame, MAP_NORMAL, u_factors.z), record.front,
+                   base.rgb, u_has_alpha ? base.a : 1.0, metallic_roughness.x, metallic_roughness.y,
+                   occlusion, u_emissive * record_color_map(MAP_EMISSIVE), unlit, record.data,
+                   record.piece, u_transmission.x * record_map(MAP_TRANSMISSION).r);
+}
+
+MaterialLayers material_layers(mat3 frame) {
+    vec3 grain = record_map(MAP_ANISOTROPY).xyz;
+    vec2 direction = mix(vec2(1.0, 0.0), grain.xy * 2.0 - 1.0, u_anisotropy.w);
+    direction = mat2(u_anisotropy.yz, -u_anisotropy.z, u_anisotropy.y) * direction;
+    return MaterialLayers(
+        u_specular.rgb * record_color_map(MAP_SPECULAR_COLOR), u_specular.a * record_map(MAP_SPECULAR).a,
+        u_sheen.rgb * record_color_map(MAP_SHEEN_COLOR), u_sheen.a * record_map(MAP_SHEEN_ROUGHNESS).a,
+        u_clearcoat.x * record_map(MAP_CLEARCOAT).r, u_clearcoat.y * record_map(MAP_CLEARCOAT_ROUGHNESS).g,
+        material_bumped(frame, MAP_CLEARCOAT_NORMAL, u_clearcoat.z),
+        u_iridescence.x * record_map(MAP_IRIDESCENCE).r,
+        mix(u_iridescence.z, u_iridescence.w, record_map(MAP_IRIDESCENCE_THICKNESS).g),
+        u_anisotropy.x * grain.z, unit(frame * vec3(-direction.y, direction.x, 0.0)),
+        u_transmission.y * record_map(MAP_THICKNESS).g);
+}
+
+float material_alpha(Surface s) {
+    return u_alpha_cutoff < 0.0 ? saturate(s.alpha) : step(u_alpha_cutoff, s.alpha);
 }

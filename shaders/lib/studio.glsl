@@ -1,64 +1,42 @@
-// The studio: three softboxes and a dome that travel with the camera. It is all arithmetic, which
-// on llvmpipe costs a fraction of one filtered cube map lookup. Directions have +Z toward the eye.
+// The studio: softboxes, strips and dark flags in a pale room, which travel with the camera. It is
+// all arithmetic, which on llvmpipe costs less than one filtered texture lookup. Its axes are the
+// camera's, with +Z toward the eye, turned by the request's rotation.
 
-// One light in each column.
-const mat3 LIGHT_DIRECTIONS = mat3(normalize(vec3(-0.54, 0.62, 0.58)),   // key
-                                   normalize(vec3(0.80, 0.02, 0.60)),    // fill
-                                   normalize(vec3(0.66, 0.30, -0.70)));  // rim
-const mat3 LIGHT_COLORS = mat3(vec3(1.00, 0.965, 0.90) * 1.16, vec3(0.88, 0.94, 1.00) * 0.17,
-                               vec3(0.92, 0.96, 1.00) * 0.80);
+const vec3 STUDIO_KEY = normalize(STUDIO_KEY_DIRECTION);
+const vec3 STUDIO_FILL = normalize(vec3(0.86, 0.10, 0.50));
+const vec3 STUDIO_RIM = normalize(vec3(0.62, 0.30, -0.72));
+const vec3 STUDIO_WARM = vec3(1.0, 0.975, 0.935), STUDIO_COOL = vec3(0.94, 0.97, 1.0);
 
-// What a white matte surface with this normal sends back.
-vec3 studio_diffuse(vec3 n) {
-    // A wide light reaches a little past the horizon of a surface.
-    vec3 lit = max(n * (LIGHT_DIRECTIONS * 0.8) + 0.2, 0.0);
-    vec3 dome = vec3(0.15, 0.154, 0.169) + vec3(0.06, 0.071, 0.091) * n.y;
-    return dome + LIGHT_COLORS * (lit * (0.45 * lit + 0.55));
+// What a white matte surface with this normal sends back. A wide light reaches a little past the
+// horizon of a surface.
+vec3 studio_diffuse(vec3 n, float key_share) {
+    vec3 lit = max(n * (mat3(STUDIO_KEY, STUDIO_FILL, STUDIO_RIM) * 0.85) + 0.15, 0.0);
+    lit *= 0.35 * lit + 0.65;
+    float room = 0.36 + 0.07 * n.y + 0.06 * n.z;
+    return STUDIO_WARM * (0.92 * lit.x * key_share) + STUDIO_COOL * (room + 0.10 * lit.y + 0.45 * lit.z);
 }
 
-// The light that arrives from around a direction, as a surface of this roughness gathers it.
-// A light is hard-edged in a mirror and long-tailed on a rough surface, with about the same energy.
-vec3 studio_reflection(vec3 r, float roughness) {
-    // Sizes are in units of 1 - cos(angle).
-    float alpha = roughness * roughness, blur = 2.0 * alpha * alpha, inverse = 1.0 / (0.07 + blur);
-    vec3 t = (1.0 - r * LIGHT_DIRECTIONS) * inverse, t3 = t * t * t;
-    float soft = min(3.0 * blur * inverse, 1.0);
-    vec3 boxes = 0.5 * inverse / (1.0 + mix(t3 * t3, t * (t + 2.0), soft));
-
-    float sky = saturate(0.5 + (r.y + 0.18) / (0.10 + 3.0 * alpha));
-    float dome = mix(0.13, 0.44 + 0.16 * (r.y + r.z), sky) + 0.05 * r.z;
-    return dome + LIGHT_COLORS * boxes;
+// An elliptical panel, with the squares of its half width and height in radians. It is hard-edged
+// in a mirror and long-tailed on a rough surface, with about the same energy.
+float studio_panel(vec3 r, vec3 centre, vec2 squares, float blur) {
+    float up = dot(r, normalize(vec3(0.0, 1.0, 0.0) - centre * centre.y));
+    vec2 inverse = 1.0 / (squares + blur);
+    float t = (2.0 - 2.0 * dot(r, centre) - up * up) * inverse.x + up * up * inverse.y;
+    float hard = squares.x * inverse.x, edge = hard * t * t * hard;
+    return sqrt(hard * squares.y * inverse.y) / (1.0 + (1.0 - hard) * t * (0.4 + 0.75 * t) + edge * edge * edge);
 }
 
-uniform float u_falloff_scale;  // Below 1 when a pose spreads the model out.
-
-// The key light falls off across the model, which tells parallel faces apart. This is its square
-// root, which is about how it scales an sRGB value. The position is along the camera's axes.
-float studio_falloff(vec3 position) {
-    return 0.97 + clamp(dot(position, vec3(-0.02, 0.05, 0.075)) * u_falloff_scale, -0.1, 0.1);
-}
-
-// The studio is set up about each line of sight, so that light depends on one direction alone. In
-// perspective that also gives a flat face a gentle gradient. This turns `n` as `sight` turns to +Z.
-vec3 studio_turn(vec3 n, vec3 sight) {
-    float facing = dot(n, sight);
-    return vec3(n.xy - sight.xy * ((n.z + facing) / (1.0 + sight.z)), facing);
-}
-
-// All that a matcap needs of a vertex.
-vec4 studio_vertex(vec3 position, vec3 normal) {
-    return vec4(studio_turn(u_camera * normal, u_camera * toward_eye(position)),
-                studio_falloff(u_camera * position));
-}
-
-vec3 studio_reflected(vec3 n, vec3 color, float metallic, float roughness) {
-    float slant = 1.0 - max(n.z, 0.0), slant2 = slant * slant;
-    float grazing = slant2 * slant2 * slant * (1.0 - roughness);
-    vec3 mirror = (0.04 + (color - 0.04) * metallic) * (1.0 - grazing) + grazing;
-    vec3 matte = color * ((1.0 - metallic) * 0.96 * (1.0 - grazing));
-
-    // The rougher a surface, the more its reflection spreads into the diffuse light.
-    vec3 diffuse = studio_diffuse(n);
-    vec3 glossy = studio_reflection(2.0 * n.z * n - vec3(0.0, 0.0, 1.0), roughness);
-    return matte * diffuse + mirror * mix(glossy, diffuse, roughness * roughness * roughness);
+// The light from around a direction. `blur` is the square of the angle that it is gathered over.
+vec3 studio_specular(vec3 r, float blur, float room_share, float key_share) {
+    float width = inversesqrt(0.006 + blur);
+    float above = clamp((r.y + 0.10) * width, -1.0, 1.0), below = clamp((r.y + 0.36) * width * 0.6, -1.0, 1.0);
+    float sky = 0.5 + above * (0.75 - 0.25 * above * above), ground = 0.5 - below * (0.75 - 0.25 * below * below);
+    float room = 0.16 + sky * (0.42 + 0.22 * r.y + 0.10 * r.z) + ground * (0.52 + 0.14 * r.z);
+    float flags = studio_panel(r, normalize(vec3(0.42, 0.15, 0.90)), vec2(0.030, 0.80), blur) +
+                  studio_panel(r, normalize(vec3(-0.80, 0.10, -0.60)), vec2(0.10, 0.80), blur);
+    float strips = 2.6 * studio_panel(r, STUDIO_FILL, vec2(0.016, 0.50), blur) +
+                   3.0 * studio_panel(r, STUDIO_RIM, vec2(0.035, 0.45), blur) +
+                   1.9 * studio_panel(r, normalize(vec3(-0.96, 0.0, 0.26)), vec2(0.014, 0.55), blur);
+    float key = 7.0 * studio_panel(r, STUDIO_KEY, vec2(0.075, 0.060), blur);
+    return STUDIO_WARM * (key * key_share) + STUDIO_COOL * strips + room * (1.0 - 0.88 * min(flags, 1.0)) * room_share;
 }

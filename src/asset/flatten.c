@@ -272,12 +272,11 @@ static bool is_copied(const struct run *run, const uint32_t *indices)
 }
 
 /* Replaces the mesh's batches, and writes its indices. Returns whether any were written. */
-static bool merge_runs(const struct merger *merger, struct mesh *mesh)
+static void merge_runs(const struct merger *merger, struct mesh *mesh)
 {
     const struct run *runs = BUFFER_ITEMS(&merger->runs, struct run);
     struct buffer batches = {0};
     struct mesh_batch *batch = NULL;
-    bool written = false;
     for (uint32_t i = 0, at = 0; i < BUFFER_COUNT(&merger->runs, struct run);
          at += runs[i++].batch->index_count) {
         const struct mesh_batch *own = runs[i].batch;
@@ -287,15 +286,12 @@ static bool merge_runs(const struct merger *merger, struct mesh *mesh)
         }
         batch->index_count += own->index_count;
         batch->closed &= runs[i].closed;
-        if (merger->again && is_copied(&runs[i], mesh->indices + at))
-            continue;
-        copy_indices(&runs[i], (uint32_t *)mesh->indices + at);
-        written = true;
+        if (!merger->again || !is_copied(&runs[i], mesh->indices + at))
+            copy_indices(&runs[i], (uint32_t *)mesh->indices + at);
     }
     free((void *)mesh->batches);
     mesh->batches = BUFFER_ITEMS(&batches, struct mesh_batch);
     mesh->batch_count = BUFFER_COUNT(&batches, struct mesh_batch);
-    return written;
 }
 
 /* A part's triangles are numbered from 0, as they would be in a file of its own. */
@@ -334,7 +330,7 @@ void flatten(const struct flatten_desc *desc, struct mesh *mesh)
     merger_finish(&merger);
 }
 
-bool flatten_again(const struct flatten_desc *desc, struct mesh *mesh)
+void flatten_again(const struct flatten_desc *desc, struct mesh *mesh)
 {
     size_t size = mesh->vertex_count * sizeof *mesh->positions;
     struct merger merger = {
@@ -346,7 +342,6 @@ bool flatten_again(const struct flatten_desc *desc, struct mesh *mesh)
         .again = true,
     };
     pose_chunk(&merger, mesh);
-    bool written = merge_runs(&merger, mesh);
+    merge_runs(&merger, mesh);
     merger_finish(&merger);
-    return written;
 }

@@ -18,5 +18,5 @@ struct flatten_desc {
 void flatten(const struct flatten_desc *desc, struct mesh *mesh);
 
 /* Makes the same result out of one for another pose of the same clip, part and chunk, and faster.
- * Returns whether any indices changed. */
-bool flatten_again(const struct flatten_desc *desc, struct mesh *mesh);
+ */
+void flatten_again(const struct flatten_desc *desc, struct mesh *mesh);

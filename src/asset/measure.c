@@ -77,15 +77,6 @@ void measure_parts(const struct pose *pose, uint32_t *triangles)
     walk_finish(&walk);
 }
 
-struct vec measure_chunk_centre(const struct pose *pose, size_t chunk)
-{
-    struct range range = pose->asset->chunks[chunk];
-    struct vec sum = {0};
-    for (size_t i = 0; i < range.count; i++)
-        sum = vec_add(sum, pose_centre(pose, &pose->asset->placements[range.first + i]));
-    return vec_scale(sum, 1.0 / MAX(range.count, 1));
-}
-
 static void add_points(const struct walk *walk, const struct mesh_info *space,
                        struct buffer *points)
 {

@@ -13,9 +13,6 @@ struct mesh_info measure_bounds(const struct pose *pose, uint32_t part);
 /* Adds to the count of each part's triangles. */
 void measure_parts(const struct pose *pose, uint32_t *triangles);
 
-/* About the middle of a chunk, in the file's coordinates. */
-struct vec measure_chunk_centre(const struct pose *pose, size_t chunk);
-
 /* hull_extend, in the unit space of `space`. Under a clip a large mesh adds only its samples, and
  * without one only the core counts. */
 void measure_hull(const struct pose *pose, uint32_t part, const struct mesh_info *space,

@@ -13,3 +13,6 @@
 #else
 #define VECTORISED
 #endif
+
+/* For what such a function calls, and for a function that is specialised by constant arguments. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))

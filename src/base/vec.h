@@ -89,6 +89,13 @@ static inline struct basis basis_of_triangle(const struct vec corners[3])
     return (struct basis){along, vec_cross(normal, along), normal};
 }
 
+/* The axes after a turn about Y, from +Z toward +X. */
+static inline struct basis basis_turned(double radians)
+{
+    double c = cos(radians), s = sin(radians);
+    return (struct basis){{c, 0, -s}, {0, 1, 0}, {s, 0, c}};
+}
+
 /* The coordinates of `v` along the axes. */
 static inline struct vec basis_enter(const struct basis *basis, struct vec v)
 {

@@ -4,7 +4,7 @@
 
 #include "asset/canonical.h"
 #include "base/memory.h"
-#include "cli/parallel.h"
+#include "base/parallel.h"
 #include "image/png_read.h"
 #include "scene/view.h"
 #include "service/job.h"

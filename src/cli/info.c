@@ -6,12 +6,12 @@
 #include "base/machine.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/model_list.h"
 #include "cli/options.h"
-#include "cli/parallel.h"
 #include "store/description.h"
 
 struct options {

@@ -5,9 +5,9 @@
 
 #include "base/machine.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/output.h"
-#include "cli/parallel.h"
 
 static bool take(const char **pattern, const char *placeholder)
 {

@@ -278,19 +278,20 @@ static bool read_header(struct effect *effect, struct error *err)
 {
     json_t *params = NULL, *passes = NULL, *phases = NULL;
     const char *surface = "whole";
-    int folds = 0, anchored = 0;
+    int folds = 0, anchored = 0, smooth = 0;
     json_error_t problem;
     effect->reach = effect->hidden = "0";
     if (json_unpack_ex(effect->header, &problem, JSON_STRICT,
-                       "{ss s?o s?o s?o s?s s?s s?s s?b s?b s?F s?s s?o s?o}", "summary",
+                       "{ss s?o s?o s?o s?s s?s s?s s?b s?b s?b s?F s?s s?o s?o}", "summary",
                        &effect->summary, "params", &params, "passes", &passes, "phases", &phases,
                        "surface", &surface, "hidden", &effect->hidden, "cells", &effect->cells,
-                       "folds", &folds, "anchored", &anchored, "glow", &effect->glow, "reach",
-                       &effect->reach, "fullest", &effect->fullest, "showcase",
-                       &effect->showcase) != 0)
+                       "folds", &folds, "anchored", &anchored, "smooth", &smooth, "glow",
+                       &effect->glow, "reach", &effect->reach, "fullest", &effect->fullest,
+                       "showcase", &effect->showcase) != 0)
         return fail(err, ERR_BAD_VALUE, "%s", problem.text);
     effect->folds = folds;
     effect->anchored = anchored;
+    effect->smooth = smooth;
     if (!effect->cells)
         effect->cells = json_object_get(params, "cell_size") ? "cell_size" : "0";
     bool ok = read_params(effect, params, err) && read_passes(effect, passes, err) &&

@@ -6,7 +6,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-enum { CELLS_ACROSS = 128 };
+enum { CELLS_ACROSS = 128, JOB_ROWS = 32 };
 
 /* A tight core and two wider halos, with radii as shares of the image's shorter side. */
 static const struct {
@@ -15,6 +15,7 @@ static const struct {
 
 /* Glow fainter than this is dropped, so that the background stays clean far from the light. */
 #define THRESHOLD 0.012f
+#define FAINTEST (0.5f / 255)
 
 void glow_init(struct glow *glow, int width, int height)
 {
@@ -33,21 +34,21 @@ VECTORISED static void add_row(uint16_t *restrict sums, const uint8_t *restrict 
         sums[i] += row[i];
 }
 
-void glow_gather(struct glow *glow, const struct image *samples, int factor, int y)
+void glow_gather(struct glow *glow, const struct image *band, int y)
 {
     typedef uint16_t sum __attribute__((vector_size(8)));
-    int span = glow->step * factor;
-    size_t stride = (size_t)samples->width * 4;
-    sum *columns = memory_alloc(samples->width, sizeof *columns);
-    for (int row = 0; row < samples->height;) {
-        int band = (y * factor + row) / span;
-        memset(columns, 0, samples->width * sizeof *columns);
-        for (; row < MIN((band + 1) * span - y * factor, samples->height); row++)
-            add_row((uint16_t *)columns, samples->pixels + row * stride, stride);
-        quad *cell = glow->emission.cells + (size_t)band * glow->emission.columns;
-        for (int x = 0; x < samples->width; cell++) {
+    int span = glow->step;
+    size_t stride = (size_t)band->width * 4;
+    sum *columns = memory_alloc(band->width, sizeof *columns);
+    for (int row = 0; row < band->height;) {
+        int cell_row = (y + row) / span;
+        memset(columns, 0, band->width * sizeof *columns);
+        for (; row < MIN((cell_row + 1) * span - y, band->height); row++)
+            add_row((uint16_t *)columns, band->pixels + row * stride, stride);
+        quad *cell = glow->emission.cells + (size_t)cell_row * glow->emission.columns;
+        for (int x = 0; x < band->width; cell++) {
             quad total = {0};
-            for (int end = MIN(x + span, samples->width); x < end; x++)
+            for (int end = MIN(x + span, band->width); x < end; x++)
                 total += __builtin_convertvector(columns[x], quad);
             *cell += total / (255.0f * (float)(span * span));
         }
@@ -86,17 +87,13 @@ static void tone_map(struct float_image *halo, float strength)
     }
 }
 
-static inline void blend_screen(uint8_t *pixel, quad added)
+static ALWAYS_INLINE void blend_screen(uint8_t *bytes, quad added)
 {
-    typedef uint8_t bytes __attribute__((vector_size(4)));
-    typedef int32_t words __attribute__((vector_size(16)));
-    quad under =
-        (quad){pixel[0], pixel[1], pixel[2], 255} * ((float)pixel[3] * (1.0f / (255 * 255)));
-    quad sum = under + added * (1 - under);
-    float scale = 255 / sum[3];
-    bytes result = __builtin_convertvector(
-        __builtin_convertvector(sum * (quad){scale, scale, scale, 255} + 0.49f, words), bytes);
-    memcpy(pixel, &result, sizeof result);
+    uint32_t pixel;
+    memcpy(&pixel, bytes, sizeof pixel);
+    quad under = quad_from_pixel(pixel | 0xff000000U) * ((float)(pixel >> 24) * (1.0f / 255));
+    pixel = quad_to_straight_pixel(under + added * (255 - under));
+    memcpy(bytes, &pixel, sizeof pixel);
 }
 
 /* The cell before a pixel's centre, and how far the centre is toward the next. */
@@ -112,30 +109,56 @@ static struct bilinear_tap locate(int pixel, int step, int cells)
                                  position - floorf(position)};
 }
 
-VECTORISED void glow_apply(struct glow *glow, double strength, struct image *image)
+struct overlay {
+    const struct float_image *halo;
+    int step;
+    const struct bilinear_tap *across;
+    struct image *image;
+};
+
+static ALWAYS_INLINE void overlay_row(const struct overlay *overlay, int y, quad *line)
+{
+    const struct float_image *halo = overlay->halo;
+    struct bilinear_tap down = locate(y, overlay->step, halo->rows);
+    const quad *upper = halo->cells + (size_t)down.cell * halo->columns;
+    const quad *lower = halo->cells + (size_t)down.next * halo->columns;
+    int first = halo->columns, last = -1, width = overlay->image->width;
+    for (int column = 0; column < halo->columns; column++) {
+        line[column] = upper[column] + (lower[column] - upper[column]) * down.share;
+        first = line[column][3] > FAINTEST ? MIN(first, column) : first;
+        last = line[column][3] > FAINTEST ? column : last;
+    }
+    uint8_t *row = overlay->image->pixels + 4 * (size_t)y * width;
+    for (int x = MAX((first - 1) * overlay->step, 0); x < MIN((last + 2) * overlay->step, width);
+         x++) {
+        struct bilinear_tap tap = overlay->across[x];
+        quad added = line[tap.cell] + (line[tap.next] - line[tap.cell]) * tap.share;
+        if (added[3] > FAINTEST)
+            blend_screen(row + 4 * x, added);
+    }
+}
+
+VECTORISED static void overlay_rows(void *context, size_t job)
+{
+    const struct overlay *overlay = context;
+    quad *line = memory_alloc(overlay->halo->columns, sizeof *line);
+    for (int y = (int)job * JOB_ROWS; y < MIN(((int)job + 1) * JOB_ROWS, overlay->image->height);
+         y++)
+        overlay_row(overlay, y, line);
+    free(line);
+}
+
+void glow_apply(struct glow *glow, struct thread_pool *threads, double strength,
+                struct image *image)
 {
     struct float_image halo;
     blur_halos(&glow->emission, &halo);
-    quad *line = memory_alloc(halo.columns, sizeof *line);
-    struct bilinear_tap *across = memory_alloc(image->width, sizeof *across);
     tone_map(&halo, (float)strength);
+    struct bilinear_tap *across = memory_alloc(image->width, sizeof *across);
     for (int x = 0; x < image->width; x++)
         across[x] = locate(x, glow->step, halo.columns);
-
-    uint8_t *pixel = image->pixels;
-    for (int y = 0; y < image->height; y++) {
-        struct bilinear_tap down = locate(y, glow->step, halo.rows);
-        const quad *upper = halo.cells + (size_t)down.cell * halo.columns;
-        const quad *lower = halo.cells + (size_t)down.next * halo.columns;
-        for (int column = 0; column < halo.columns; column++)
-            line[column] = upper[column] + (lower[column] - upper[column]) * down.share;
-        for (const struct bilinear_tap *x = across; x < across + image->width; x++, pixel += 4) {
-            quad added = line[x->cell] + (line[x->next] - line[x->cell]) * x->share;
-            if (added[3] > 0.5f / 255)
-                blend_screen(pixel, added);
-        }
-    }
+    thread_pool_for(threads, (size_t)howmany(image->height, JOB_ROWS), overlay_rows,
+                    &(struct overlay){&halo, glow->step, across, image});
     free(across);
-    free(line);
     float_image_finish(&halo);
 }

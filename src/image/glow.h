@@ -1,7 +1,8 @@
-/* Bloom. Emission is gathered on a coarse grid, tile by tile, then blurred and laid over the whole
+/* Bloom. Emission is gathered on a coarse grid, band by band, then blurred and laid over the whole
  * image. Its width is a share of the image, so it looks the same at any size. */
 #pragma once
 
+#include "base/parallel.h"
 #include "image/float_image.h"
 #include "image/image.h"
 
@@ -13,8 +14,9 @@ struct glow {
 void glow_init(struct glow *glow, int width, int height);
 void glow_finish(struct glow *glow);
 
-/* Adds samples of emission, placed as composite_resolve places them. */
-void glow_gather(struct glow *glow, const struct image *samples, int factor, int y);
+/* Adds a band of emission that starts at row `y`. */
+void glow_gather(struct glow *glow, const struct image *band, int y);
 
 /* Over transparency, alpha rises with the glow's brightness. */
-void glow_apply(struct glow *glow, double strength, struct image *image);
+void glow_apply(struct glow *glow, struct thread_pool *threads, double strength,
+                struct image *image);

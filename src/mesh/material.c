@@ -3,8 +3,8 @@
 #include "mesh/mesh.h"
 
 const struct mesh_material mesh_default_material = {
-    .base_color = {0.27f, 0.35f, 0.50f, 1},
-    .roughness = 0.36f,
+    .base_color = {0.50f, 0.55f, 0.63f, 1},
+    .roughness = 0.5f,
     .normal_scale = 1,
     .occlusion_strength = 1,
     .alpha_cutoff = 0.5f,

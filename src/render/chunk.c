@@ -11,6 +11,8 @@ void chunk_finish(struct chunk *chunk)
 {
     mesh_finish(&chunk->rest);
     mesh_finish(&chunk->drawn);
+    pieces_finish(&chunk->made);
+    pieces_finish(&chunk->moved);
     geometry_finish(&chunk->surface);
     geometry_finish(&chunk->pieces);
 }
@@ -66,37 +68,32 @@ static const struct mesh *drawn_mesh(struct chunk *chunk)
     return &chunk->drawn;
 }
 
-static const struct geometry *cached_surface(struct chunk *chunk, const struct mesh **mesh)
+const struct mesh *chunk_surface(struct chunk *chunk)
 {
+    if (chunk->index > 0 || instance_is_posed(chunk->instance)) {
+        chunk->cached_surface = chunk->index == 0 ? chunk->instance->posed : NULL;
+        return drawn_mesh(chunk);
+    }
     const struct mesh *rest = rest_mesh(chunk);
     size_t level =
         chunk->instance->simplifies ? levels_choose(rest, &chunk->instance->tolerated) : 0;
     bool added;
-    struct gpu_cache_entry *entry = find_cached(chunk, CACHED_SURFACE, (double)level, &added);
-    *mesh = level ? &entry->mesh : rest;
+    chunk->cached_surface = find_cached(chunk, CACHED_SURFACE, (double)level, &added);
     if (added && level)
-        subset_of_level(rest, level, &entry->mesh);
-    if (added)
-        geometry_init_mesh(&entry->geometry, *mesh);
-    return &entry->geometry;
+        subset_of_level(rest, level, &chunk->cached_surface->mesh);
+    return level ? &chunk->cached_surface->mesh : rest;
 }
 
-const struct geometry *chunk_surface(struct chunk *chunk, const struct mesh **mesh)
+const struct geometry *chunk_surface_geometry(struct chunk *chunk, const struct mesh *surface)
 {
-    const struct frame_state *state = chunk->state;
     bool posed = instance_is_posed(chunk->instance);
-    if (chunk->index == 0 && !posed)
-        return cached_surface(chunk, mesh);
-    *mesh = drawn_mesh(chunk);
-    struct gpu_cache_entry *entry = chunk->index == 0 ? chunk->instance->posed : NULL;
-    struct geometry *geometry = entry ? &entry->geometry : &chunk->surface;
-    if (entry && geometry->indices)
-        geometry_update_mesh(geometry, *mesh, entry->stale_indices);
-    else
-        geometry_init_mesh(geometry, *mesh);
-    if (entry)
-        entry->stale_indices = false;
-    if (posed && state->surface == SURFACE_CUT && state->effect->anchored)
+    struct geometry *geometry =
+        chunk->cached_surface ? &chunk->cached_surface->geometry : &chunk->surface;
+    if (!geometry->classes)
+        geometry_init_mesh(geometry, surface);
+    else if (posed)
+        geometry_update_mesh(geometry, surface);
+    if (posed && chunk->state->effect->anchored)
         geometry_add_rest(geometry, rest_mesh(chunk));
     return geometry;
 }
@@ -108,10 +105,10 @@ static void make_pieces(struct chunk *chunk, struct pieces *pieces)
         pieces_measure_folds(pieces);
 }
 
-const struct geometry *chunk_pieces(struct chunk *chunk)
+const struct geometry *chunk_pieces(struct chunk *chunk, const struct pieces **pieces)
 {
     const struct frame_state *state = chunk->state;
-    struct pieces made = {0}, moved = {0}, *rest = &made;
+    struct pieces *rest = &chunk->made;
     struct geometry *geometry = &chunk->pieces;
     bool posed = instance_is_posed(chunk->instance), fresh = true;
 
@@ -120,16 +117,15 @@ const struct geometry *chunk_pieces(struct chunk *chunk)
         struct gpu_cache_entry *entry =
             find_cached(chunk, state->effect->folds ? CACHED_FOLDED_PIECES : CACHED_PIECES,
                         state->cell_size, &fresh);
-        rest = posed ? &entry->pieces : rest;
+        rest = &entry->pieces;
         geometry = posed ? geometry : &entry->geometry;
     }
     if (fresh)
         make_pieces(chunk, rest);
     if (posed)
-        pieces_init_posed(&moved, rest, rest_mesh(chunk), drawn_mesh(chunk));
+        pieces_init_posed(&chunk->moved, rest, rest_mesh(chunk), drawn_mesh(chunk));
+    *pieces = posed ? &chunk->moved : rest;
     if (posed || fresh)
-        geometry_init_pieces(geometry, posed ? &moved : rest);
-    pieces_finish(&moved);
-    pieces_finish(&made);
+        geometry_init_pieces(geometry, *pieces);
     return geometry;
 }

@@ -1,4 +1,4 @@
-/* One chunk of an instance in GL buffers: its surface, and the pieces that an effect runs on.
+/* One chunk of an instance: its surface, and the pieces that an effect runs on.
  *
  * The first chunk comes from the cache. Posed pieces, and the expanded copies of a repeated mesh,
  * are made for this frame and belong to the chunk. */
@@ -14,11 +14,15 @@ struct chunk {
 
     struct mesh rest, drawn;
     bool has_rest, has_drawn;
+    struct gpu_cache_entry *cached_surface;
+    struct pieces made, moved;
     struct geometry surface, pieces;
 };
 
 void chunk_finish(struct chunk *chunk);
 
-/* Call each of these once at most. `mesh` is left pointing at what the geometry holds. */
-const struct geometry *chunk_surface(struct chunk *chunk, const struct mesh **mesh);
-const struct geometry *chunk_pieces(struct chunk *chunk);
+/* Call each of these once at most. The first gives the mesh at its level of detail, and the second
+ * puts that mesh in GL buffers. */
+const struct mesh *chunk_surface(struct chunk *chunk);
+const struct geometry *chunk_surface_geometry(struct chunk *chunk, const struct mesh *surface);
+const struct geometry *chunk_pieces(struct chunk *chunk, const struct pieces **pieces);

@@ -2,12 +2,10 @@
 
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
-#include <GLES3/gl32.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/macros.h"
 #include "base/text.h"
 
 enum { MAX_DEVICES = 32, KEPT_FENCES = 256 };
@@ -155,9 +153,31 @@ bool device_check(struct error *err)
     return code == GL_NO_ERROR || fail(err, ERR_INTERNAL, "the renderer gave GL error 0x%x", code);
 }
 
-void device_set_line_width(float width)
+void *device_map(GLenum target, size_t size, GLbitfield access, struct error *err)
 {
-    GLfloat range[2];
-    glGetFloatv(GL_ALIASED_LINE_WIDTH_RANGE, range);
-    glLineWidth(CLAMP(width, range[0], range[1]));
+    void *memory = glMapBufferRange(target, 0, (GLsizeiptr)size, access);
+    if (!memory && device_check(err))
+        error_record(err, ERR_INTERNAL, "the renderer cannot map a buffer");
+    return memory;
+}
+
+void device_begin_feedback(GLenum primitive)
+{
+    /* Drawing needs a complete framebuffer even when nothing reaches it. */
+    static GLuint empty;
+    if (!empty) {
+        glGenFramebuffers(1, &empty);
+        glBindFramebuffer(GL_FRAMEBUFFER, empty);
+        glFramebufferParameteri(GL_FRAMEBUFFER, GL_FRAMEBUFFER_DEFAULT_WIDTH, 1);
+        glFramebufferParameteri(GL_FRAMEBUFFER, GL_FRAMEBUFFER_DEFAULT_HEIGHT, 1);
+    }
+    glBindFramebuffer(GL_FRAMEBUFFER, empty);
+    glEnable(GL_RASTERIZER_DISCARD);
+    glBeginTransformFeedback(primitive);
+}
+
+void device_end_feedback(void)
+{
+    glEndTransformFeedback();
+    glDisable(GL_RASTERIZER_DISCARD);
 }

@@ -1,6 +1,9 @@
 /* An EGL display with no window, and a current OpenGL ES 3.2 context. One for each process. */
 #pragma once
 
+#include <GLES3/gl32.h>
+#include <stddef.h>
+
 #include "base/error.h"
 
 enum { DEVICE_CHOICE_SIZE = 16 };
@@ -29,5 +32,9 @@ void device_flush(void);
  * later check fails too, and the process must end. */
 bool device_check(struct error *err);
 
-/* Sets the width of lines in samples, or the nearest that the driver can draw. */
-void device_set_line_width(float width);
+/* Maps the start of the bound buffer. NULL on failure. */
+void *device_map(GLenum target, size_t size, GLbitfield access, struct error *err);
+
+/* Between these, what is drawn goes to the bound transform feedback buffer, and nowhere else. */
+void device_begin_feedback(GLenum primitive);
+void device_end_feedback(void);

@@ -1,18 +1,96 @@
-/* Sends a frame's draws to GL. */
+/* A draw: primitives in memory that have one material, ready to be rasterised or exported. */
 #pragma once
 
-#include "render/draw_list.h"
-#include "render/uniforms.h"
+#include "base/quad.h"
+#include "render/frame_state.h"
 
-/* Makes the draw's program, with any more features, its buffers and its textures current.
- * 0 on failure. */
-GLuint draw_bind(const struct frame_state *state, const struct draw *draw, unsigned features,
-                 struct error *err);
+/* The arrays of a mesh, or of the pieces that an effect runs on. They are borrowed, and mean what
+ * they do in struct mesh. */
+struct vertex_arrays {
+    size_t count;
+    const float (*positions)[3], (*normals)[3];
+    const uint16_t (*colors)[4];
+    const float (*uvs)[4];
+    const int16_t (*tangents)[4];
+};
 
-/* Draws `count` of its indices, after skipping some. */
-void draw_submit(const struct draw *draw, size_t skipped, size_t count);
+/* What pass.geom writes for a vertex. Vectors are in effect space. */
+struct emitted_vertex {
+    float position[3], weight_a;
+    float normal[3], weight_b;
+    uint32_t sources[3]; /* The vertices that the weights apply to. */
+    float data[4], piece[4];
+};
 
-/* These clear the current framebuffer and draw the frame into it: in colour, or as the depth
- * map that depth_map.h describes. */
-bool draw_color(const struct frame_state *state, const struct tile *tile, struct error *err);
-bool draw_depth(const struct frame_state *state, const struct tile *tile, struct error *err);
+struct draw {
+    const struct instance *instance;
+    struct mesh_material material; /* With the scene's overrides. */
+    const struct material_override *override;
+    const struct mipmap *maps[MAP_COUNT]; /* NULL where the material has none. */
+    bool cull;
+    bool opened; /* A closed shell that an effect has cut into, so its inside shows, in shade. */
+    bool shaded; /* The frame's effect has a shade function for it. */
+
+    enum mesh_primitive primitive;
+    struct vertex_arrays vertices;
+    const uint32_t *indices;
+    size_t count;      /* Of primitives. */
+    uint32_t first_id; /* A frame's primitives are numbered from 1, in the order of their draws. */
+
+    /* When `pass` is set, the primitives are what it emits from `source_count` indexed triangles
+     * of `geometry`, and have three emitted vertices each. */
+    const struct effect *effect;
+    const struct effect_pass *pass;
+    const struct geometry *geometry;
+    size_t source_count;
+    const struct emitted_vertex *emitted;
+};
+
+/* Whether it is made of an effect's pieces. The trimmed border of a cut surface is not. */
+static inline bool draw_is_pieces(const struct frame_state *state, const struct draw *draw)
+{
+    return draw->pass && draw->effect == state->effect;
+}
+
+/* A bit that is the same for all draws with one shade function, or 0 without one. */
+static inline unsigned draw_shade_bit(const struct frame_state *state, const struct draw *draw)
+{
+    if (!draw->shaded)
+        return 0;
+    return 1U << (draw_is_pieces(state, draw) ? draw->pass - state->effect->passes
+                                              : EFFECT_MAX_PASSES);
+}
+
+/* The index of one of a primitive's vertices, in `emitted` or else in `vertices`. */
+static inline uint32_t draw_index(const struct draw *draw, size_t primitive, size_t corner)
+{
+    size_t place = primitive * draw->primitive + corner;
+    return draw->pass ? (uint32_t)place : draw->indices[place];
+}
+
+/* Takes the draw's vertices to effect space. */
+static inline struct quad_matrix draw_placement(const struct draw *draw)
+{
+    if (draw->pass)
+        return (struct quad_matrix){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0}};
+    const struct basis *turn = &draw->instance->upright;
+    const struct vec *origin = &draw->instance->origin;
+    return (struct quad_matrix){{(float)turn->x.x, (float)turn->y.x, (float)turn->z.x},
+                                {(float)turn->x.y, (float)turn->y.y, (float)turn->z.y},
+                                {(float)turn->x.z, (float)turn->y.z, (float)turn->z.z},
+                                {(float)origin->x, (float)origin->y, (float)origin->z}};
+}
+
+/* These give one vertex before that placement. Its index is from draw_index. */
+
+static inline const float *draw_position(const struct draw *draw, size_t index)
+{
+    return draw->pass ? draw->emitted[index].position : draw->vertices.positions[index];
+}
+
+static inline const float *draw_normal(const struct draw *draw, size_t index)
+{
+    if (!draw->pass)
+        return draw->vertices.normals[index];
+    return draw->emitted[draw->pass->faceted ? index - index % 3 + 2 : index].normal;
+}

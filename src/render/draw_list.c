@@ -3,29 +3,30 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "asset/measure.h"
 #include "base/memory.h"
 #include "mesh/cells.h"
-#include "mesh/depth_sort.h"
 #include "render/chunk.h"
-#include "render/device.h"
 #include "render/uniforms.h"
 #include "scene/selection.h"
+
+/* Emitted vertices are visited, and their memory used again, once they take this much. */
+#define VERTEX_BYTES (48 * MIB)
 
 /* The draws of some chunks: the first of each model, or one later chunk. */
 struct draw_list {
     const struct frame_state *state;
     struct chunk chunks[SCENE_MAX_MESHES];
     size_t chunk_count;
-    struct buffer draws; /* struct draw, in the order to draw them. */
-    GLuint element_buffer;
-    int64_t emitted; /* Triangles, by the frame's passes so far. */
+    struct buffer draws;     /* struct draw, in the order to draw them. */
+    struct buffer indices;   /* uint32_t, of the draws that take only some primitives. */
+    int64_t emitted;         /* Triangles, by the frame's passes so far, at most. */
+    struct buffer *vertices; /* Where the passes' vertices go. */
+    bool has_vertices; /* They have all fitted there at once, and need not be emitted again. */
 
     /* The rest serves while the list is being made. */
     struct chunk *chunk;
     const struct mesh *surface; /* That chunk's mesh, at its level of detail. */
-    struct buffer indices;      /* uint32_t, for the element buffer. */
-    size_t used;                /* How many of them belong to a draw. */
+    size_t used;                /* How many of the indices belong to a draw. */
 };
 
 static void recolor(struct mesh_material *material, struct color color)
@@ -34,6 +35,10 @@ static void recolor(struct mesh_material *material, struct color color)
     vec_to_floats((struct vec){0}, material->emissive);
     material->base_color[3] = (float)color.a;
     material->alpha = color.a < 1 ? ALPHA_BLEND : ALPHA_OPAQUE;
+    material->layers.transmission = 0;
+    vec_to_floats((struct vec){0}, material->layers.sheen_color);
+    vec_to_floats((struct vec){1, 1, 1}, material->layers.specular_color);
+    material->maps[MAP_SPECULAR_COLOR].texture = 0;
     material->flags &= ~(uint32_t)(MATERIAL_UNLIT | MATERIAL_SRGB_COLORS);
     material->maps[MAP_BASE_COLOR].texture = material->maps[MAP_EMISSIVE].texture = 0;
 }
@@ -48,48 +53,54 @@ static struct mesh_material overridden(struct mesh_material material,
     material.roughness = isnan(wanted->roughness) ? material.roughness : (float)wanted->roughness;
     if (lighting == LIGHTING_UNLIT)
         material.flags |= MATERIAL_UNLIT;
-    if (material.flags & MATERIAL_UNLIT)
-        material.maps[MAP_METALLIC_ROUGHNESS].texture = material.maps[MAP_NORMAL].texture =
-            material.maps[MAP_OCCLUSION].texture = 0;
+    if (material.flags & MATERIAL_UNLIT) {
+        material.layers.transmission = 0;
+        for (enum mesh_map_kind kind = 0; kind < MAP_COUNT; kind++)
+            if (kind != MAP_BASE_COLOR && kind != MAP_EMISSIVE)
+                material.maps[kind].texture = 0;
+    }
     return material;
 }
 
-static unsigned features_of(const struct mesh_material *material, const struct mesh_batch *batch)
+static void find_maps(const struct frame_state *state, struct draw *draw)
 {
-    unsigned features = material->alpha == ALPHA_MASK ? FEATURE_MASK : 0;
-    for (unsigned kind = 0; kind <= MAP_EMISSIVE; kind++)
-        features |= material->maps[kind].texture ? (unsigned)FEATURE_FIRST_MAP << kind : 0;
-    features |= material->flags & MATERIAL_UNLIT ? FEATURE_UNLIT : 0;
-    features |= material->flags & MATERIAL_SRGB_COLORS ? FEATURE_SRGB_COLORS : 0;
-    features |= vec_length(vec_from_floats(material->emissive)) > 0 ? FEATURE_EMISSIVE : 0;
-    if (batch->primitive != MESH_TRIANGLES)
-        features |= batch->primitive == MESH_POINTS ? FEATURE_POINTS : FEATURE_LINES;
-    return features;
+    if (!draw->vertices.uvs || !(state->is_picture || state->scene->format == FORMAT_GLB))
+        return;
+    struct gpu_cache_key key = {draw->instance->id, .kind = CACHED_TEXTURES};
+    textures_find(&gpu_cache_get(&state->context->cache, key, &(bool){false})->textures,
+                  state->context->threads, draw->instance->asset, &draw->material, draw->maps);
 }
 
-static struct draw plain_draw(const struct draw_list *list, const struct geometry *geometry,
+/* A draw with the batch's material, and no primitives yet. */
+static struct draw empty_draw(const struct draw_list *list, struct vertex_arrays vertices,
                               const struct mesh_batch *batch)
 {
     const struct scene *scene = list->state->scene;
     const struct instance *instance = list->chunk->instance;
     const struct mesh_material *own =
         &instance->asset->materials[instance->materials[batch->material]];
-    const struct material_override *override = selection_override(scene, instance->asset, own);
-    struct mesh_material material = overridden(*own, override, scene->lighting);
-    bool colors = geometry->buffers[ATTRIBUTE_COLOR] && isnan(override->color.r);
-    return (struct draw){
-        .shader = {.role = ROLE_SURFACE,
-                   .features = features_of(&material, batch) | (colors ? FEATURE_COLORS : 0)},
-        .instance = instance,
-        .geometry = geometry,
-        .material = material,
-        .override = override,
-        .primitive = (enum mesh_primitive)batch->primitive,
-        .cull = material.flags & MATERIAL_ONE_SIDED,
-        .indices = geometry->indices,
-        .first_index = batch->first_index,
-        .index_count = batch->index_count,
-    };
+    struct draw draw = {.instance = instance,
+                        .override = selection_override(scene, instance->asset, own),
+                        .primitive = (enum mesh_primitive)batch->primitive,
+                        .vertices = vertices};
+    draw.material = overridden(*own, draw.override, scene->lighting);
+    draw.vertices.colors = isnan(draw.override->color.r) ? vertices.colors : NULL;
+
+    /* The front of a volume already accounts for all of its thickness. */
+    const struct mesh_layers *layers = &draw.material.layers;
+    draw.cull = draw.material.flags & MATERIAL_ONE_SIDED ||
+                (batch->closed && layers->transmission > 0 && layers->thickness > 0);
+    find_maps(list->state, &draw);
+    return draw;
+}
+
+static struct draw surface_draw(const struct draw_list *list, const struct mesh_batch *batch)
+{
+    const struct mesh *mesh = list->surface;
+    return empty_draw(list,
+                      (struct vertex_arrays){mesh->vertex_count, mesh->positions, mesh->normals,
+                                             mesh->colors, mesh->uvs, mesh->tangents},
+                      batch);
 }
 
 static void add_indices(struct draw_list *list, const uint32_t *indices, size_t count)
@@ -97,20 +108,17 @@ static void add_indices(struct draw_list *list, const uint32_t *indices, size_t 
     buffer_append(&list->indices, indices, count * sizeof *indices);
 }
 
-static uint32_t *pending_indices(const struct draw_list *list, size_t *count)
-{
-    *count = BUFFER_COUNT(&list->indices, uint32_t) - list->used;
-    return *count ? BUFFER_ITEMS(&list->indices, uint32_t) + list->used : NULL;
-}
-
+/* Closes a draw of the indices added since the last one, in several parts if its pass may emit
+ * much. Those indices may still move, so the draw is pointed at them later. */
 static void end_draw(struct draw_list *list, struct draw draw)
 {
-    draw.indices = list->element_buffer;
-    draw.first_index = list->used;
-    draw.index_count = BUFFER_COUNT(&list->indices, uint32_t) - list->used;
-    list->used += draw.index_count;
-    if (draw.index_count > 0)
+    size_t left = (BUFFER_COUNT(&list->indices, uint32_t) - list->used) / draw.primitive;
+    size_t most = draw.pass ? EMITTER_MAX_TRIANGLES / emitter_most(draw.pass) : left;
+    list->used = BUFFER_COUNT(&list->indices, uint32_t);
+    for (; left > 0; left -= draw.source_count) {
+        draw.count = draw.source_count = MIN(left, most);
         *BUFFER_PUSH(&list->draws, struct draw) = draw;
+    }
 }
 
 static const struct classification *classify(const struct draw_list *list,
@@ -122,10 +130,7 @@ static const struct classification *classify(const struct draw_list *list,
     if (!program)
         return NULL;
     uniforms_set_frame(program, state, list->chunk->instance);
-    const struct classification *classes = geometry_classify(geometry);
-    if (!classes && device_check(err))
-        error_record(err, ERR_INTERNAL, "the renderer cannot map a buffer");
-    return classes;
+    return geometry_classify(geometry, err);
 }
 
 static bool pieces_are_surface(const struct frame_state *state)
@@ -133,39 +138,18 @@ static bool pieces_are_surface(const struct frame_state *state)
     return state->surface == SURFACE_CUT && state->cell_size == 0;
 }
 
-/* Closes a draw of the instance's own surface, put far to near if it blends. */
-static void end_surface_draw(struct draw_list *list, struct draw draw)
-{
-    size_t count;
-    uint32_t *indices = pending_indices(list, &count);
-    if (draw.material.alpha == ALPHA_BLEND && indices) {
-        const struct view *view = &list->state->view;
-        struct vec toward_eye =
-            basis_leave(&draw.instance->upright, vec_scale(view->axes.z, 1 / view->radius));
-        draw.view_depth = depth_sort(list->surface, draw.primitive, toward_eye, indices, count) +
-                          vec_dot(draw.instance->origin, view->axes.z) / view->radius;
-        draw.sorted = true;
-    }
-    end_draw(list, draw);
-}
-
-static void add_whole(struct draw_list *list, const struct geometry *geometry,
-                      const struct mesh_batch *batch)
+static void add_whole(struct draw_list *list, const struct mesh_batch *batch)
 {
     const struct frame_state *state = list->state;
-    struct draw draw = plain_draw(list, geometry, batch);
-    if (state->surface == SURFACE_SHADED) {
-        draw.shader.effect = state->effect;
-        draw.cull = false;
-    }
-    if (draw.material.alpha == ALPHA_BLEND) {
-        add_indices(list, list->surface->indices + batch->first_index, batch->index_count);
-        end_surface_draw(list, draw);
-        return;
-    }
+    struct draw draw = surface_draw(list, batch);
     struct view view = instance_view(state, draw.instance);
-    draw.cull |= batch->closed && draw.material.alpha == ALPHA_OPAQUE &&
-                 view_is_outside(&view, draw.instance->extent);
+    bool hides_inside = batch->closed && draw.material.alpha == ALPHA_OPAQUE &&
+                        draw.material.layers.transmission == 0 &&
+                        view_is_outside(&view, draw.instance->extent);
+    draw.shaded = state->surface == SURFACE_SHADED;
+    draw.cull = !draw.shaded && (draw.cull || hides_inside);
+    draw.indices = list->surface->indices + batch->first_index;
+    draw.count = batch->index_count / batch->primitive;
     *BUFFER_PUSH(&list->draws, struct draw) = draw;
 }
 
@@ -186,17 +170,18 @@ static void choose_kept(struct draw_list *list, const struct mesh_batch *batch,
 static void add_cut(struct draw_list *list, const struct geometry *geometry,
                     const struct mesh_batch *batch, const struct classification *classes)
 {
-    struct draw draw = plain_draw(list, geometry, batch);
+    struct draw draw = surface_draw(list, batch);
     draw.opened = batch->closed;
     draw.cull = draw.cull && !batch->closed;
     choose_kept(list, batch, classes, batch->primitive, batch->primitive);
-    end_surface_draw(list, draw);
+    end_draw(list, draw);
     if (batch->primitive != MESH_TRIANGLES)
         return;
-    draw.shader.role = ROLE_PASS;
-    draw.shader.effect = &list->state->context->cut;
+    draw.effect = &list->state->context->cut;
+    draw.pass = draw.effect->passes;
+    draw.geometry = geometry;
     choose_kept(list, batch, classes, 1, 2);
-    end_surface_draw(list, draw);
+    end_draw(list, draw);
 }
 
 static bool add_surface(struct draw_list *list, struct error *err)
@@ -207,8 +192,7 @@ static bool add_surface(struct draw_list *list, struct error *err)
     if (loose_only && rest->lines == 0 && rest->points == 0)
         return true;
 
-    const struct geometry *geometry = chunk_surface(list->chunk, &list->surface);
-    const struct mesh *mesh = list->surface;
+    const struct mesh *mesh = list->surface = chunk_surface(list->chunk);
     size_t first = 0;
     while (loose_only && first < mesh->batch_count &&
            mesh->batches[first].primitive == MESH_TRIANGLES)
@@ -217,9 +201,10 @@ static bool add_surface(struct draw_list *list, struct error *err)
         return true;
     if (state->surface != SURFACE_CUT) {
         for (size_t i = first; i < mesh->batch_count; i++)
-            add_whole(list, geometry, &geometry->batches[i]);
+            add_whole(list, &mesh->batches[i]);
         return true;
     }
+    const struct geometry *geometry = chunk_surface_geometry(list->chunk, mesh);
     const struct classification *classes = classify(list, geometry, err);
     if (!classes)
         return false;
@@ -228,9 +213,9 @@ static bool add_surface(struct draw_list *list, struct error *err)
         kept++;
     for (size_t i = first; i < mesh->batch_count; i++) {
         if (kept == geometry->vertex_count)
-            add_whole(list, geometry, &geometry->batches[i]);
+            add_whole(list, &mesh->batches[i]);
         else
-            add_cut(list, geometry, &geometry->batches[i], classes);
+            add_cut(list, geometry, &mesh->batches[i], classes);
     }
     geometry_unmap_classes();
     return true;
@@ -238,43 +223,28 @@ static bool add_surface(struct draw_list *list, struct error *err)
 
 enum { CELL_COST = 10 }; /* Making a cell takes about the time and memory of emitting this many. */
 
-/* Opaque pieces go from near to far, so that what they hide is never shaded. */
-static void sort_pieces(struct draw_list *list, const struct classification *classes, bool blended)
-{
-    size_t count;
-    uint32_t *indices = pending_indices(list, &count);
-    if (!indices)
-        return;
-    float *order = memory_alloc(count / 3, sizeof *order);
-    for (size_t i = 0; i < count / 3; i++)
-        order[i] = classes[indices[3 * i] / 3].view_depth *
-                   (float)((blended ? 1 : -1) / list->state->view.radius);
-    depth_sort_by(order, MESH_TRIANGLES, indices, count);
-    free(order);
-}
-
-static void add_pass(struct draw_list *list, struct draw draw, size_t index,
-                     const struct classification *classes)
+static void add_pass(struct draw_list *list, struct draw draw, const struct mesh_batch *batch,
+                     size_t index, const struct classification *classes)
 {
     const struct frame_state *state = list->state;
     const struct effect_pass *pass = &state->effect->passes[index];
-    for (uint32_t i = draw.first_index; i < draw.first_index + draw.index_count; i += 3) {
+    for (uint32_t i = batch->first_index; i < batch->first_index + batch->index_count; i += 3) {
         if (classes[i / 3].passes & 1U << index) {
             add_indices(list, (uint32_t[]){i, i + 1, i + 2}, 3);
             list->emitted += (int64_t)pass->triangles * pass->copies;
         }
     }
-    if (!scene_exports_geometry(state->scene))
-        sort_pieces(list, classes, draw.material.alpha == ALPHA_BLEND);
-    draw.shader = (struct shader_key){ROLE_PASS, state->effect, index, draw.shader.features};
+    draw.effect = state->effect;
+    draw.pass = pass;
+    draw.shaded = pass->shaded;
     draw.cull = effect_evaluate(state->effect, pass->cull, &state->inputs) != 0;
     end_draw(list, draw);
 }
 
-static void add_untouched(struct draw_list *list, struct draw draw,
+static void add_untouched(struct draw_list *list, struct draw draw, const struct mesh_batch *batch,
                           const struct classification *classes)
 {
-    for (uint32_t i = draw.first_index; i < draw.first_index + draw.index_count; i += 3)
+    for (uint32_t i = batch->first_index; i < batch->first_index + batch->index_count; i += 3)
         if (classes[i / 3].kept >= 0 && !classes[i / 3].passes)
             add_indices(list, (uint32_t[]){i, i + 1, i + 2}, 3);
     end_draw(list, draw);
@@ -309,101 +279,70 @@ static bool add_pieces(struct draw_list *list, struct error *err)
         return true;
     if (!check_cells(state, &list->chunk->instance->rest, err))
         return false;
-    const struct geometry *pieces = chunk_pieces(list->chunk);
-    if (pieces->vertex_count == 0)
+    const struct pieces *pieces;
+    const struct geometry *geometry = chunk_pieces(list->chunk, &pieces);
+    if (pieces->corner_count == 0)
         return true;
-    const struct classification *classes = classify(list, pieces, err);
+    const struct classification *classes = classify(list, geometry, err);
     if (!classes)
         return false;
-    for (size_t i = 0; i < pieces->batch_count; i++) {
-        struct draw draw = plain_draw(list, pieces, &pieces->batches[i]);
-        draw.opened = state->surface == SURFACE_CUT && pieces->batches[i].closed;
+    struct vertex_arrays vertices = {pieces->corner_count, (const void *)pieces->positions,
+                                     (const void *)pieces->normals, (const void *)pieces->colors,
+                                     .uvs = (const void *)pieces->uvs};
+    for (const struct mesh_batch *batch = pieces->batches;
+         batch < pieces->batches + pieces->batch_count; batch++) {
+        struct draw draw = empty_draw(list, vertices, batch);
+        draw.geometry = geometry;
+        draw.opened = state->surface == SURFACE_CUT && batch->closed;
         draw.cull = draw.cull && !draw.opened;
         if (pieces_are_surface(state))
-            add_untouched(list, draw, classes);
+            add_untouched(list, draw, batch, classes);
         for (size_t pass = 0; pass < state->effect->pass_count; pass++)
-            add_pass(list, draw, pass, classes);
+            add_pass(list, draw, batch, pass, classes);
     }
     geometry_unmap_classes();
     return check_emitted(list, err);
 }
 
-/* A matcap is too coarse for a sharp reflection. It is also looked up by normals turned toward the
- * eye at each vertex, which holds across a large triangle only if the eye is well away. */
-static bool suits_matcap(const struct frame_state *state, const struct draw *draw)
-{
-    const struct effect_pass *pass = shader_key_pass(&draw->shader);
-    return !environment_is_used(state->scene) &&
-           draw->material.roughness >= 0.3 + 0.2 * draw->material.metallic &&
-           (state->view.orthographic || vec_length(state->view.eye) > state->view.radius + 0.9) &&
-           !(pass && pass->faceted);
-}
-
-/* Every matcap of a frame must fit at once, and baking many would cost more than it saves. */
-static bool find_matcap(const struct frame_state *state, struct draw *draw, struct error *err)
-{
-    const struct mesh_material *material = &draw->material;
-    if (draw->shader.features || shader_key_is_shaded(&draw->shader) ||
-        material->alpha != ALPHA_OPAQUE ||
-        draw->instance->asset->material_count > MATCAP_COUNT / SCENE_MAX_MESHES ||
-        !suits_matcap(state, draw))
-        return true;
-    const float *color = material->base_color;
-    struct matcap_key key = {{color[0], color[1], color[2]},
-                             material->metallic,
-                             material->roughness,
-                             (float)state->scene->exposure};
-    draw->matcap = matcaps_get(&state->context->matcaps, &state->context->programs, &key, err);
-    return draw->matcap;
-}
-
-/* Opaque draws come first, then blended pieces, then blended surfaces from far to near. */
-static int compare_draws(const void *first, const void *second)
-{
-    const struct draw *a = first, *b = second;
-    int layers = (a->material.alpha == ALPHA_BLEND) + a->sorted -
-                 (b->material.alpha == ALPHA_BLEND) - b->sorted;
-    if (layers == 0 && a->view_depth != b->view_depth)
-        return a->view_depth < b->view_depth ? -1 : 1;
-    return layers ? layers : a->number - b->number;
-}
-
-static bool order_draws(struct draw_list *list, struct error *err)
-{
-    struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
-    size_t count = BUFFER_COUNT(&list->draws, struct draw);
-    for (size_t i = 0; i < count; i++) {
-        draws[i].number = (int)i;
-        if (list->state->is_picture && !find_matcap(list->state, &draws[i], err))
-            return false;
-    }
-    if (count > 1)
-        qsort(draws, count, sizeof *draws, compare_draws);
-    return true;
-}
-
 /* Makes the draws of the list's chunks. */
 static bool fill(struct draw_list *list, struct error *err)
 {
-    bool ok = true;
-    glGenBuffers(1, &list->element_buffer);
-    for (list->chunk = list->chunks; ok && list->chunk < list->chunks + list->chunk_count;
-         list->chunk++)
-        ok = add_surface(list, err) && add_pieces(list, err);
-    if (ok) {
-        glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, list->element_buffer);
-        glBufferData(GL_ELEMENT_ARRAY_BUFFER, (GLsizeiptr)list->indices.size, list->indices.data,
-                     GL_STREAM_DRAW);
+    for (list->chunk = list->chunks; list->chunk < list->chunks + list->chunk_count; list->chunk++)
+        if (!add_surface(list, err) || !add_pieces(list, err))
+            return false;
+    struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
+    for (size_t i = 0, first = 0; i < BUFFER_COUNT(&list->draws, struct draw); i++) {
+        if (draws[i].source_count > 0)
+            draws[i].indices = BUFFER_ITEMS(&list->indices, uint32_t) + first;
+        first += draws[i].source_count * draws[i].primitive;
     }
-    buffer_finish(&list->indices);
-    return ok && order_draws(list, err);
+    return true;
+}
+
+/* Runs the passes of the draws from `first` on, as far as there is room, and sets `end` there. */
+static bool emit_some(struct draw_list *list, size_t first, size_t *end, struct error *err)
+{
+    struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
+    size_t count = BUFFER_COUNT(&list->draws, struct draw);
+    list->vertices->size = 0;
+    for (*end = first; *end < count && list->vertices->size < VERTEX_BYTES; ++*end)
+        if (draws[*end].pass && !emitter_run(list->state, &draws[*end], list->vertices, err))
+            return false;
+    for (size_t i = first, vertex = 0; i < *end; i++) {
+        if (draws[i].pass && draws[i].count > 0) {
+            draws[i].emitted = BUFFER_ITEMS(list->vertices, struct emitted_vertex) + vertex;
+            vertex += 3 * draws[i].count;
+        }
+    }
+    list->has_vertices = first == 0 && *end == count;
+    return true;
 }
 
 static void list_finish(struct draw_list *list)
 {
     for (size_t i = 0; i < list->chunk_count; i++)
         chunk_finish(&list->chunks[i]);
-    glDeleteBuffers(1, &list->element_buffer);
+    buffer_finish(&list->indices);
     buffer_finish(&list->draws);
 }
 
@@ -411,6 +350,7 @@ bool draw_list_begin(struct frame_state *state, struct error *err)
 {
     struct draw_list *list = state->draws = NEW(struct draw_list);
     list->state = state;
+    list->vertices = &state->context->emitter.kept;
     list->chunk_count = state->instance_count;
     for (size_t i = 0; i < state->instance_count; i++)
         list->chunks[i] = (struct chunk){state, .instance = &state->instances[i]};
@@ -424,80 +364,59 @@ void draw_list_end(struct frame_state *state)
     state->draws = NULL;
 }
 
-/* One run through a frame's opaque draws, or through its blended ones. */
+/* One run through a frame's draws. */
 struct sweep {
     const struct frame_state *state;
-    bool blended;
     draw_visitor *visit;
     void *context;
     struct error *err;
     int64_t emitted;
-    bool met_blended; /* A later chunk has had a blended draw. */
+    uint64_t next_id;
+    struct buffer vertices; /* For later chunks. */
 };
 
-static bool sweep_list(const struct sweep *sweep, const struct draw_list *list)
+static bool sweep_list(struct sweep *sweep, struct draw_list *list)
 {
-    const struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
-    for (size_t i = 0; i < BUFFER_COUNT(&list->draws, struct draw); i++)
-        if ((draws[i].material.alpha == ALPHA_BLEND) == sweep->blended &&
-            !sweep->visit(sweep->context, &draws[i], sweep->err))
+    struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
+    size_t count = BUFFER_COUNT(&list->draws, struct draw);
+    for (size_t first = 0, end = count; first < count; first = end) {
+        if (!list->has_vertices && !emit_some(list, first, &end, sweep->err))
             return false;
+        for (size_t i = first; i < end; i++) {
+            draws[i].first_id = (uint32_t)sweep->next_id;
+            sweep->next_id += draws[i].count;
+        }
+        if (sweep->next_id > UINT32_MAX)
+            return fail(sweep->err, ERR_LIMIT, "a frame holds at most %" PRIu32 " primitives",
+                        UINT32_MAX);
+        if (!sweep->visit(sweep->context, draws + first, end - first, sweep->err))
+            return false;
+    }
     return true;
 }
 
 static bool sweep_chunk(struct sweep *sweep, const struct instance *instance, uint32_t index)
 {
-    struct draw_list list = {
-        sweep->state, {{sweep->state, instance, .index = index}}, 1, .emitted = sweep->emitted};
+    struct draw_list list = {sweep->state,
+                             {{sweep->state, instance, .index = index}},
+                             1,
+                             .emitted = sweep->emitted,
+                             .vertices = &sweep->vertices};
     bool ok = fill(&list, sweep->err) && sweep_list(sweep, &list);
-    size_t count = BUFFER_COUNT(&list.draws, struct draw);
-    sweep->met_blended |=
-        count > 0 &&
-        BUFFER_ITEMS(&list.draws, struct draw)[count - 1].material.alpha == ALPHA_BLEND;
     sweep->emitted = list.emitted;
     list_finish(&list);
-    return ok;
-}
-
-/* Blended chunks go from far to near, and opaque ones the other way, to hide more. */
-static bool sweep_later_chunks(struct sweep *sweep, const struct instance *instance)
-{
-    size_t count = instance->asset->chunk_count - 1;
-    if (count == 0)
-        return true;
-    struct vec toward_eye = basis_leave(&instance->upright, sweep->state->view.axes.z);
-    double scale =
-        sweep->state->is_picture ? (sweep->blended ? 1 : -1) / sweep->state->view.radius : 0;
-    uint32_t *order = memory_alloc(count, sizeof *order);
-    float *depths = memory_alloc(count, sizeof *depths);
-    for (uint32_t i = 0; i < count; i++) {
-        struct vec centre =
-            vec_sub(measure_chunk_centre(&instance->pose, i + 1), instance->space.centre);
-        order[i] = i + 1;
-        depths[i] = clamp_finite(
-            (float)(scale * vec_dot(centre, toward_eye) / instance->space.radius), -1, 1);
-    }
-    depth_sort_by(depths, MESH_POINTS, order, count);
-
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = sweep_chunk(sweep, instance, order[i]);
-    free(depths);
-    free(order);
     return ok;
 }
 
 bool draw_list_visit(const struct frame_state *state, draw_visitor *visit, void *context,
                      struct error *err)
 {
-    struct sweep sweep = {state, false, visit, context, err, .emitted = state->draws->emitted};
+    struct sweep sweep = {state, visit, context, err, state->draws->emitted, .next_id = 1};
     bool ok = sweep_list(&sweep, state->draws);
-    for (size_t i = 0; ok && i < state->instance_count; i++)
-        ok = sweep_later_chunks(&sweep, &state->instances[i]);
-
-    sweep.blended = true;
-    sweep.emitted = state->draws->emitted;
-    for (size_t i = 0; ok && sweep.met_blended && i < state->instance_count; i++)
-        ok = sweep_later_chunks(&sweep, &state->instances[i]);
-    return ok && sweep_list(&sweep, state->draws);
+    for (const struct instance *instance = state->instances;
+         instance < state->instances + state->instance_count; instance++)
+        for (uint32_t index = 1; ok && index < instance->asset->chunk_count; index++)
+            ok = sweep_chunk(&sweep, instance, index);
+    buffer_finish(&sweep.vertices);
+    return ok;
 }

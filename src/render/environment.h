@@ -17,7 +17,7 @@ struct environment_atlas {
 
 struct frame_state;
 
-/* Whether a map lights the scene, and not the studio. Its programs then need ENVIRONMENT. */
+/* Whether a map lights the scene, and not the studio. Its programs then need its feature. */
 bool environment_is_used(const struct scene *scene);
 
 /* Binds the map to ENVIRONMENT_UNIT, uploading it if need be, and sets the uniforms of `program`,

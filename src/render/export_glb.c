@@ -32,8 +32,7 @@ static void add_vertex(struct glb *glb, const struct captured *triangle, int k, 
 {
     memcpy(out->position, triangle->corners[k], sizeof out->position);
     memcpy(out->normal, triangle->normals[k], sizeof out->normal);
-    for (int c = 0; c < 4; c++)
-        out->color[c] = (uint16_t)lroundf(65535 * fminf(fmaxf(triangle->colors[k][c], 0), 1));
+    memcpy(out->color, triangle->colors[k], sizeof out->color);
     glb->min = vec_min(glb->min, vec_from_floats(out->position));
     glb->max = vec_max(glb->max, vec_from_floats(out->position));
     glb->translucent |= out->color[3] < 65535;
@@ -116,7 +115,7 @@ bool export_glb(const struct frame_state *state, struct blob *file, struct error
     struct glb glb = {file, .min = {INFINITY, INFINITY, INFINITY},
                       .max = {-INFINITY, -INFINITY, -INFINITY}};
     struct capture_desc capture = {
-        .origin = origin, .with_attributes = true, .sink = write_vertices, .context = &glb};
+        .origin = origin, .with_colors = true, .sink = write_vertices, .context = &glb};
     return blob_write(file, &(struct head){.version = 0}, sizeof(struct head), err) &&
            capture_run(state, &capture, err) && write_head(&glb, origin, err);
 }

@@ -4,6 +4,9 @@
 #include "image/image.h"
 #include "scene/framing.h"
 
+/* A picture of more pixels than this is drawn in bands. */
+enum { PICTURE_BAND_PIXELS = 1024 * 1040 };
+
 enum frame_kind {
     FRAME_FILE, /* A picture or an export. */
     FRAME_REST, /* These two are described in extent.h. */
@@ -26,8 +29,8 @@ struct frame {
 };
 
 struct frame_times {
-    double load_ms;    /* Making meshes resident, and choosing triangles. */
-    double draw_ms;    /* Drawing and reading back. */
-    double resolve_ms; /* Scaling down, glow and background. */
+    double load_ms;    /* Posing, making mipmaps, and choosing triangles. */
+    double draw_ms;    /* Emitting, rasterising and lighting. */
+    double resolve_ms; /* Glass, ground, glow and background. */
     double encode_ms;
 };

@@ -72,7 +72,7 @@ static void pose_instance(struct instance *instance, struct gpu_cache *cache)
     if (added)
         flatten(&desc, &entry->mesh);
     else
-        entry->stale_indices |= flatten_again(&desc, &entry->mesh);
+        flatten_again(&desc, &entry->mesh);
     take_box(instance, &entry->mesh.info);
 }
 
@@ -108,6 +108,7 @@ void frame_state_init(struct frame_state *state, struct render_context *context,
         .instance_count = frame->mesh_count,
     };
     state->cell_size = effect_cell_size(effect, &state->inputs);
+    state->reach = fmax(effect_evaluate(effect, effect->reach, &state->inputs), 0);
     state->surface = effect_evaluate(effect, effect->hidden, &state->inputs) != 0 ? SURFACE_NONE
                                                                                   : effect->surface;
     for (size_t i = 0; i < frame->mesh_count; i++)
@@ -133,6 +134,27 @@ struct view instance_view(const struct frame_state *state, const struct instance
     struct view view = state->view;
     view.eye = vec_sub(view.eye, instance->origin);
     return view;
+}
+
+/* A point is about as wide as the gap to its neighbours. */
+float instance_loose_radius(const struct instance *instance, enum mesh_primitive primitive,
+                            const struct projection *projection)
+{
+    float side = (float)MIN(projection->width, projection->height);
+    if (primitive != MESH_POINTS)
+        return primitive == MESH_LINES ? fmaxf(1.5f, side / 256) / 2 : 0;
+    /* Strays make the unit far larger than what is framed, which spans the picture. */
+    float unit = instance->rest.shape.core_radius > 0 ? side / 2 : projection->model_pixels;
+    float gap = unit * sqrtf(6.0f / (float)MAX(instance->rest.points, 1));
+    return fmaxf(fminf(gap, side / 60), fmaxf(1.5f, side / 400)) / 2;
+}
+
+struct basis frame_state_studio(const struct frame_state *state)
+{
+    struct basis turn = basis_turned(radians(state->scene->light.rotation));
+    const struct basis *camera = &state->view.axes;
+    return (struct basis){basis_leave(&turn, camera->x), basis_leave(&turn, camera->y),
+                          basis_leave(&turn, camera->z)};
 }
 
 void frame_state_finish(struct frame_state *state)

@@ -2,19 +2,20 @@
 #pragma once
 
 #include "asset/pose.h"
+#include "render/emitter.h"
 #include "render/environment.h"
 #include "render/frame.h"
 #include "render/gpu_cache.h"
-#include "render/matcaps.h"
 #include "render/programs.h"
 #include "scene/view.h"
 
-/* The GL resources that are kept from frame to frame. */
+/* What is kept from frame to frame. */
 struct render_context {
     struct programs programs;
     struct gpu_cache cache;
-    struct matcaps matcaps;
     struct environment_atlas environment;
+    struct emitter emitter;
+    struct thread_pool *threads;
     struct effect cut; /* shaders/lib/cut.glsl */
     int64_t max_emitted;
 };
@@ -51,6 +52,7 @@ struct frame_state {
     enum effect_surface surface;
     bool is_picture; /* False when the draws are captured as triangles. */
     double cell_size;
+    double reach; /* How far from the surface the effect's pieces go. */
     struct view view;
     struct instance instances[SCENE_MAX_MESHES];
     size_t instance_count;
@@ -72,3 +74,10 @@ struct gpu_cache_entry *instance_cached(struct gpu_cache *cache, const struct in
 
 /* The frame's camera, placed relative to the instance's origin. */
 struct view instance_view(const struct frame_state *state, const struct instance *instance);
+
+/* Half the width of the instance's lines or points, in pixels; 0 for triangles. */
+float instance_loose_radius(const struct instance *instance, enum mesh_primitive primitive,
+                            const struct projection *projection);
+
+/* The axes of the studio, which travels with the camera. */
+struct basis frame_state_studio(const struct frame_state *state);

@@ -1,16 +1,15 @@
-/* Vertices in GL buffers: a mesh, or the pieces that an effect runs on. */
+/* Vertices in GL buffers, for an effect's shaders: its pieces, or a mesh that it cuts. */
 #pragma once
 
 #include <GLES3/gl32.h>
 
+#include "base/error.h"
 #include "mesh/pieces.h"
 
-/* The shaders' attribute locations. */
+/* The locations of pass.vert. */
 enum attribute {
     ATTRIBUTE_POSITION,
     ATTRIBUTE_NORMAL,
-    ATTRIBUTE_COLOR,
-    ATTRIBUTE_UV,
     ATTRIBUTE_RANK,
     ATTRIBUTE_MARK,
     ATTRIBUTE_REST, /* The position in the rest pose. Without a buffer, it is the position. */
@@ -20,32 +19,31 @@ enum attribute {
 /* What classify.vert says of one triangle or vertex. */
 struct classification {
     uint32_t passes;
-    float kept, view_depth;
+    float kept;
 };
 
 struct geometry {
     size_t vertex_count, bytes;
     GLuint buffers[ATTRIBUTE_COUNT]; /* 0 for what it lacks. */
-    GLuint indices;                  /* 0 for pieces. */
+    bool is_mesh;
     GLuint classes; /* One for each piece, or for each vertex, where `kept` serves as its mark. */
-    size_t batch_count;
-    struct mesh_batch *batches;
 };
 
 void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh);
 void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces);
 void geometry_finish(struct geometry *geometry);
 
-/* Takes the positions, normals and batches of the same mesh in another pose. */
-void geometry_update_mesh(struct geometry *geometry, const struct mesh *mesh, bool with_indices);
+/* Takes the positions and normals of the same mesh in another pose. */
+void geometry_update_mesh(struct geometry *geometry, const struct mesh *mesh);
 
 /* Adds the positions of the same mesh in its rest pose, unless it has them. */
 void geometry_add_rest(struct geometry *geometry, const struct mesh *rest);
 
-/* Sets up the attributes of mesh.vert. */
+/* Sets up the attributes of pass.vert. */
 void geometry_bind(const struct geometry *geometry);
+void geometry_unbind(void);
 
 /* Runs the current program, a classify.vert, on each piece or each vertex of a mesh. Returns the
  * classes, which last until geometry_unmap_classes; NULL when GL fails. */
-const struct classification *geometry_classify(const struct geometry *geometry);
+const struct classification *geometry_classify(const struct geometry *geometry, struct error *err);
 void geometry_unmap_classes(void);

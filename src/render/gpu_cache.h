@@ -1,4 +1,5 @@
-/* The buffers and textures that a worker keeps in GL. The least recently used are dropped first. */
+/* What a worker keeps of its meshes, in GL and beside it. The least recently used are dropped
+ * first. */
 #pragma once
 
 #include "render/geometry.h"
@@ -12,9 +13,9 @@ struct gpu_cache {
 
 enum gpu_cache_kind {
     CACHED_REST,    /* mesh: a chunk at rest. */
-    CACHED_POSE,    /* mesh: the first chunk in its latest pose; geometry, once it is drawn. */
-    CACHED_SURFACE, /* geometry, and the mesh too if it is a level of detail. */
-    CACHED_PIECES,  /* geometry, or for a clip the pieces at rest. */
+    CACHED_POSE,    /* mesh: the first chunk in its latest pose; geometry, once it is cut. */
+    CACHED_SURFACE, /* mesh, if it is a level of detail; geometry, once it is cut. */
+    CACHED_PIECES,  /* pieces at rest; without a clip, their geometry too. */
     CACHED_FOLDED_PIECES,
     CACHED_TEXTURES,
 };
@@ -33,8 +34,7 @@ struct gpu_cache_entry {
     struct mesh mesh;
     struct pieces pieces;
     struct textures textures;
-    bool stale_indices; /* The mesh's have changed since the geometry was updated. */
-    bool is_in_use;     /* It has been asked for since the last trim. */
+    bool is_in_use; /* It has been asked for since the last trim. */
     struct gpu_cache_entry *older;
 };
 

@@ -1,109 +1,264 @@
+/* Depths are compared in opposite pairs around each pixel (Loos and Sloan, 2010). The angles at
+ * which the two rise toward the eye cancel on a plane and add up in a hollow, so no normals are
+ * needed, and nothing convex darkens. Every pixel takes the same offsets, so there is no noise to
+ * blur, and a row is a plain vector loop. Creases are found at full size, and hollows at half. */
 #include "render/occlusion.h"
 
-#include <stdlib.h>
+#include "render/texel.h"
 
-#include "base/macros.h"
-#include "image/float_image.h"
-#include "render/depth_map.h"
-
-#define REACH 0.22f /* Of the farthest sample, in effect space. */
+#define REACH 0.26f      /* Of the farthest pair, in sizes of the model. */
+#define FACET_SINE 0.12f /* Hollows this shallow are only the folds between a curve's facets. */
 #define GOLDEN_ANGLE 2.39996323f
-#define FACET_SINE 0.1f /* Hollows this shallow are only the folds between a curve's facets. */
+#define CREASE_GAIN 1.5f
+#define HOLLOW_GAIN 3.2f
 
-enum { MAX_SIDE = 640, PAIRS = 10, PATTERNS = 9 };
+enum { CREASE_PAIRS = 6, HOLLOW_PAIRS = 36, MAX_RADIUS = 96, MAX_WIDTH = 4096 + 16, VECTOR = 8 };
 
-/* Samples come in opposite pairs. The angles at which the two rise toward the eye cancel on any
- * plane and add up in a hollow, so no normals are needed. */
 struct pair {
-    int x, y;
-    float inverse_distance;
+    ptrdiff_t offset;
+    float inverse_distance; /* In the frame's pixels. */
+    float inverse_range;    /* Of the slope beyond which a surface is too far in front to shade. */
 };
 
-/* Neighbouring pixels take different pairs, and a small blur then shares them out. */
-static void make_sample_pairs(struct pair pairs[PATTERNS][PAIRS], float pixel_size)
+struct job {
+    struct occlusion *occlusion;
+    const struct visibility *depths;
+    float strength;
+    struct pair creases[CREASE_PAIRS], hollows[HOLLOW_PAIRS];
+};
+
+static void level_init(struct occlusion_level *level, int width, int height, int margin)
 {
-    for (int i = 0; i < PATTERNS * PAIRS; i++) {
-        float share = ((float)i + 0.5f) / (PATTERNS * PAIRS), angle = GOLDEN_ANGLE * (float)i;
-        float radius = 1 + share * sqrtf(share) * fminf(REACH / pixel_size, MAX_SIDE / 4.0f);
-        int x = (int)lroundf(radius * cosf(angle)), y = (int)lroundf(radius * sinf(angle));
-        pairs[i * 4 % PATTERNS][i / PATTERNS] =
-            (struct pair){x, y, 1 / (hypotf((float)x, (float)y) * pixel_size)};
+    size_t stride = (size_t)width + margin + VECTOR, count = stride * (height + 2 * margin + 1);
+    bool is_same = level->width == width && level->height == height && level->margin == margin;
+    float *values = buffer_reserve(&level->storage, 2 * count * sizeof *values);
+    if (!is_same)
+        memset(values, 0, 2 * count * sizeof *values);
+    values += (stride + 1) * margin;
+    *level = (struct occlusion_level){width,  height,         margin,        stride,
+                                      values, values + count, level->storage};
+}
+
+/* The slope toward the eye that one unit of nearness in one pixel means there. */
+static inline float slope_scale(const struct projection *projection, float nearness)
+{
+    return projection->depth_scale / projection->pixel_size /
+           (projection->is_orthographic
+                ? 1
+                : nearness * projection->depth_scale + projection->depth_offset);
+}
+
+/* `x` and `y` are in the level's pixels, each `step` of the frame's. */
+static struct pair pair_of(const struct occlusion_level *level, int step, int x, int y,
+                           float model_pixels)
+{
+    float distance = hypotf((float)x, (float)y) * (float)step;
+    return (struct pair){y * (ptrdiff_t)level->stride + x, 1 / distance,
+                         distance / (0.09f * model_pixels + 2.5f * distance)};
+}
+
+static void make_pairs(struct job *job, float model_pixels)
+{
+    static const int creases[CREASE_PAIRS][2] = {{1, 0}, {0, 1}, {2, 1}, {-1, 2}, {2, 2}, {-2, 2}};
+    for (int i = 0; i < CREASE_PAIRS; i++)
+        job->creases[i] =
+            pair_of(&job->occlusion->fine, 1, creases[i][0], creases[i][1], model_pixels);
+    float reach = fminf(REACH * model_pixels / 2, MAX_RADIUS - 2);
+    for (int i = 0; i < HOLLOW_PAIRS; i++) {
+        float share = ((float)i + 0.5f) / HOLLOW_PAIRS, angle = GOLDEN_ANGLE * (float)i;
+        float radius = 1.2f + reach * share * share;
+        job->hollows[i] = pair_of(&job->occlusion->coarse, 2, (int)lroundf(radius * cosf(angle)),
+                                  (int)lroundf(radius * sinf(angle)), model_pixels);
     }
 }
 
-static float view_depth_at(const struct depth_map *depth_map, int x, int y)
+static void copy_depths(void *context, size_t strip)
 {
-    bool inside = x >= 0 && y >= 0 && x < depth_map->width && y < depth_map->height;
-    return inside ? depth_map->view_depth[y * depth_map->width + x] : -INFINITY;
-}
-
-static float sine_of_rise(float rise, float inverse_distance)
-{
-    float slope = rise * inverse_distance;
-    return slope / sqrtf(1 + slope * slope);
-}
-
-static float obscurance(const struct depth_map *depth_map, int x, int y, const struct pair *pairs)
-{
-    float here = view_depth_at(depth_map, x, y), total = 0;
-    for (const struct pair *pair = pairs; pair < pairs + PAIRS; pair++) {
-        float one = view_depth_at(depth_map, x + pair->x, y + pair->y) - here;
-        float other = view_depth_at(depth_map, x - pair->x, y - pair->y) - here;
-        if (isinf(one) || isinf(other))
-            continue;
-        float closed =
-            sine_of_rise(one, pair->inverse_distance) + sine_of_rise(other, pair->inverse_distance);
-        /* What stands far in front does not shade what is behind it. */
-        float gap = MAX(one, other) / (1.5f * REACH);
-        total += MAX(closed - FACET_SINE, 0) / (1 + gap * gap * gap * gap);
+    const struct job *job = context;
+    const struct occlusion_level *fine = &job->occlusion->fine, *coarse = &job->occlusion->coarse;
+    struct span span = job->depths->covered[strip];
+    for (int y = visibility_strip_top(job->depths, strip);
+         y < visibility_strip_top(job->depths, strip + 1); y++) {
+        const struct pixel_samples *pixels = visibility_row(job->depths, y);
+        float *row = memset(fine->nearness + y * fine->stride, 0, fine->width * sizeof *row);
+        for (int x = span.left; x < span.right; x++)
+            row[x] = pixels[x].nearness[0];
+        for (int x = 0; y % 2 == 0 && x < coarse->width; x++)
+            coarse->nearness[y / 2 * coarse->stride + x] = row[2 * x];
     }
-    return total / PAIRS;
 }
 
-/* Each covered cell gets its obscurance, and a weight of 1. */
-static void measure(const struct depth_map *depth_map, const struct view *view,
-                    struct float_image *amounts)
+/* Within 4%, by the usual guess at a reciprocal square root. It is odd, which is what matters. */
+static ALWAYS_INLINE float sine_of_slope(float slope)
 {
-    struct pair pairs[PATTERNS][PAIRS];
-    make_sample_pairs(pairs, (float)(view_height_at_model(view) / depth_map->height));
-    float_image_init(amounts, depth_map->width, depth_map->height);
-    for (int y = 0; y < depth_map->height; y++)
-        for (int x = 0; x < depth_map->width; x++)
-            if (!isinf(view_depth_at(depth_map, x, y)))
-                amounts->cells[y * depth_map->width + x] =
-                    (quad){obscurance(depth_map, x, y, pairs[y % 3 * 3 + x % 3]), 1};
-    float_image_blur(amounts, 1);
+    union {
+        float value;
+        int32_t bits;
+    } inverse = {1 + slope * slope};
+    inverse.bits = 0x5f37642f - (inverse.bits >> 1);
+    return slope * inverse.value;
 }
 
-bool occlusion_apply(const struct frame_state *state, struct image *image, struct error *err)
+static ALWAYS_INLINE void add_pair(const struct pair *pair, const float *nearness,
+                                   const float *scales, float sums[VECTOR])
 {
-    struct depth_map depth_map;
-    struct float_image amounts;
-    if (state->scene->occlusion == 0)
-        return true;
-    int step = howmany(MAX(image->width, image->height), MAX_SIDE);
-    if (!depth_map_draw(&depth_map, state, &state->view, howmany(image->width, step),
-                        howmany(image->height, step), err))
-        return false;
-    measure(&depth_map, &state->view, &amounts);
+#pragma GCC unroll 1 /* Unrolled, it would be vectorised across the pairs instead. */
+    for (ptrdiff_t x = 0; x < VECTOR; x++) {
+        float scale = scales[x] * pair->inverse_distance;
+        float one = (nearness[x + pair->offset] - nearness[x]) * scale;
+        float other = (nearness[x - pair->offset] - nearness[x]) * scale;
+        float closed = sine_of_slope(one) + sine_of_slope(other) - FACET_SINE;
+        float near_enough = 1 - greatest(one, other) * pair->inverse_range;
+        sums[x] += greatest(closed, 0) * greatest(near_enough, 0);
+    }
+}
 
-    float scale = (float)depth_map.height / (float)image->height;
-    uint8_t *pixel = image->pixels;
-    for (int y = 0; y < image->height; y++) {
-        float row = ((float)y + 0.5f) * scale - 0.5f;
-        for (int x = 0; x < image->width; x++, pixel += 4) {
-            if (pixel[3] == 0)
-                continue;
-            float column = ((float)x + (float)(1 - image->width) / 2) * scale +
-                           (float)(depth_map.width - 1) / 2;
-            quad sum = float_image_sample(&amounts, column, row);
-            float amount = MAX(sum[0], 0) / MAX(sum[1], 0.05f);
-            float kept = 1 / (1 + 1.8f * (float)state->scene->occlusion * amount);
-            for (int c = 0; c < 3; c++)
-                pixel[c] = (uint8_t)((float)pixel[c] * kept + 0.5f);
+/* Writes how closed in each of a row's pixels is, and may run on into the margin. */
+static ALWAYS_INLINE void measure_row(const struct projection *projection, const struct pair *pairs,
+                                      int pair_count, const float *restrict nearness, size_t count,
+                                      float *restrict amounts)
+{
+    float scales[MAX_WIDTH];
+    count = roundup(count, VECTOR);
+    for (size_t x = 0; x < count; x++)
+        scales[x] = slope_scale(projection, nearness[x]);
+    for (size_t first = 0; first < count; first += VECTOR) {
+        float sums[VECTOR] = {0};
+        for (int i = 0; i < pair_count; i++)
+            add_pair(&pairs[i], nearness + first, scales + first, sums);
+        memcpy(amounts + first, sums, sizeof sums);
+    }
+}
+
+/* The part of a row that is not empty. */
+static struct span covered_span(const float *nearness, int left, int right)
+{
+    while (left < right && nearness[left] == 0)
+        left++;
+    while (left < right && nearness[right - 1] == 0)
+        right--;
+    return (struct span){left, right};
+}
+
+VECTORISED static void measure_hollows(void *context, size_t strip)
+{
+    const struct job *job = context;
+    const struct occlusion_level *level = &job->occlusion->coarse;
+    struct span whole = job->depths->covered[strip];
+    for (int y = visibility_strip_top(job->depths, strip) / 2;
+         2 * y < visibility_strip_top(job->depths, strip + 1) && whole.left < whole.right; y++) {
+        size_t row = y * level->stride;
+        struct span span =
+            covered_span(level->nearness + row, whole.left / 2, howmany(whole.right, 2));
+        measure_row(&job->occlusion->projection, job->hollows, HOLLOW_PAIRS,
+                    level->nearness + row + span.left, (size_t)(span.right - span.left),
+                    level->amount + row + span.left);
+    }
+}
+
+/* How much a neighbour's value counts for a point, given the slope between them. */
+static ALWAYS_INLINE float weight_of(float slope, float neighbour_nearness)
+{
+    return neighbour_nearness > 0 ? 1 / (1 + 0.02f * slope * slope) : 0;
+}
+
+/* Adds one of the coarse pixels around each of a row's pixels, which start at an even column. */
+static ALWAYS_INLINE void add_coarse(const float *restrict nearness, const float *restrict scales,
+                                     const float *restrict coarse_nearness,
+                                     const float *restrict coarse_amounts, const float shares[2],
+                                     size_t count, float *restrict sums, float *restrict weights)
+{
+    for (size_t x = 0; x < count / 2; x++) {
+        for (size_t k = 0; k < 2; k++) {
+            size_t i = 2 * x + k;
+            float weight = shares[k] * weight_of((coarse_nearness[x] - nearness[i]) * scales[i],
+                                                 coarse_nearness[x]);
+            sums[i] += weight * coarse_amounts[x];
+            weights[i] += weight;
         }
     }
-    float_image_finish(&amounts);
-    free(depth_map.view_depth);
-    return true;
+}
+
+VECTORISED static void combine(void *context, size_t strip)
+{
+    const struct job *job = context;
+    const struct projection *projection = &job->occlusion->projection;
+    const struct occlusion_level *fine = &job->occlusion->fine, *coarse = &job->occlusion->coarse;
+    struct span whole = job->depths->covered[strip];
+    for (int y = visibility_strip_top(job->depths, strip);
+         y < visibility_strip_top(job->depths, strip + 1) && whole.left < whole.right; y++) {
+        struct span span = covered_span(fine->nearness + y * fine->stride, whole.left, whole.right);
+        span.left -= span.left % 2;
+        size_t count = roundup((size_t)(span.right - span.left), VECTOR);
+        const float *nearness = fine->nearness + y * fine->stride + span.left;
+        float *amounts = fine->amount + y * fine->stride + span.left;
+        measure_row(projection, job->creases, CREASE_PAIRS, nearness, count, amounts);
+
+        float scales[MAX_WIDTH], sums[MAX_WIDTH], weights[MAX_WIDTH];
+        for (size_t x = 0; x < count; x++) {
+            scales[x] = slope_scale(projection, nearness[x]);
+            sums[x] = 0;
+            weights[x] = 0.01f;
+        }
+        for (int k = 0; k < 4; k++) {
+            size_t first =
+                (size_t)(y / 2 + k / 2) * coarse->stride + (size_t)(span.left / 2 + k % 2);
+            float down = y % 2 ? 0.5f : k / 2 ? 0.2f : 0.8f;
+            const float shares[2] = {down * (k % 2 ? 0.2f : 0.8f), down * 0.5f};
+            add_coarse(nearness, scales, coarse->nearness + first, coarse->amount + first, shares,
+                       count, sums, weights);
+        }
+        for (size_t x = 0; x < count; x++) {
+            float amount = amounts[x] * (CREASE_GAIN / CREASE_PAIRS) +
+                           sums[x] / weights[x] * (HOLLOW_GAIN / HOLLOW_PAIRS);
+            amount *= job->strength;
+            amounts[x] = 1 / (1 + amount * (1 + amount));
+        }
+    }
+}
+
+void occlusion_compute(struct occlusion *occlusion, struct thread_pool *threads,
+                       const struct visibility *depths, int step, double size, double strength)
+{
+    const struct projection *projection = &depths->projection;
+    occlusion->step = step;
+    occlusion->projection = *projection;
+    level_init(&occlusion->fine, projection->width, projection->height, 2);
+    level_init(&occlusion->coarse, howmany(projection->width, 2), howmany(projection->height, 2),
+               MAX_RADIUS);
+    struct job job = {occlusion, depths, .strength = (float)strength};
+    make_pairs(&job, (float)size * projection->model_pixels);
+    size_t strips = visibility_strips(depths);
+    thread_pool_for(threads, strips, copy_depths, &job);
+    thread_pool_for(threads, strips, measure_hollows, &job);
+    thread_pool_for(threads, strips, combine, &job);
+}
+
+void occlusion_finish(struct occlusion *occlusion)
+{
+    buffer_finish(&occlusion->fine.storage);
+    buffer_finish(&occlusion->coarse.storage);
+    *occlusion = (struct occlusion){0};
+}
+
+float occlusion_at(const struct occlusion *occlusion, float x, float y, float nearness)
+{
+    const struct occlusion_level *level = &occlusion->fine;
+    float across = x / (float)occlusion->step - SAMPLE_XS[0] + 1;
+    float down = y / (float)occlusion->step - SAMPLE_YS[0] + 1;
+    ptrdiff_t column = (ptrdiff_t)across, row = (ptrdiff_t)down, stride = (ptrdiff_t)level->stride;
+    across -= (float)column;
+    down -= (float)row;
+    const float *near = level->nearness + (row - 1) * stride + column - 1;
+    const float *light = level->amount + (row - 1) * stride + column - 1;
+    quad neighbours = {near[0], near[1], near[stride], near[stride + 1]};
+    quad slopes = (neighbours - nearness) * slope_scale(&occlusion->projection, nearness);
+    quad weights =
+        ((quad){1 - across, across, 1 - across, across} * (quad){1 - down, 1 - down, down, down} +
+         0.02f) /
+        (1 + 0.05f * slopes * slopes);
+    weights = quad_select(neighbours > 0, weights, (quad){0});
+    quad shares = quad_select(
+        neighbours > 0, (quad){light[0], light[1], light[stride], light[stride + 1]}, (quad){0});
+    return (quad_sum(weights * shares) + 0.002f) / (quad_sum(weights) + 0.002f);
 }

@@ -1,8 +1,32 @@
-/* Ambient occlusion, from the depth map that the camera sees. */
+/* Ambient occlusion, from the depths of a whole frame. A zeroed map is empty. */
 #pragma once
 
-#include "image/image.h"
-#include "render/frame_state.h"
+#include "render/visibility.h"
 
-/* Darkens hollows and creases in the frame's picture, if the scene asks for that. */
-bool occlusion_apply(const struct frame_state *state, struct image *image, struct error *err);
+/* A value at the first sample of each pixel, with an empty margin all around. */
+struct occlusion_level {
+    int width, height, margin;
+    size_t stride;
+    float *nearness, *amount; /* Both point at the top left pixel. */
+    struct buffer storage;
+};
+
+struct occlusion {
+    int step; /* The side of one of its pixels, in the frame's pixels. */
+    struct projection projection;
+    struct occlusion_level fine, coarse; /* In the end, the fine amount is the share of light. */
+};
+
+/* `depths` holds the whole frame, scaled down by `step`. `size` is the model's in effect space,
+ * about 1, and `strength` the request's field. */
+void occlusion_compute(struct occlusion *occlusion, struct thread_pool *threads,
+                       const struct visibility *depths, int step, double size, double strength);
+void occlusion_finish(struct occlusion *occlusion);
+
+/* The share of light that reaches a surface of this nearness, at a place in the frame. */
+float occlusion_at(const struct occlusion *occlusion, float x, float y, float nearness);
+
+static inline float occlusion_of_pixel(const struct occlusion *occlusion, int x, int y)
+{
+    return occlusion->fine.amount[(size_t)y * occlusion->fine.stride + (size_t)x];
+}

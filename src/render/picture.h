@@ -1,9 +1,23 @@
-/* Draws a frame as pixels. Large pictures are drawn in tiles, so the framebuffer stays small. */
+/* Draws a frame as pixels, through a fixed list of passes. A large picture is drawn in bands, so
+ * that the buffers stay small. */
 #pragma once
 
-#include "render/frame_state.h"
-#include "render/target.h"
+#include "render/rasterizer.h"
+#include "render/shading.h"
+
+/* The buffers of the passes, which are kept from frame to frame. Zeroed, they are empty. */
+struct picture_buffers {
+    struct rasterizer rasterizer;
+    struct visibility opaque, layers[2];
+    struct occlusion occlusion;
+    struct shadow_map shadow;
+    struct shading shading;
+    struct compositor compositor;
+    struct refraction refraction;
+};
+
+void picture_buffers_finish(struct picture_buffers *buffers);
 
 /* Fills `image`, which has the scene's size, and adds to the draw and resolve times. */
-bool picture_draw(const struct frame_state *state, struct target *target, struct image *image,
-                  struct frame_times *times, struct error *err);
+bool picture_draw(const struct frame_state *state, struct picture_buffers *buffers,
+                  struct image *image, struct frame_times *times, struct error *err);

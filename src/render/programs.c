@@ -66,12 +66,13 @@ static bool attach(GLuint program, const struct shader_key *key, enum shader_sta
 
 static bool link_stages(GLuint program, const struct shader_key *key, struct error *err)
 {
-    static const char *const classification[] = {"v_passes", "v_kept", "v_view_depth"};
-    static const char *const captured[] = {"v_position", "v_normal", "v_shown"};
+    static const char *const classification[] = {"v_passes", "v_kept"};
+    static const char *const captured[] = {"v_position", "v_normal", "v_sources", "v_data",
+                                           "v_piece"};
     if (key->role == ROLE_CLASSIFY)
         glTransformFeedbackVaryings(program, LENGTH(classification), classification,
                                     GL_INTERLEAVED_ATTRIBS);
-    else if (key->features & FEATURE_CAPTURE)
+    else if (key->role == ROLE_EMIT)
         glTransformFeedbackVaryings(program, LENGTH(captured), captured, GL_INTERLEAVED_ATTRIBS);
     glLinkProgram(program);
 

@@ -26,16 +26,16 @@ struct renderer {
     const struct catalog *catalog;
     struct device device;
     struct render_context context;
-    struct target target;
+    struct picture_buffers buffers;
     GLuint vertex_array;
     struct buffer pixels, encoded;
 };
 
-/* llvmpipe holds on to a framebuffer until it has drawn to another. */
-static void shrink_target(struct target *target)
+static void free_buffers(struct renderer *renderer)
 {
-    target_bind(target, 1, 1, false);
-    glClear(GL_COLOR_BUFFER_BIT);
+    picture_buffers_finish(&renderer->buffers);
+    emitter_finish(&renderer->context.emitter);
+    /* llvmpipe holds on to the buffers of its latest draw until it has made another. */
     device_flush();
     glFinish();
     malloc_trim(0);
@@ -48,11 +48,11 @@ static bool write_picture(struct renderer *renderer, const struct frame_state *s
     size_t size = (size_t)encoding->width * (size_t)encoding->height * 4;
     struct image image = {encoding->width, encoding->height,
                           buffer_reserve(&renderer->pixels, size)};
-    if (!picture_draw(state, &renderer->target, &image, times, err))
+    if (!picture_draw(state, &renderer->buffers, &image, times, err))
         return false;
     double mark_ms = clock_now_ms();
     if (size > LARGE_BYTES)
-        shrink_target(&renderer->target);
+        free_buffers(renderer);
     renderer->encoded.size = 0;
     bool ok = image_encode(encoding, &image, &renderer->encoded, err) &&
               blob_write(part, renderer->encoded.data, renderer->encoded.size, err);
@@ -158,7 +158,7 @@ bool renderer_run(struct renderer *renderer, const struct frame *frame, const st
 
 void renderer_tidy(const struct frame_times *times)
 {
-    /* llvmpipe's bins for a heavy frame are freed in small pieces, which the heap would keep. */
+    /* A heavy frame's memory is freed in small pieces, which the heap would keep. */
     if (times->load_ms + times->draw_ms > HEAVY_MS)
         malloc_trim(0);
 }
@@ -166,7 +166,7 @@ void renderer_tidy(const struct frame_times *times)
 void renderer_forget(struct renderer *renderer, uint64_t mesh_id)
 {
     if (gpu_cache_forget(&renderer->context.cache, mesh_id) > LARGE_BYTES)
-        shrink_target(&renderer->target);
+        free_buffers(renderer);
 }
 
 uint64_t renderer_cached_bytes(const struct renderer *renderer)
@@ -178,7 +178,7 @@ void renderer_trim(struct renderer *renderer)
 {
     buffer_finish(&renderer->pixels);
     buffer_finish(&renderer->encoded);
-    shrink_target(&renderer->target);
+    free_buffers(renderer);
 }
 
 void renderer_shed(struct renderer *renderer)
@@ -243,10 +243,9 @@ static bool warm_effects(struct renderer *renderer, const struct catalog *catalo
 static bool warm_materials(struct renderer *renderer, const struct catalog *catalog,
                            struct asset asset, struct error *err)
 {
-    struct frame plain = warm_up_frame(catalog, 0, &asset), glossy = plain, unlit = plain;
-    glossy.scene.material.roughness = 0;
+    struct frame plain = warm_up_frame(catalog, 0, &asset), unlit = plain;
     unlit.scene.lighting = LIGHTING_UNLIT;
-    bool ok = draw_once(renderer, &glossy, &asset, err) && draw_once(renderer, &unlit, &asset, err);
+    bool ok = draw_once(renderer, &unlit, &asset, err);
 
     struct mesh mesh = *asset.meshes;
     asset.meshes = &mesh;
@@ -290,7 +289,10 @@ bool renderer_compile(struct renderer *renderer, const struct effect *effect, st
     struct programs *programs = &renderer->context.programs;
     bool ok = programs_use(programs, &(struct shader_key){ROLE_CLASSIFY, effect, 0, 0}, err);
     for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
-        ok = programs_use(programs, &(struct shader_key){ROLE_PASS, effect, pass, 0}, err);
+        ok =
+            programs_use(programs, &(struct shader_key){ROLE_EMIT, effect, pass, 0}, err) &&
+            (!effect->passes[pass].shaded ||
+             programs_use(programs, &(struct shader_key){ROLE_LIGHT_PIECES, effect, pass, 0}, err));
     return ok;
 }
 
@@ -305,7 +307,6 @@ static bool set_up(struct renderer *renderer, struct error *err)
     glGenVertexArrays(1, &renderer->vertex_array);
     glBindVertexArray(renderer->vertex_array);
     glDisable(GL_DITHER);
-    target_bind(&renderer->target, 1, 1, false); /* Even a capture needs a framebuffer. */
     return effect_init(&renderer->context.cut, cut->path, cut->text, err);
 }
 
@@ -317,6 +318,7 @@ struct renderer *renderer_create(const struct catalog *catalog, const struct blo
     renderer->context.environment.pack = environments;
     renderer->context.cache.budget_bytes = desc->resident_bytes;
     renderer->context.max_emitted = INT64_MAX;
+    renderer->context.threads = thread_pool_create(desc->threads);
     if (!device_init(&renderer->device, desc->device, err) || !set_up(renderer, err) ||
         (!desc->skip_warm_up && !warm_up(renderer, catalog, err))) {
         renderer_destroy(renderer);
@@ -333,9 +335,10 @@ void renderer_destroy(struct renderer *renderer)
     gpu_cache_finish(&renderer->context.cache);
     programs_finish(&renderer->context.programs);
     environment_atlas_clear(&renderer->context.environment);
-    matcaps_finish(&renderer->context.matcaps);
+    emitter_finish(&renderer->context.emitter);
+    thread_pool_destroy(renderer->context.threads);
     effect_finish(&renderer->context.cut);
-    target_finish(&renderer->target);
+    picture_buffers_finish(&renderer->buffers);
     device_finish(&renderer->device);
     buffer_finish(&renderer->pixels);
     buffer_finish(&renderer->encoded);

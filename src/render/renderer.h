@@ -9,6 +9,7 @@ struct renderer_desc {
     char device[DEVICE_CHOICE_SIZE];
     uint64_t resident_bytes; /* This renderer's share of --resident-mb. */
     int64_t max_emitted;     /* --max-emitted */
+    int threads;             /* How many cores one frame may use. */
     bool skip_warm_up; /* Starts sooner; each program is then compiled when it is first drawn. */
 };
 
@@ -37,7 +38,7 @@ bool renderer_compile(struct renderer *renderer, const struct effect *effect, st
 /* Frees an effect's programs. Call it before the effect is freed. */
 void renderer_forget_effect(struct renderer *renderer, const struct effect *effect);
 
-/* Frees the framebuffer and other buffers that it keeps for the next frame. */
+/* Frees the buffers that it keeps for the next frame. */
 void renderer_trim(struct renderer *renderer);
 
 /* The same, and all meshes and textures too. */

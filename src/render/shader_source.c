@@ -1,33 +1,58 @@
 #include "render/shader_source.h"
 
+#include <stdio.h>
+
 #include "base/embedded.h"
 #include "base/macros.h"
 
 static const char *const stage_names[] = {"VERTEX", "GEOMETRY", "FRAGMENT"};
 
-/* In the order of enum shader_feature's bits. */
-static const char *const feature_names[] = {
-    "COLOR_MAP",    "METALLIC_ROUGHNESS_MAP",
-    "NORMAL_MAP",   "OCCLUSION_MAP",
-    "EMISSIVE_MAP", "COLORS",
-    "MASK",         "POINTS",
-    "LINES",        "DEPTH_MAP",
-    "CAPTURE",      "EMISSIVE",
-    "UNLIT",        "MATCAP",
-    "SRGB_COLORS",  "ENVIRONMENT",
+static const struct {
+    unsigned bits;
+    const char *name;
+} feature_names[] = {
+    {FEATURE_MAP_TEXELS, "MAPS"},
+    {FEATURE_COLORS, "COLORS"},
+    {FEATURE_SRGB_COLORS, "SRGB_COLORS"},
+    {FEATURE_LOOSE, "LOOSE"},
+    {FEATURE_UNLIT, "UNLIT"},
+    {FEATURE_SHEEN, "SHEEN"},
+    {FEATURE_CLEARCOAT, "CLEARCOAT"},
+    {FEATURE_IRIDESCENCE, "IRIDESCENCE"},
+    {FEATURE_ANISOTROPY, "ANISOTROPY"},
+    {FEATURE_ENVIRONMENT, "ENVIRONMENT"},
+    {FEATURE_TRANSLUCENCY, "TRANSLUCENCY"},
+    {FEATURE_EXPORT, "EXPORT"},
 };
 
-static const char *const main_files[][STAGE_COUNT] = {
-    [ROLE_SURFACE] = {"shaders/lib/mesh.vert", NULL, "shaders/lib/surface.frag"},
-    [ROLE_PASS] = {"shaders/lib/mesh.vert", "shaders/lib/pass.geom", "shaders/lib/surface.frag"},
-    [ROLE_MATCAP] = {"shaders/lib/matcap.vert", NULL, "shaders/lib/matcap.frag"},
-    [ROLE_CLASSIFY] = {"shaders/lib/classify.vert", NULL, "shaders/lib/nothing.frag"},
+enum { MAX_STAGE_FILES = 6 };
+
+/* A stage is the prelude, the effect's file, and then its own files. Without `has_prelude`, it is
+ * its own files alone. */
+struct stage_files {
+    bool has_prelude;
+    const char *names[MAX_STAGE_FILES];
 };
 
-static const char *const library_files[] = {
-    "shaders/lib/common.glsl",       "shaders/lib/random.glsl",   "shaders/lib/studio.glsl",
-    "shaders/lib/tone_mapping.glsl", "shaders/lib/material.glsl", "shaders/lib/effect.glsl",
-    "shaders/lib/environment.glsl",
+static const char *const prelude[] = {"common.glsl",      "random.glsl", "studio.glsl",
+                                      "environment.glsl", "light.glsl",  "effect.glsl"};
+
+static const struct stage_files classifying[STAGE_COUNT] = {
+    [STAGE_VERTEX] = {true, {"classify.vert"}},
+    [STAGE_FRAGMENT] = {false, {"nothing.frag"}},
+};
+
+static const struct stage_files emitting[STAGE_COUNT] = {
+    [STAGE_VERTEX] = {false, {"common.glsl", "pass.vert"}},
+    [STAGE_GEOMETRY] = {true, {"pass.geom"}},
+    [STAGE_FRAGMENT] = {false, {"nothing.frag"}},
+};
+
+static const struct stage_files lighting[STAGE_COUNT] = {
+    [STAGE_VERTEX] = {false, {"lighting.vert"}},
+    [STAGE_FRAGMENT] = {true,
+                        {"tone_mapping.glsl", "record.glsl", "material.glsl", "brdf.glsl",
+                         "lighting.frag"}},
 };
 
 static const char *const uniform_types[] = {
@@ -36,15 +61,63 @@ static const char *const uniform_types[] = {
     [PARAM_COLOR] = "vec3",   [PARAM_MESH] = "bool",
 };
 
-const struct effect_pass *shader_key_pass(const struct shader_key *key)
+static int add_texels(struct record_layout *layout, int count)
 {
-    return key->role == ROLE_PASS ? &key->effect->passes[key->pass] : NULL;
+    layout->size += count;
+    return count ? layout->size - count : 0;
 }
 
-bool shader_key_is_shaded(const struct shader_key *key)
+struct record_layout shader_key_layout(const struct shader_key *key)
 {
-    const struct effect_pass *pass = shader_key_pass(key);
-    return pass ? pass->shaded : key->role == ROLE_SURFACE && key->effect;
+    struct record_layout layout = {.size = 2};
+    layout.color = add_texels(&layout, key->features & FEATURE_COLORS ? 1 : 0);
+    layout.piece = add_texels(&layout, key->role == ROLE_LIGHT_PIECES ? 2 : 0);
+    layout.maps = add_texels(&layout, (int)(key->features & FEATURE_MAP_TEXELS));
+    return layout;
+}
+
+static void define_classifying(const struct effect *effect, struct buffer *out)
+{
+    for (size_t i = 0; i < effect->pass_count; i++)
+        buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);
+    if (effect->surface == SURFACE_CUT)
+        buffer_printf(out, "#define CUT_AT %s\n", effect->anchored ? "rest_m" : "m");
+}
+
+static void define_emitting(const struct effect_pass *pass, struct buffer *out)
+{
+    buffer_printf(out, "#define PASS_COPIES %d\n", pass->copies);
+    buffer_printf(out, "#define PASS_EMIT %s_emit\n", pass->name);
+    buffer_printf(out, "#define PASS_VERTICES %d\n", pass->vertices);
+}
+
+static void define_lighting(const struct shader_key *key, struct buffer *out)
+{
+    for (size_t i = 0; i < LENGTH(feature_names); i++)
+        if (key->features & feature_names[i].bits)
+            buffer_printf(out, "#define WITH_%s\n", feature_names[i].name);
+    if (shader_key_is_per_sample(key))
+        buffer_printf(out, "#define WITH_DERIVATIVES\n");
+    if (key->effect)
+        buffer_printf(out, "#define SHADE %s_shade\n",
+                      key->role == ROLE_LIGHT_PIECES ? key->effect->passes[key->pass].name
+                                                     : "surface");
+    struct record_layout layout = shader_key_layout(key);
+    buffer_printf(out,
+                  "#define RECORD_COLOR %d\n#define RECORD_PIECE %d\n#define RECORD_MAPS %d\n"
+                  "#define RECORD_SIZE %d\n",
+                  layout.color, layout.piece, layout.maps, layout.size);
+}
+
+static void write_definitions(const struct shader_key *key, struct buffer *out)
+{
+    buffer_printf(out, "#define STUDIO_KEY_DIRECTION vec3(%f, %f, %f)\n", KEY_DIRECTION);
+    if (key->role == ROLE_CLASSIFY)
+        define_classifying(key->effect, out);
+    else if (key->role == ROLE_EMIT)
+        define_emitting(&key->effect->passes[key->pass], out);
+    else
+        define_lighting(key, out);
 }
 
 static void write_file(struct buffer *out, size_t number, const char *text)
@@ -52,32 +125,11 @@ static void write_file(struct buffer *out, size_t number, const char *text)
     buffer_printf(out, "#line %zu\n%s\n", number * GLSL_LINES_PER_FILE + 1, text);
 }
 
-static void write_definitions(const struct shader_key *key, enum shader_stage stage,
-                              struct buffer *out)
+static void write_library_file(struct buffer *out, size_t number, const char *name)
 {
-    buffer_printf(out, "#version 320 es\n#define %s_STAGE\n", stage_names[stage]);
-    for (size_t bit = 0; bit < LENGTH(feature_names); bit++)
-        if (key->features & 1U << bit)
-            buffer_printf(out, "#define %s\n", feature_names[bit]);
-    if (key->features & FEATURE_ANY_MAP)
-        buffer_printf(out, "#define MAPS\n");
-
-    const struct effect *effect = key->effect;
-    const struct effect_pass *pass = shader_key_pass(key);
-    if (pass) {
-        buffer_printf(out, "#define PASS_COPIES %d\n", pass->copies);
-        buffer_printf(out, "#define PASS_EMIT %s_emit\n", pass->name);
-        buffer_printf(out, "#define PASS_VERTICES %d\n%s", pass->vertices,
-                      pass->faceted ? "#define FACETED\n" : "");
-    }
-    if (shader_key_is_shaded(key))
-        buffer_printf(out, "#define SHADE %s_shade\n", pass ? pass->name : "surface");
-    if (key->role == ROLE_CLASSIFY) {
-        for (size_t i = 0; i < effect->pass_count; i++)
-            buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);
-        if (effect->surface == SURFACE_CUT)
-            buffer_printf(out, "#define CUT_AT %s\n", effect->anchored ? "rest_m" : "m");
-    }
+    char path[64];
+    snprintf(path, sizeof path, "shaders/lib/%s", name);
+    write_file(out, number, embedded_find(path)->text);
 }
 
 static void write_effect(const struct effect *effect, struct buffer *out)
@@ -92,17 +144,20 @@ static void write_effect(const struct effect *effect, struct buffer *out)
 
 void shader_source_write(const struct shader_key *key, enum shader_stage stage, struct buffer *out)
 {
-    const char *main_file = main_files[key->role][stage];
-    if (!main_file)
+    const struct stage_files *files = key->role == ROLE_CLASSIFY ? &classifying[stage]
+                                      : key->role == ROLE_EMIT   ? &emitting[stage]
+                                                                 : &lighting[stage];
+    if (!files->names[0])
         return;
-    if (stage == STAGE_FRAGMENT && key->features & FEATURE_CAPTURE)
-        main_file = "shaders/lib/nothing.frag";
-    else if (stage == STAGE_FRAGMENT && key->features & FEATURE_MATCAP)
-        main_file = "shaders/lib/plain.frag";
-    write_definitions(key, stage, out);
-    for (size_t i = 0; i < LENGTH(library_files); i++)
-        write_file(out, i + 1, embedded_find(library_files[i])->text);
-    if (key->effect)
-        write_effect(key->effect, out);
-    write_file(out, LENGTH(library_files) + 1, embedded_find(main_file)->text);
+    buffer_printf(out, "#version 320 es\n#define %s_STAGE\n", stage_names[stage]);
+    size_t number = 1;
+    if (files->has_prelude) {
+        write_definitions(key, out);
+        for (size_t i = 0; i < LENGTH(prelude); i++)
+            write_library_file(out, number++, prelude[i]);
+        if (key->effect)
+            write_effect(key->effect, out);
+    }
+    for (size_t i = 0; i < MAX_STAGE_FILES && files->names[i]; i++)
+        write_library_file(out, number++, files->names[i]);
 }

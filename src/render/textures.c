@@ -1,77 +1,45 @@
 #include "render/textures.h"
 
-#include "base/macros.h"
 #include "base/memory.h"
-#include "render/device.h"
 
-static void upload(struct textures *textures, const struct asset *asset,
-                   const struct mesh_texture *texture, bool color)
+static bool holds_color(enum mesh_map_kind kind)
 {
-    GLsizei width = (GLsizei)texture->width, height = (GLsizei)texture->height;
-    GLint levels = ilogb(MAX(width, height)) + 1;
-    device_flush();
-    glTexStorage2D(GL_TEXTURE_2D, levels, color ? GL_SRGB8_ALPHA8 : GL_RGBA8, width, height);
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, width, height, GL_RGBA, GL_UNSIGNED_BYTE,
-                    asset->texels + texture->first_texel);
-    /* A level at a time, since each is a scene of its own. */
-    for (GLint level = 0; level + 1 < levels; level++) {
-        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, level);
-        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAX_LEVEL, level + 1);
-        glGenerateMipmap(GL_TEXTURE_2D);
-        device_flush();
-    }
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_BASE_LEVEL, 0);
-    textures->bytes += (size_t)width * (size_t)height * 16 / 3;
+    return kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE || kind == MAP_SPECULAR_COLOR ||
+           kind == MAP_SHEEN_COLOR;
 }
 
-static void bind(struct textures *textures, const struct asset *asset, const struct mesh_map *map,
-                 bool color)
+static const struct mipmap *find(struct textures *textures, struct thread_pool *threads,
+                                 const struct asset *asset, size_t index, bool is_color)
 {
-    if (!textures->names) {
+    if (!textures->mipmaps) {
         textures->count = 2 * asset->texture_count;
-        textures->names = memory_alloc(textures->count, sizeof *textures->names);
-        glGenSamplers(MAP_COUNT, textures->samplers);
+        textures->mipmaps = memory_alloc(textures->count, sizeof *textures->mipmaps);
     }
-    GLuint *name = &textures->names[2 * (map->texture - 1) + color];
-    bool fresh = !*name;
-    if (fresh)
-        glGenTextures(1, name);
-    glBindTexture(GL_TEXTURE_2D, *name);
-    if (fresh)
-        upload(textures, asset, &asset->textures[map->texture - 1], color);
+    const struct mesh_texture *texture = &asset->textures[index];
+    const uint32_t *texels = (const void *)(asset->texels + texture->first_texel);
+    struct mipmap *mipmap = &textures->mipmaps[2 * index + is_color];
+    if (mipmap->level_count == 0) {
+        mipmap_init(mipmap, threads, texels, (int)texture->width, (int)texture->height, is_color);
+        textures->bytes += mipmap->bytes;
+    }
+    mipmap->levels[0] = texels;
+    return mipmap;
 }
 
-static void set_sampler(GLuint sampler, const struct mesh_map *map)
+void textures_find(struct textures *textures, struct thread_pool *threads,
+                   const struct asset *asset, const struct mesh_material *material,
+                   const struct mipmap *found[MAP_COUNT])
 {
-    static const GLint wraps[] = {[WRAP_REPEAT] = GL_REPEAT,
-                                  [WRAP_CLAMP] = GL_CLAMP_TO_EDGE,
-                                  [WRAP_MIRROR] = GL_MIRRORED_REPEAT};
-    glSamplerParameteri(sampler, GL_TEXTURE_WRAP_S, wraps[map->wrap[0]]);
-    glSamplerParameteri(sampler, GL_TEXTURE_WRAP_T, wraps[map->wrap[1]]);
-    glSamplerParameteri(sampler, GL_TEXTURE_MAG_FILTER, map->nearest ? GL_NEAREST : GL_LINEAR);
-    /* Four samples a pixel hide the step between levels, at half the cost of blending two. */
-    glSamplerParameteri(sampler, GL_TEXTURE_MIN_FILTER, GL_LINEAR_MIPMAP_NEAREST);
-}
-
-void textures_bind(struct textures *textures, const struct asset *asset,
-                   const struct mesh_material *material)
-{
-    for (GLenum kind = 0; kind <= MAP_EMISSIVE; kind++) {
-        if (material->maps[kind].texture) {
-            GLuint unit = kind == 1 ? 6 : kind; /* Unit 1 is the environment's. */
-            glActiveTexture(GL_TEXTURE0 + unit);
-            bind(textures, asset, &material->maps[kind],
-                 kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE);
-            set_sampler(textures->samplers[kind], &material->maps[kind]);
-            glBindSampler(unit, textures->samplers[kind]);
-        }
+    for (enum mesh_map_kind kind = 0; kind < MAP_COUNT; kind++) {
+        uint32_t number = material->maps[kind].texture;
+        found[kind] = number ? find(textures, threads, asset, number - 1, holds_color(kind)) : NULL;
     }
 }
 
 void textures_finish(struct textures *textures)
 {
-    glDeleteTextures((GLsizei)textures->count, textures->names);
-    glDeleteSamplers(MAP_COUNT, textures->samplers);
-    free(textures->names);
+    for (size_t i = 0; i < textures->count; i++)
+        mipmap_finish(&textures->mipmaps[i]);
+    free(textures->mipmaps);
     *textures = (struct textures){0};
 }

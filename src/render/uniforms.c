@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "render/visibility.h"
+
 static GLint at(GLuint program, const char *name)
 {
     return glGetUniformLocation(program, name);
@@ -104,52 +106,55 @@ void uniforms_set_frame(GLuint program, const struct frame_state *state,
     glUniform1i(at(program, "u_second"), instance != state->instances);
     glUniform1f(at(program, "u_pixel"),
                 (float)(2 * view->half_height / (double)state->scene->height));
+    glUniform1f(at(program, "u_image_height"), (float)state->scene->height);
+    glUniform1f(at(program, "u_samples"), 1 / SAMPLE_SPACING);
+    struct basis studio = frame_state_studio(state);
+    set_basis(at(program, "u_studio"), &studio);
     glUniform1f(at(program, "u_exposure"), (float)state->scene->exposure);
     glUniform1f(at(program, "u_falloff_scale"), (float)(1 / view->radius));
     set_effect(program, state);
 }
 
-void uniforms_set_tile(GLuint program, const struct tile *tile)
+static void set_color(GLint location, const float color[3], float fourth)
 {
-    const struct view *view = tile->view;
-    double width = tile->image_width, height = tile->image_height;
-    double scale = height / view->half_height;
-    float rows[4][4];
-    view_project(tile, rows);
-    glUniformMatrix4fv(at(program, "u_projection"), 1, GL_TRUE, &rows[0][0]);
-    glUniform1f(at(program, "u_samples"), (float)tile->samples);
-    double slope = view->orthographic ? 0 : 2 / scale; /* Of the line of sight, for each pixel. */
-    glUniform4f(at(program, "u_sight"), (float)(-slope / tile->samples),
-                (float)(slope / tile->samples), (float)(slope * width / 2),
-                (float)(slope * (tile->y - height / 2)));
-    set_vec(at(program, "u_depth_axis"), vec_scale(view->axes.z, 1 / view->radius));
+    glUniform4f(location, color[0], color[1], color[2], fourth);
 }
 
-static void set_maps(GLuint program, const struct mesh_material *material)
+static void set_layers(GLuint program, const struct draw *draw)
 {
-    float matrices[MAP_COUNT][4][2] = {0}, offsets[MAP_COUNT][2];
-    for (size_t kind = 0; kind < MAP_COUNT; kind++) {
-        const struct mesh_map *map = &material->maps[kind];
-        for (size_t row = 0; row < 2; row++) {
-            matrices[kind][2 * map->uv_set][row] = map->transform[row][0];
-            matrices[kind][2 * map->uv_set + 1][row] = map->transform[row][1];
-            offsets[kind][row] = map->transform[row][2];
-        }
-    }
-    glUniformMatrix4x2fv(at(program, "u_map_matrices"), MAP_COUNT, GL_FALSE, &matrices[0][0][0]);
-    glUniform2fv(at(program, "u_map_offsets"), MAP_COUNT, &offsets[0][0]);
+    const struct mesh_layers *layers = &draw->material.layers;
+    double radius = draw->instance->rest.radius;
+    glUniform1f(at(program, "u_ior"), layers->ior);
+    set_color(at(program, "u_specular"), layers->specular_color, layers->specular);
+    set_color(at(program, "u_sheen"), layers->sheen_color, layers->sheen_roughness);
+    glUniform3f(at(program, "u_clearcoat"), layers->clearcoat, layers->clearcoat_roughness,
+                draw->maps[MAP_CLEARCOAT_NORMAL] ? layers->clearcoat_normal_scale : 0);
+    glUniform4f(at(program, "u_iridescence"), layers->iridescence, layers->iridescence_ior,
+                layers->iridescence_thickness[0], layers->iridescence_thickness[1]);
+    glUniform4f(at(program, "u_anisotropy"), layers->anisotropy, cosf(layers->anisotropy_rotation),
+                sinf(layers->anisotropy_rotation), draw->maps[MAP_ANISOTROPY] != NULL);
+    glUniform2f(at(program, "u_transmission"), layers->transmission,
+                (float)fmin(layers->thickness / radius, MAX_FACTOR));
+    struct vec absorption = vec_scale(vec_from_floats(layers->absorption), radius);
+    set_vec(at(program, "u_absorption"),
+            vec_min(absorption, (struct vec){MAX_FACTOR, MAX_FACTOR, MAX_FACTOR}));
 }
 
-void uniforms_set_material(GLuint program, const struct mesh_material *material,
-                           const struct material_override *wanted)
+void uniforms_set_material(GLuint program, const struct draw *draw, bool with_alpha)
 {
+    const struct mesh_material *material = &draw->material;
     glUniform4fv(at(program, "u_base_color"), 1, material->base_color);
     glUniform3fv(at(program, "u_emissive"), 1, material->emissive);
     glUniform4f(at(program, "u_factors"), material->metallic, material->roughness,
-                material->normal_scale, material->occlusion_strength);
-    glUniform2f(at(program, "u_factors_mapped"), isnan(wanted->metallic) != 0,
-                isnan(wanted->roughness) != 0);
-    glUniform1f(at(program, "u_alpha_cutoff"), material->alpha_cutoff);
-    glUniform1i(at(program, "u_blended"), material->alpha == ALPHA_BLEND);
-    set_maps(program, material);
+                draw->maps[MAP_NORMAL] ? material->normal_scale : 0,
+                draw->maps[MAP_OCCLUSION] ? material->occlusion_strength : 0);
+    glUniform2f(at(program, "u_factors_mapped"), isnan(draw->override->metallic) != 0,
+                isnan(draw->override->roughness) != 0);
+    glUniform1i(at(program, "u_has_alpha"), draw->shaded
+                                                ? material->alpha != ALPHA_OPAQUE
+                                                : material->alpha == ALPHA_BLEND && with_alpha);
+    glUniform1f(at(program, "u_alpha_cutoff"),
+                draw->shaded && material->alpha == ALPHA_MASK ? material->alpha_cutoff : -1);
+    glUniform1f(at(program, "u_back_light"), draw->opened ? 0.55f : 1);
+    set_layers(program, draw);
 }

@@ -226,7 +226,7 @@ static bool sample_times(const struct timeline *timeline, size_t count, double *
         struct scene scene;
         timeline_scene(timeline, (int64_t)i * (frames - 1) / (int64_t)MAX(count - 1, 1), &scene);
         times[i] = scene.time;
-        has_ground |= scene.shadow > 0;
+        has_ground |= scene_has_ground(&scene);
     }
     return has_ground;
 }
@@ -378,8 +378,7 @@ static void orbit_exact(struct scene *scene, const struct mesh_info *info, doubl
         camera->target = info->centre;
     if (orbit_degrees == 0)
         return;
-    double angle = radians(orbit_degrees);
-    struct basis turn = {{cos(angle), 0, -sin(angle)}, {0, 1, 0}, {sin(angle), 0, cos(angle)}};
+    struct basis turn = basis_turned(radians(orbit_degrees));
     struct vec target = view_from_file(scene, info, camera->target);
     struct vec arm = vec_sub(view_from_file(scene, info, camera->eye), target);
     camera->eye = view_to_file(scene, info, vec_add(target, basis_leave(&turn, arm)));

@@ -77,8 +77,12 @@ static const struct param fields[] = {
      "Degrees by which the light is turned about the up axis, in the direction of camera.yaw."},
     {"exposure", NUMBER(S, exposure, 0, 16), "1", "Multiplies all light."},
     {"glow", NUMBER(S, glow, 0, 10), NULL, "Bloom around emission. Each effect has its default."},
-    {"shadow", NUMBER(S, shadow, 0, 1), "0", "The darkness of a soft shadow on the ground."},
-    {"occlusion", NUMBER(S, occlusion, 0, 1), "0", "The darkness of hollows and creases."},
+    {"shadow", NUMBER(S, shadow, 0, 1), "0",
+     "The darkness of a soft shadow on the ground, and of the key light's shadows on the model."},
+    {"grid", NUMBER(S, grid, 1e-15, FAR), NULL,
+     "The spacing of a grid on the ground, in the file's units."},
+    {"occlusion", NUMBER(S, occlusion, 0, 1), "0.6",
+     "How much less light reaches hollows and creases."},
     {"antialias", BOOLEAN(S, antialias), "true", "Four samples a pixel."},
     {"detail", CHOICE(S, detail, details), "auto",
      "auto may leave out geometry too small to see; full never does."},
@@ -123,6 +127,11 @@ void scene_init(struct scene *scene)
 bool scene_exports_geometry(const struct scene *scene)
 {
     return scene->format == FORMAT_STL || scene->format == FORMAT_GLB;
+}
+
+bool scene_has_ground(const struct scene *scene)
+{
+    return scene->shadow > 0 || !isnan(scene->grid);
 }
 
 struct effect_inputs scene_effect_inputs(const struct scene *scene, const struct mesh_info *info)

@@ -7,7 +7,7 @@
 
 enum { UP_AUTO }; /* The rest are one more than an enum mesh_axis. */
 enum fit { FIT_EFFECT, FIT_MODEL, FIT_SPHERE, FIT_TURNTABLE };
-enum projection { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC };
+enum camera_projection { PROJECTION_PERSPECTIVE, PROJECTION_ORTHOGRAPHIC };
 enum lighting { LIGHTING_STUDIO, LIGHTING_UNLIT };
 enum detail { DETAIL_AUTO, DETAIL_FULL };
 enum format {
@@ -28,7 +28,7 @@ enum easing { EASING_LINEAR, EASING_SMOOTH, EASING_IN, EASING_OUT, EASING_HOLD }
 struct camera {
     double yaw, pitch, roll, zoom, fov;
     enum fit fit;
-    enum projection projection;
+    enum camera_projection projection;
     struct vec eye, target;
 };
 
@@ -80,7 +80,7 @@ struct scene {
     struct material_override material;
     enum lighting lighting;
     struct light light;
-    double exposure, glow, shadow, occlusion;
+    double exposure, glow, shadow, occlusion, grid;
     bool antialias;
     enum detail detail;
     enum format format;
@@ -98,5 +98,8 @@ void scene_init(struct scene *scene);
 
 /* Whether the reply is triangles and not pixels. */
 bool scene_exports_geometry(const struct scene *scene);
+
+/* Whether anything shows on the ground. */
+bool scene_has_ground(const struct scene *scene);
 
 struct effect_inputs scene_effect_inputs(const struct scene *scene, const struct mesh_info *info);

@@ -95,40 +95,51 @@ static struct row row_along(struct vec axis, struct vec origin)
     return (struct row){axis, -vec_dot(axis, origin)};
 }
 
-static void store_sum(float out[4], struct row a, double a_factor, struct row b, double b_factor)
+static void store_sum(struct quad_matrix *matrix, int row, struct row a, double a_factor,
+                      struct row b, double b_factor)
 {
-    vec_to_floats(vec_add(vec_scale(a.slope, a_factor), vec_scale(b.slope, b_factor)), out);
-    out[3] = (float)(a.offset * a_factor + b.offset * b_factor);
+    struct vec slope = vec_add(vec_scale(a.slope, a_factor), vec_scale(b.slope, b_factor));
+    matrix->x[row] = (float)slope.x;
+    matrix->y[row] = (float)slope.y;
+    matrix->z[row] = (float)slope.z;
+    matrix->w[row] = (float)(a.offset * a_factor + b.offset * b_factor);
 }
 
-static void store_depth(float out[4], const struct view *view, struct row w)
+static void store_nearness(struct projection *projection, const struct view *view, struct row depth)
 {
     const struct row one = {.offset = 1};
     double reach = view->radius + DEPTH_MARGIN;
     if (view->orthographic) {
-        double front = fmin(vec_dot(view->axes.z, view->eye), reach);
-        struct row depth = {vec_scale(view->axes.z, -1), front};
-        store_sum(out, depth, 1 / reach, one, -1);
+        double far = fmax(depth.offset - reach, 0) + 2 * reach;
+        store_sum(&projection->matrix, 2, depth, -0.5 / reach, one, 0.5 * far / reach);
+        projection->depth_scale = (float)(2 * reach);
+        projection->depth_offset = (float)far;
         return;
     }
     double clearance = vec_length(view->eye) - view->radius;
-    double near = fmax(fmax(VIEW_MIN_NEAR, 0.05 * clearance), 0.5 * (w.offset - reach));
+    double near = fmax(fmax(VIEW_MIN_NEAR, 0.05 * clearance), 0.5 * (depth.offset - reach));
     double far = vec_length(view->eye) + reach;
-    store_sum(out, w, (far + near) / (far - near), one, -2 * far * near / (far - near));
+    store_sum(&projection->matrix, 2, depth, -near / (far - near), one, far * near / (far - near));
+    projection->depth_scale = (float)(1 / near - 1 / far);
+    projection->depth_offset = (float)(1 / far);
 }
 
-void view_project(const struct tile *tile, float rows[4][4])
+struct projection view_projection(const struct view *view, int width, int height, int step)
 {
-    const struct view *view = tile->view;
-    double width = tile->image_width, height = tile->image_height;
-    double scale = height / view->half_height;
-    struct row w = view->orthographic ? (struct row){.offset = 1}
-                                      : row_along(vec_scale(view->axes.z, -1), view->eye);
-    store_sum(rows[0], row_along(view->axes.x, view->eye), scale / width, w, 0);
-    store_sum(rows[1], row_along(view->axes.y, view->eye), -scale / tile->height, w,
-              (height - 2 * tile->y) / tile->height - 1);
-    store_depth(rows[2], view, w);
-    store_sum(rows[3], w, 1, w, 0);
+    double scale = height / (2 * view->half_height * step);
+    struct projection projection = {
+        howmany(width, step), howmany(height, step), .is_orthographic = view->orthographic,
+        .pixel_size = (float)(1 / scale),
+        .model_pixels = (float)(height / (view_height_at_model(view) * step))};
+    struct row depth = row_along(vec_scale(view->axes.z, -1), view->eye);
+    struct row w = view->orthographic ? (struct row){.offset = 1} : depth;
+    store_sum(&projection.matrix, 0, row_along(view->axes.x, view->eye), scale, w,
+              width / (2.0 * step));
+    store_sum(&projection.matrix, 1, row_along(view->axes.y, view->eye), -scale, w,
+              height / (2.0 * step));
+    store_nearness(&projection, view, depth);
+    store_sum(&projection.matrix, 3, w, 1, w, 0);
+    return projection;
 }
 
 /* The shortest spelling that reads back exactly. It has no '+', which a query takes for a space. */

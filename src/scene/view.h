@@ -5,10 +5,11 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/quad.h"
 #include "mesh/mesh.h"
 #include "scene/scene.h"
 
-/* The closest near plane at which 24 bits of depth still order the model's far side. */
+/* The closest near plane at which a float's nearness still orders the model's far side. */
 #define VIEW_MIN_NEAR 0.0005
 
 /* The axes of effect space, in the file's coordinates. */
@@ -52,17 +53,25 @@ struct ray {
 
 struct ray view_ray(const struct view *view, double x, double y);
 
-/* A band of an image, in pixels from its top. */
-struct tile {
-    const struct view *view;
-    int image_width, image_height;
-    int y, height;
-    int samples; /* Along one side of a pixel. */
+/* How a view falls on an image.
+ *
+ * The matrix takes a point of effect space to (x, y, nearness, 1) times w. x and y are in pixels
+ * from the top left corner. Nearness runs from 0 at the far plane to 1 at the near one, and changes
+ * linearly across a triangle's picture. */
+struct projection {
+    int width, height;
+    struct quad_matrix matrix;
+    bool is_orthographic;
+
+    /* A point's depth along the view is offset - scale * nearness if orthographic, and else
+     * 1 / (offset + scale * nearness). */
+    float depth_scale, depth_offset;
+    float pixel_size;   /* At a depth of 1, or anywhere if orthographic. */
+    float model_pixels; /* What a length of 1 spans at the model. */
 };
 
-/* The matrix, by rows, that takes effect space to the tile's viewport. The picture is upside down,
- * so that it reads back top row first. */
-void view_project(const struct tile *tile, float rows[4][4]);
+/* For an image of that size, or for one whose pixels each cover `step` by `step` of its own. */
+struct projection view_projection(const struct view *view, int width, int height, int step);
 
 /* Appends the camera as a query string that gives the same view. */
 void view_describe(const struct camera *camera, struct buffer *out);

@@ -81,8 +81,8 @@ bool service_start(struct service *service, const struct service_desc *desc, str
         .held_bytes = service->environments.pack.size,
         .worker = {.renderer = {.resident_bytes = resident_share(desc) / workers,
                                 .max_emitted = desc->max_emitted,
-                                .skip_warm_up = desc->skip_warm_up},
-                   .threads = cores > 1 ? MIN(cores, MAX_THREADS) : 0},
+                                .skip_warm_up = desc->skip_warm_up,
+                                .threads = MIN(cores, MAX_THREADS)}},
     };
     text_copy(pool.worker.renderer.device, DEVICE_CHOICE_SIZE, desc->device);
     pool.worker.environments_fd = service->environments.pack.fd;

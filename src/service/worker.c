@@ -17,7 +17,7 @@
 static bool spawn(struct child *child, int threads, struct error *err)
 {
     char thread_count[32];
-    snprintf(thread_count, sizeof thread_count, "LP_NUM_THREADS=%d", threads);
+    snprintf(thread_count, sizeof thread_count, "LP_NUM_THREADS=%d", threads > 1 ? threads : 0);
     struct buffer environment = {0};
     for (char **variable = environ; *variable; variable++)
         if (!text_starts_with(*variable, "FACETD_") && !text_starts_with(*variable, "AWS_"))
@@ -48,7 +48,8 @@ bool worker_init(struct worker *worker, const struct worker_desc *desc,
                  const struct deadline *deadline, struct error *err)
 {
     *worker = (struct worker){0};
-    if (spawn(&worker->child, desc->threads, err) && handshake(worker, desc, deadline, err))
+    if (spawn(&worker->child, desc->renderer.threads, err) &&
+        handshake(worker, desc, deadline, err))
         return true;
     worker_finish(worker);
     return false;

@@ -8,7 +8,6 @@
 struct worker_desc {
     struct renderer_desc renderer;
     int environments_fd; /* The descriptor of their pack, which is sent with this message. */
-    int threads;         /* How many threads llvmpipe gets, unless LP_NUM_THREADS is set. */
 };
 
 struct worker_hello {

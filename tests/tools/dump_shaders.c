@@ -28,15 +28,17 @@ static bool dump(const char *folder, const struct shader_key *key)
     return ok;
 }
 
-/* Dumps a program with a matcap, with every material feature, and for points and lines. */
+/* Dumps a lighting program plain, with every layer and map, and for the other uses. */
 static bool dump_variants(const char *folder, struct shader_key key)
 {
-    enum { MATERIAL = FEATURE_ANY_MAP | FEATURE_COLORS | FEATURE_MASK | FEATURE_EMISSIVE };
-    static const unsigned variants[] = {
-        FEATURE_MATCAP, MATERIAL | FEATURE_DEPTH_MAP, MATERIAL | FEATURE_CAPTURE,
-        FEATURE_POINTS | FEATURE_ENVIRONMENT, FEATURE_LINES | FEATURE_UNLIT};
+    enum {
+        MATERIAL = 5 | FEATURE_COLORS | FEATURE_SRGB_COLORS | FEATURE_SHEEN | FEATURE_CLEARCOAT |
+                   FEATURE_IRIDESCENCE | FEATURE_ANISOTROPY
+    };
+    static const unsigned variants[] = {0, MATERIAL | FEATURE_TRANSLUCENCY | FEATURE_ENVIRONMENT,
+                                        FEATURE_EXPORT, 1 | FEATURE_LOOSE | FEATURE_UNLIT};
     bool ok = true;
-    for (size_t i = 0; ok && i < (key.role == ROLE_PASS ? 3 : LENGTH(variants)); i++) {
+    for (size_t i = 0; ok && i < LENGTH(variants); i++) {
         key.features = variants[i];
         ok = dump(folder, &key);
     }
@@ -46,9 +48,11 @@ static bool dump_variants(const char *folder, struct shader_key key)
 static bool dump_effect(const char *folder, const struct effect *effect)
 {
     bool ok = effect->surface != SURFACE_SHADED ||
-              dump_variants(folder, (struct shader_key){ROLE_SURFACE, effect, 0, 0});
+              dump_variants(folder, (struct shader_key){ROLE_LIGHT_SURFACE, effect, 0, 0});
     for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
-        ok = dump_variants(folder, (struct shader_key){ROLE_PASS, effect, pass, 0});
+        ok = dump(folder, &(struct shader_key){ROLE_EMIT, effect, pass, 0}) &&
+             (!effect->passes[pass].shaded ||
+              dump_variants(folder, (struct shader_key){ROLE_LIGHT_PIECES, effect, pass, 0}));
     return ok;
 }
 
@@ -59,8 +63,8 @@ int main(int argc, char **argv)
     struct error err = {0};
     const struct embedded_file *source = embedded_find("shaders/lib/cut.glsl");
     bool ok = catalog_init(&catalog, &err) && effect_init(&cut, source->path, source->text, &err) &&
-              argc == 2 && dump_variants(argv[1], (struct shader_key){.role = ROLE_SURFACE}) &&
-              dump(argv[1], &(struct shader_key){.role = ROLE_MATCAP}) &&
+              argc == 2 &&
+              dump_variants(argv[1], (struct shader_key){.role = ROLE_LIGHT_SURFACE}) &&
               dump_effect(argv[1], &cut);
     for (size_t i = 0; ok && i < catalog.count; i++)
         ok = dump_effect(argv[1], catalog.effects[i]) &&

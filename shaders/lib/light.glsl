@@ -1,0 +1,40 @@
+// The scene's light, from an environment map or from the studio. Directions are in effect space.
+// `key_share` is the share of the studio's key light that arrives.
+
+uniform mat3 u_studio;          // From effect space to the studio's axes.
+uniform float u_falloff_scale;  // Below 1 when a pose spreads the model out.
+
+// What a white matte surface with this normal sends back.
+vec3 light_diffuse(vec3 normal, float key_share) {
+#ifdef WITH_ENVIRONMENT
+    return environment_diffuse(normal);
+#else
+    return studio_diffuse(u_studio * normal, key_share);
+#endif
+}
+
+// The light from around a direction, as a surface of this roughness gathers it. `blur` widens it by
+// about that many radians. `open` dims all but the studio's highlights.
+vec3 light_specular(vec3 direction, float roughness, float blur, float open, float key_share) {
+    float alpha = roughness * roughness, square = alpha * alpha + 0.8 * blur * blur;
+#ifdef WITH_ENVIRONMENT
+    return environment_specular(direction, sqrt(sqrt(square))) * open;
+#else
+    vec3 r = u_studio * direction;
+    return mix(studio_specular(r, 3.0 * square, open, key_share), studio_diffuse(r, key_share) * open, alpha * alpha);
+#endif
+}
+
+// The studio's lights fall off across the model, which tells parallel faces apart.
+float light_falloff(vec3 position) {
+#ifdef WITH_ENVIRONMENT
+    return 1.0;
+#else
+    return 1.0 + clamp(dot(u_camera * position, vec3(-0.04, 0.10, 0.14)) * u_falloff_scale, -0.2, 0.2);
+#endif
+}
+
+// For effects: the light from a direction in the camera's axes.
+vec3 studio_reflection(vec3 direction, float roughness) {
+    return light_specular(direction * u_camera, roughness, 0.0, 1.0, 1.0);
+}

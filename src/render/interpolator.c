@@ -1,0 +1,477 @@
+/* Weights come from homogeneous coordinates (Olano and Greer, 1997), so they are right in
+ * perspective, and on primitives that were clipped. */
+#include "render/interpolator.h"
+
+#include "render/texel.h"
+
+/* A material rougher than this has no reflection sharp enough to alias. */
+#define MATTE_ROUGHNESS 0.45f
+
+/* An attribute at the first corner, and its steps from there to the other two. */
+struct varying {
+    quad start, steps[2];
+};
+
+/* The primitive that the latest point was on. Vectors are in effect space. */
+struct primitive {
+    uint32_t id;
+    quad xs, ys, ws; /* In clip space, a corner in each lane. */
+    struct varying position, normal, color, uv, tangent, data;
+    quad piece;
+    float curvature; /* How far the normal turns in a pixel; below 0 until it is known. */
+};
+
+/* A point of that primitive, as weights on its corners, and their change for each pixel. */
+struct point {
+    quad weights, by_x, by_y;
+    bool is_front;
+};
+
+struct interpolator {
+    const struct draw *draw;
+    const struct projection *projection; /* NULL when the points are corners. */
+    struct quad_matrix placement;
+    struct record_layout layout;
+    bool has_normals, has_tangents, has_curvature;
+    bool has_uv_sets[2];
+    struct primitive primitive;
+
+    /* The points whose maps have not been looked up yet. */
+    size_t pending;
+    struct sampler_points points[2];
+};
+
+static ALWAYS_INLINE struct varying varying_of(const quad corners[3])
+{
+    return (struct varying){corners[0], {corners[1] - corners[0], corners[2] - corners[0]}};
+}
+
+static ALWAYS_INLINE quad step_of(const struct varying *varying, quad weights)
+{
+    return varying->steps[0] * weights[1] + varying->steps[1] * weights[2];
+}
+
+static ALWAYS_INLINE quad value_of(const struct varying *varying, quad weights)
+{
+    return varying->start + step_of(varying, weights);
+}
+
+static ALWAYS_INLINE void interpolator_init(struct interpolator *self, const struct draw *draw,
+                                            const struct projection *projection, size_t map_count)
+{
+    const struct mesh_material *material = &draw->material;
+    self->draw = draw;
+    self->projection = projection;
+    self->placement = draw_placement(draw);
+    self->has_normals = self->has_tangents = self->has_curvature = false;
+    self->has_uv_sets[0] = self->has_uv_sets[1] = false;
+    for (size_t kind = 0; kind < map_count; kind++)
+        self->has_uv_sets[material->maps[kind].uv_set] |= draw->maps[kind] != NULL;
+    self->layout = (struct record_layout){0};
+    self->primitive = (struct primitive){0};
+    self->pending = 0;
+}
+
+static ALWAYS_INLINE quad color_of(const struct vertex_arrays *vertices, size_t index)
+{
+    typedef uint16_t words __attribute__((vector_size(8)));
+    words color;
+    memcpy(&color, vertices->colors[index], sizeof color);
+    return __builtin_convertvector(__builtin_convertvector(color, quad_bits), quad) / 65535;
+}
+
+static ALWAYS_INLINE quad uv_of(const struct vertex_arrays *vertices, size_t index)
+{
+    return quad_load(vertices->uvs[index]);
+}
+
+/* An emitted vertex takes its colour and texture from a point of the triangle that it came from. */
+static ALWAYS_INLINE struct varying load_source(const struct draw *draw, const uint32_t indices[3],
+                                                quad (*read)(const struct vertex_arrays *, size_t))
+{
+    quad corners[3];
+    for (int k = 0; k < 3; k++) {
+        if (!draw->pass) {
+            corners[k] = read(&draw->vertices, indices[k]);
+            continue;
+        }
+        const struct emitted_vertex *vertex = &draw->emitted[indices[k]];
+        quad last = read(&draw->vertices, vertex->sources[2]);
+        corners[k] = last + (read(&draw->vertices, vertex->sources[0]) - last) * vertex->weight_a +
+                     (read(&draw->vertices, vertex->sources[1]) - last) * vertex->weight_b;
+    }
+    return varying_of(corners);
+}
+
+/* The direction in which the normal map's u grows. Its green points toward lower v. */
+static ALWAYS_INLINE quad derive_tangent(const struct interpolator *self)
+{
+    const struct primitive *primitive = &self->primitive;
+    const struct draw *draw = self->draw;
+    enum mesh_map_kind kind = draw->maps[MAP_NORMAL]             ? MAP_NORMAL
+                              : draw->maps[MAP_CLEARCOAT_NORMAL] ? MAP_CLEARCOAT_NORMAL
+                                                                 : MAP_COUNT;
+    static const struct mesh_map plain = {.transform = {{1, 0}, {0, 1}}};
+    const struct mesh_map *map = kind == MAP_COUNT ? &plain : &draw->material.maps[kind];
+    float u[2], v[2];
+    for (int k = 0; k < 2; k++) {
+        quad step = primitive->uv.steps[k];
+        float s = map->uv_set ? step[2] : step[0], t = map->uv_set ? step[3] : step[1];
+        u[k] = map->transform[0][0] * s + map->transform[0][1] * t;
+        v[k] = map->transform[1][0] * s + map->transform[1][1] * t;
+    }
+    const quad *edges = primitive->position.steps;
+    float area = u[0] * v[1] - u[1] * v[0];
+    quad tangent = (edges[0] * v[1] - edges[1] * v[0]) * copysignf(1e6f, area);
+    float square = quad_dot(tangent, tangent);
+    if (area == 0 || !(square > 0 && square < INFINITY))
+        return (quad){0};
+    tangent /= sqrtf(square);
+    float facing = quad_dot(quad_cross(edges[0], edges[1]), primitive->normal.start);
+    tangent[3] = (area < 0) == (facing >= 0) ? 1 : -1;
+    return tangent;
+}
+
+static ALWAYS_INLINE void load_tangents(struct interpolator *self, const uint32_t indices[3])
+{
+    const int16_t(*tangents)[4] = self->draw->pass ? NULL : self->draw->vertices.tangents;
+    if (!tangents || !tangents[indices[0]][3]) {
+        self->primitive.tangent = (struct varying){.start = derive_tangent(self)};
+        return;
+    }
+    quad corners[3];
+    for (int k = 0; k < 3; k++) {
+        const int16_t *tangent = tangents[indices[k]];
+        corners[k] = quad_turn(&self->placement, tangent[0], tangent[1], tangent[2]) / INT16_MAX;
+        corners[k][3] = tangents[indices[0]][3] < 0 ? -1 : 1;
+    }
+    self->primitive.tangent = varying_of(corners);
+}
+
+static ALWAYS_INLINE void load_primitive(struct interpolator *self, uint32_t id)
+{
+    const struct draw *draw = self->draw;
+    struct primitive *primitive = &self->primitive;
+    uint32_t indices[3];
+    quad corners[3], clip[3];
+    primitive->id = id;
+    primitive->curvature = self->has_curvature ? -1 : 0;
+    for (size_t k = 0; k < 3; k++) {
+        indices[k] = draw_index(draw, id - draw->first_id, MIN(k, draw->primitive - 1));
+        const float *at = draw_position(draw, indices[k]);
+        corners[k] = quad_transform(&self->placement, at[0], at[1], at[2]);
+        clip[k] = self->projection ? quad_transform(&self->projection->matrix, corners[k][0],
+                                                    corners[k][1], corners[k][2])
+                                   : (quad){0};
+    }
+    primitive->position = varying_of(corners);
+    primitive->xs = (quad){clip[0][0], clip[1][0], clip[2][0]};
+    primitive->ys = (quad){clip[0][1], clip[1][1], clip[2][1]};
+    primitive->ws = (quad){clip[0][3], clip[1][3], clip[2][3]};
+    if (self->has_normals) {
+        for (size_t k = 0; k < 3; k++) {
+            const float *normal = draw_normal(draw, indices[k]);
+            corners[k] = quad_turn(&self->placement, normal[0], normal[1], normal[2]);
+        }
+        primitive->normal = varying_of(corners);
+    }
+    if (draw->vertices.colors)
+        primitive->color = load_source(draw, indices, color_of);
+    if (draw->vertices.uvs && (self->has_uv_sets[0] || self->has_uv_sets[1] || self->has_tangents))
+        primitive->uv = load_source(draw, indices, uv_of);
+    if (self->has_tangents)
+        load_tangents(self, indices);
+    if (self->layout.piece) {
+        for (size_t k = 0; k < 3; k++)
+            corners[k] = quad_load(draw->emitted[indices[k]].data);
+        primitive->data = varying_of(corners);
+        primitive->piece = quad_load(draw->emitted[indices[2]].piece);
+    }
+}
+
+static ALWAYS_INLINE struct point point_on_line(const struct primitive *line, quad xs, quad ys)
+{
+    float across = line->xs[1] * line->ws[0] - line->xs[0] * line->ws[1];
+    float down = line->ys[1] * line->ws[0] - line->ys[0] * line->ws[1];
+    quad along = xs * across + ys * down;
+    float share = least(greatest(along[0] / (along[0] - along[1]), 0), 1);
+    return (struct point){{1 - share, share}, .is_front = true};
+}
+
+/* The point of the loaded primitive that is seen at a place in the image. */
+static ALWAYS_INLINE struct point point_at(const struct interpolator *self, float x, float y)
+{
+    const struct primitive *primitive = &self->primitive;
+    quad xs = primitive->xs - x * primitive->ws, ys = primitive->ys - y * primitive->ws;
+    if (self->draw->primitive != MESH_TRIANGLES)
+        return point_on_line(primitive, xs, ys);
+    quad areas = quad_cross(xs, ys);
+    float total = quad_sum(areas), inverse = 1 / total;
+    struct point point = {areas * inverse, .is_front = total < 0};
+
+    /* A fragment's centre can lie outside its triangle, and far outside a sliver. */
+    if (quad_mask(point.weights >= -0.5f) != 15) {
+        point.weights =
+            quad_min(quad_max(point.weights, (quad){1e-6f, 1e-6f, 1e-6f}), (quad){1, 1, 1});
+        point.weights /= quad_sum(point.weights);
+    }
+    if (self->has_uv_sets[0] || self->has_uv_sets[1] || primitive->curvature < 0) {
+        quad by_x = quad_cross(ys, primitive->ws), by_y = quad_cross(primitive->ws, xs);
+        point.by_x = (by_x - point.weights * quad_sum(by_x)) * inverse;
+        point.by_y = (by_y - point.weights * quad_sum(by_y)) * inverse;
+    }
+    return point;
+}
+
+/* `side` is that of the square that the point stands for, in pixels. */
+static ALWAYS_INLINE void add_pending(struct interpolator *self, const struct point *point,
+                                      float side)
+{
+    size_t i = self->pending++;
+    if (!self->has_uv_sets[0] && !self->has_uv_sets[1])
+        return;
+    const struct varying *uv = &self->primitive.uv;
+    quad at = value_of(uv, point->weights);
+    quad by_x = step_of(uv, point->by_x) * side, by_y = step_of(uv, point->by_y) * side;
+    for (int set = 0; set < 2; set++) {
+        if (!self->has_uv_sets[set])
+            continue;
+        struct sampler_points *points = &self->points[set];
+        points->u[i] = at[2 * set];
+        points->v[i] = at[2 * set + 1];
+        points->u_by_x[i] = by_x[2 * set];
+        points->v_by_x[i] = by_x[2 * set + 1];
+        points->u_by_y[i] = by_y[2 * set];
+        points->v_by_y[i] = by_y[2 * set + 1];
+    }
+}
+
+static bool same_lookup(const struct draw *draw, size_t kind, size_t other)
+{
+    return draw->maps[kind] == draw->maps[other] &&
+           memcmp(&draw->material.maps[kind], &draw->material.maps[other],
+                  sizeof(struct mesh_map)) == 0;
+}
+
+/* Fills in the maps of the pending records, which end at `end`. A missing map reads as white. */
+static void look_up_maps(struct interpolator *self, quad_bits *end, bool supersamples)
+{
+    const struct draw *draw = self->draw;
+    size_t count = self->pending, size = (size_t)self->layout.size;
+    self->pending = 0;
+    if (!self->layout.maps)
+        return;
+    uint32_t texels[MAP_COUNT][SAMPLER_POINTS];
+    uint32_t *words = (uint32_t *)(end - count * size + self->layout.maps);
+    for (size_t i = 0; i < count; i++)
+        memset(words + 4 * size * i, 255, (size - self->layout.maps) * sizeof *end);
+    for (size_t kind = 0; kind < MAP_COUNT; kind++) {
+        if (!draw->maps[kind])
+            continue;
+        size_t first = 0;
+        while (!same_lookup(draw, kind, first) && first < kind)
+            first++;
+        const struct mesh_map *map = &draw->material.maps[kind];
+        bool shows_detail = supersamples && (kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE);
+        if (first == kind)
+            sampler_read(draw->maps[kind], map,
+                         shows_detail ? SAMPLER_SUPERSAMPLED : SAMPLER_BILINEAR,
+                         &self->points[map->uv_set], count, texels[kind]);
+        for (size_t i = 0; i < count; i++)
+            words[4 * size * i + kind] = texels[first][i];
+    }
+}
+
+/* Ten bits for each of x, y and z, then one for the sign of w. */
+static ALWAYS_INLINE int32_t pack_direction(quad direction)
+{
+    quad scaled = quad_min(quad_max(direction, quad_of(-1)), quad_of(1)) * 511 + 511.5f;
+    quad_bits bits = __builtin_convertvector(scaled, quad_bits);
+    return bits[0] | bits[1] << 10 | bits[2] << 20 | (bits[3] < 256) << 30;
+}
+
+static ALWAYS_INLINE int32_t to_byte(float share)
+{
+    return (int32_t)(least(share, 1) * 255 + 0.5f);
+}
+
+/* Writes all of a record but its maps and the light that reaches it. */
+static ALWAYS_INLINE void write_record(struct interpolator *self, const struct point *point,
+                                       quad_bits *record)
+{
+    struct primitive *primitive = &self->primitive;
+    if (primitive->curvature < 0) {
+        quad by_x = step_of(&primitive->normal, point->by_x);
+        quad by_y = step_of(&primitive->normal, point->by_y);
+        primitive->curvature =
+            sqrtf(greatest(greatest(quad_dot(by_x, by_x), quad_dot(by_y, by_y)), 0));
+    }
+    quad_bits position = (quad_bits)value_of(&primitive->position, point->weights);
+    quad_bits normal = (quad_bits)value_of(&primitive->normal, point->weights);
+    position[3] = to_byte(primitive->curvature) << 16 | point->is_front << 24;
+    if (self->has_tangents)
+        normal[3] = pack_direction(value_of(&primitive->tangent, point->weights));
+    record[0] = position;
+    record[1] = normal;
+    if (self->layout.color)
+        record[self->layout.color] = (quad_bits)value_of(&primitive->color, point->weights);
+    if (self->layout.piece) {
+        record[self->layout.piece] = (quad_bits)value_of(&primitive->data, point->weights);
+        record[self->layout.piece + 1] = (quad_bits)primitive->piece;
+    }
+}
+
+static ALWAYS_INLINE void interpolator_init_records(struct interpolator *self,
+                                                    const struct draw *draw,
+                                                    const struct projection *projection,
+                                                    const struct shader_key *key)
+{
+    const struct mesh_material *material = &draw->material;
+    bool has_sides = projection && draw->primitive == MESH_TRIANGLES;
+    interpolator_init(self, draw, projection, MAP_COUNT);
+    self->layout = shader_key_layout(key);
+    self->has_normals = true;
+    self->has_tangents = has_sides && (draw->maps[MAP_NORMAL] || draw->maps[MAP_CLEARCOAT_NORMAL] ||
+                                       key->features & FEATURE_ANISOTROPY);
+    self->has_curvature =
+        has_sides && (material->roughness < MATTE_ROUGHNESS || draw->maps[MAP_METALLIC_ROUGHNESS] ||
+                      draw->shaded || key->features & FEATURE_CLEARCOAT);
+}
+
+/* The mean place of each set of samples within its pixel. */
+static void find_centroids(const struct visibility *visibility, float centroids[ALL_SAMPLES + 1][2])
+{
+    for (unsigned samples = 1; samples <= ALL_SAMPLES; samples++) {
+        quad shares = (quad)(quad_bits_of(samples) & (quad_bits)quad_of(1));
+        shares /= quad_sum(shares);
+        centroids[samples][0] = visibility->is_centred ? 0.5f : quad_sum(shares * SAMPLE_XS);
+        centroids[samples][1] = visibility->is_centred ? 0.5f : quad_sum(shares * SAMPLE_YS);
+    }
+}
+
+/* Without antialiasing, the first sample is at the pixel's centre, and the others only give
+ * derivatives. */
+static ALWAYS_INLINE struct point point_at_sample(const struct interpolator *self,
+                                                  const struct visibility *visibility,
+                                                  const struct fragment *fragment, int sample)
+{
+    float x = visibility->is_centred ? 0.5f - SAMPLE_XS[0] : 0;
+    float y = visibility->is_centred ? 0.5f - SAMPLE_YS[0] : 0;
+    return point_at(self, (float)fragment->x + (x + SAMPLE_XS[sample]),
+                    (float)fragment->y + (y + SAMPLE_YS[sample]));
+}
+
+/* The low two bytes of a record's fourth word. */
+static ALWAYS_INLINE int32_t light_at(const struct visibility *visibility,
+                                      const struct light_maps *light,
+                                      const struct fragment *fragment, float x, float y,
+                                      const quad_bits *record)
+{
+    float open = 1, lit = 1;
+    if (light->occlusion) {
+        const struct pixel_samples *pixel = visibility_row(visibility, fragment->y) + fragment->x;
+        open = light->occlusion->step == 1 && fragment->samples & 1
+                   ? occlusion_of_pixel(light->occlusion, fragment->x, fragment->y)
+                   : occlusion_at(light->occlusion, x, y,
+                                  pixel->nearness[__builtin_ctz(fragment->samples)]);
+    }
+    if (light->shadow) {
+        quad normal = (quad)(record[1] & (quad_bits){-1, -1, -1});
+        lit = shadow_map_at(light->shadow, (quad)record[0], record[0][3] >> 24 ? normal : -normal);
+    }
+    return to_byte(open) | to_byte(lit) << 8;
+}
+
+/* A point is lit as a small sphere, so its record says where in its disc the fragment is. */
+static ALWAYS_INLINE int32_t place_in_disc(const struct primitive *point, float x, float y,
+                                           float radius)
+{
+    return pack_direction((quad){x - point->xs[0] / point->ws[0], point->ys[0] / point->ws[0] - y} /
+                          radius);
+}
+
+VECTORISED void interpolate_fragments(const struct visibility *visibility,
+                                      const struct light_maps *light, const struct draw *draw,
+                                      const struct shader_key *key,
+                                      const struct fragment *fragments, size_t count,
+                                      quad_bits *records)
+{
+    struct interpolator self;
+    interpolator_init_records(&self, draw, &visibility->projection, key);
+    float centroids[ALL_SAMPLES + 1][2];
+    find_centroids(visibility, centroids);
+    int points = shader_key_is_per_sample(key) ? SAMPLES : 1;
+    float side = points == 1 || visibility->is_centred ? 1 : 0.5f;
+    float radius = instance_loose_radius(draw->instance, draw->primitive, self.projection);
+    for (const struct fragment *fragment = fragments; fragment < fragments + count; fragment++) {
+        if (fragment->id != self.primitive.id)
+            load_primitive(&self, fragment->id);
+        float x = (float)fragment->x + centroids[fragment->samples][0];
+        float y = (float)fragment->y + centroids[fragment->samples][1];
+        int32_t lit = 0;
+        for (int k = 0; k < points; k++, records += self.layout.size) {
+            struct point point = points == 1 ? point_at(&self, x, y)
+                                             : point_at_sample(&self, visibility, fragment, k);
+            write_record(&self, &point, records);
+            add_pending(&self, &point, side);
+            lit = k == 0 ? light_at(visibility, light, fragment, x, y, records) : lit;
+            records[0][3] |= lit;
+            if (draw->primitive != MESH_TRIANGLES)
+                records[1][3] = draw->primitive == MESH_POINTS
+                                    ? place_in_disc(&self.primitive, x, y, radius)
+                                    : pack_direction((quad){0});
+        }
+        if (self.pending == SAMPLER_POINTS || fragment + 1 == fragments + count)
+            look_up_maps(&self, records, points == 1 && !visibility->is_centred);
+    }
+}
+
+void interpolate_corners(const struct draw *draw, const struct shader_key *key, size_t first,
+                         size_t count, quad_bits *records)
+{
+    struct interpolator self;
+    interpolator_init_records(&self, draw, NULL, key);
+    for (size_t i = 0; i < 3 * count; i++) {
+        if (i % 3 == 0)
+            load_primitive(&self, draw->first_id + (uint32_t)(first + i / 3));
+        struct point point = {.is_front = true};
+        point.weights[i % 3] = 1;
+        write_record(&self, &point, records);
+        add_pending(&self, &point, 1);
+        records += self.layout.size;
+        if (self.pending == SAMPLER_POINTS || i + 1 == 3 * count)
+            look_up_maps(&self, records, false);
+    }
+}
+
+VECTORISED void interpolate_alphas(const struct visibility *visibility, const struct draw *draw,
+                                   const struct fragment *fragments, size_t count, quad *alphas)
+{
+    struct interpolator self;
+    interpolator_init(&self, draw, &visibility->projection, MAP_BASE_COLOR + 1);
+    int points = visibility->is_centred ? 1 : SAMPLES;
+    for (size_t i = 0; i < count; i++) {
+        if (fragments[i].id != self.primitive.id)
+            load_primitive(&self, fragments[i].id);
+        struct point centre =
+            point_at(&self, (float)fragments[i].x + 0.5f, (float)fragments[i].y + 0.5f);
+        alphas[i] = quad_of(draw->material.base_color[3]);
+        for (int k = 0; k < SAMPLES; k++) {
+            struct point point = centre;
+            if (points > 1)
+                point.weights +=
+                    centre.by_x * (SAMPLE_XS[k] - 0.5f) + centre.by_y * (SAMPLE_YS[k] - 0.5f);
+            add_pending(&self, &point, points > 1 ? 0.5f : 1);
+            if (draw->vertices.colors)
+                alphas[i][k] *= value_of(&self.primitive.color, point.weights)[3];
+        }
+    }
+    if (!draw->maps[MAP_BASE_COLOR])
+        return;
+    const struct mesh_map *map = &draw->material.maps[MAP_BASE_COLOR];
+    uint32_t texels[SAMPLER_POINTS];
+    sampler_read(draw->maps[MAP_BASE_COLOR], map, SAMPLER_ALPHA, &self.points[map->uv_set],
+                 self.pending, texels);
+    for (size_t i = 0; i < self.pending; i++)
+        alphas[i / SAMPLES][i % SAMPLES] *= (float)(texels[i] >> 24) / 255;
+}

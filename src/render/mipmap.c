@@ -1,0 +1,95 @@
+#include "render/mipmap.h"
+
+#include "base/macros.h"
+#include "base/memory.h"
+#include "mesh/material.h"
+#include "render/texel.h"
+
+enum { JOB_ROWS = 32 };
+
+struct halving {
+    const uint32_t *from;
+    uint32_t *to;
+    int from_width, from_height, width, height;
+    bool is_srgb;
+};
+
+static ALWAYS_INLINE void average_rows(const uint32_t *restrict upper,
+                                       const uint32_t *restrict lower, uint32_t *restrict out,
+                                       size_t width, bool is_srgb)
+{
+    for (size_t x = 0; x < width; x++) {
+        uint32_t texel = 0;
+        for (int c = 0; c < 4; c++) {
+            float sum =
+                texel_read(upper[2 * x], c, is_srgb) + texel_read(upper[2 * x + 1], c, is_srgb) +
+                texel_read(lower[2 * x], c, is_srgb) + texel_read(lower[2 * x + 1], c, is_srgb);
+            texel |= texel_write(sum / 4, c, is_srgb);
+        }
+        out[x] = texel;
+    }
+}
+
+/* The first of the two texels that a smaller one is made of. An odd size skips one in the middle,
+ * so that the picture does not slide. */
+static int first_of_pair(int index, int size, int from_size)
+{
+    return 2 * index + (from_size > 2 * size && 2 * index >= size);
+}
+
+/* A row whose texels stand in those pairs. */
+static const uint32_t *paired_row(const struct halving *halving, int y, uint32_t *spare)
+{
+    const uint32_t *row =
+        halving->from + (size_t)MIN(y, halving->from_height - 1) * halving->from_width;
+    if (halving->from_width % 2 == 0)
+        return row;
+    for (int x = 0; x < halving->width; x++) {
+        int first = first_of_pair(x, halving->width, halving->from_width);
+        spare[2 * x] = row[first];
+        spare[2 * x + 1] = row[MIN(first + 1, halving->from_width - 1)];
+    }
+    return spare;
+}
+
+VECTORISED static void halve_rows(void *context, size_t job)
+{
+    const struct halving *halving = context;
+    uint32_t spare[2][MESH_MAX_TEXTURE_SIDE];
+    for (int y = (int)job * JOB_ROWS; y < MIN(((int)job + 1) * JOB_ROWS, halving->height); y++) {
+        int first = first_of_pair(y, halving->height, halving->from_height);
+        const uint32_t *upper = paired_row(halving, first, spare[0]);
+        const uint32_t *lower = paired_row(halving, first + 1, spare[1]);
+        uint32_t *out = halving->to + (size_t)y * halving->width;
+        if (halving->is_srgb)
+            average_rows(upper, lower, out, (size_t)halving->width, true);
+        else
+            average_rows(upper, lower, out, (size_t)halving->width, false);
+    }
+}
+
+void mipmap_init(struct mipmap *mipmap, struct thread_pool *threads, const uint32_t *texels,
+                 int width, int height, bool is_srgb)
+{
+    *mipmap =
+        (struct mipmap){width, height, ilogb(MAX(width, height)) + 1, is_srgb, .levels = {texels}};
+    for (int level = 1; level < mipmap->level_count; level++)
+        mipmap->bytes += sizeof *texels * MAX(width >> level, 1) * MAX(height >> level, 1);
+    uint32_t *next = mipmap->storage = memory_resize(NULL, mipmap->bytes, 1);
+    for (int level = 1; level < mipmap->level_count; level++) {
+        struct halving halving = {
+            mipmap->levels[level - 1], next,   width, height, MAX(width / 2, 1),
+            MAX(height / 2, 1),        is_srgb};
+        thread_pool_for(threads, (size_t)howmany(halving.height, JOB_ROWS), halve_rows, &halving);
+        mipmap->levels[level] = next;
+        width = halving.width;
+        height = halving.height;
+        next += (size_t)width * height;
+    }
+}
+
+void mipmap_finish(struct mipmap *mipmap)
+{
+    free(mipmap->storage);
+    *mipmap = (struct mipmap){0};
+}

@@ -1,0 +1,24 @@
+/* An RGBA8 image and its ever smaller copies. A zeroed mipmap is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/parallel.h"
+
+enum { MIPMAP_MAX_LEVELS = 13 };
+
+struct mipmap {
+    int width, height, level_count;
+    bool is_srgb; /* Red, green and blue are averaged as linear light. */
+
+    /* A level is half as wide and high as the one before, rounded down, and at least one texel.
+     * The first is borrowed, and may be pointed at another copy of the same texels. */
+    const uint32_t *levels[MIPMAP_MAX_LEVELS];
+    uint32_t *storage;
+    size_t bytes;
+};
+
+void mipmap_init(struct mipmap *mipmap, struct thread_pool *threads, const uint32_t *texels,
+                 int width, int height, bool is_srgb);
+void mipmap_finish(struct mipmap *mipmap);

@@ -1,0 +1,101 @@
+#include "render/refraction.h"
+
+#include "base/memory.h"
+#include "render/sampler.h"
+
+struct job {
+    struct refraction *refraction;
+    struct image *image;
+    uint32_t *behind; /* The frame without that glass, premultiplied. */
+    struct mipmap mipmap;
+};
+
+VECTORISED static void copy_behind(void *context, size_t strip)
+{
+    const struct job *job = context;
+    size_t width = (size_t)job->image->width,
+           end = MIN((strip + 1) * STRIP_ROWS, (size_t)job->image->height) * width;
+    for (size_t i = strip * STRIP_ROWS * width; i < end; i++) {
+        const uint8_t *pixel = job->image->pixels + 4 * i;
+        uint32_t alpha = pixel[3], color = alpha << 24;
+        for (int c = 0; c < 3; c++)
+            color |= (pixel[c] * alpha + 127) / 255 << 8 * c;
+        job->behind[i] = color;
+    }
+    const struct buffer *list = &job->refraction->strips[strip];
+    for (size_t i = 0; i < BUFFER_COUNT(list, struct bent_pixel); i++) {
+        const struct bent_pixel *pixel = BUFFER_ITEMS(list, struct bent_pixel) + i;
+        job->behind[pixel->y * width + pixel->x] = pixel->opaque;
+    }
+}
+
+/* The reverse of the encodings in lighting.frag, which are in heights of the image. */
+static void aim(const struct image *image, const struct bent_pixel *pixel,
+                struct sampler_points *points, size_t i)
+{
+    float width = (float)image->width, height = (float)image->height;
+    float root = (float)((pixel->transmittance >> 24) - 1) / 254, blur = 0.5f * root * root;
+    points->u[i] =
+        (pixel->x + 0.5f + ((float)(pixel->bend & 65535) - 32768) / 32768 * height) / width;
+    points->v[i] = (pixel->y + 0.5f) / height + ((float)(pixel->bend >> 16) - 32768) / 32768;
+    points->u_by_x[i] = blur * height / width;
+    points->v_by_y[i] = blur;
+    points->v_by_x[i] = points->u_by_y[i] = 0;
+}
+
+VECTORISED static void finish_pixels(void *context, size_t strip)
+{
+    static const struct mesh_map clamped = {.wrap = {WRAP_CLAMP, WRAP_CLAMP},
+                                            .transform = {{1, 0}, {0, 1}}};
+    const struct job *job = context;
+    const struct buffer *list = &job->refraction->strips[strip];
+    size_t total = BUFFER_COUNT(list, struct bent_pixel);
+    for (size_t first = 0; first < total; first += SAMPLER_POINTS) {
+        const struct bent_pixel *pixels = BUFFER_ITEMS(list, struct bent_pixel) + first;
+        size_t count = MIN(total - first, SAMPLER_POINTS);
+        struct sampler_points points;
+        uint32_t texels[SAMPLER_POINTS];
+        for (size_t i = 0; i < count; i++)
+            aim(job->image, &pixels[i], &points, i);
+        sampler_read(&job->mipmap, &clamped, SAMPLER_SUPERSAMPLED, &points, count, texels);
+        for (size_t i = 0; i < count; i++) {
+            quad behind = quad_from_pixel(texels[i]),
+                 shares = quad_from_pixel(pixels[i].transmittance & 0xffffff) / 255;
+            uint32_t color =
+                quad_to_straight_pixel(quad_from_pixel(pixels[i].front) + behind * shares +
+                                       refraction_of_page(shares) * (255 - behind[3]));
+            memcpy(job->image->pixels + 4 * ((size_t)pixels[i].y * job->image->width + pixels[i].x),
+                   &color, sizeof color);
+        }
+    }
+}
+
+void refraction_apply(struct refraction *refraction, struct thread_pool *threads,
+                      struct image *image)
+{
+    size_t strips = (size_t)howmany(image->height, STRIP_ROWS), listed = 0;
+    for (size_t i = 0; i < strips; i++)
+        listed += refraction->strips[i].size;
+    if (listed == 0)
+        return;
+    struct job job = {
+        refraction, image,
+        .behind = memory_resize(NULL, (size_t)image->width * image->height, sizeof *job.behind)};
+    thread_pool_for(threads, strips, copy_behind, &job);
+    mipmap_init(&job.mipmap, threads, job.behind, image->width, image->height, false);
+    thread_pool_for(threads, strips, finish_pixels, &job);
+    mipmap_finish(&job.mipmap);
+    free(job.behind);
+}
+
+void refraction_clear(struct refraction *refraction)
+{
+    for (size_t i = 0; i < MAX_STRIPS; i++)
+        refraction->strips[i].size = 0;
+}
+
+void refraction_finish(struct refraction *refraction)
+{
+    for (size_t i = 0; i < MAX_STRIPS; i++)
+        buffer_finish(&refraction->strips[i]);
+}

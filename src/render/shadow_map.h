@@ -1,0 +1,17 @@
+/* The shadows that the key light casts on the model. A zeroed map is empty. */
+#pragma once
+
+#include "render/rasterizer.h"
+
+struct shadow_map {
+    struct visibility depths; /* As the light sees them. */
+    float darkness;
+};
+
+bool shadow_map_draw(struct shadow_map *map, struct rasterizer *rasterizer,
+                     const struct frame_state *state, struct error *err);
+void shadow_map_finish(struct shadow_map *map);
+
+/* The share of the key light that reaches a point in effect space. The fourth lane of `position`
+ * is ignored, and `normal` need not be of unit length. */
+float shadow_map_at(const struct shadow_map *map, quad position, quad normal);

@@ -1,0 +1,59 @@
+/* A visibility buffer (Burns and Hunt, 2013): for each sample, the nearest primitive and its depth.
+ * It covers a band of an image, in strips that threads work on apart. A zeroed one is empty. */
+#pragma once
+
+#include "base/parallel.h"
+#include "base/quad.h"
+#include "scene/view.h"
+
+enum { STRIP_ROWS = 16, MAX_STRIPS = 4096 / STRIP_ROWS, SAMPLES = 4, ALL_SAMPLES = 15 };
+
+/* A pixel's samples lie on a rotated grid, so that edges near either axis get four levels. The
+ * steps from the first to the second and to the third are at a right angle, and this long. */
+#define SAMPLE_XS ((quad){0.375f, 0.875f, 0.125f, 0.625f})
+#define SAMPLE_YS ((quad){0.125f, 0.375f, 0.625f, 0.875f})
+#define SAMPLE_SPACING 0.559017f
+
+/* Both are 0 for a sample that nothing covers. */
+struct pixel_samples {
+    quad nearness; /* See struct projection. */
+    quad_bits ids; /* See struct draw. */
+};
+
+/* The columns from `left` up to, but without, `right`. */
+struct span {
+    int left, right;
+};
+
+struct visibility {
+    struct projection projection;
+    int top, height;                 /* Of the band, in the image's rows. */
+    bool is_centred;                 /* All four samples are at the pixel's centre. */
+    struct span covered[MAX_STRIPS]; /* The rest of each strip is empty. */
+    size_t stride, capacity;         /* In pixels. */
+    struct pixel_samples *pixels;
+};
+
+/* Empties it, and makes it a band of the projection's image. */
+void visibility_reset(struct visibility *visibility, struct thread_pool *threads,
+                      const struct projection *projection, int top, int height, bool is_centred);
+void visibility_finish(struct visibility *visibility);
+
+bool visibility_is_empty(const struct visibility *visibility);
+
+static inline size_t visibility_strips(const struct visibility *visibility)
+{
+    return (size_t)howmany(visibility->height, STRIP_ROWS);
+}
+
+/* The image's row at which a strip starts, or the band's end for a strip past the last. */
+static inline int visibility_strip_top(const struct visibility *visibility, size_t strip)
+{
+    return visibility->top + MIN((int)strip * STRIP_ROWS, visibility->height);
+}
+
+/* `y` is a row of the image. */
+static inline struct pixel_samples *visibility_row(const struct visibility *visibility, int y)
+{
+    return visibility->pixels + (size_t)(y - visibility->top) * visibility->stride;
+}
