@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,12 +60,15 @@ int child_finish(struct child *child, double grace_ms)
     int status = 0;
     if (child->pid == 0)
         return status;
-    close(child->channel);
+    /* The channel hangs up when the child has exited, which is noticed sooner than by polling. */
     double deadline_ms = clock_now_ms() + grace_ms;
+    shutdown(child->channel, SHUT_WR);
+    poll(&(struct pollfd){.fd = child->channel}, 1, (int)grace_ms);
+    close(child->channel);
     while (waitpid(child->pid, &status, WNOHANG) == 0) {
         if (clock_now_ms() >= deadline_ms)
             kill(child->pid, SIGKILL);
-        usleep(1000);
+        usleep(100);
     }
     *child = (struct child){0};
     return status;

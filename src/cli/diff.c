@@ -101,13 +101,12 @@ static bool parse_arguments(struct run *run, char *const *arguments, struct erro
 static bool start_service(struct run *run, struct error *err)
 {
     struct service_desc *desc = &run->settings.service;
-    desc->no_data_dir = true;
-    desc->mesh_dir[0] = '\0';
     desc->environments_dir[0] = '\0';
     desc->queue = 0;
     desc->max_workers = MAX_WORKERS;
     desc->skip_warm_up = true;
-    return service_init(&run->service, desc, err) && service_start(&run->service, desc, err);
+    return service_init(&run->service, desc, err) && service_launch(&run->service, desc, err) &&
+           pool_await_start(run->service.pool, err);
 }
 
 static bool import_versions(struct run *run, struct entry *entry, struct error *err)
@@ -117,7 +116,8 @@ static bool import_versions(struct run *run, struct entry *entry, struct error *
         if (!entry->sources[i].path)
             continue;
         if (!input_init(&entry->inputs[i], &entry->sources[i], &cause) ||
-            !(entry->models[i] = input_import(&entry->inputs[i], run->service.importer, &cause)))
+            !(entry->models[i] =
+                  input_import(&entry->inputs[i], run->service.importer, NULL, &cause)))
             return fail(err, cause.code, "the %s version, %.200s: %.780s",
                         i == BEFORE ? "old" : "new", entry->sources[i].path, cause.detail);
         if (entry->sources[i].original && entry->inputs[i].broker.file_count > 0 &&

@@ -64,7 +64,7 @@ static json_t *describe(const struct run *run, const struct listed_model *listed
     struct input input;
     input_name(path, name);
     struct model *model =
-        input_init(&input, &desc, err) ? input_import(&input, run->importer, err) : NULL;
+        input_init(&input, &desc, err) ? input_import(&input, run->importer, NULL, err) : NULL;
     struct origin origin = !input.upload           ? origin_of_demo(path)
                            : input_is_stream(path) ? (struct origin){name, "", time(NULL)}
                                                    : origin_of_file(name, path);

@@ -161,10 +161,11 @@ void input_report(const char *path, const struct error *err)
         log_line("%s: %s", path, err->detail);
 }
 
-struct model *input_import(const struct input *input, struct importer *importer, struct error *err)
+struct model *input_import(const struct input *input, struct importer *importer,
+                           const struct model_observer *observer, struct error *err)
 {
-    return input->upload ? model_import_once(importer, input->upload, NULL, err)
-                         : model_demo(input->demo, NULL, err);
+    return input->upload ? model_import_once(importer, input->upload, observer, err)
+                         : model_demo(input->demo, observer, err);
 }
 
 bool input_is_folder(const char *path)

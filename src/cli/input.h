@@ -44,7 +44,8 @@ enum { INPUT_PATH_SIZE = PATH_MAX + UPLOAD_NAME_SIZE };
 void input_side_file(const struct input *input, size_t index, char path[INPUT_PATH_SIZE]);
 
 /* Returns one reference to a model that no worker will draw. A demo needs no importer. */
-struct model *input_import(const struct input *input, struct importer *importer, struct error *err);
+struct model *input_import(const struct input *input, struct importer *importer,
+                           const struct model_observer *observer, struct error *err);
 
 /* Logs a model's failure, with its path unless the error has that already. */
 void input_report(const char *path, const struct error *err);

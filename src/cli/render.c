@@ -29,6 +29,7 @@ struct run {
     struct plan plan;
     struct service service;
     struct model *second;
+    bool imports_early;               /* A lone model is imported while the workers start. */
     int threads;                      /* How many models are in work at once. */
     atomic_size_t finished, failures; /* Of the plan's steps. */
 };
@@ -38,6 +39,7 @@ struct step_context {
     struct run *run;
     const struct listed_model *model;
     struct input input;
+    struct model *imported;
 };
 
 static const struct param flags[] = {
@@ -151,15 +153,16 @@ static bool start_service(struct run *run, struct error *err)
     struct service_desc *desc = &run->settings.service;
     struct timeline *timeline = &run->arguments.timeline;
     int most = (int)MIN(run->plan.count, MAX_THREADS);
-    desc->no_data_dir = true;
-    desc->mesh_dir[0] = '\0';
     desc->queue = timeline->is_sequence ? 0 : most;
     desc->max_workers = most * (int)timeline->scene.sequence.count;
     desc->import.parallel = most;
     desc->skip_warm_up = true;
     environments_keep_only(&run->service.environments, run->arguments.environment,
                            &timeline->scene);
-    if (!service_start(&run->service, desc, err))
+    if (!service_launch(&run->service, desc, err))
+        return false;
+    run->imports_early = run->plan.count == 1 && pool_divide_early(run->service.pool);
+    if (!run->imports_early && !pool_await_start(run->service.pool, err))
         return false;
     int workers = pool_size(run->service.pool);
     run->threads = MIN(most, timeline->is_sequence ? workers : 2 * workers);
@@ -190,12 +193,17 @@ static bool read_input(const struct run *run, struct input *input, const char *p
 /* Imports it as a stored mesh, because in the daemon a second mesh is always a stored one. */
 static bool import_second(struct run *run)
 {
-    const char *path = run->arguments.second;
+    const char *path = run->arguments.second[0] ? run->arguments.second
+                                                : identity_second_mesh(&run->arguments.timeline);
+    if (!path[0])
+        return true;
+    struct service *service = &run->service;
     struct input input;
     struct error err = {0};
     if (read_input(run, &input, path, NULL, &err))
-        run->second = model_import_kept(run->service.importer, input.upload, "",
-                                        &run->service.observer, &err);
+        run->second = input.upload ? model_import_kept(service->importer, input.upload, "",
+                                                       &service->observer, &err)
+                                   : model_demo(input.demo, &service->observer, &err);
     bool ok = run->second && plan_check_side_files(&run->plan, &input, &err);
     input_finish(&input);
     if (ok)
@@ -247,7 +255,7 @@ static struct job *create_job(const struct step_context *step, struct error *err
     struct timeline timeline = run->arguments.timeline;
     text_copy(timeline.scene.mesh, sizeof timeline.scene.mesh, upload ? "" : step->model->path);
     struct job_desc desc = {.timeline = &timeline,
-                            .upload = upload,
+                            .first = step->imported,
                             .frames_are_stills = run->plan.numbered,
                             .second = run->second,
                             .progress = show_frames,
@@ -302,9 +310,14 @@ static void render_step(void *context, size_t index)
     struct run *run = context;
     struct step_context step = {run, run->plan.steps[index], .input = {0}};
     struct error err = {0};
-    struct job *job = read_input(run, &step.input, step.model->path, step.model->folder, &err)
-                          ? create_job(&step, &err)
-                          : NULL;
+    if (read_input(run, &step.input, step.model->path, step.model->folder, &err))
+        step.imported =
+            input_import(&step.input, run->service.importer, &run->service.observer, &err);
+    struct error no_workers = {0};
+    bool can_draw =
+        step.imported && (!run->imports_early || pool_await_start(run->service.pool, &no_workers));
+    struct job *job = can_draw ? create_job(&step, &err) : NULL;
+    model_release(step.imported);
     input_finish(&step.input);
     bool ok = job && (run->plan.numbered ? write_numbered_files(&step, job, &err)
                                          : write_file(&step, job, &err));
@@ -312,7 +325,10 @@ static void render_step(void *context, size_t index)
     if (!ok) {
         run->failures++;
         progress_suspend();
-        input_report(step.model->path, &err);
+        if (no_workers.code != ERR_NONE)
+            log_line("%s", no_workers.detail);
+        else
+            input_report(step.model->path, &err);
         progress_resume();
     }
     if (run->plan.count > 1)
@@ -326,7 +342,7 @@ static bool render_all(struct run *run)
         log_line("%s", err.detail);
         return false;
     }
-    if (run->arguments.second[0] && !import_second(run))
+    if (!import_second(run))
         return false;
     if (run->plan.count > 1)
         progress_show("", 0, (int)run->plan.count);

@@ -6,7 +6,11 @@
 #include "base/memory.h"
 #include "service/pool_slot.h"
 
-static bool start_slots(struct pool *pool, struct error *err)
+/* With this much for each worker, the size of an idle one makes little difference to the rest. */
+#define AMPLE_WORKER_BYTES (1024 * MIB)
+#define ASSUMED_IDLE_BYTES (64 * MIB)
+
+static void start_slots(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++) {
@@ -19,13 +23,33 @@ static bool start_slots(struct pool *pool, struct error *err)
                          "cannot start a thread; lower --workers");
         }
     }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static bool divide_memory(struct pool *pool, uint64_t idle_worker_bytes, struct error *err)
+{
+    return shares_divide(pool->desc.memory_bytes, pool->desc.held_bytes,
+                         pool->desc.workers + pool->desc.has_spare,
+                         MEMORY_SANITIZED ? 0 : idle_worker_bytes, &pool->reserves, err);
+}
+
+bool pool_await_start(struct pool *pool, struct error *err)
+{
+    pthread_mutex_lock(&pool->lock);
     for (struct worker_slot *slot = pool->slots; slot < pool->slots_end; slot++)
         while (!slot->started)
             pthread_cond_wait(&pool->changed, &pool->lock);
     bool ok = (pool->start_error.code == ERR_NONE || fail_with(err, &pool->start_error)) &&
-              shares_divide(pool->desc.memory_bytes, pool->desc.held_bytes,
-                            pool->desc.workers + pool->desc.has_spare,
-                            MEMORY_SANITIZED ? 0 : pool->idle_worker_bytes, &pool->reserves, err);
+              divide_memory(pool, pool->idle_worker_bytes, err);
+    pthread_mutex_unlock(&pool->lock);
+    return ok;
+}
+
+bool pool_divide_early(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool ok = pool->desc.memory_bytes >= pool->desc.workers * AMPLE_WORKER_BYTES &&
+              divide_memory(pool, ASSUMED_IDLE_BYTES, &(struct error){0});
     pthread_mutex_unlock(&pool->lock);
     return ok;
 }
@@ -39,7 +63,7 @@ static bool wake_slots(void *context, enum account account)
     return false;
 }
 
-struct pool *pool_create(const struct pool_desc *desc, struct error *err)
+struct pool *pool_create(const struct pool_desc *desc)
 {
     struct pool *pool = NEW(struct pool);
     *pool = (struct pool){.desc = *desc,
@@ -49,10 +73,8 @@ struct pool *pool_create(const struct pool_desc *desc, struct error *err)
     pool->slots_end = pool->slots + desc->workers + 1;
     queue_init(&pool->queue);
     budget_set_reclaimer(ACCOUNT_WORK, (struct reclaimer){wake_slots, pool});
-    if (start_slots(pool, err))
-        return pool;
-    pool_destroy(pool);
-    return NULL;
+    start_slots(pool);
+    return pool;
 }
 
 void pool_stop(struct pool *pool)

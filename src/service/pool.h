@@ -23,8 +23,16 @@ struct pool_desc {
 struct pool;
 struct task;
 
-/* Returns once every worker can draw, and the memory that they leave has been divided. */
-struct pool *pool_create(const struct pool_desc *desc, struct error *err);
+/* Starts the workers, and does not wait for them. */
+struct pool *pool_create(const struct pool_desc *desc);
+
+/* Returns once every worker can draw, and the memory that they leave has been divided. It must
+ * succeed before a frame is submitted. */
+bool pool_await_start(struct pool *pool, struct error *err);
+
+/* Divides the memory by an estimate of the workers' size, so that an import can run while they
+ * start. Returns false when memory is too short to go by an estimate. */
+bool pool_divide_early(struct pool *pool);
 
 /* Fails every waiting or running frame, and those to come, with ERR_SHUTTING_DOWN. */
 void pool_stop(struct pool *pool);

@@ -59,7 +59,7 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
     return service->presets;
 }
 
-bool service_start(struct service *service, const struct service_desc *desc, struct error *err)
+bool service_launch(struct service *service, const struct service_desc *desc, struct error *err)
 {
     if (!environments_load(&service->environments, desc->memory_mb * MIB / 4, err))
         return false;
@@ -67,14 +67,14 @@ bool service_start(struct service *service, const struct service_desc *desc, str
         cores = machine_cores();
     if (desc->max_workers)
         workers = MIN(workers, desc->max_workers);
-    struct import_limits import = desc->import;
-    import.parallel = import.parallel ? import.parallel : workers;
+    service->import = desc->import;
+    service->import.parallel = desc->import.parallel ? desc->import.parallel : workers;
 
     /* A lone frame may use every core. Under load the spare threads cost little. */
     struct pool_desc pool = {
         .workers = workers,
         .queue = (int)desc->queue,
-        .timeout_s = import.timeout_s,
+        .timeout_s = desc->import.timeout_s,
         /* With no queue, a still is admitted only when a worker is free for it. */
         .has_spare = desc->queue > 0 && !desc->max_workers,
         .memory_bytes = desc->memory_mb * MIB,
@@ -86,21 +86,27 @@ bool service_start(struct service *service, const struct service_desc *desc, str
     };
     text_copy(pool.worker.renderer.device, DEVICE_CHOICE_SIZE, desc->device);
     pool.worker.environments_fd = service->environments.pack.fd;
-    service->importer = importer_create(&import, err);
-    service->pool = service->importer ? pool_create(&pool, err) : NULL;
-    if (!service->pool)
-        return false;
-    importer_allow_quick(service->importer, pool_reserves(service->pool)->quick_parser_bytes);
+    service->pool = pool_create(&pool);
     service->observer = (struct model_observer){forget_model, service->pool};
     service->effects_dir.retire = forget_effect;
     service->effects_dir.context = service->pool;
+    service->importer = importer_create(&service->import, err);
+    return service->importer;
+}
+
+bool service_start(struct service *service, const struct service_desc *desc, struct error *err)
+{
+    if (!service_launch(service, desc, err) || !pool_await_start(service->pool, err))
+        return false;
+    importer_allow_quick(service->importer, pool_reserves(service->pool)->quick_parser_bytes);
+    struct import_limits import = service->import;
     struct store_desc store = {
         .importer = service->importer,
         .limits = import,
         .observer = &service->observer,
-        .data_dir = desc->no_data_dir ? NULL : desc->data_dir,
+        .data_dir = desc->data_dir,
         .mesh_dir = desc->mesh_dir,
-        .mesh_url = desc->no_data_dir ? "" : desc->mesh_url,
+        .mesh_url = desc->mesh_url,
         .mesh_url_ttl_s = desc->mesh_url_ttl_s,
         .max_bytes = desc->store_mb * MIB,
         .asset_cache_bytes = desc->asset_cache_mb * MIB,

@@ -13,7 +13,6 @@
 struct service_desc {
     char device[DEVICE_CHOICE_SIZE];
     char data_dir[PATH_MAX]; /* Empty for the default. */
-    bool no_data_dir;        /* For a command that keeps nothing, and so needs no folder. */
     int64_t max_model_mb;    /* For the models of mesh_dir and mesh_url. */
     char mesh_dir[PATH_MAX], effects_dir[PATH_MAX], environments_dir[PATH_MAX];
     char presets[32768]; /* JSON. */
@@ -38,7 +37,7 @@ struct service {
     struct importer *importer;
     struct pool *pool;
     struct model_observer observer; /* Makes the workers free a model that is gone. */
-    struct store *store;
+    struct store *store;            /* NULL in a command, which gives each job its models. */
 };
 
 /* Gives the memory settings that are 0 their defaults, which follow from --memory-mb. */
@@ -48,8 +47,11 @@ void service_settle_memory(struct service_desc *desc);
  * starts no process, and needs service_finish even after a failure. */
 bool service_init(struct service *service, const struct service_desc *desc, struct error *err);
 
-/* Loads the environments, starts the importer and the workers, and opens the store. Returns once it
- * can render. */
+/* Loads the environments, and starts the workers and the importer. The workers are still starting
+ * when it returns; see pool_await_start. */
+bool service_launch(struct service *service, const struct service_desc *desc, struct error *err);
+
+/* The daemon's start: service_launch, and the store. Returns once it can render. */
 bool service_start(struct service *service, const struct service_desc *desc, struct error *err);
 
 void service_finish(struct service *service);
