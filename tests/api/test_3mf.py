@@ -303,3 +303,38 @@ def test_a_texture_coordinate_that_is_no_number_still_draws(api, u):
     resources = texture(5, "four.png").replace('u="0"', f'u="{u}"', 1)
     square = model(resources + solid(1, SQUARE, 'pid="5" pindex="0"', by_corner(5)))
     assert api.render_file(package(square, IMAGES), width=32).picture()[..., 3].any()
+
+
+def long_run(tags):
+    """A triangle on the last three vertices, after thousands of alike ones, one to a line."""
+    filler = '<vertex x="0" y="0" z="0"/>\r\n' * 3000
+    triangle = '<triangles><triangle v1="3000" v2="3001" v3="3002"/></triangles>'
+    body = f"<vertices>{filler}{tags}</vertices>{triangle}"
+    return package(model(f'<object id="1"><mesh>{body}</mesh></object>'))
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        '<vertex x="0" y="12" z="0"/>',
+        '<vertex y="12" x="0" z="0"/>',
+        '<vertex x="0" y="1&#50;" z="0"/>',
+        '<vertex x="0" y=\'12\' z="0" ></vertex>',
+        '<!-- <vertex x="0" y="99" z="0"/> --><vertex x="0" y="12" z="0"/>',
+        '<vertex xmlns="urn:other" x="0" y="99" z="0"/><vertex x="0" y="12" z="0"/>',
+        "<!--" + '<vertex x="0" y="99" z="0"/>' * 900 + '--><vertex x="0" y="12" z="0"/>',
+        '<a xmlns="urn:other">'
+        + '<vertex x="0" y="99" z="0"/>' * 900
+        + '</a><vertex x="0" y="12" z="0"/>',
+    ],
+    ids=["same", "order", "entity", "quotes", "comment", "namespace", "long comment", "nested"],
+)
+def test_any_spelling_may_interrupt_a_long_run_of_tags(api, middle):
+    tags = f'<vertex x="5" y="0" z="0"/>{middle}<vertex x="0" y="0" z="7"/>'
+    assert api.describe(long_run(tags))["bounds"] == {"min": [0, 0, 0], "max": [5, 12, 7]}
+
+
+@pytest.mark.parametrize("tag", ['<vertex x="one" y="0" z="0"/>', '<vertex x="<" y="0" z="0"/>'])
+def test_a_fault_in_a_long_run_of_tags_is_found_by_its_line(api, tag):
+    line = 3001 + model("@").split("@")[0].count("\n")
+    api.render_file(long_run(tag)).refused(422, mentions=f"line {line}:")

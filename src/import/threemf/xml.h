@@ -33,6 +33,7 @@ struct xml {
     struct XML_ParserStruct *parser; /* This and the members below are private to xml_read. */
     unsigned depth;
     bool stopped;
+    struct xml_repeats *repeats;
 };
 
 bool xml_read(struct xml *xml);
