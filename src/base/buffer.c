@@ -7,26 +7,11 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-/* It is kept out of line, so that the usual case of having room stays a few instructions. */
-static __attribute__((noinline, cold)) void grow(struct buffer *buffer, size_t size)
+void buffer_grow(struct buffer *buffer, size_t size)
 {
     size_t needed = size > SIZE_MAX - buffer->size ? SIZE_MAX : buffer->size + size;
     buffer->capacity = MAX(needed, buffer->capacity + buffer->capacity / 2 + 256);
     buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
-}
-
-void *buffer_reserve(struct buffer *buffer, size_t size)
-{
-    if (!buffer->data || size > buffer->capacity - buffer->size)
-        grow(buffer, size);
-    return buffer->data + buffer->size;
-}
-
-void *buffer_extend(struct buffer *buffer, size_t size)
-{
-    void *added = buffer_reserve(buffer, size);
-    buffer->size += size;
-    return added;
 }
 
 void buffer_append(struct buffer *buffer, const void *data, size_t size)

@@ -9,11 +9,24 @@ struct buffer {
     size_t size, capacity;
 };
 
+/* The rare part of buffer_reserve, which is inline because importers call it for each vertex. */
+__attribute__((cold)) void buffer_grow(struct buffer *buffer, size_t size);
+
 /* Makes room for `size` more bytes and returns where they would start, leaving the size alone. */
-void *buffer_reserve(struct buffer *buffer, size_t size);
+static inline void *buffer_reserve(struct buffer *buffer, size_t size)
+{
+    if (!buffer->data || size > buffer->capacity - buffer->size)
+        buffer_grow(buffer, size);
+    return buffer->data + buffer->size;
+}
 
 /* Adds `size` uninitialised bytes and returns them. Earlier pointers into it become invalid. */
-void *buffer_extend(struct buffer *buffer, size_t size);
+static inline void *buffer_extend(struct buffer *buffer, size_t size)
+{
+    void *added = buffer_reserve(buffer, size);
+    buffer->size += size;
+    return added;
+}
 
 void buffer_append(struct buffer *buffer, const void *data, size_t size);
 

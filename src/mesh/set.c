@@ -5,7 +5,9 @@
 void set_grow(struct set *set)
 {
     struct set old = *set;
-    set->slot_count = old.slot_count ? old.slot_count * 2 : 1024;
+    /* While the table is small, growing less often saves more than the spare slots cost. */
+    size_t factor = old.slot_count < 65536 ? 4 : 2;
+    set->slot_count = old.slot_count ? old.slot_count * factor : 1024;
     /* Cleared by writing: fresh pages that are read first fault twice. */
     set->slots = memory_resize(NULL, set->slot_count, sizeof *set->slots);
     memset(set->slots, 0, set->slot_count * sizeof *set->slots);

@@ -30,9 +30,9 @@ static struct vec given_normal(const struct draft *draft, uint32_t id)
               : (struct vec){0};
 }
 
-/* Whether the file's normals point to the triangle's front (above 0) or back; 0 when they are of no
+/* Whether the file's normals point to the triangle's front (1) or back (-1); 0 when they are of no
  * use: missing, or lying in its plane, as when an exporter writes one normal for everything. */
-static double given_alignment(const struct draft *draft, size_t triangle)
+static int8_t given_side(const struct draft *draft, size_t triangle)
 {
     struct vec sum = {0};
     for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
@@ -41,16 +41,9 @@ static double given_alignment(const struct draft *draft, size_t triangle)
             return 0;
         sum = vec_add(sum, given_normal(draft, id));
     }
-    double alignment = vec_dot(sum, vec_unit(draft_cross(draft, triangle)));
-    return fabs(alignment) > 1e-3 ? alignment : 0;
-}
-
-static bool lacks_normals(const struct draft *draft)
-{
-    for (size_t triangle = 0; triangle < draft->info.triangles; triangle++)
-        if (given_alignment(draft, triangle) == 0)
-            return true;
-    return false;
+    struct vec cross = draft_cross(draft, triangle);
+    double along = vec_dot(sum, cross);
+    return (int8_t)(along * along <= 1e-6 * vec_dot(cross, cross) ? 0 : along > 0 ? 1 : -1);
 }
 
 static void allocate(struct vertices *vertices, size_t count)
@@ -78,34 +71,79 @@ static void copy_fans(struct vertices *vertices, const struct draft *draft,
     }
 }
 
+/* Numbers distinct corners in order of arrival. Nearly every position has only a few, which a short
+ * list finds with fewer cache misses than a hash table does. The rest go into one. */
+struct merger {
+    struct buffer corners; /* struct listed_corner */
+    uint32_t *firsts;      /* By position: one more than the index of its first corner. */
+    struct set crowded;
+    struct buffer crowded_indices; /* uint32_t, one for each. */
+};
+
+struct listed_corner {
+    struct corner corner;
+    uint32_t next; /* Like an item of `firsts`. */
+};
+
+static uint32_t merge_crowded(struct merger *merger, struct corner corner)
+{
+    uint32_t at = set_add(&merger->crowded, &corner, sizeof corner);
+    if (at == BUFFER_COUNT(&merger->crowded_indices, uint32_t)) {
+        *BUFFER_PUSH(&merger->crowded_indices, uint32_t) =
+            (uint32_t)BUFFER_COUNT(&merger->corners, struct listed_corner);
+        *BUFFER_PUSH(&merger->corners, struct listed_corner) = (struct listed_corner){corner, 0};
+    }
+    return BUFFER_ITEMS(&merger->crowded_indices, uint32_t)[at];
+}
+
+static inline __attribute__((always_inline)) uint32_t merge(struct merger *merger,
+                                                            struct corner corner)
+{
+    enum { MAX_LISTED = 12 };
+    const struct listed_corner *all = BUFFER_ITEMS(&merger->corners, struct listed_corner);
+    uint32_t *first = &merger->firsts[corner.position], length = 0;
+    for (uint32_t at = *first; at; at = all[at - 1].next, length++) {
+        const struct corner *other = &all[at - 1].corner;
+        if (other->normal == corner.normal && other->uv == corner.uv &&
+            other->color == corner.color && other->binding == corner.binding &&
+            other->tangent == corner.tangent)
+            return at - 1;
+    }
+    if (length == MAX_LISTED)
+        return merge_crowded(merger, corner);
+    *BUFFER_PUSH(&merger->corners, struct listed_corner) = (struct listed_corner){corner, *first};
+    *first = (uint32_t)BUFFER_COUNT(&merger->corners, struct listed_corner);
+    return *first - 1;
+}
+
 /* On entry `indices` holds each corner's fan, where one is needed. */
-static void merge_triangles(struct set *merged, const struct draft *draft, bool mapped,
-                            uint32_t *indices)
+static void merge_triangles(struct merger *merger, const struct draft *draft, const int8_t *sides,
+                            bool mapped, uint32_t *indices)
 {
     for (size_t triangle = 0; triangle < draft->info.triangles; triangle++) {
-        double alignment = given_alignment(draft, triangle);
+        int8_t side = sides[triangle];
         for (size_t i = 3 * triangle; i < 3 * triangle + 3; i++) {
             uint32_t given = column_get(&draft->corner_normals, i);
             struct corner corner = {
                 .position = draft_corners(draft)[i],
-                .normal = alignment > 0   ? given
-                          : alignment < 0 ? given | NORMAL_REVERSED
-                                          : indices[i] | NORMAL_OF_FAN,
+                .normal = side > 0   ? given
+                          : side < 0 ? given | NORMAL_REVERSED
+                                     : indices[i] | NORMAL_OF_FAN,
                 .color = column_get(&draft->corner_colors, i),
                 .uv = mapped ? column_get(&draft->corner_uvs, i) : 0,
                 .binding = column_get(&draft->corner_bindings, i),
-                .tangent = alignment != 0 ? column_get(&draft->corner_tangents, i) : 0,
+                .tangent = side ? column_get(&draft->corner_tangents, i) : 0,
             };
-            indices[i] = set_add(merged, &corner, sizeof corner);
+            indices[i] = merge(merger, corner);
         }
     }
 }
 
-static void merge_loose(struct set *merged, const struct buffer *list, uint32_t *indices)
+static void merge_loose(struct merger *merger, const struct buffer *list, uint32_t *indices)
 {
     const struct loose_corner *corners = BUFFER_ITEMS(list, struct loose_corner);
     for (size_t i = 0; i < BUFFER_COUNT(list, struct loose_corner); i++)
-        indices[i] = set_add(merged, &corners[i].corner, sizeof(struct corner));
+        indices[i] = merge(merger, corners[i].corner);
 }
 
 static struct vec normal_of(const struct draft *draft, const struct buffer *fans, uint32_t normal)
@@ -146,28 +184,33 @@ static void fill_vertex(struct vertices *vertices, size_t index, const struct dr
     }
 }
 
-static void merge_corners(struct vertices *vertices, const struct draft *draft,
+static void merge_corners(struct vertices *vertices, const struct draft *draft, const int8_t *sides,
                           const struct buffer *fans, bool mapped)
 {
-    struct set merged = {0};
+    struct merger merger = {.firsts = memory_alloc(draft->positions.count, sizeof *merger.firsts)};
+    buffer_reserve(&merger.corners, draft->positions.count * sizeof(struct listed_corner));
     uint32_t *line_indices = vertices->indices + 3 * (size_t)draft->info.triangles;
-    merge_triangles(&merged, draft, mapped, vertices->indices);
-    merge_loose(&merged, &draft->lines, line_indices);
-    merge_loose(&merged, &draft->points, line_indices + 2 * (size_t)draft->info.lines);
-    set_freeze(&merged);
+    merge_triangles(&merger, draft, sides, mapped, vertices->indices);
+    merge_loose(&merger, &draft->lines, line_indices);
+    merge_loose(&merger, &draft->points, line_indices + 2 * (size_t)draft->info.lines);
+    free(merger.firsts);
+    set_finish(&merger.crowded);
+    buffer_finish(&merger.crowded_indices);
 
-    allocate(vertices, merged.count);
+    const struct listed_corner *merged = BUFFER_ITEMS(&merger.corners, struct listed_corner);
+    size_t count = BUFFER_COUNT(&merger.corners, struct listed_corner);
+    allocate(vertices, count);
     if (draft->colors.count)
-        vertices->colors = memory_alloc(merged.count, sizeof *vertices->colors);
-    if (merged.count && SET_ITEMS(&merged, struct corner)->binding)
-        vertices->bindings = memory_alloc(merged.count, sizeof *vertices->bindings);
+        vertices->colors = memory_alloc(count, sizeof *vertices->colors);
+    if (count && merged->corner.binding)
+        vertices->bindings = memory_alloc(count, sizeof *vertices->bindings);
     if (mapped)
-        vertices->uvs = memory_alloc(merged.count, sizeof *vertices->uvs);
+        vertices->uvs = memory_alloc(count, sizeof *vertices->uvs);
     if (draft->tangents.count)
-        vertices->tangents = memory_alloc(merged.count, sizeof *vertices->tangents);
-    for (size_t i = 0; i < merged.count; i++)
-        fill_vertex(vertices, i, draft, fans, SET_ITEMS(&merged, struct corner)[i]);
-    set_finish(&merged);
+        vertices->tangents = memory_alloc(count, sizeof *vertices->tangents);
+    for (size_t i = 0; i < count; i++)
+        fill_vertex(vertices, i, draft, fans, merged[i].corner);
+    buffer_finish(&merger.corners);
 }
 
 void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_t *twins)
@@ -177,14 +220,18 @@ void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_
     *vertices = (struct vertices){
         .indices = memory_resize(NULL, 3 * (size_t)info->triangles + loose, sizeof(uint32_t))};
     struct buffer fans = {0};
-    if (lacks_normals(draft))
+    int8_t *sides = memory_alloc(info->triangles, sizeof *sides);
+    for (size_t i = 0; draft->normals.count && i < info->triangles; i++)
+        sides[i] = given_side(draft, i);
+    if (memchr(sides, 0, info->triangles))
         normals_compute(draft, twins, &fans, vertices->indices);
     free(twins);
     bool mapped = has_maps(draft);
     if (loose || mapped || draft->normals.count || draft->colors.count ||
         draft->corner_bindings.values.size)
-        merge_corners(vertices, draft, &fans, mapped);
+        merge_corners(vertices, draft, sides, &fans, mapped);
     else
         copy_fans(vertices, draft, &fans);
     buffer_finish(&fans);
+    free(sides);
 }

@@ -191,6 +191,22 @@ static void obj_smoothing_groups_override_the_angle(void **state)
     assert_float_equal(asset.meshes->normals[0][1], 0.6, 1e-6);
 }
 
+/* A fan of 40 triangles, whose shared corner takes each of 20 normals twice. */
+static void equal_corners_are_one_vertex_however_many_share_a_position(void **state)
+{
+    (void)state;
+    struct buffer text = {0};
+    buffer_printf(&text, "v 0 0 0\nv 0 -1 0\n");
+    for (int i = 0; i < 40; i++)
+        buffer_printf(&text, "v %d -1 0\nvn %g 0 1\nf 1//%d -2//1 -1//1\n", i + 1, i / 100.0,
+                      i % 20 + 1);
+    assert_true(load(text.data, text.size));
+    assert_int_equal(asset.meshes->vertex_count, 20 + 41);
+    for (size_t i = 0; i < 20; i++)
+        assert_int_equal(asset.meshes->indices[3 * i], asset.meshes->indices[3 * (i + 20)]);
+    buffer_finish(&text);
+}
+
 static void numbers_agree_with_strtod(void **state)
 {
     (void)state;
@@ -233,6 +249,7 @@ int main(void)
         cmocka_unit_test(warnings_name_the_cause),
         cmocka_unit_test(obj_has_points_lines_and_colors),
         cmocka_unit_test(obj_smoothing_groups_override_the_angle),
+        cmocka_unit_test(equal_corners_are_one_vertex_however_many_share_a_position),
         cmocka_unit_test(numbers_agree_with_strtod),
         cmocka_unit_test(damaged_files_give_a_mesh_or_a_refusal),
     };

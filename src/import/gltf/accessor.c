@@ -98,7 +98,7 @@ bool accessor_open(struct gltf *gltf, const json_t *reference, struct accessor *
 
 #define LOAD(type, at) (*(type *)memcpy(&(type){0}, at, sizeof(type)))
 
-static double load(enum gltf_component component, const uint8_t *array, size_t i)
+static inline double load(enum gltf_component component, const uint8_t *array, size_t i)
 {
     switch (component) {
     case GLTF_INT8:
@@ -119,7 +119,7 @@ static double load(enum gltf_component component, const uint8_t *array, size_t i
 }
 
 /* Sparse indices are in rising order. NULL stands for zeros. */
-static const uint8_t *find_element(const struct accessor *a, uint64_t index)
+static inline const uint8_t *find_element(const struct accessor *a, uint64_t index)
 {
     for (uint64_t low = 0, high = a->sparse.count; low < high;) {
         uint64_t middle = (low + high) / 2;
@@ -148,7 +148,17 @@ void accessor_read(const struct accessor *a, uint64_t index, double *values, siz
 
 struct vec accessor_vec(const struct accessor *accessor, uint64_t index, struct vec otherwise)
 {
+    const uint8_t *element = index < accessor->count ? find_element(accessor, index) : NULL;
+    if (element && accessor->component == GLTF_FLOAT && accessor->width >= 3)
+        return (struct vec){LOAD(float, element), LOAD(float, element + 4),
+                            LOAD(float, element + 8)};
     double v[3] = {otherwise.x, otherwise.y, otherwise.z};
     accessor_read(accessor, index, v, 3);
     return (struct vec){v[0], v[1], v[2]};
+}
+
+double accessor_scalar(const struct accessor *accessor, uint64_t index)
+{
+    const uint8_t *element = find_element(accessor, index);
+    return element ? load(accessor->component, element, 0) : 0;
 }

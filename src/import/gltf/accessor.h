@@ -35,3 +35,6 @@ bool accessor_open(struct gltf *gltf, const json_t *reference, struct accessor *
 void accessor_read(const struct accessor *accessor, uint64_t index, double *values, size_t width);
 
 struct vec accessor_vec(const struct accessor *accessor, uint64_t index, struct vec otherwise);
+
+/* The first component of an element that is there, never normalised. */
+double accessor_scalar(const struct accessor *accessor, uint64_t index);

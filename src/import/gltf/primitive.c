@@ -141,8 +141,7 @@ static struct corner make_corner(struct primitive *p, uint64_t vertex)
 
 static bool find_vertex(const struct primitive *p, uint64_t place, uint64_t *vertex)
 {
-    double index = (double)place;
-    accessor_read(&p->indices, place, &index, 1);
+    double index = p->indices.count ? accessor_scalar(&p->indices, place) : (double)place;
     if (!(index >= 0 && index < (double)p->positions.count))
         return gltf_fail(p->gltf,
                          "a glTF primitive has the index %.0f, but only %" PRIu64

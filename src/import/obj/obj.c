@@ -153,10 +153,11 @@ static uint32_t color_id(struct obj *obj, size_t vertex)
     return color->id;
 }
 
-static struct corner vertex_corner(struct obj *obj, size_t vertex)
+static void set_vertex_corner(struct obj *obj, size_t vertex, struct corner *corner)
 {
-    return (struct corner){.position = BUFFER_ITEMS(&obj->positions.ids, uint32_t)[vertex],
-                           .color = color_id(obj, vertex)};
+    *corner = (struct corner){0};
+    corner->color = color_id(obj, vertex);
+    corner->position = BUFFER_ITEMS(&obj->positions.ids, uint32_t)[vertex];
 }
 
 /* Files joined end to end carry a byte-order mark at the start of each part. */
@@ -237,7 +238,7 @@ static bool read_corner(struct obj *obj, int64_t number, struct error *err)
                     ", but its vertices are numbered 1 to %zu",
                     scanner_line(&obj->text), number, id_count(&obj->positions));
     struct corner *corner = BUFFER_PUSH(&obj->corners, struct corner);
-    *corner = vertex_corner(obj, vertex);
+    set_vertex_corner(obj, vertex, corner);
     return read_attribute(obj, &obj->uvs, &corner->uv, err) &&
            read_attribute(obj, &obj->normals, &corner->normal, err);
 }
@@ -400,7 +401,8 @@ static bool add_point_cloud(struct obj *obj, struct error *err)
             obj->in_part = false;
         if (!obj->in_part)
             enter_part(obj, passed ? headings[passed - 1].name : NO_NAME);
-        struct corner point = vertex_corner(obj, i);
+        struct corner point;
+        set_vertex_corner(obj, i, &point);
         if (id_count(&obj->normals) == count)
             point.normal = BUFFER_ITEMS(&obj->normals.ids, uint32_t)[i];
         ok = builder_point(obj->builder, &point, obj->style.material, err);
