@@ -40,10 +40,26 @@ static size_t padded(size_t size)
     return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-static bool write_section(struct blob *blob, const void *data, size_t size, struct error *err)
+static bool end_section(struct blob *blob, size_t size, struct error *err)
 {
     static const char padding[ALIGNMENT];
-    return blob_write(blob, data, size, err) && blob_write(blob, padding, padded(size) - size, err);
+    return blob_write(blob, padding, padded(size) - size, err);
+}
+
+static bool write_section(struct blob *blob, const void *data, size_t size, struct error *err)
+{
+    return blob_write(blob, data, size, err) && end_section(blob, size, err);
+}
+
+static bool write_images(const struct asset *asset, const uint8_t *const *images, struct blob *blob,
+                         struct error *err)
+{
+    for (size_t i = 0; i < asset->texture_count; i++) {
+        size_t count = (size_t)asset->textures[i].width * asset->textures[i].height;
+        if (!blob_write(blob, images[i], count * sizeof *asset->texels, err))
+            return false;
+    }
+    return end_section(blob, asset->texel_count * sizeof *asset->texels, err);
 }
 
 static bool write_mesh(const struct mesh *mesh, struct blob *blob, struct error *err)
@@ -71,7 +87,8 @@ static bool write_mesh(const struct mesh *mesh, struct blob *blob, struct error 
     return ok;
 }
 
-bool asset_write(const struct asset *asset, struct blob *blob, struct error *err)
+bool asset_write_images(const struct asset *asset, const uint8_t *const *images, struct blob *blob,
+                        struct error *err)
 {
     struct header header = {.magic = MAGIC, .info = *asset->info, .mesh_count = asset->mesh_count};
 #define X(member, count) header.count = asset->count;
@@ -79,13 +96,21 @@ bool asset_write(const struct asset *asset, struct blob *blob, struct error *err
 #undef X
 
     bool ok = write_section(blob, &header, sizeof header, err);
-#define X(member, count) \
-    ok = ok && write_section(blob, asset->member, asset->count * sizeof *asset->member, err);
+#define X(member, count)                                                             \
+    ok = ok &&                                                                       \
+         (images && offsetof(struct asset, member) == offsetof(struct asset, texels) \
+              ? write_images(asset, images, blob, err)                               \
+              : write_section(blob, asset->member, asset->count * sizeof *asset->member, err));
     ASSET_TABLES(X)
 #undef X
     for (size_t i = 0; ok && i < asset->mesh_count; i++)
         ok = write_mesh(&asset->meshes[i], blob, err);
     return ok && blob_seal(blob, err);
+}
+
+bool asset_write(const struct asset *asset, struct blob *blob, struct error *err)
+{
+    return asset_write_images(asset, NULL, blob, err);
 }
 
 /* The part of a blob that has not been read yet. */

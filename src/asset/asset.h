@@ -185,6 +185,10 @@ struct asset {
 /* Writes what `asset` points at into `blob`, which the caller has begun, and seals it. */
 bool asset_write(const struct asset *asset, struct blob *blob, struct error *err);
 
+/* The same for an asset whose texels are in `images`, an array for each texture. */
+bool asset_write_images(const struct asset *asset, const uint8_t *const *images, struct blob *blob,
+                        struct error *err);
+
 /* Views a blob, and checks only that its tables fit it. Bytes from a parser need asset_open. */
 bool asset_view(struct asset *asset, const struct blob *blob);
 void asset_finish(struct asset *asset);

@@ -33,6 +33,7 @@ struct asset builder_view(const struct builder *builder)
     asset.count = builder->tables.member.size / sizeof *asset.member;
     ASSET_TABLES(X)
 #undef X
+    asset.texel_count = builder->texel_count;
     return asset;
 }
 
@@ -224,5 +225,5 @@ bool builder_write(struct builder *builder, struct blob *blob, struct error *err
     for (size_t i = 0; asset.clip_count > 0 && i < asset.mesh_count; i++)
         if (i != builder->info.rest_mesh || i == 0)
             measure_add_samples(&asset, &asset.meshes[i]);
-    return asset_write(&asset, blob, err);
+    return asset_write_images(&asset, BUFFER_ITEMS(&builder->images, const uint8_t *), blob, err);
 }

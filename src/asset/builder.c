@@ -44,6 +44,9 @@ void builder_destroy(struct builder *builder)
     for (size_t i = 0; i < BUFFER_COUNT(&builder->meshes, struct mesh); i++)
         mesh_finish(&BUFFER_ITEMS(&builder->meshes, struct mesh)[i]);
     buffer_finish(&builder->meshes);
+    for (size_t i = 0; i < BUFFER_COUNT(&builder->images, uint8_t *); i++)
+        free(BUFFER_ITEMS(&builder->images, uint8_t *)[i]);
+    buffer_finish(&builder->images);
     buffer_finish(&builder->repeated);
     buffer_finish(&builder->reversed);
     buffer_finish(&builder->traits);
@@ -285,20 +288,29 @@ struct corner builder_bending_corner(struct builder *builder, const struct bendi
     return (struct corner){.position = builder_position(builder, nudged), .binding = index + 1};
 }
 
+uint32_t builder_adopt_texture(struct builder *builder, uint32_t width, uint32_t height,
+                               uint8_t *texels)
+{
+    *BUFFER_PUSH(&builder->tables.textures, struct mesh_texture) =
+        (struct mesh_texture){width, height, builder->texel_count};
+    *BUFFER_PUSH(&builder->images, uint8_t *) = texels;
+    builder->texel_count += (uint64_t)width * height;
+    return (uint32_t)BUFFER_COUNT(&builder->tables.textures, struct mesh_texture);
+}
+
 uint32_t builder_texture(struct builder *builder, uint32_t width, uint32_t height,
                          const uint8_t *texels)
 {
-    *BUFFER_PUSH(&builder->tables.textures, struct mesh_texture) =
-        (struct mesh_texture){width, height, builder->tables.texels.size / 4};
-    buffer_append(&builder->tables.texels, texels, (size_t)width * height * 4);
-    return (uint32_t)BUFFER_COUNT(&builder->tables.textures, struct mesh_texture);
+    size_t size = 4 * (size_t)width * height;
+    return builder_adopt_texture(builder, width, height,
+                                 memcpy(memory_resize(NULL, size, 1), texels, size));
 }
 
 const uint8_t *builder_texels(const struct builder *builder, uint32_t texture,
                               struct mesh_texture *size)
 {
     *size = BUFFER_ITEMS(&builder->tables.textures, struct mesh_texture)[texture - 1];
-    return builder->tables.texels.data + 4 * size->first_texel;
+    return BUFFER_ITEMS(&builder->images, uint8_t *)[texture - 1];
 }
 
 static uint8_t traits_of(const struct mesh_material *material)

@@ -91,7 +91,11 @@ struct corner builder_bending_corner(struct builder *builder, const struct bendi
 uint32_t builder_texture(struct builder *builder, uint32_t width, uint32_t height,
                          const uint8_t *texels);
 
-/* The texels of what builder_texture returned, valid until it is called again. */
+/* The same, but the builder takes over the texels, which came from the heap. */
+uint32_t builder_adopt_texture(struct builder *builder, uint32_t width, uint32_t height,
+                               uint8_t *texels);
+
+/* The texels of what either of those returned. */
 const uint8_t *builder_texels(const struct builder *builder, uint32_t texture,
                               struct mesh_texture *size);
 

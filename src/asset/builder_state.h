@@ -14,8 +14,10 @@ struct builder {
     struct asset_info info;
     struct builder_tables tables;
     struct buffer lists[LIST_COUNT]; /* uint32_t: offsets into the text. */
-    struct buffer traits;            /* As a draft takes them. */
-    struct set binding_hashes;       /* One for each binding. */
+    struct buffer images; /* uint8_t *, owned: each texture's texels, in place of that table. */
+    uint64_t texel_count;
+    struct buffer traits;      /* As a draft takes them. */
+    struct set binding_hashes; /* One for each binding. */
     bool with_levels, volume_unknown;
     bool expects_two_sides;
     struct column one_sided;        /* For each material, the id of its one-sided copy. */
@@ -53,5 +55,5 @@ void builder_place(struct builder *builder, struct placement placement, bool rep
 /* Ends the last mesh and makes the chunks, unless that has been done. Refuses an empty model. */
 bool builder_close(struct builder *builder, struct error *err);
 
-/* Views the builder's tables as they are now. */
+/* Views the builder's tables as they are now. The view has no `texels`. */
 struct asset builder_view(const struct builder *builder);

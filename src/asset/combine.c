@@ -51,7 +51,6 @@ static uint32_t move_material(const struct transfer *transfer, uint32_t id)
 static void move_materials(const struct transfer *transfer)
 {
     const struct asset *from = &transfer->from, *base = &transfer->base;
-    struct builder_tables *tables = &transfer->target->tables;
     float scale = (float)vec_length(transfer->transform.x);
     for (size_t i = SHARED_MATERIALS; i < from->material_count; i++) {
         struct mesh_material material = from->materials[i];
@@ -68,12 +67,17 @@ static void move_materials(const struct transfer *transfer)
         builder_swap_material(
             transfer->target, swap->variant + transfer->first_names[LIST_VARIANTS],
             move_material(transfer, swap->material), move_material(transfer, swap->replacement));
-    for (size_t i = 0; i < from->texture_count; i++) {
-        struct mesh_texture texture = from->textures[i];
-        texture.first_texel += base->texel_count;
-        *BUFFER_PUSH(&tables->textures, struct mesh_texture) = texture;
+}
+
+/* The target takes over the texels. */
+static void move_textures(const struct transfer *transfer, struct builder *own)
+{
+    for (size_t i = 0; i < transfer->from.texture_count; i++) {
+        struct mesh_texture size = transfer->from.textures[i];
+        builder_adopt_texture(transfer->target, size.width, size.height,
+                              BUFFER_ITEMS(&own->images, uint8_t *)[i]);
     }
-    buffer_append(&tables->texels, from->texels, from->texel_count * sizeof *from->texels);
+    own->images.size = 0;
 }
 
 static void move_rig(const struct transfer *transfer)
@@ -155,7 +159,7 @@ static void move_meshes(const struct transfer *transfer, uint32_t part)
 static void move_model(struct builder *target, const struct combined_model *model,
                        const struct transform *transform)
 {
-    const struct builder *own = model->builder;
+    struct builder *own = model->builder;
     struct transfer transfer = {target, builder_view(own), builder_view(target),
                                 .transform = *transform};
     for (enum asset_list list = 0; list < LIST_COUNT; list++) {
@@ -168,6 +172,7 @@ static void move_model(struct builder *target, const struct combined_model *mode
         builder_warn(target, "%.60s: %s", model->name, own->info.warnings[i]);
     target->volume_unknown |= own->volume_unknown;
     move_materials(&transfer);
+    move_textures(&transfer, own);
     move_rig(&transfer);
     move_clips(&transfer);
     move_meshes(&transfer, builder_name(target, LIST_PARTS, model->name));

@@ -26,4 +26,7 @@ __attribute__((returns_nonnull)) void *memory_alloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *memory, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *memory_strdup(const char *text);
 
+/* Saves most of the page faults of a large allocation that is about to be written all over. */
+void memory_prefer_huge_pages(void *memory, size_t size);
+
 #define NEW(type) ((type *)memory_alloc(1, sizeof(type)))

@@ -21,6 +21,7 @@ struct thread_pool {
     pthread_cond_t has_work, is_idle;
     struct loop *loop; /* NULL when no iteration is left to start. */
     int busy;          /* How many of the pool's threads are in a loop. */
+    int started;       /* How many have begun to run. */
     bool stopping;
     int thread_count;
     pthread_t threads[];
@@ -36,6 +37,8 @@ static void *serve(void *argument)
 {
     struct thread_pool *pool = argument;
     pthread_mutex_lock(&pool->lock);
+    pool->started++;
+    pthread_cond_signal(&pool->is_idle);
     while (!pool->stopping) {
         struct loop *loop = pool->loop;
         if (!loop) {
@@ -68,6 +71,14 @@ struct thread_pool *thread_pool_create(int threads)
         pool->thread_count++;
     pthread_attr_destroy(&attributes);
     return pool;
+}
+
+void thread_pool_await_start(struct thread_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (pool->started < pool->thread_count)
+        pthread_cond_wait(&pool->is_idle, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 void thread_pool_destroy(struct thread_pool *pool)

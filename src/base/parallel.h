@@ -12,6 +12,10 @@ struct thread_pool;
 struct thread_pool *thread_pool_create(int threads);
 void thread_pool_destroy(struct thread_pool *pool);
 
+/* Returns once every thread is past the system calls with which it starts, which a sandbox denies.
+ */
+void thread_pool_await_start(struct thread_pool *pool);
+
 /* Calls `body` once for each index below `count`, starting them in order, on the caller's thread
  * and the pool's. Returns when all have ended. */
 void thread_pool_for(struct thread_pool *pool, size_t count, loop_body *body, void *context);

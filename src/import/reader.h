@@ -43,6 +43,7 @@ struct source {
     size_t side_file_count;
     const struct import_limits *limits;
     struct texture_cache *textures; /* Set by import_read. */
+    struct thread_pool *threads;    /* May be NULL. */
     bool to_keep;                   /* As in struct upload. */
     bool dry_run; /* Only the calls of source_find matter, so a reader may skip other work. */
     struct resolver *resolver; /* The daemon's broker, or else import_read sets it. */

@@ -99,10 +99,9 @@ bool service_start(struct service *service, const struct service_desc *desc, str
     if (!service_launch(service, desc, err) || !pool_await_start(service->pool, err))
         return false;
     importer_allow_quick(service->importer, pool_reserves(service->pool)->quick_parser_bytes);
-    struct import_limits import = service->import;
     struct store_desc store = {
         .importer = service->importer,
-        .limits = import,
+        .limits = service->import,
         .observer = &service->observer,
         .data_dir = desc->data_dir,
         .mesh_dir = desc->mesh_dir,
@@ -112,8 +111,8 @@ bool service_start(struct service *service, const struct service_desc *desc, str
         .asset_cache_bytes = desc->asset_cache_mb * MIB,
         .resident_bytes = resident_share(desc),
         .max_model_bytes = desc->max_model_mb * MIB,
-        .max_loads = LOADS_PER_IMPORT * (int)import.parallel,
-        .timeout_s = import.timeout_s,
+        .max_loads = LOADS_PER_IMPORT * (int)service->import.parallel,
+        .timeout_s = service->import.timeout_s,
     };
     service->store = store_create(&store, err);
     return service->store;

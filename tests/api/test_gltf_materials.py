@@ -145,3 +145,19 @@ def test_specular_glossiness_looks_like_its_metallic_twin(api, metal, mapped):
         square(Gltf(), pbrMetallicRoughness=new),
     )
     pictures.assert_alike(*(api.render_file(model, width=64).picture() for model in models))
+
+
+def test_large_images_that_are_decoded_together_keep_their_places(api):
+    file, noise = Gltf(), np.random.default_rng(1).integers(0, 256, (300, 300, 3))
+    file.texture(noise)
+    damaged = file.add("images", bufferView=file.view(b"\xff\xd8\xff" + bytes(99)))
+    color = file.texture(np.kron(QUARTERS, np.ones((64, 64, 1), int)))
+    model = square(
+        file,
+        pbrMetallicRoughness={"baseColorTexture": color},
+        normalTexture={"index": file.add("textures", source=damaged)},
+        occlusionTexture=file.texture(noise[::-1]),
+    )
+    reply = api.render_file(model, FRONT, lighting="unlit")
+    assert f"image {damaged}" in reply.headers["Facetd-Warning"]
+    np.testing.assert_allclose(reply.picture()[18::28, 18::28, :3], QUARTERS, atol=2)

@@ -7,6 +7,7 @@ foreach name : [
   'levels',
   'materials',
   'mesh',
+  'png_texture',
   'readers',
   'http',
   'image',

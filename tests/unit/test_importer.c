@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +16,7 @@
 
 #include "base/buffer.h"
 #include "base/macros.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "import/sandbox/importer.h"
 #include "import/sandbox/sandbox.h"
@@ -26,13 +30,38 @@ static bool denied(long result)
     return result < 0 && errno == EPERM;
 }
 
+static void *do_nothing(void *context)
+{
+    return context;
+}
+
+/* Each of two threads waits for the other, so both take a turn. */
+struct meeting {
+    atomic_int arrived, denied;
+};
+
+static void try_to_open(void *context, size_t index)
+{
+    (void)index;
+    struct meeting *meeting = context;
+    for (meeting->arrived++; meeting->arrived < 2;)
+        sched_yield();
+    meeting->denied += denied(open("/dev/null", O_RDONLY));
+}
+
 /* Returns the number of the first attempt that was not denied, or 0. */
 static int try_to_leave_the_sandbox(void)
 {
+    struct thread_pool *threads = thread_pool_create(2);
+    thread_pool_await_start(threads);
+    struct meeting meeting = {0};
     if (!sandbox_enter(&(struct sandbox_limits){64 * MIB, 64 * MIB, .cpu_s = 10},
                        &(struct error){0}))
         return 100;
+    thread_pool_for(threads, 2, try_to_open, &meeting);
     const bool results[] = {
+        meeting.denied == 2,
+        pthread_create(&(pthread_t){0}, NULL, do_nothing, NULL) != 0,
         denied(open("/dev/null", O_RDONLY)),
         denied(access("/", F_OK)),
         denied(socket(AF_INET, SOCK_STREAM, 0)),

@@ -93,6 +93,27 @@ bool assimp_expect_textures(const struct assimp_model *model, struct error *err)
     return ok;
 }
 
+/* Exporters list maps of other kinds too, which are not drawn. */
+static void queue_textures(const struct assimp_model *model, const struct aiMaterial *from)
+{
+    static const enum aiTextureType drawn[] = {
+        aiTextureType_BASE_COLOR,        aiTextureType_DIFFUSE,        aiTextureType_NORMAL_CAMERA,
+        aiTextureType_NORMALS,           aiTextureType_EMISSION_COLOR, aiTextureType_EMISSIVE,
+        aiTextureType_AMBIENT_OCCLUSION, aiTextureType_OPACITY,        aiTextureType_METALNESS,
+        aiTextureType_DIFFUSE_ROUGHNESS,
+    };
+    for (size_t i = 0; i < LENGTH(drawn); i++) {
+        struct aiString path;
+        struct bytes image;
+        if (!get_path(from, drawn[i], &path))
+            continue;
+        if (find_image(model->scene, path.data, &image))
+            texture_queue(model->source, image);
+        else
+            texture_queue_file(model->source, path.data);
+    }
+}
+
 static enum mesh_wrap to_wrap(float mode)
 {
     if (mode == aiTextureMapMode_Clamp || mode == aiTextureMapMode_Decal)
@@ -239,6 +260,7 @@ bool assimp_material(const struct assimp_model *model, unsigned index, uint32_t 
     *id = 0;
     if (is_assimp_default(from) && !assimp_is_textured(model, index))
         return true;
+    queue_textures(model, from);
     if (!read_maps(model, from, &to, err))
         return false;
     get_color(model, from, AI_MATKEY_COLOR_DIFFUSE, to.base_color);

@@ -58,7 +58,22 @@ static bool expect_image(struct gltf *gltf, const json_t *image)
     return texture_expect(gltf->source, gltf_uri_data(gltf, head), gltf->err);
 }
 
-bool gltf_maps_expect(struct gltf *gltf)
+/* A data URI is left out, since it has only been decoded as far as its image's header. */
+static bool queue_image(struct gltf *gltf, const json_t *image)
+{
+    const char *uri = gltf_text(image, "uri");
+    const json_t *view = json_object_get(image, "bufferView");
+    struct bytes bytes;
+    if (view && !gltf_view(gltf, view, &bytes, NULL))
+        return false;
+    if (view)
+        texture_queue(gltf->source, bytes);
+    else if (!gltf_uri_is_data(uri))
+        texture_queue_file(gltf->source, gltf_uri_path(gltf, uri));
+    return true;
+}
+
+static bool for_each_image(struct gltf *gltf, bool (*step)(struct gltf *, const json_t *))
 {
     const json_t *textures = json_object_get(gltf->root, "textures");
     const json_t *images = json_object_get(gltf->root, "images");
@@ -70,10 +85,15 @@ bool gltf_maps_expect(struct gltf *gltf)
             seen[(size_t)index])
             continue;
         seen[(size_t)index] = true;
-        if (!expect_image(gltf, json_array_get(images, (size_t)index)))
+        if (!step(gltf, json_array_get(images, (size_t)index)))
             return false;
     }
     return true;
+}
+
+bool gltf_maps_expect(struct gltf *gltf)
+{
+    return for_each_image(gltf, expect_image) && for_each_image(gltf, queue_image);
 }
 
 static bool find_texture(struct gltf *gltf, const json_t *texture, uint32_t *id)

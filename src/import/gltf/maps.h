@@ -3,7 +3,7 @@
 
 #include "import/gltf/material.h"
 
-/* Calls texture_expect for the image of each texture. */
+/* Calls texture_expect and texture_queue for the image of each texture. */
 bool gltf_maps_expect(struct gltf *gltf);
 
 /* Fills `map` from a textureInfo, which may be NULL, and notes its coordinates in `material`.

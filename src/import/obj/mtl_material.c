@@ -110,6 +110,9 @@ static bool load_maps(const struct mtl_library *library, const struct mtl_materi
 {
     struct source source = *library->source;
     source.model = *mtl->file;
+    for (size_t i = 0; i < SLOT_COUNT; i++)
+        if (mtl->maps[i].path.length)
+            texture_queue_file(&source, word_copy(mtl->maps[i].path).text);
     for (size_t i = 0; i < SLOT_COUNT; i++) {
         struct word path = mtl->maps[i].path;
         if (path.length &&

@@ -1,25 +1,18 @@
+/* Admission: when a parser may run, and with how much memory and time. */
 #include "import/sandbox/importer.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/queue.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "asset/check.h"
-#include "base/child.h"
 #include "base/clock.h"
+#include "base/machine.h"
 #include "base/macros.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "import/sandbox/parser.h"
-#include "import/sandbox/sandbox.h"
-#include "import/side_files/broker.h"
-#include "import/texture/avif.h"
+#include "import/sandbox/client.h"
 
 #define QUICK_UPLOAD_BYTES (8 * MIB)
 #define QUICK_CPU_S 0.3
@@ -39,9 +32,8 @@ struct importer {
     struct import_limits limits;
     uint64_t quick_bytes;
     atomic_bool stopping;
-    pthread_mutex_t lock; /* Guards the servers. */
-    struct child server;
-    struct child library_server; /* The first STEP file or AVIF image starts it. */
+    int cores;
+    struct parser_servers servers;
 
     pthread_mutex_t slots_lock; /* Guards what follows. */
     pthread_cond_t slot_freed;
@@ -59,16 +51,15 @@ struct importer {
 struct import {
     struct importer *importer;
     const struct upload *upload;
-    double start_by_ms, deadline_ms;  /* For waiting, and for the running parser. */
+    double start_by_ms;               /* The deadline for waiting. */
     uint64_t heap_bytes, asset_bytes; /* For the next parser, unless it is a quick one. */
     TAILQ_ENTRY(import) link;
     bool may_be_quick;
-    bool with_step, with_avif; /* A parser has found such a file in the upload. */
+    struct parser_call call;
 
     /* These describe the running parser. */
     bool is_quick, is_brief, needs_retry;
-    struct sandbox_limits sandbox;
-    struct lease heap, asset, side_files;
+    struct lease heap, asset;
 };
 
 static uint64_t max_heap_bytes(const struct importer *importer)
@@ -108,47 +99,12 @@ void importer_allow_quick(struct importer *importer, uint64_t heap_bytes)
     importer->quick_bytes = heap_bytes;
 }
 
-static bool start_server(struct child *server, struct error *err)
-{
-    char *environment[3] = {0};
-    size_t count = 0;
-    for (char **entry = environ; *entry && count < 2; entry++)
-        if (MEMORY_SANITIZED && (text_starts_with(*entry, "ASAN_OPTIONS=") ||
-                                 text_starts_with(*entry, "UBSAN_OPTIONS=")))
-            environment[count++] = *entry;
-    child_finish(server, 0);
-    return child_init(server, IMPORTER_COMMAND, environment, err);
-}
-
 void importer_destroy(struct importer *importer)
 {
     if (!importer)
         return;
-    child_finish(&importer->server, CHILD_EXIT_MS);
-    child_finish(&importer->library_server, CHILD_EXIT_MS);
-    pthread_mutex_destroy(&importer->lock);
+    parser_servers_finish(&importer->servers);
     free(importer);
-}
-
-static bool send_request(const struct import *import, const struct channel_fds *fds,
-                         struct error *err)
-{
-    struct importer *importer = import->importer;
-    const struct upload *upload = import->upload;
-    struct parse_request request = {
-        importer->limits,  upload->to_keep,
-        upload->dry_run,   upload->broker ? upload->broker->max_bytes : 0,
-        import->with_step, import->with_avif,
-        import->sandbox};
-    struct child *server =
-        import->with_step || import->with_avif ? &importer->library_server : &importer->server;
-    pthread_mutex_lock(&importer->lock);
-    bool sent = (server->pid && channel_send(server->channel, &request, sizeof request, fds)) ||
-                (start_server(server, err) &&
-                 (channel_send(server->channel, &request, sizeof request, fds) ||
-                  fail_errno(err, "reach the importer")));
-    pthread_mutex_unlock(&importer->lock);
-    return sent;
 }
 
 /* Asks for another parser with more of `*bytes`, unless this one had the most. */
@@ -194,123 +150,19 @@ static bool explain_exit(struct import *import, int status, struct error *err)
                 signal ? "signal" : "exit status", signal ? signal : WEXITSTATUS(status));
 }
 
-static bool answer_lookup(struct import *import, int channel, const struct lookup *lookup,
-                          struct error *err)
+static bool run_parser(struct import *import, double timeout_ms, struct blob *sealed,
+                       struct error *err)
 {
-    struct broker *broker = import->upload->broker;
-    const struct broker_file *file;
-    struct blob bytes;
-    if (!broker_find(broker, *lookup, &file, &bytes, err))
-        return false;
-    struct lookup_answer answer;
-    memset(&answer, 0, sizeof answer); /* The padding goes to the parser too. */
-    if (file) {
-        answer.found = true;
-        answer.index = (size_t)(file - broker->files);
-        answer.size = bytes.size;
-        text_copy(answer.name, sizeof answer.name, file->name);
-    }
-    /* This fails when the parser has died, which the next message then reports. */
-    channel_send(channel, &answer, sizeof answer, &(struct channel_fds){bytes.fd > 0, {bytes.fd}});
-    /* The parser keeps the bytes mapped, so they stay in the budget until it has ended. */
-    import->side_files.bytes += bytes.lease.bytes;
-    bytes.lease.bytes = 0;
-    blob_finish(&bytes);
-    return true;
-}
-
-/* Checks the time first, because a parser that keeps asking never lets the wait run out. */
-static enum channel_result await_message(const struct import *import, int channel,
-                                         struct parse_reply *reply, struct channel_fds *fds)
-{
-    if (clock_now_ms() >= import->deadline_ms)
-        return CHANNEL_TIMEOUT;
-    return channel_await(channel, reply, sizeof *reply, fds,
-                         &(struct deadline){import->deadline_ms, is_cancelled, import});
-}
-
-/* Answers the parser's lookups until it has a result. Returns false without recording an error when
- * the server died before it could answer, or when the parser needs a library. */
-static bool await_reply(struct import *import, int channel, struct blob *sealed, struct error *err)
-{
-    const struct importer *importer = import->importer;
-    struct broker *broker = import->upload->broker;
-    struct parse_reply reply;
-    struct channel_fds fds;
-    enum channel_result result;
-    while ((result = await_message(import, channel, &reply, &fds)) == CHANNEL_OK && broker &&
-           reply.outcome == PARSE_LOOKUP) {
-        channel_close_fds(&fds);
-        if (!answer_lookup(import, channel, &reply.lookup, err))
-            return false;
-    }
-    if (result == CHANNEL_ABANDONED)
-        return fail_cancelled(importer, err);
-    if (result != CHANNEL_OK)
-        return result == CHANNEL_TIMEOUT &&
-               fail(err, ERR_DEADLINE,
-                    "the machine was too busy to read the model within --timeout; try again");
-    if (reply.outcome == PARSE_DONE && fds.count == 1)
-        return blob_adopt_sealed(sealed, fds.fds[0], err);
-    channel_close_fds(&fds);
-    if (reply.outcome == PARSE_EXITED && reply.wait_status == W_EXITCODE(EXIT_NEEDS_STEP, 0)) {
-        import->with_step = true;
-        return false;
-    }
-    if (reply.outcome == PARSE_EXITED && reply.wait_status == W_EXITCODE(EXIT_NEEDS_AVIF, 0)) {
-        import->with_avif = true;
-        return false;
-    }
-    return reply.outcome == PARSE_REFUSED ? fail_with(err, &reply.error)
-                                          : explain_exit(import, reply.wait_status, err);
-}
-
-/* A parser sends its result before its heap is gone. The server's next message says when it is. */
-static void await_exit(int channel)
-{
-    struct parse_reply reply;
-    struct channel_fds fds;
-    if (channel_receive(channel, &reply, sizeof reply, &fds, clock_now_ms() + CHILD_EXIT_MS) ==
-        CHANNEL_OK)
-        channel_close_fds(&fds);
-}
-
-static bool try_parse(struct import *import, int table, struct blob *sealed, struct error *err)
-{
-    const struct upload *upload = import->upload;
-    int ends[2];
-    if (!channel_open(ends, err))
-        return false;
-    struct channel_fds fds = {
-        PARSER_FD_COUNT,
-        {[PARSER_CHANNEL] = ends[1], [PARSER_BYTES] = upload->bytes->fd, [PARSER_TABLE] = table}};
-    bool sent = send_request(import, &fds, err);
-    close(ends[1]);
-    bool ok = sent && await_reply(import, ends[0], sealed, err);
-    if (ok && budget_has_waiters(ACCOUNT_WORK))
-        await_exit(ends[0]);
-    close(ends[0]);
-    return ok;
-}
-
-static bool run_parser(struct import *import, struct blob *sealed, struct error *err)
-{
-    enum { ATTEMPTS = 2 };
-    const struct upload *upload = import->upload;
-    struct blob table;
-    if (!blob_init_copy(&table, upload->files, upload->file_count * sizeof *upload->files, err))
-        return false;
-    bool ok = false;
-    for (int i = 0; i < ATTEMPTS + import->with_step + import->with_avif && !ok &&
-                    err->code == ERR_NONE && !import->needs_retry;
-         i++) {
-        if (upload->broker && upload->broker->lookup_count > 0)
-            broker_rewind(upload->broker);
-        ok = try_parse(import, table.fd, sealed, err);
-    }
-    blob_finish(&table);
-    return ok || (!import->needs_retry &&
-                  fail(err, ERR_WORKER_LOST, "the importer stopped; send the model again"));
+    struct importer *importer = import->importer;
+    struct parser_call *call = &import->call;
+    call->upload = import->upload;
+    call->request.limits = importer->limits;
+    call->request.cores = importer->cores;
+    call->deadline = (struct deadline){clock_now_ms() + timeout_ms, is_cancelled, import};
+    enum parser_result result = parser_call(&importer->servers, call, sealed, err);
+    if (result == PARSER_DIED)
+        return explain_exit(import, call->wait_status, err);
+    return result == PARSER_ABANDONED ? fail_cancelled(importer, err) : result == PARSER_SUCCEEDED;
 }
 
 /* A parser that gets as far as refusing an empty file has entered its sandbox. */
@@ -322,9 +174,10 @@ static bool try_sandbox(struct importer *importer, struct error *err)
     if (!blob_init_copy(&nothing, "", 0, err))
         return false;
     struct upload upload = {&nothing, &(struct upload_file){.size = 0}, .file_count = 1};
-    struct import import = {importer, &upload, .deadline_ms = clock_now_ms() + TIMEOUT_MS,
-                            .sandbox = {LEAST_HEAP_BYTES, MIB, .cpu_s = TIMEOUT_MS / 1e3}};
-    run_parser(&import, &sealed, &outcome);
+    struct import import = {
+        importer, &upload,
+        .call.request.sandbox = {LEAST_HEAP_BYTES, MIB, .cpu_s = TIMEOUT_MS / 1e3}};
+    run_parser(&import, TIMEOUT_MS, &sealed, &outcome);
     blob_finish(&sealed);
     blob_finish(&nothing);
     return outcome.code == ERR_MODEL_EMPTY ||
@@ -341,8 +194,9 @@ struct importer *importer_create(const struct import_limits *limits, struct erro
     pthread_cond_init(&importer->slot_freed, NULL);
     TAILQ_INIT(&importer->line);
     TAILQ_INIT(&importer->small);
-    pthread_mutex_init(&importer->lock, NULL);
-    if (start_server(&importer->server, err) && try_sandbox(importer, err))
+    importer->cores = machine_cores();
+    parser_servers_init(&importer->servers);
+    if (try_sandbox(importer, err))
         return importer;
     importer_destroy(importer);
     return NULL;
@@ -420,7 +274,7 @@ static void release_slot(struct import *import)
     struct importer *importer = import->importer;
     budget_set(&import->heap, 0);
     budget_set(&import->asset, 0);
-    budget_set(&import->side_files, 0);
+    budget_set(&import->call.side_files, 0);
     pthread_mutex_lock(&importer->slots_lock);
     importer->running -= !import->is_quick;
     importer->quick_is_running &= !import->is_quick;
@@ -434,7 +288,7 @@ static void release_slot(struct import *import)
 static bool acquire_memory(struct import *import, struct error *err)
 {
     const struct importer *importer = import->importer;
-    struct sandbox_limits *sandbox = &import->sandbox;
+    struct sandbox_limits *sandbox = &import->call.request.sandbox;
     *sandbox = (struct sandbox_limits){import->heap_bytes, import->asset_bytes,
                                        .cpu_s = importer->limits.timeout_s};
     if (import->is_quick) {
@@ -463,8 +317,8 @@ static bool attempt(struct import *import, struct blob *sealed, struct error *er
     /* Only its own processor time counts against a model. The clock ends a parser that gets little.
      */
     double started_ms = clock_now_ms();
-    import->deadline_ms = started_ms + (2 * import->importer->limits.timeout_s + 1) * 1e3;
-    ok = ok && run_parser(import, sealed, err);
+    double timeout_ms = (2 * import->importer->limits.timeout_s + 1) * 1e3;
+    ok = ok && run_parser(import, timeout_ms, sealed, err);
     if (ok) {
         budget_set(&import->asset, sealed->size);
         sealed->lease = import->asset;
@@ -496,7 +350,7 @@ bool importer_run(struct importer *importer, const struct upload *upload, struct
                   struct asset *asset, struct error *err)
 {
     struct import import = {importer, upload, .heap.account = ACCOUNT_WORK,
-                            .side_files.account = ACCOUNT_BUFFERS};
+                            .call.side_files.account = ACCOUNT_BUFFERS};
     *sealed = (struct blob){0};
     *asset = (struct asset){0};
     if (!check_upload(upload, err))

@@ -1,1 +1,1 @@
-sources += files('importer.c', 'parser.c', 'sandbox.c', 'server.c')
+sources += files('client.c', 'importer.c', 'parser.c', 'sandbox.c', 'server.c')

@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "import/import.h"
 #include "import/sandbox/sandbox.h"
 #include "import/side_files/resolver.h"
@@ -71,7 +71,8 @@ static occt_reader *require_step(void)
 }
 
 static bool read_upload(const struct parse_request *request, const struct blob *bytes,
-                        const struct blob *table, struct blob *sealed, struct error *err)
+                        const struct blob *table, struct thread_pool *threads, struct blob *sealed,
+                        struct error *err)
 {
     const struct upload_file *entries = (const void *)table->data;
     size_t count = table->size / sizeof *entries;
@@ -86,6 +87,7 @@ static bool read_upload(const struct parse_request *request, const struct blob *
         .side_files = files + 1,
         .side_file_count = count - 1,
         .limits = &request->limits,
+        .threads = threads,
         .to_keep = request->to_keep,
         .dry_run = request->dry_run,
         .resolver = request->broker_bytes ? &broker : NULL,
@@ -105,11 +107,26 @@ static void prepare_heap(size_t upload_size)
     mallopt(M_TRIM_THRESHOLD, 4 * LARGEST_KEPT);
     if (upload_size < MIB)
         return;
-    size_t size = MIN(4 * upload_size, LARGEST_KEPT - MIB), page = (size_t)getpagesize();
-    void *heap = aligned_alloc(page, size / page * page);
-    if (heap)
-        madvise(heap, size / page * page, MADV_HUGEPAGE);
+    size_t size = MIN(4 * upload_size, LARGEST_KEPT - MIB);
+    void *heap = memory_resize(NULL, size, 1);
+    memory_prefer_huge_pages(heap, size);
     free(heap);
+}
+
+/* The sandbox forbids new threads, so those that decode images are started before it. Returns NULL
+ * where they cannot help, or where memory is too short to decode several images at once. */
+static struct thread_pool *start_threads(const struct parse_request *request, size_t upload_size)
+{
+    enum { MAX_THREADS = 4, LEAST_UPLOAD = MIB / 8, LEAST_HEAP = 128 * MIB };
+    if (request->cores < 2 || request->dry_run || request->with_step ||
+        request->sandbox.memory_bytes < LEAST_HEAP ||
+        upload_size + request->broker_bytes < LEAST_UPLOAD)
+        return NULL;
+    /* Another arena would take addresses, which are limited, and would not share freed memory. */
+    mallopt(M_ARENA_MAX, 1);
+    struct thread_pool *threads = thread_pool_create(MIN(request->cores, MAX_THREADS));
+    thread_pool_await_start(threads);
+    return threads;
 }
 
 static bool parse(const struct parse_request *request, struct blob *sealed, struct error *err)
@@ -121,10 +138,11 @@ static bool parse(const struct parse_request *request, struct blob *sealed, stru
         return false;
     struct sandbox_limits limits = request->sandbox;
     limits.mapped_bytes = bytes.size + request->broker_bytes;
+    struct thread_pool *threads = start_threads(request, bytes.size);
     if (!sandbox_enter(&limits, err))
         return false;
     prepare_heap(MIN(bytes.size, limits.memory_bytes / 8));
-    return read_upload(request, &bytes, &table, sealed, err);
+    return read_upload(request, &bytes, &table, threads, sealed, err);
 }
 
 void parser_main(const struct parse_request *request, const struct channel_fds *fds,

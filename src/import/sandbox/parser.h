@@ -17,6 +17,7 @@ enum { EXIT_NEEDS_STEP = 98 };
 
 struct parse_request {
     struct import_limits limits;
+    int cores;
     bool to_keep, dry_run;
     uint64_t broker_bytes; /* The most that the broker will send; 0 when there is no broker. */
     bool with_step, with_avif;

@@ -68,7 +68,7 @@ static bool start_cpu_timer(double seconds)
 /* Returns 0, or a negated errno. */
 static int load_filter(scmp_filter_ctx filter)
 {
-    int result = 0;
+    int result = seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1);
     for (size_t i = 0; i < LENGTH(allowed) && result == 0; i++)
         result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
     for (size_t i = 0; i < LENGTH(allowed_if) && result == 0; i++)

@@ -14,5 +14,6 @@ struct sandbox_limits {
     double cpu_s;          /* SIGPROF ends it after this much. */
 };
 
-/* The process must have one thread. After a failure it must not touch untrusted input. */
+/* It confines the threads that the process has, and no more can be started. After a failure it must
+ * not touch untrusted input. */
 bool sandbox_enter(const struct sandbox_limits *limits, struct error *err);

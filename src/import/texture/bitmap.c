@@ -1,7 +1,6 @@
 #include "import/texture/bitmap.h"
 
 #include <limits.h>
-#include <png.h>
 #include <stb_image.h>
 #include <string.h>
 #include <turbojpeg.h>
@@ -11,6 +10,7 @@
 #include "base/memory.h"
 #include "import/texture/avif.h"
 #include "import/texture/ktx2.h"
+#include "import/texture/png_texture.h"
 
 struct signature {
     size_t offset;
@@ -33,63 +33,6 @@ static bool set_size(struct bitmap *bitmap, int64_t width, int64_t height)
 {
     *bitmap = (struct bitmap){(uint32_t)width, (uint32_t)height, NULL};
     return width > 0 && height > 0;
-}
-
-static bool measure_png(struct bitmap *bitmap, struct bytes file)
-{
-    return file.size >= 24 && has_signature(file, (struct signature){12, "IHDR"}) &&
-           set_size(bitmap, png_get_uint_32(file.data + 16), png_get_uint_32(file.data + 20));
-}
-
-static void read_png_bytes(png_structp png, png_bytep to, size_t size)
-{
-    struct bytes *rest = png_get_io_ptr(png);
-    if (size > rest->size)
-        png_error(png, "cut short");
-    memcpy(to, rest->data, size);
-    *rest = (struct bytes){rest->data + size, rest->size - size};
-}
-
-static void stop_png(png_structp png, png_const_charp message)
-{
-    (void)message;
-    png_longjmp(png, 1);
-}
-
-static void ignore_png_warning(png_structp png, png_const_charp message)
-{
-    (void)png;
-    (void)message;
-}
-
-/* libpng's simplified interface applies gamma chunks, which would bend normal and roughness maps.
- */
-static bool read_png_rows(struct bitmap *bitmap, png_structp png, png_infop info)
-{
-    if (setjmp(png_jmpbuf(png)))
-        return false;
-    png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_read_info(png, info);
-    png_set_expand(png);
-    png_set_scale_16(png);
-    png_set_gray_to_rgb(png);
-    png_set_add_alpha(png, 0xff, PNG_FILLER_AFTER);
-    for (int passes = png_set_interlace_handling(png); passes > 0; passes--)
-        for (size_t y = 0; y < bitmap->height; y++)
-            png_read_row(png, bitmap->texels[y * bitmap->width], NULL);
-    return true;
-}
-
-static bool decode_png(struct bitmap *bitmap, struct bytes file)
-{
-    png_structp png =
-        png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, stop_png, ignore_png_warning);
-    png_infop info = png_create_info_struct(png);
-    png_set_read_fn(png, &file, read_png_bytes);
-    bool ok = info && read_png_rows(bitmap, png, info);
-    png_destroy_read_struct(&png, &info, NULL);
-    return ok;
 }
 
 static bool read_jpeg_header(struct bitmap *bitmap, struct bytes file, bool *is_cmyk)
@@ -235,8 +178,8 @@ static const struct codec {
     void (*choose_level)(struct bitmap *bitmap, struct bytes file, uint32_t side);
 } codecs[] = {
     {{0, "\x89PNG"},
-     measure_png,
-     decode_png,
+     png_texture_measure,
+     png_texture_decode,
      "is a damaged or cut-off PNG image",
      .extensions = ".png"},
     {{0, "\xff\xd8\xff"},
@@ -291,6 +234,7 @@ void bitmap_choose_level(struct bitmap *bitmap, struct bytes file, uint32_t side
 bool bitmap_decode(struct bitmap *bitmap, struct bytes file)
 {
     bitmap->texels = memory_alloc(texel_count(bitmap), sizeof *bitmap->texels);
+    memory_prefer_huge_pages(bitmap->texels, texel_count(bitmap) * sizeof *bitmap->texels);
     if (choose_codec(file)->decode(bitmap, file))
         return true;
     free(bitmap->texels);

@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "import/texture/bitmap.h"
 #include "import/texture/tiles.h"
 
@@ -21,11 +22,22 @@ enum key_kind {
     GRID_OF,
     NORMALS_OF,
     SEEN_FILE,
-    SEEN_CONTENT
+    SEEN_CONTENT,
+    QUEUED_FILE,
+    QUEUED_AT,
+};
+
+struct queued_image {
+    struct bytes file;
+    struct bitmap bitmap; /* It has texels from when it is decoded until it is loaded. */
 };
 
 void texture_cache_finish(struct texture_cache *cache)
 {
+    for (size_t i = 0; i < BUFFER_COUNT(&cache->queue, struct queued_image); i++)
+        free(BUFFER_ITEMS(&cache->queue, struct queued_image)[i].bitmap.texels);
+    buffer_finish(&cache->queue);
+    cache->dequeued = 0;
     set_finish(&cache->keys);
     buffer_finish(&cache->textures);
 }
@@ -41,6 +53,11 @@ static uint32_t *cache_entry(const struct source *source, enum key_kind kind, ui
     if (index == BUFFER_COUNT(&cache->textures, uint32_t))
         *BUFFER_PUSH(&cache->textures, uint32_t) = UNKNOWN;
     return &BUFFER_ITEMS(&cache->textures, uint32_t)[index];
+}
+
+static uint64_t checksum(struct bytes image)
+{
+    return crc64_ecma_refl(0, image.data, image.size);
 }
 
 static bool count_bytes(const struct source *source, uint64_t *taken, const struct bitmap *bitmap,
@@ -107,7 +124,7 @@ bool texture_expect(const struct source *source, struct bytes image, struct erro
 {
     struct bitmap bitmap;
     if (!is_new(source, SEEN_FILE, (uintptr_t)image.data, image.size) ||
-        !is_new(source, SEEN_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size) ||
+        !is_new(source, SEEN_CONTENT, checksum(image), image.size) ||
         !measure(source, image, MESH_MAX_TEXTURE_SIDE, &bitmap) ||
         MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side)
         return true;
@@ -127,14 +144,82 @@ bool texture_expect_file(const struct source *source, const char *path, struct e
     return true;
 }
 
-/* Adds the bitmap as a texture and frees its texels. */
+/* An image that must be scaled down is decoded in its turn, so that only one is at full size. */
+void texture_queue(const struct source *source, struct bytes image)
+{
+    struct buffer *queue = &source->textures->queue;
+    struct bitmap bitmap;
+    if (!source->threads || longest_side(source) < MESH_MAX_TEXTURE_SIDE ||
+        !is_new(source, QUEUED_FILE, (uintptr_t)image.data, image.size) ||
+        !measure(source, image, MESH_MAX_TEXTURE_SIDE, &bitmap) ||
+        MAX(bitmap.width, bitmap.height) >
+            MIN(MESH_MAX_TEXTURE_SIDE, source->limits->max_texture_side))
+        return;
+    uint32_t *place = cache_entry(source, QUEUED_AT, checksum(image), image.size);
+    if (*place != UNKNOWN)
+        return;
+    *place = (uint32_t)BUFFER_COUNT(queue, struct queued_image);
+    *BUFFER_PUSH(queue, struct queued_image) = (struct queued_image){image, bitmap};
+}
+
+void texture_queue_file(const struct source *source, const char *path)
+{
+    const struct source_file *file = source_find(source, path);
+    if (file)
+        texture_queue(source, file->bytes);
+}
+
+/* Decoding takes time by the size of the file and by that of the image. */
+static int by_falling_cost(const void *first, const void *second)
+{
+    const struct queued_image *a = *(void *const *)first, *b = *(void *const *)second;
+    uint64_t cost_a = a->file.size + (uint64_t)a->bitmap.width * a->bitmap.height;
+    uint64_t cost_b = b->file.size + (uint64_t)b->bitmap.width * b->bitmap.height;
+    return (cost_a < cost_b) - (cost_a > cost_b);
+}
+
+static void decode_queued(void *images, size_t index)
+{
+    struct queued_image *image = ((void **)images)[index];
+    bitmap_decode(&image->bitmap, image->file);
+}
+
+static void run_queue(const struct source *source)
+{
+    struct texture_cache *cache = source->textures;
+    size_t count = BUFFER_COUNT(&cache->queue, struct queued_image) - cache->dequeued;
+    void **order = memory_alloc(count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = &BUFFER_ITEMS(&cache->queue, struct queued_image)[cache->dequeued++];
+    qsort((void *)order, count, sizeof *order, by_falling_cost);
+    thread_pool_for(source->threads, count, decode_queued, (void *)order);
+    free((void *)order);
+}
+
+/* Gives a measured bitmap its texels, if the image was queued and could be decoded. */
+static bool take_queued(const struct source *source, struct bytes image, struct bitmap *bitmap)
+{
+    struct texture_cache *cache = source->textures;
+    uint32_t place =
+        cache->queue.size ? *cache_entry(source, QUEUED_AT, checksum(image), image.size) : UNKNOWN;
+    if (place == UNKNOWN)
+        return false;
+    if (place >= cache->dequeued)
+        run_queue(source);
+    struct bitmap *ready = &BUFFER_ITEMS(&cache->queue, struct queued_image)[place].bitmap;
+    if (ready->width != bitmap->width || ready->height != bitmap->height)
+        return false;
+    bitmap->texels = ready->texels;
+    ready->texels = NULL;
+    return bitmap->texels;
+}
+
+/* Adds the bitmap as a texture, which takes over its texels. */
 static uint32_t add_to_builder(const struct source *source, struct builder *builder,
                                struct bitmap *bitmap)
 {
     bitmap_shrink(bitmap, longest_side(source));
-    uint32_t texture = builder_texture(builder, bitmap->width, bitmap->height, *bitmap->texels);
-    free(bitmap->texels);
-    return texture;
+    return builder_adopt_texture(builder, bitmap->width, bitmap->height, *bitmap->texels);
 }
 
 /* Shortens a path to its end, to fit in a warning. */
@@ -155,7 +240,7 @@ static bool decode_bitmap(const struct source *source, struct builder *builder, 
         if (!check_sides(source, label, bitmap, err) ||
             !count_bytes(source, &source->textures->decoded_bytes, bitmap, err))
             return false;
-        if (bitmap_decode(bitmap, image))
+        if (take_queued(source, image, bitmap) || bitmap_decode(bitmap, image))
             return true;
     }
     bitmap->texels = NULL;
@@ -227,8 +312,7 @@ void texture_fit_tiles(const struct source *source, struct mesh_material *materi
 bool texture_load(const struct source *source, struct builder *builder, const char *label,
                   struct bytes image, uint32_t *texture, struct error *err)
 {
-    uint32_t *cached =
-        cache_entry(source, BY_CONTENT, crc64_ecma_refl(0, image.data, image.size), image.size);
+    uint32_t *cached = cache_entry(source, BY_CONTENT, checksum(image), image.size);
     bool ok = *cached != UNKNOWN || decode(source, builder, label, image, cached, err);
     *texture = *cached;
     return ok;
@@ -254,7 +338,7 @@ bool texture_load_file(const struct source *source, struct builder *builder, con
     return true;
 }
 
-/* The texels of a texture in the builder, valid until another is added. */
+/* The texels of a texture in the builder. */
 struct view {
     struct mesh_texture size;
     const uint8_t *texels;

@@ -13,6 +13,8 @@ enum { TEXTURE_HALVINGS = 10 };
 struct texture_cache {
     struct set keys;
     struct buffer textures; /* uint32_t, one for each key. */
+    struct buffer queue;    /* From texture_queue. */
+    size_t dequeued;        /* How many of those have been decoded. */
     uint64_t expected_bytes, decoded_bytes;
     /* What the expected images take with their sides held to MESH_MAX_TEXTURE_SIDE >> index. */
     uint64_t scaled_bytes[TEXTURE_HALVINGS];
@@ -25,6 +27,11 @@ void texture_cache_finish(struct texture_cache *cache);
  * the model names before loading any. The bytes must stay where they are during the import. */
 bool texture_expect(const struct source *source, struct bytes image, struct error *err);
 bool texture_expect_file(const struct source *source, const char *path, struct error *err);
+
+/* Says that an image which has been expected is about to be loaded. Where the source has threads,
+ * loading one of the queued images decodes them all, side by side. */
+void texture_queue(const struct source *source, struct bytes image);
+void texture_queue_file(const struct source *source, const char *path);
 
 /* `label` names the image in messages. The bytes are needed only during the call. */
 bool texture_load(const struct source *source, struct builder *builder, const char *label,
