@@ -29,6 +29,8 @@ static bool compress(const struct image *image, int quality, struct buffer *out,
 static bool encode_still(const struct encoding *encoding, const struct image *frame,
                          struct buffer *out, struct error *err)
 {
+    if (encoding->opaque)
+        return compress(frame, encoding->quality, out, err);
     struct buffer copy = {0};
     buffer_append(&copy, frame->pixels, (size_t)frame->width * (size_t)frame->height * 4);
     struct image on_white = {frame->width, frame->height, copy.data};

@@ -39,6 +39,8 @@ static bool configure(WebPConfig *config, int quality)
     if (!WebPConfigPreset(config, WEBP_PRESET_DEFAULT, (float)quality))
         return false;
     config->method = LOSSY_METHOD;
+    /* Alpha, which takes two fifths of the time, gets a thread. The bytes stay the same. */
+    config->thread_level = quality < LOSSLESS_QUALITY;
     config->exact = quality == LOSSLESS_QUALITY;
     return quality < LOSSLESS_QUALITY || WebPConfigLosslessPreset(config, LOSSLESS_LEVEL);
 }
