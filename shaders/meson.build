@@ -25,6 +25,7 @@ shaders = files(
   'lib/pass.vert',
   'lib/random.glsl',
   'lib/record.glsl',
+  'lib/region.glsl',
   'lib/studio.glsl',
   'lib/tone_mapping.glsl',
 )

@@ -22,6 +22,7 @@
   },
   "surface": "cut",
   "anchored": true,
+  "fades": true,
   "smooth": true,
   "passes": {"shard": {"vertices": 12, "triangles": 4, "cull": "1"}},
   "reach": "min(0.18 * distance, 0.3)",
@@ -44,8 +45,12 @@ float kept(vec3 position) {
     return min(0.4 * u_cell * p_stagger / extent(), 0.5) - flight(position);
 }
 
+float flight_of(Triangle t) {
+    return min(flight(t.rest_m), t.strength);
+}
+
 bool shard_wanted(Triangle t) {
-    return flight(t.rest_m) > 0.0 && flight(t.rest_m) < 1.0 - 2e-5;
+    return flight_of(t) > 0.0 && flight_of(t) < 1.0 - 2e-5;
 }
 
 // data.x is 0 on the broken edge and 1 at the point behind the shard.
@@ -58,7 +63,7 @@ void emit_broken(vec3 from, vec3 to, vec3 point, vec3 from_at, vec3 to_at) {
 }
 
 void shard_emit(Triangle t) {
-    float q = flight(t.rest_m), flown = q * q * (3.0 - 2.0 * q) * 0.6 + q * 0.4;
+    float q = flight_of(t), flown = q * q * (3.0 - 2.0 * q) * 0.6 + q * 0.4;
     float speed = 1.0 - p_scatter * 1.6 * random(t.i, 0u) * (1.0 - 0.4 * p_scatter);
     vec3 heading = unit(t.n * 0.7 + unit(t.m) + random_direction(t.i, 1u) * p_scatter);
     vec3 centre = t.m + heading * (p_distance * speed * flown) - vec3(0.0, p_gravity * q * q, 0.0);

@@ -31,6 +31,7 @@
   },
   "surface": "cut",
   "anchored": true,
+  "fades": true,
   "passes": {
     "shard": {"vertices": 3, "triangles": 1},
     "cube": {"vertices": 24, "triangles": 12, "cull": "1"}
@@ -46,9 +47,10 @@ float raw_progress(vec3 position) {
     return u_second ? 1.0 - swept / p_band : swept / p_band;
 }
 
-// A point's own progress. Rounding must not start the model's first face, nor spare its last.
-float progress_at(vec3 position) {
-    float p = raw_progress(position), rounding = 2e-6 / p_band;
+// A triangle's own progress. Rounding must not start the model's first face, nor spare its last.
+float progress_of(Triangle t) {
+    float p = raw_progress(t.rest_m), rounding = 2e-6 / p_band;
+    p = u_second ? max(p, 1.0 - t.strength) : min(p, t.strength);
     return p < rounding ? 0.0 : p > 1.0 - rounding ? 1.0 : p;
 }
 
@@ -82,12 +84,12 @@ vec3 emitted(vec3 face, float edge, float e) {
 // Shards: triangles that flash and shrink away.
 
 bool shard_wanted(Triangle t) {
-    float p = progress_at(t.rest_m);
+    float p = progress_of(t);
     return p > 0.0 && p < 0.25 && !becomes_cube(t);
 }
 
 void shard_emit(Triangle t) {
-    float p = progress_at(t.rest_m), morph = smoothstep(0.0, 0.25, p);
+    float p = progress_of(t), morph = smoothstep(0.0, 0.25, p);
     piece.w = 2.0 * smoothstep(0.0, 0.15, p);
     emit(mix(t.a, t.m, morph), t.na, AT_A, vec4(0.0));
     emit(mix(t.b, t.m, morph), t.nb, AT_B, vec4(0.0));
@@ -101,7 +103,7 @@ void shard_shade(inout Surface s) {
 // Cubes: triangles that unfold, wander, stretch and leave.
 
 bool cube_wanted(Triangle t) {
-    float p = progress_at(t.rest_m);
+    float p = progress_of(t);
     return p > 0.0 && p < 1.0 && becomes_cube(t);
 }
 
@@ -121,7 +123,7 @@ void cube_corner(Triangle t, Cube cube, vec3 normal, vec3 side, vec2 corner, flo
 }
 
 void cube_emit(Triangle t) {
-    float p = progress_at(t.rest_m), size = distance(t.a, t.m);
+    float p = progress_of(t), size = distance(t.a, t.m);
     float r1 = random(t.i, 1u), r2 = random(t.i, 2u);
     vec4 wander = noise(vec3(2400.0 * r1, 0.8 * p, 0.0));
     float move = saturate(4.0 * p - 3.0) * saturate(4.0 * p - 3.0);

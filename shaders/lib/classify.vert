@@ -11,10 +11,15 @@ layout(location = 5) in mat3 a_rest;
 flat out uint v_passes;  // A bit for each pass that wants it.
 out float v_kept;
 
+const uint OUTSIDE_REGION = 16u;  // As in geometry.h.
+
 void main() {
     Triangle t = triangle_of(u_upright * a_a + u_origin, u_upright * a_b + u_origin,
                              u_upright * a_c + u_origin, u_upright * a_rest, a_rank);
     t.mark = a_marks;
+#ifdef WITH_REGION
+    t.strength = region_strength_at(t.rest_m);
+#endif
     v_passes = 0u;
 #ifdef WANTED_0
     v_passes |= uint(WANTED_0(t));
@@ -27,6 +32,9 @@ void main() {
 #endif
 #ifdef WANTED_3
     v_passes |= uint(WANTED_3(t)) << 3;
+#endif
+#ifdef WITH_REGION
+    v_passes = region_takes(t) ? v_passes : OUTSIDE_REGION;
 #endif
 #ifdef CUT_AT
     v_kept = kept(t.CUT_AT);

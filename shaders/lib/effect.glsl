@@ -11,6 +11,8 @@ struct Triangle {
     // Where the corners and the centre are at rest, and how a clip has turned the triangle since.
     vec3 rest_a, rest_b, rest_c, rest_m;
     mat3 turn;
+
+    float strength;  // Of the effect at the centre: from 0 at the edge of a region, to 1.
 };
 
 // A point of a surface, ready to be lit. A shade function may change any of it.
@@ -50,7 +52,7 @@ Triangle triangle_of(vec3 a, vec3 b, vec3 c, mat3 rest, uint i) {
     mat3 turn = mat3(edge, cross(n, edge), n) *
                 transpose(mat3(rest_edge, cross(rest_n, rest_edge), rest_n));
     return Triangle(a, b, c, (a + b + c) / 3.0, n, n, n, n, vec3(0.0), i, rest[0], rest[1], rest[2],
-                    (rest[0] + rest[1] + rest[2]) / 3.0, u_posed ? turn : mat3(1.0));
+                    (rest[0] + rest[1] + rest[2]) / 3.0, u_posed ? turn : mat3(1.0), 1.0);
 }
 
 vec3 point_at(Triangle t, vec3 weights) {
@@ -104,7 +106,12 @@ int copy_index() {
 
 // A strip that faces the eye and is the same number of pixels wide all along. It is lifted toward
 // the eye, so that the surface it lies on does not cut into it. data.x runs from 0 to 1.
+#if defined(FADE_LINES) && defined(GEOMETRY_STAGE)
+void emit_line(vec3 from, vec3 to, float pixels, float lift);  // In region.glsl.
+void emit_untrimmed_line(vec3 from, vec3 to, float pixels, float lift) {
+#else
 void emit_line(vec3 from, vec3 to, float pixels, float lift) {
+#endif
     for (int end = 0; end < 2; end++) {
         vec3 position = end == 0 ? from : to, view = toward_eye(position);
         float pixel = pixel_size(position), radius = 0.5 * pixels * pixel;

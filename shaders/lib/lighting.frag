@@ -58,7 +58,11 @@ void main() {
     mat3 frame = material_frame(record);
     Surface s = material_surface(record, frame);
 #ifdef SHADE
+    Surface plain = s;
     SHADE(s);
+#ifdef WITH_REGION
+    s = region_fade_shading(plain, s, u_upright * record.rest);
+#endif
     s.roughness = saturate(s.roughness);
 #endif
 #ifdef WITH_EXPORT

@@ -20,6 +20,9 @@ out vec4 v_piece;
 vec4 g_shrink;
 
 void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
+#ifdef WITH_REGION
+    region_fade_vertex(position, normal, weights);
+#endif
     position = u_posed ? mix(g_shrink.xyz, position, g_shrink.w) : position;
     v_position = vec4(position, weights.x);
     v_normal = vec4(normal, weights.y);
@@ -39,5 +42,9 @@ void main() {
     t.nb = g_normal[1];
     t.nc = g_normal[2];
     t.mark = vec3(g_mark[0], g_mark[1], g_mark[2]);
+#ifdef WITH_REGION
+    t.strength = region_strength_at(t.rest_m);
+    g_region_triangle = t;
+#endif
     PASS_EMIT(t);
 }

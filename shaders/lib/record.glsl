@@ -10,6 +10,7 @@ struct PointRecord {
     float curvature;  // How far the normal turns in a pixel.
     vec4 tangent;     // For points and lines, the place within the disc instead.
     vec4 color, data, piece;
+    vec3 rest;  // The point of the model at rest, in its unit space.
 };
 
 // As enum mesh_map_kind.
@@ -46,13 +47,16 @@ PointRecord record_read() {
     PointRecord record =
         PointRecord(uintBitsToFloat(first.xyz), uintBitsToFloat(second.xyz), bytes.w > 0.0, bytes.x,
                     bytes.y, bytes.z, vec4(vec3(tangent.xyz) / 511.0 - 1.0, 1 - 2 * tangent.w),
-                    vec4(1.0), vec4(0.0), vec4(0.0));
+                    vec4(1.0), vec4(0.0), vec4(0.0), vec3(0.0));
 #if RECORD_COLOR
     record.color = uintBitsToFloat(texelFetch(u_records, start + RECORD_COLOR));
 #endif
 #if RECORD_PIECE
     record.data = uintBitsToFloat(texelFetch(u_records, start + RECORD_PIECE));
     record.piece = uintBitsToFloat(texelFetch(u_records, start + RECORD_PIECE + 1));
+#endif
+#if RECORD_REST
+    record.rest = uintBitsToFloat(texelFetch(u_records, start + RECORD_REST).xyz);
 #endif
 #if RECORD_MAPS
     for (int i = 0; i < RECORD_SIZE - RECORD_MAPS; i++)

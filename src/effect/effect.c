@@ -13,8 +13,6 @@
 
 #define CELL_RADIUS 0.9 /* Of a large cell, in cell sizes. */
 
-/* GLES promises 1024 output components, and a vertex may take 26 of them. */
-enum { MAX_PASS_VERTICES = 39 };
 enum { MAX_PASS_COPIES = 32 }; /* The invocations that GLES promises. */
 
 struct param_table effect_params(const struct effect *effect)
@@ -122,12 +120,18 @@ double effect_cell_size(const struct effect *effect, const struct effect_inputs 
     return size > 0 ? MAX(size, EFFECT_MIN_CELL_SIZE) : 0;
 }
 
+double effect_piece_radius(const struct effect *effect, const struct effect_inputs *inputs)
+{
+    double cell_size = effect_cell_size(effect, inputs);
+    return cell_size > 0 ? CELL_RADIUS * cell_size : inputs->piece_radius;
+}
+
 double effect_evaluate(const struct effect *effect, const char *formula,
                        const struct effect_inputs *inputs)
 {
-    double result, cell_size = effect_cell_size(effect, inputs);
-    double piece = cell_size > 0 ? CELL_RADIUS * cell_size : inputs->piece_radius;
-    evaluate(effect, formula, inputs, piece, &result, &(struct error){0});
+    double result;
+    evaluate(effect, formula, inputs, effect_piece_radius(effect, inputs), &result,
+             &(struct error){0});
     return result;
 }
 
@@ -182,10 +186,10 @@ static bool read_pass(struct effect_pass *pass, const char *name, json_t *object
         return fail(err, ERR_BAD_VALUE, "pass %s needs 1 to %d copies", name, MAX_PASS_COPIES);
     pass->faceted = faceted;
     return (pass->triangles > 0 && pass->triangles + 2 <= pass->vertices &&
-            pass->vertices <= MAX_PASS_VERTICES) ||
+            pass->vertices <= EFFECT_MAX_PASS_VERTICES) ||
            fail(err, ERR_BAD_VALUE,
                 "pass %s needs 3 to %d vertices, and at least 2 fewer triangles", name,
-                MAX_PASS_VERTICES);
+                EFFECT_MAX_PASS_VERTICES);
 }
 
 static bool read_passes(struct effect *effect, json_t *passes, struct error *err)
@@ -274,19 +278,26 @@ static bool depends_on_time(const struct effect *effect)
            glsl_count_name(effect->cells, "time") > 0;
 }
 
+static enum effect_fade choose_fade(const struct effect *effect)
+{
+    if (effect->surface == SURFACE_CUT || effect->surface == SURFACE_NONE)
+        return FADE_FLATTEN;
+    return glsl_count_name(effect->source, "emit") == 0 ? FADE_LINES : FADE_SHRINK;
+}
+
 static bool read_header(struct effect *effect, struct error *err)
 {
     json_t *params = NULL, *passes = NULL, *phases = NULL;
     const char *surface = "whole";
-    int folds = 0, anchored = 0, smooth = 0;
+    int folds = 0, anchored = 0, smooth = 0, fades = 0;
     json_error_t problem;
     effect->reach = effect->hidden = "0";
     if (json_unpack_ex(effect->header, &problem, JSON_STRICT,
-                       "{ss s?o s?o s?o s?s s?s s?s s?b s?b s?b s?F s?s s?o s?o}", "summary",
+                       "{ss s?o s?o s?o s?s s?s s?s s?b s?b s?b s?b s?F s?s s?o s?o}", "summary",
                        &effect->summary, "params", &params, "passes", &passes, "phases", &phases,
                        "surface", &surface, "hidden", &effect->hidden, "cells", &effect->cells,
-                       "folds", &folds, "anchored", &anchored, "smooth", &smooth, "glow",
-                       &effect->glow, "reach", &effect->reach, "fullest", &effect->fullest,
+                       "folds", &folds, "anchored", &anchored, "smooth", &smooth, "fades", &fades,
+                       "glow", &effect->glow, "reach", &effect->reach, "fullest", &effect->fullest,
                        "showcase", &effect->showcase) != 0)
         return fail(err, ERR_BAD_VALUE, "%s", problem.text);
     effect->folds = folds;
@@ -301,6 +312,7 @@ static bool read_header(struct effect *effect, struct error *err)
               check_formula(effect, effect->cells, err) &&
               effect_make_fullest(effect, &(struct effect_values){{{0}}}, err) &&
               check_showcase(effect, err) && find_shade_functions(effect, err);
+    effect->fade = fades ? FADE_OWN : choose_fade(effect);
     effect->is_timed = depends_on_time(effect);
     return ok;
 }

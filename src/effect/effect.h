@@ -12,6 +12,9 @@ enum { EFFECT_MAX_PARAMS = 24, EFFECT_MAX_PASSES = 4, EFFECT_MAX_PHASES = 4 };
 
 enum { EFFECT_NAME_SIZE = 48 };
 
+/* GLES promises 1024 output components, and a vertex may take 26 of them. */
+enum { EFFECT_MAX_PASS_VERTICES = 39 };
+
 /* The ids of an operator's effects start here. */
 enum { EFFECT_FIRST_OWN_ID = 1000 };
 
@@ -21,6 +24,14 @@ enum effect_surface {
     SURFACE_CUT, /* It stays where the effect's kept() is not negative. */
     SURFACE_NONE,
     SURFACE_SHADED, /* Whole, and passed through the effect's surface_shade(). */
+};
+
+/* How its pieces fade toward the edge of a region; see shaders/lib/region.glsl. */
+enum effect_fade {
+    FADE_SHRINK,  /* They are added to the surface, and shrink. */
+    FADE_LINES,   /* They are all from emit_line, and are trimmed. */
+    FADE_FLATTEN, /* They replace the surface, and move back onto it. */
+    FADE_OWN,     /* The effect uses Triangle.strength. */
 };
 
 #define EFFECT_MIN_CELL_SIZE 0.01
@@ -64,6 +75,7 @@ struct effect {
     size_t phase_count;
 
     enum effect_surface surface;
+    enum effect_fade fade;
     const char *hidden; /* A formula; where it is not 0, the surface is left out after all. */
     const char *cells;  /* A formula for the size of the cells. */
     bool folds;         /* Its triangles need the angles of their edges. */
@@ -115,6 +127,9 @@ struct effect_inputs {
 
 /* The edge length of the cells that the effect runs on; 0 for the mesh's own triangles. */
 double effect_cell_size(const struct effect *effect, const struct effect_inputs *inputs);
+
+/* From the centre to a corner of a large cell, or without cells of the largest triangle. */
+double effect_piece_radius(const struct effect *effect, const struct effect_inputs *inputs);
 
 /* Stores the values of `fullest`. */
 bool effect_make_fullest(const struct effect *effect, struct effect_values *values,

@@ -7,7 +7,7 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-static const char *const groups[] = {"camera", "light", "material", "params", "sequence"};
+static const char *const groups[] = {"camera", "light", "material", "params", "region", "sequence"};
 
 static void extend_pointer(struct error *err, const char *name, bool dotted)
 {

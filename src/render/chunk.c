@@ -11,6 +11,8 @@ void chunk_finish(struct chunk *chunk)
 {
     mesh_finish(&chunk->rest);
     mesh_finish(&chunk->drawn);
+    mesh_side_finish(&chunk->affected);
+    mesh_side_finish(&chunk->untouched);
     pieces_finish(&chunk->made);
     pieces_finish(&chunk->moved);
     geometry_finish(&chunk->surface);
@@ -84,17 +86,37 @@ const struct mesh *chunk_surface(struct chunk *chunk)
     return level ? &chunk->cached_surface->mesh : rest;
 }
 
+const float (*chunk_rest_positions(struct chunk *chunk, const struct mesh *surface))[3]
+{
+    if (surface == &chunk->affected.mesh)
+        return chunk->affected.rest_positions;
+    if (surface == &chunk->untouched.mesh)
+        return chunk->untouched.rest_positions;
+    return instance_is_posed(chunk->instance) ? rest_mesh(chunk)->positions : surface->positions;
+}
+
+void chunk_split(struct chunk *chunk, const struct mesh *surface, double depth)
+{
+    const struct frame_region *region = &chunk->state->region;
+    bool invert = region->invert;
+    struct sphere sphere = {basis_leave(&chunk->instance->upright, region->centre),
+                            fmax(region->radius + (invert ? depth : -depth), 0)};
+    sphere_split(surface, chunk_rest_positions(chunk, surface), sphere,
+                 invert ? &chunk->untouched : &chunk->affected,
+                 invert ? &chunk->affected : &chunk->untouched);
+}
+
 const struct geometry *chunk_surface_geometry(struct chunk *chunk, const struct mesh *surface)
 {
     bool posed = instance_is_posed(chunk->instance);
-    struct geometry *geometry =
-        chunk->cached_surface ? &chunk->cached_surface->geometry : &chunk->surface;
+    bool is_cached = chunk->cached_surface && surface != &chunk->affected.mesh;
+    struct geometry *geometry = is_cached ? &chunk->cached_surface->geometry : &chunk->surface;
     if (!geometry->classes)
         geometry_init_mesh(geometry, surface);
     else if (posed)
         geometry_update_mesh(geometry, surface);
     if (posed && chunk->state->effect->anchored)
-        geometry_add_rest(geometry, rest_mesh(chunk));
+        geometry_add_rest(geometry, chunk_rest_positions(chunk, surface));
     return geometry;
 }
 

@@ -12,6 +12,7 @@ struct vertex_arrays {
     const uint16_t (*colors)[4];
     const float (*uvs)[4];
     const int16_t (*tangents)[4];
+    const float (*rest_positions)[3]; /* Only in a frame with a region. */
 };
 
 /* What pass.geom writes for a vertex. Vectors are in effect space. */

@@ -25,7 +25,8 @@ struct draw_list {
 
     /* The rest serves while the list is being made. */
     struct chunk *chunk;
-    const struct mesh *surface; /* That chunk's mesh, at its level of detail. */
+    const struct mesh *surface; /* That chunk's mesh at its level of detail, or a side of it. */
+    bool is_opened;             /* Some of that mesh is not drawn. */
     size_t used;                /* How many of the indices belong to a draw. */
 };
 
@@ -97,10 +98,16 @@ static struct draw empty_draw(const struct draw_list *list, struct vertex_arrays
 static struct draw surface_draw(const struct draw_list *list, const struct mesh_batch *batch)
 {
     const struct mesh *mesh = list->surface;
-    return empty_draw(list,
-                      (struct vertex_arrays){mesh->vertex_count, mesh->positions, mesh->normals,
-                                             mesh->colors, mesh->uvs, mesh->tangents},
-                      batch);
+    struct draw draw =
+        empty_draw(list,
+                   (struct vertex_arrays){mesh->vertex_count, mesh->positions, mesh->normals,
+                                          mesh->colors, mesh->uvs, .tangents = mesh->tangents},
+                   batch);
+    if (list->state->region.is_set)
+        draw.vertices.rest_positions = chunk_rest_positions(list->chunk, mesh);
+    draw.opened = list->is_opened && batch->closed;
+    draw.cull = draw.cull && !draw.opened;
+    return draw;
 }
 
 static void add_indices(struct draw_list *list, const uint32_t *indices, size_t count)
@@ -113,7 +120,7 @@ static void add_indices(struct draw_list *list, const uint32_t *indices, size_t 
 static void end_draw(struct draw_list *list, struct draw draw)
 {
     size_t left = (BUFFER_COUNT(&list->indices, uint32_t) - list->used) / draw.primitive;
-    size_t most = draw.pass ? EMITTER_MAX_TRIANGLES / emitter_most(draw.pass) : left;
+    size_t most = draw.pass ? EMITTER_MAX_TRIANGLES / emitter_most(list->state, &draw) : left;
     list->used = BUFFER_COUNT(&list->indices, uint32_t);
     for (; left > 0; left -= draw.source_count) {
         draw.count = draw.source_count = MIN(left, most);
@@ -125,7 +132,8 @@ static const struct classification *classify(const struct draw_list *list,
                                              const struct geometry *geometry, struct error *err)
 {
     const struct frame_state *state = list->state;
-    struct shader_key key = {.role = ROLE_CLASSIFY, .effect = state->effect};
+    struct shader_key key = {ROLE_CLASSIFY, state->effect, 0,
+                             state->region.is_set ? FEATURE_REGION : 0};
     GLuint program = programs_use(&state->context->programs, &key, err);
     if (!program)
         return NULL;
@@ -133,20 +141,29 @@ static const struct classification *classify(const struct draw_list *list,
     return geometry_classify(geometry, err);
 }
 
+/* Whether the effect takes over the file's own triangles, each of them whole or not at all. */
 static bool pieces_are_surface(const struct frame_state *state)
 {
-    return state->surface == SURFACE_CUT && state->cell_size == 0;
+    bool leaves_some = state->surface == SURFACE_CUT ||
+                       (state->effect->surface == SURFACE_NONE && state->region.is_set);
+    return leaves_some && state->cell_size == 0 && state->effect->pass_count > 0;
 }
 
-static void add_whole(struct draw_list *list, const struct mesh_batch *batch)
+/* Outside a region, the first mesh is untouched and a second one is absent. */
+static bool is_first(const struct draw_list *list)
+{
+    return list->chunk->instance == list->state->instances;
+}
+
+static void add_whole(struct draw_list *list, const struct mesh_batch *batch, bool shaded)
 {
     const struct frame_state *state = list->state;
     struct draw draw = surface_draw(list, batch);
     struct view view = instance_view(state, draw.instance);
-    bool hides_inside = batch->closed && draw.material.alpha == ALPHA_OPAQUE &&
+    bool hides_inside = batch->closed && !draw.opened && draw.material.alpha == ALPHA_OPAQUE &&
                         draw.material.layers.transmission == 0 &&
                         view_is_outside(&view, draw.instance->extent);
-    draw.shaded = state->surface == SURFACE_SHADED;
+    draw.shaded = shaded;
     draw.cull = !draw.shaded && (draw.cull || hides_inside);
     draw.indices = list->surface->indices + batch->first_index;
     draw.count = batch->index_count / batch->primitive;
@@ -171,8 +188,6 @@ static void add_cut(struct draw_list *list, const struct geometry *geometry,
                     const struct mesh_batch *batch, const struct classification *classes)
 {
     struct draw draw = surface_draw(list, batch);
-    draw.opened = batch->closed;
-    draw.cull = draw.cull && !batch->closed;
     choose_kept(list, batch, classes, batch->primitive, batch->primitive);
     end_draw(list, draw);
     if (batch->primitive != MESH_TRIANGLES)
@@ -184,40 +199,76 @@ static void add_cut(struct draw_list *list, const struct geometry *geometry,
     end_draw(list, draw);
 }
 
-static bool add_surface(struct draw_list *list, struct error *err)
+/* Adds a mesh that is not cut. Without a surface it keeps only its lines and points. */
+static void add_uncut(struct draw_list *list, const struct mesh *mesh, enum effect_surface surface)
 {
-    const struct frame_state *state = list->state;
-    const struct mesh_info *rest = &list->chunk->instance->rest;
-    bool loose_only = state->surface == SURFACE_NONE || pieces_are_surface(state);
-    if (loose_only && rest->lines == 0 && rest->points == 0)
-        return true;
+    bool loose_only = surface == SURFACE_NONE || pieces_are_surface(list->state);
+    list->surface = mesh;
+    for (size_t i = 0; i < mesh->batch_count; i++)
+        if (!loose_only || mesh->batches[i].primitive != MESH_TRIANGLES)
+            add_whole(list, &mesh->batches[i], surface == SURFACE_SHADED);
+}
 
-    const struct mesh *mesh = list->surface = chunk_surface(list->chunk);
-    size_t first = 0;
-    while (loose_only && first < mesh->batch_count &&
-           mesh->batches[first].primitive == MESH_TRIANGLES)
-        first++;
-    if (first == mesh->batch_count)
-        return true;
-    if (state->surface != SURFACE_CUT) {
-        for (size_t i = first; i < mesh->batch_count; i++)
-            add_whole(list, &mesh->batches[i]);
-        return true;
-    }
+/* Adds what the effect's kept() leaves of a mesh, unless that is all of it. `is_cut` says which. */
+static bool add_if_cut(struct draw_list *list, const struct mesh *mesh, bool *is_cut,
+                       struct error *err)
+{
     const struct geometry *geometry = chunk_surface_geometry(list->chunk, mesh);
     const struct classification *classes = classify(list, geometry, err);
     if (!classes)
         return false;
     size_t kept = 0;
-    while (kept < geometry->vertex_count && classes[kept].kept >= 0)
+    while (kept < mesh->vertex_count && classes[kept].kept >= 0)
         kept++;
-    for (size_t i = first; i < mesh->batch_count; i++) {
-        if (kept == geometry->vertex_count)
-            add_whole(list, &mesh->batches[i]);
-        else
+    *is_cut = kept < mesh->vertex_count;
+    list->is_opened |= *is_cut;
+    list->surface = mesh;
+    for (size_t i = 0; *is_cut && i < mesh->batch_count; i++)
+        if (!pieces_are_surface(list->state) || mesh->batches[i].primitive != MESH_TRIANGLES)
             add_cut(list, geometry, &mesh->batches[i], classes);
-    }
     geometry_unmap_classes();
+    return true;
+}
+
+/* The part of the chunk's mesh that the effect's `surface` applies to. */
+static const struct mesh *affected_surface(const struct draw_list *list, const struct mesh *whole)
+{
+    const struct frame_state *state = list->state;
+    const struct frame_region *region = &state->region;
+    bool is_kept =
+        state->surface == SURFACE_WHOLE || (state->surface == SURFACE_SHADED && !state->is_picture);
+    if (!region->is_set || (is_kept && is_first(list)))
+        return whole;
+    /* The real surface runs on under the first cells, so that it leaves no gap. A second mesh that
+     * the effect fades in by itself is made of pieces all across the soft edge. */
+    double overlap = state->cell_size > 0 && state->surface != SURFACE_SHADED ? region->margin : 0;
+    double second = state->effect->fade == FADE_OWN ? fmax(region->fade - overlap, 0) : 0;
+    chunk_split(list->chunk, whole, is_first(list) ? overlap : second);
+    return &list->chunk->affected.mesh;
+}
+
+static bool add_surface(struct draw_list *list, struct error *err)
+{
+    const struct frame_state *state = list->state;
+    const struct mesh_info *rest = &list->chunk->instance->rest;
+    bool loose_only =
+        pieces_are_surface(state) || (state->surface == SURFACE_NONE && !state->region.is_set);
+    if (loose_only && rest->lines == 0 && rest->points == 0)
+        return true;
+
+    const struct mesh *whole = chunk_surface(list->chunk),
+                      *affected = affected_surface(list, whole);
+    enum effect_surface surface = affected->index_count > 0 ? state->surface : SURFACE_WHOLE;
+    bool is_split = affected != whole, is_cut = false;
+    list->is_opened = is_split && (surface == SURFACE_NONE || !is_first(list));
+    if (surface == SURFACE_CUT && !add_if_cut(list, affected, &is_cut, err))
+        return false;
+
+    bool is_unchanged = surface == SURFACE_WHOLE || (surface == SURFACE_CUT && !is_cut);
+    if (!is_cut)
+        add_uncut(list, is_unchanged && is_first(list) ? whole : affected, surface);
+    if (is_split && is_first(list) && !is_unchanged)
+        add_uncut(list, &list->chunk->untouched.mesh, SURFACE_WHOLE);
     return true;
 }
 
@@ -244,9 +295,15 @@ static void add_pass(struct draw_list *list, struct draw draw, const struct mesh
 static void add_untouched(struct draw_list *list, struct draw draw, const struct mesh_batch *batch,
                           const struct classification *classes)
 {
-    for (uint32_t i = batch->first_index; i < batch->first_index + batch->index_count; i += 3)
-        if (classes[i / 3].kept >= 0 && !classes[i / 3].passes)
+    bool is_cut = list->state->surface == SURFACE_CUT;
+    draw.opened = batch->closed;
+    draw.cull = draw.cull && !draw.opened;
+    for (uint32_t i = batch->first_index; i < batch->first_index + batch->index_count; i += 3) {
+        struct classification class = classes[i / 3];
+        if (class.passes == OUTSIDE_REGION ? is_first(list)
+                                           : is_cut && class.kept >= 0 && !class.passes)
             add_indices(list, (uint32_t[]){i, i + 1, i + 2}, 3);
+    }
     end_draw(list, draw);
 }
 
@@ -289,12 +346,13 @@ static bool add_pieces(struct draw_list *list, struct error *err)
     struct vertex_arrays vertices = {pieces->corner_count, (const void *)pieces->positions,
                                      (const void *)pieces->normals, (const void *)pieces->colors,
                                      .uvs = (const void *)pieces->uvs};
+    vertices.rest_positions =
+        (const void *)(pieces->rest_positions ? pieces->rest_positions : pieces->positions);
     for (const struct mesh_batch *batch = pieces->batches;
          batch < pieces->batches + pieces->batch_count; batch++) {
         struct draw draw = empty_draw(list, vertices, batch);
         draw.geometry = geometry;
         draw.opened = state->surface == SURFACE_CUT && batch->closed;
-        draw.cull = draw.cull && !draw.opened;
         if (pieces_are_surface(state))
             add_untouched(list, draw, batch, classes);
         for (size_t pass = 0; pass < state->effect->pass_count; pass++)

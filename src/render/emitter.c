@@ -22,12 +22,24 @@ static void bind_buffers(struct emitter *emitter, const struct draw *draw)
                  draw->indices, GL_STREAM_DRAW);
 }
 
+static struct shader_key key_of(const struct frame_state *state, const struct draw *draw)
+{
+    return (struct shader_key){ROLE_EMIT, draw->effect, (size_t)(draw->pass - draw->effect->passes),
+                               state->region.is_set && draw_is_pieces(state, draw) ? FEATURE_REGION
+                                                                                   : 0};
+}
+
+size_t emitter_most(const struct frame_state *state, const struct draw *draw)
+{
+    struct shader_key key = key_of(state, draw);
+    return (size_t)(shader_key_vertices(&key) - 2) * (size_t)draw->pass->copies;
+}
+
 bool emitter_run(const struct frame_state *state, struct draw *draw, struct buffer *out,
                  struct error *err)
 {
     struct emitter *emitter = &state->context->emitter;
-    struct shader_key key = {ROLE_EMIT, draw->effect, (size_t)(draw->pass - draw->effect->passes),
-                             0};
+    struct shader_key key = key_of(state, draw);
     GLuint program = programs_use(&state->context->programs, &key, err), written = 0;
     if (!program)
         return false;

@@ -18,11 +18,8 @@ struct emitter {
 /* A draw may emit at most this many triangles. */
 enum { EMITTER_MAX_TRIANGLES = 1 << 14 };
 
-/* The most that a pass can make of one triangle. */
-static inline size_t emitter_most(const struct effect_pass *pass)
-{
-    return (size_t)(pass->vertices - 2) * (size_t)pass->copies;
-}
+/* The most triangles that a draw's pass can make of one. */
+size_t emitter_most(const struct frame_state *state, const struct draw *draw);
 
 /* Appends the struct emitted_vertex of a draw that has a pass to `out`, and sets its count. */
 bool emitter_run(const struct frame_state *state, struct draw *draw, struct buffer *out,

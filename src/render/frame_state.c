@@ -95,6 +95,24 @@ static void place_instances(struct frame_state *state, const struct frame *frame
     }
 }
 
+static struct frame_region place_region(const struct frame_state *state,
+                                        const struct mesh_info *rest)
+{
+    const struct region *given = &state->scene->region;
+    if (isnan(given->radius))
+        return (struct frame_region){0};
+    struct vec centre = view_from_file(state->scene, rest, given->center);
+    double radius = given->radius / rest->radius;
+    double scale =
+        MAX_FACTOR / fmax(fmax(vec_length(centre), radius), MAX_FACTOR); /* For floats. */
+    return (struct frame_region){.is_set = true,
+                                 .invert = given->invert,
+                                 .centre = vec_scale(centre, scale),
+                                 .radius = radius * scale,
+                                 .fade = fmax(given->softness * radius * scale, 1e-9),
+                                 .margin = effect_piece_radius(state->effect, &state->inputs)};
+}
+
 void frame_state_init(struct frame_state *state, struct render_context *context,
                       const struct effect *effect, const struct frame *frame,
                       const struct asset *assets)
@@ -109,6 +127,7 @@ void frame_state_init(struct frame_state *state, struct render_context *context,
     };
     state->cell_size = effect_cell_size(effect, &state->inputs);
     state->reach = fmax(effect_evaluate(effect, effect->reach, &state->inputs), 0);
+    state->region = place_region(state, &frame->rest);
     state->surface = effect_evaluate(effect, effect->hidden, &state->inputs) != 0 ? SURFACE_NONE
                                                                                   : effect->surface;
     for (size_t i = 0; i < frame->mesh_count; i++)

@@ -43,6 +43,15 @@ static inline bool instance_is_posed(const struct instance *instance)
     return instance->pose.clip != NO_INDEX;
 }
 
+/* The scene's region, in the effect space of the rest pose. */
+struct frame_region {
+    bool is_set, invert;
+    struct vec centre;
+    double radius;
+    double fade;   /* The width of the soft edge. */
+    double margin; /* How far the triangles that the effect runs on reach from their centres. */
+};
+
 /* Must not move once made. */
 struct frame_state {
     struct render_context *context;
@@ -53,6 +62,7 @@ struct frame_state {
     bool is_picture; /* False when the draws are captured as triangles. */
     double cell_size;
     double reach; /* How far from the surface the effect's pieces go. */
+    struct frame_region region;
     struct view view;
     struct instance instances[SCENE_MAX_MESHES];
     size_t instance_count;

@@ -54,11 +54,11 @@ void geometry_update_mesh(struct geometry *geometry, const struct mesh *mesh)
             mesh->vertex_count * sizeof *mesh->normals);
 }
 
-void geometry_add_rest(struct geometry *geometry, const struct mesh *rest)
+void geometry_add_rest(struct geometry *geometry, const float (*rest_positions)[3])
 {
     if (!geometry->buffers[ATTRIBUTE_REST])
         geometry->buffers[ATTRIBUTE_REST] =
-            upload(geometry, rest->positions, rest->vertex_count * sizeof *rest->positions);
+            upload(geometry, rest_positions, geometry->vertex_count * sizeof *rest_positions);
 }
 
 void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces)

@@ -18,9 +18,11 @@ enum attribute {
 
 /* What classify.vert says of one triangle or vertex. */
 struct classification {
-    uint32_t passes;
+    uint32_t passes; /* A bit for each pass that wants it, or else OUTSIDE_REGION. */
     float kept;
 };
+
+enum { OUTSIDE_REGION = 16 };
 
 struct geometry {
     size_t vertex_count, bytes;
@@ -37,7 +39,7 @@ void geometry_finish(struct geometry *geometry);
 void geometry_update_mesh(struct geometry *geometry, const struct mesh *mesh);
 
 /* Adds the positions of the same mesh in its rest pose, unless it has them. */
-void geometry_add_rest(struct geometry *geometry, const struct mesh *rest);
+void geometry_add_rest(struct geometry *geometry, const float (*rest_positions)[3]);
 
 /* Sets up the attributes of pass.vert. */
 void geometry_bind(const struct geometry *geometry);

@@ -16,7 +16,7 @@ struct varying {
 struct primitive {
     uint32_t id;
     quad xs, ys, ws; /* In clip space, a corner in each lane. */
-    struct varying position, normal, color, uv, tangent, data;
+    struct varying position, normal, color, uv, tangent, data, rest;
     quad piece;
     float curvature; /* How far the normal turns in a pixel; below 0 until it is known. */
 };
@@ -83,6 +83,12 @@ static ALWAYS_INLINE quad color_of(const struct vertex_arrays *vertices, size_t 
 static ALWAYS_INLINE quad uv_of(const struct vertex_arrays *vertices, size_t index)
 {
     return quad_load(vertices->uvs[index]);
+}
+
+static ALWAYS_INLINE quad rest_of(const struct vertex_arrays *vertices, size_t index)
+{
+    const float *rest = vertices->rest_positions[index];
+    return (quad){rest[0], rest[1], rest[2]};
 }
 
 /* An emitted vertex takes its colour and texture from a point of the triangle that it came from. */
@@ -181,6 +187,8 @@ static ALWAYS_INLINE void load_primitive(struct interpolator *self, uint32_t id)
         primitive->uv = load_source(draw, indices, uv_of);
     if (self->has_tangents)
         load_tangents(self, indices);
+    if (self->layout.rest)
+        primitive->rest = load_source(draw, indices, rest_of);
     if (self->layout.piece) {
         for (size_t k = 0; k < 3; k++)
             corners[k] = quad_load(draw->emitted[indices[k]].data);
@@ -315,6 +323,8 @@ static ALWAYS_INLINE void write_record(struct interpolator *self, const struct p
     record[1] = normal;
     if (self->layout.color)
         record[self->layout.color] = (quad_bits)value_of(&primitive->color, point->weights);
+    if (self->layout.rest)
+        record[self->layout.rest] = (quad_bits)value_of(&primitive->rest, point->weights);
     if (self->layout.piece) {
         record[self->layout.piece] = (quad_bits)value_of(&primitive->data, point->weights);
         record[self->layout.piece + 1] = (quad_bits)primitive->piece;

@@ -31,6 +31,8 @@ struct shader_key lighting_key(const struct frame_state *state, const struct dra
         features |= FEATURE_ENVIRONMENT;
     if (!draw->shaded)
         return (struct shader_key){ROLE_LIGHT_SURFACE, .features = features};
+    if (state->region.is_set && (!draw->pass || state->effect->fade == FADE_FLATTEN))
+        features |= FEATURE_REGION;
     if (!draw_is_pieces(state, draw))
         return (struct shader_key){ROLE_LIGHT_SURFACE, state->effect, 0, features};
     return (struct shader_key){ROLE_LIGHT_PIECES, state->effect,

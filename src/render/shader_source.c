@@ -38,13 +38,13 @@ static const char *const prelude[] = {"common.glsl",      "random.glsl", "studio
                                       "environment.glsl", "light.glsl",  "effect.glsl"};
 
 static const struct stage_files classifying[STAGE_COUNT] = {
-    [STAGE_VERTEX] = {true, {"classify.vert"}},
+    [STAGE_VERTEX] = {true, {"region.glsl", "classify.vert"}},
     [STAGE_FRAGMENT] = {false, {"nothing.frag"}},
 };
 
 static const struct stage_files emitting[STAGE_COUNT] = {
     [STAGE_VERTEX] = {false, {"common.glsl", "pass.vert"}},
-    [STAGE_GEOMETRY] = {true, {"pass.geom"}},
+    [STAGE_GEOMETRY] = {true, {"region.glsl", "pass.geom"}},
     [STAGE_FRAGMENT] = {false, {"nothing.frag"}},
 };
 
@@ -52,7 +52,7 @@ static const struct stage_files lighting[STAGE_COUNT] = {
     [STAGE_VERTEX] = {false, {"lighting.vert"}},
     [STAGE_FRAGMENT] = {true,
                         {"tone_mapping.glsl", "record.glsl", "material.glsl", "brdf.glsl",
-                         "lighting.frag"}},
+                         "region.glsl", "lighting.frag"}},
 };
 
 static const char *const uniform_types[] = {
@@ -60,6 +60,19 @@ static const char *const uniform_types[] = {
     [PARAM_CHOICE] = "int",   [PARAM_VECTOR] = "vec3", [PARAM_DIRECTION] = "vec3",
     [PARAM_COLOR] = "vec3",   [PARAM_MESH] = "bool",
 };
+
+static const char *const fade_names[] = {[FADE_SHRINK] = "SHRINK",
+                                         [FADE_LINES] = "LINES",
+                                         [FADE_FLATTEN] = "FLATTEN",
+                                         [FADE_OWN] = "OWN"};
+
+/* A region can cut a line in two. */
+int shader_key_vertices(const struct shader_key *key)
+{
+    int vertices = key->effect->passes[key->pass].vertices;
+    bool cuts_lines = key->features & FEATURE_REGION && key->effect->fade == FADE_LINES;
+    return cuts_lines ? MIN(2 * vertices, EFFECT_MAX_PASS_VERTICES) : vertices;
+}
 
 static int add_texels(struct record_layout *layout, int count)
 {
@@ -72,6 +85,7 @@ struct record_layout shader_key_layout(const struct shader_key *key)
     struct record_layout layout = {.size = 2};
     layout.color = add_texels(&layout, key->features & FEATURE_COLORS ? 1 : 0);
     layout.piece = add_texels(&layout, key->role == ROLE_LIGHT_PIECES ? 2 : 0);
+    layout.rest = add_texels(&layout, key->features & FEATURE_REGION ? 1 : 0);
     layout.maps = add_texels(&layout, (int)(key->features & FEATURE_MAP_TEXELS));
     return layout;
 }
@@ -84,11 +98,12 @@ static void define_classifying(const struct effect *effect, struct buffer *out)
         buffer_printf(out, "#define CUT_AT %s\n", effect->anchored ? "rest_m" : "m");
 }
 
-static void define_emitting(const struct effect_pass *pass, struct buffer *out)
+static void define_emitting(const struct shader_key *key, struct buffer *out)
 {
+    const struct effect_pass *pass = &key->effect->passes[key->pass];
     buffer_printf(out, "#define PASS_COPIES %d\n", pass->copies);
     buffer_printf(out, "#define PASS_EMIT %s_emit\n", pass->name);
-    buffer_printf(out, "#define PASS_VERTICES %d\n", pass->vertices);
+    buffer_printf(out, "#define PASS_VERTICES %d\n", shader_key_vertices(key));
 }
 
 static void define_lighting(const struct shader_key *key, struct buffer *out)
@@ -105,17 +120,19 @@ static void define_lighting(const struct shader_key *key, struct buffer *out)
     struct record_layout layout = shader_key_layout(key);
     buffer_printf(out,
                   "#define RECORD_COLOR %d\n#define RECORD_PIECE %d\n#define RECORD_MAPS %d\n"
-                  "#define RECORD_SIZE %d\n",
-                  layout.color, layout.piece, layout.maps, layout.size);
+                  "#define RECORD_REST %d\n#define RECORD_SIZE %d\n",
+                  layout.color, layout.piece, layout.maps, layout.rest, layout.size);
 }
 
 static void write_definitions(const struct shader_key *key, struct buffer *out)
 {
     buffer_printf(out, "#define STUDIO_KEY_DIRECTION vec3(%f, %f, %f)\n", KEY_DIRECTION);
+    if (key->features & FEATURE_REGION)
+        buffer_printf(out, "#define WITH_REGION\n#define FADE_%s\n", fade_names[key->effect->fade]);
     if (key->role == ROLE_CLASSIFY)
         define_classifying(key->effect, out);
     else if (key->role == ROLE_EMIT)
-        define_emitting(&key->effect->passes[key->pass], out);
+        define_emitting(key, out);
     else
         define_lighting(key, out);
 }

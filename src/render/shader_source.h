@@ -27,6 +27,7 @@ enum shader_feature {
     FEATURE_ENVIRONMENT = 1 << 11,
     FEATURE_TRANSLUCENCY = 1 << 12, /* Also writes how light from behind gets through. */
     FEATURE_EXPORT = 1 << 13,       /* Writes the colour for an exported vertex instead. */
+    FEATURE_REGION = 1 << 14, /* Confines the effect to a region. The only one for every role. */
 };
 
 /* Names one program. */
@@ -42,11 +43,15 @@ struct shader_key {
 struct record_layout {
     int color;
     int piece; /* The effect's `data`, then its `piece`. */
+    int rest;  /* The position in the rest pose. */
     int maps;  /* A word for each enum mesh_map_kind, up to the last texel that is needed. */
     int size;
 };
 
 struct record_layout shader_key_layout(const struct shader_key *key);
+
+/* The most vertices that one run of the key's pass may emit. */
+int shader_key_vertices(const struct shader_key *key);
 
 /* Whether the program's shade function may have sharp edges, so that it runs at every sample. */
 static inline bool shader_key_is_per_sample(const struct shader_key *key)

@@ -82,6 +82,15 @@ static void set_effect(GLuint program, const struct frame_state *state)
                  (GLuint)((uint64_t)scene->seed * 0x9e3779b97f4a7c15U >> 32));
 }
 
+static void set_region(GLuint program, const struct frame_region *region)
+{
+    glUniform4f(at(program, "u_region"), (float)region->centre.x, (float)region->centre.y,
+                (float)region->centre.z, (float)region->radius);
+    glUniform1f(at(program, "u_region_sign"), region->invert ? -1 : 1);
+    glUniform1f(at(program, "u_region_fade"), (float)region->fade);
+    glUniform1f(at(program, "u_region_margin"), (float)region->margin);
+}
+
 /* Half of the box about the origin that holds a model, in the pose that the effect sweeps. */
 static struct vec swept_extent(const struct frame_state *state, size_t index)
 {
@@ -113,6 +122,8 @@ void uniforms_set_frame(GLuint program, const struct frame_state *state,
     glUniform1f(at(program, "u_exposure"), (float)state->scene->exposure);
     glUniform1f(at(program, "u_falloff_scale"), (float)(1 / view->radius));
     set_effect(program, state);
+    if (state->region.is_set)
+        set_region(program, &state->region);
 }
 
 static void set_color(GLint location, const float color[3], float fourth)

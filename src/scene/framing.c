@@ -208,6 +208,15 @@ static bool moves_pieces(const struct track *track, const struct effect *effect)
             !json_object_get(effect->fullest, track->param.name));
 }
 
+static bool moves_region(const struct timeline *timeline)
+{
+    bool moves = false;
+    for (size_t i = 0; i < timeline->track_count; i++)
+        moves |= timeline->tracks[i].param.offset - offsetof(struct scene, region) <
+                 sizeof(struct region);
+    return moves;
+}
+
 /* Whether the camera is fitted to the model, and not placed by the request or the file. */
 static bool is_automatic(const struct timeline *timeline)
 {
@@ -275,6 +284,9 @@ bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_inf
     scene->chosen[LIST_CLIPS] = given->chosen[LIST_CLIPS];
     scene->effect = given->effect;
     scene->params = given->params;
+    /* The pieces of a region that moves are among those that the effect has everywhere. */
+    if (!moves_region(timeline))
+        scene->region = given->region;
     scene->seed = given->seed;
     scene->up = given->up;
     scene->camera.eye = view_to_file(scene, rest, (struct vec){0, 0, 4});

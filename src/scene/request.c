@@ -15,8 +15,8 @@ enum { FRAMES_OF_CLIP = 0 };
 
 static bool refuse_unknown(const struct effect *effect, const char *name, struct error *err)
 {
-    static const char *const others[] = {"effect",   "params",   "camera",     "light",
-                                         "material", "sequence", ANIMATE_FIELD};
+    static const char *const others[] = {"effect",   "params", "camera",   "light",
+                                         "material", "region", "sequence", ANIMATE_FIELD};
     char params[EFFECT_MAX_PARAMS][64];
     struct nearest nearest = {.word = name};
     for (size_t i = 0; i < effect->param_count; i++) {
@@ -297,6 +297,15 @@ static bool check_camera_fields(const struct fields *fields, const struct timeli
            check_replaced(fields, !isnan(first.camera.eye.x), "camera.eye", by_eye, err);
 }
 
+static bool check_region(const struct fields *fields, struct error *err)
+{
+    bool has_center = is_given(fields, "region.center");
+    const char *missing = has_center ? "region.radius" : "region.center";
+    return has_center == is_given(fields, "region.radius") ||
+           fail(err, ERR_MISSING_FIELD, "a region needs %s too", missing) ||
+           fields_blame(err, missing);
+}
+
 static bool is_too_fine(double cell_size)
 {
     return cell_size > 0 && cell_size < EFFECT_MIN_CELL_SIZE;
@@ -417,7 +426,8 @@ static bool check_rules(const struct fields *fields, const struct timeline *time
 {
     const struct scene *scene = &timeline->scene;
     return check_camera_fields(fields, timeline, err) && check_cell_size(fields, timeline, err) &&
-           check_camera(timeline, err) && check_format(timeline, err) &&
+           check_camera(timeline, err) && check_region(fields, err) &&
+           check_format(timeline, err) &&
            (scene->format != FORMAT_MP4 || check_video_size(fields, scene, err));
 }
 

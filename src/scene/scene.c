@@ -39,6 +39,15 @@ static const struct param fields[] = {
      "The model's up axis. auto is what the file declares, else z for STL and 3MF and y for the "
      "rest."},
 
+    {"region.center", VECTOR(S, region.center, -FAR, FAR), NULL,
+     "The centre of a ball that the effect acts in, in the file's coordinates at the rest pose."},
+    {"region.radius", NUMBER(S, region.radius, 0, FAR), NULL,
+     "Of that ball, in the file's units. Outside it the model is untouched."},
+    {"region.softness", NUMBER(S, region.softness, 0, 1), "0.5",
+     "The share of the radius over which the effect fades toward the ball's surface."},
+    {"region.invert", BOOLEAN(S, region.invert), "false",
+     "The effect acts outside the ball instead."},
+
     {"camera.name", NAME(S, names[LIST_CAMERAS]), NULL,
      "One of the file's own cameras, which follows `clip`."},
     {"camera.yaw", NUMBER(S, camera.yaw, -36000, 36000), "30",

@@ -47,6 +47,13 @@ struct light {
     double rotation; /* Degrees about the up axis, in the direction of camera.yaw. */
 };
 
+/* The ball that an effect acts in, in the file's coordinates at the rest pose. */
+struct region {
+    struct vec center; /* Unset for everywhere. */
+    double radius, softness;
+    bool invert;
+};
+
 struct sequence {
     int64_t frames, start, count;
     int64_t columns;
@@ -71,6 +78,7 @@ struct scene {
 
     int effect; /* Its id. */
     struct effect_values params;
+    struct region region;
     double time;
     int64_t seed;
     int up;

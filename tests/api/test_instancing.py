@@ -122,3 +122,11 @@ def test_framing_and_automatic_detail_do_not_show_the_difference(api, described,
     ours, theirs = (api.picture(VIEW, mesh=m, detail="auto") for m in (described["name"], expanded))
     assert pictures.margins(ours) == pytest.approx(pictures.margins(theirs), abs=2)
     assert pictures.covered(ours).sum() == pytest.approx(pictures.covered(theirs).sum(), rel=0.06)
+
+
+def test_a_region_cuts_into_every_chunk(api, described, rest):
+    region = {"center": [5, 3, 5], "radius": 3, "softness": 0, "invert": True}
+    request = {"mesh": described["name"], "effect": "explode", "region": region}
+    left = api.triangles(request, params={"progress": 1, "cell_size": 0})
+    inside = np.linalg.norm(rest.triangles.mean(axis=1) - region["center"], axis=1) < 3
+    assert inside.sum() > 10000 and len(left) == pytest.approx(inside.sum(), abs=5)

@@ -18,6 +18,7 @@ BEYOND_SCHEMA = [
     "sequence.start must be below sequence.frames",
     "the frames from sequence.start on",
     "camera.target needs camera.eye",
+    "a region needs",
     "takes the place of camera.",
     "cell_size must be 0, or at least",
     "camera.eye and camera.target must differ",

@@ -42,7 +42,8 @@ static bool dump_variants(const char *folder, struct shader_key key)
         key.features = variants[i];
         ok = dump(folder, &key);
     }
-    return ok;
+    key.features = FEATURE_REGION;
+    return ok && (!key.effect || dump(folder, &key));
 }
 
 static bool dump_effect(const char *folder, const struct effect *effect)
@@ -51,6 +52,7 @@ static bool dump_effect(const char *folder, const struct effect *effect)
               dump_variants(folder, (struct shader_key){ROLE_LIGHT_SURFACE, effect, 0, 0});
     for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
         ok = dump(folder, &(struct shader_key){ROLE_EMIT, effect, pass, 0}) &&
+             dump(folder, &(struct shader_key){ROLE_EMIT, effect, pass, FEATURE_REGION}) &&
              (!effect->passes[pass].shaded ||
               dump_variants(folder, (struct shader_key){ROLE_LIGHT_PIECES, effect, pass, 0}));
     return ok;
@@ -68,7 +70,9 @@ int main(int argc, char **argv)
               dump_effect(argv[1], &cut);
     for (size_t i = 0; ok && i < catalog.count; i++)
         ok = dump_effect(argv[1], catalog.effects[i]) &&
-             dump(argv[1], &(struct shader_key){ROLE_CLASSIFY, catalog.effects[i], 0, 0});
+             dump(argv[1], &(struct shader_key){ROLE_CLASSIFY, catalog.effects[i], 0, 0}) &&
+             dump(argv[1],
+                  &(struct shader_key){ROLE_CLASSIFY, catalog.effects[i], 0, FEATURE_REGION});
     if (!ok)
         fprintf(stderr, "usage: dump_shaders FOLDER\n%s\n", err.detail);
     effect_finish(&cut);

@@ -15,6 +15,7 @@ foreach name : [
   'prefilter',
   'record',
   'remote',
+  'sphere_split',
 ]
   test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [core, cmocka]))
 endforeach

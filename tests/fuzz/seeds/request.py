@@ -18,6 +18,7 @@ REQUESTS = [
             "animate": {"glow": [{"time": 0, "value": 1, "easing": "in"}]},
         }
     },
+    {"effect": "crystals", "region": {"center": [0, 1, 0], "radius": 0.5, "invert": True}},
     {"effect": "explode", "sequence": {"animate": {"params.progress": [0, 1, 0]}}},
 ]
 
