@@ -9,6 +9,7 @@
 #include "mesh/bvh.h"
 #include "mesh/hull.h"
 #include "mesh/levels.h"
+#include "mesh/point_order.h"
 
 enum { CHUNK_PRIMITIVES = 1 << 17, MORTON_BITS = 10 };
 
@@ -219,8 +220,10 @@ bool builder_write(struct builder *builder, struct blob *blob, struct error *err
             return refuse_empty(builder, err);
         builder_warn(builder, "the model is invisible as it was saved; choose a clip");
     }
-    if (builder->with_levels)
+    if (builder->with_levels) {
+        point_order_sort(&BUFFER_ITEMS(&builder->meshes, struct mesh)[builder->info.rest_mesh]);
         add_levels(builder);
+    }
     struct asset asset = builder_view(builder);
     for (size_t i = 0; asset.clip_count > 0 && i < asset.mesh_count; i++)
         if (i != builder->info.rest_mesh || i == 0)

@@ -134,7 +134,8 @@ bool builder_point(struct builder *builder, const struct corner *point, uint32_t
  * SketchUp writes them. Such faces are then sought, and drawn only from their front. */
 void builder_expect_two_sides(struct builder *builder);
 
-/* Has builder_write make levels of detail, which take several times as long as the rest. */
+/* Has builder_write make levels of detail and sort large point clouds, which can take longer than
+ * the rest. */
 void builder_add_levels(struct builder *builder);
 
 /* Writes into `blob`, which the caller has begun, and seals it. Fails with ERR_MODEL_EMPTY when

@@ -97,6 +97,11 @@ void thread_pool_destroy(struct thread_pool *pool)
     free(pool);
 }
 
+size_t thread_pool_size(const struct thread_pool *pool)
+{
+    return (size_t)pool->thread_count + 1;
+}
+
 void thread_pool_for(struct thread_pool *pool, size_t count, loop_body *body, void *context)
 {
     struct loop loop = {count, body, context, 0};

@@ -5,6 +5,7 @@
 #include "mesh/mesh.h"
 #include "mesh/set.h"
 
+#define MIN_CELL 1e-6f   /* Positions in unit space have no finer steps. */
 #define NORMAL_STEP 0.4f /* The size of a cell among the components of normals. */
 
 /* The key of a vertex that merges with no other. */
@@ -31,7 +32,7 @@ static uint32_t *make_keys(const struct clustering_desc *desc, const uint32_t *i
         keys[t[2]] += a - b;
     }
     /* The offset keeps normals along an axis, which are common, away from the cells' walls. */
-    const float per_unit = 1 / desc->cell_size, normal_offset = 8.5f;
+    const float per_unit = 1 / fmaxf(desc->cell_size, MIN_CELL), normal_offset = 8.5f;
     for (size_t i = 0; i < desc->vertex_count; i++) {
         int32_t cell[6];
         for (size_t axis = 0; axis < 3; axis++) {

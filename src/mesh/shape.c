@@ -6,7 +6,6 @@
 
 #define STRAY_SHARE 0.02 /* The most that strays weigh together. */
 #define MIN_GAIN 4.0     /* Leaving them out must make the picture this many times larger. */
-#define PART_REACH 16.0  /* Triangles and lines within this many core radii are never strays. */
 #define FIRST_RING 1.5   /* In half sides of the dense box. Each further ring is twice as wide. */
 
 enum { SAMPLES = 2048, BINS = 64, MAX_ZOOMS = 6, RINGS = 32, MIN_SURFACE_WEIGHT = 1000 };
@@ -150,7 +149,8 @@ void shape_find_core(struct mesh_shape *shape, const struct mesh *mesh)
     for (int i = 0; i < RINGS; i++) {
         double start = ldexp(FIRST_RING * half, i - 1);
         reach = MAX(reach, rings[i].reach);
-        if (outside > STRAY_SHARE * total || (rings[i].has_surface && start <= PART_REACH * radius))
+        if (outside > STRAY_SHARE * total ||
+            (rings[i].has_surface && start <= SHAPE_PART_REACH * radius))
             radius = reach;
         outside -= rings[i].weight;
     }

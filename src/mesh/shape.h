@@ -5,6 +5,9 @@
 #include "mesh/mesh.h"
 #include "mesh/set.h"
 
+/* Triangles and lines within this many core radii are never strays. */
+#define SHAPE_PART_REACH 16.0
+
 /* Sets the core, if a few stray primitives lie so far from the rest that they would shrink it in a
  * picture. An ordinary mesh costs only a small sample. */
 void shape_find_core(struct mesh_shape *shape, const struct mesh *mesh);

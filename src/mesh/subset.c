@@ -40,18 +40,32 @@ void subset_finish(struct subset *subset)
     buffer_finish(&subset->members);
 }
 
+/* The arrays that have an item for each vertex, but for the groups, which no subset needs. */
+#define VERTEX_ARRAYS(X) X(positions) X(normals) X(colors) X(uvs) X(tangents) X(bindings)
+
+void subset_order_vertices(struct mesh *mesh)
+{
+    struct subset subset;
+    subset_init(&subset, mesh);
+    subset_renumber(&subset, (uint32_t *)mesh->indices, mesh->index_count);
+    mesh->vertex_count = BUFFER_COUNT(&subset.members, uint32_t);
+    const void *unordered;
+#define X(member)                                                           \
+    unordered = mesh->member;                                               \
+    mesh->member = subset_gather(&subset, unordered, sizeof *mesh->member); \
+    free((void *)unordered);
+    VERTEX_ARRAYS(X)
+#undef X
+    subset_finish(&subset);
+}
+
 static struct mesh gather_vertices(const struct subset *subset, const struct mesh *mesh)
 {
-    struct mesh extract = {
-        .info = mesh->info,
-        .vertex_count = BUFFER_COUNT(&subset->members, uint32_t),
-        .positions = subset_gather(subset, mesh->positions, sizeof *mesh->positions),
-        .normals = subset_gather(subset, mesh->normals, sizeof *mesh->normals),
-        .colors = subset_gather(subset, mesh->colors, sizeof *mesh->colors),
-        .uvs = subset_gather(subset, mesh->uvs, sizeof *mesh->uvs),
-        .tangents = subset_gather(subset, mesh->tangents, sizeof *mesh->tangents),
-        .bindings = subset_gather(subset, mesh->bindings, sizeof *mesh->bindings),
-    };
+    struct mesh extract = {.info = mesh->info,
+                           .vertex_count = BUFFER_COUNT(&subset->members, uint32_t)};
+#define X(member) extract.member = subset_gather(subset, mesh->member, sizeof *mesh->member);
+    VERTEX_ARRAYS(X)
+#undef X
     extract.info.triangles = extract.info.lines = extract.info.points = 0;
     return extract;
 }

@@ -20,6 +20,10 @@ void subset_renumber(struct subset *subset, uint32_t *indices, size_t count);
  * frees the copy. NULL gives NULL. */
 void *subset_gather(const struct subset *subset, const void *values, size_t size);
 
+/* Puts the vertices of a mesh that owns its arrays in order of first use. It may have no groups,
+ * levels or samples. */
+void subset_order_vertices(struct mesh *mesh);
+
 /* These make a mesh that the caller finishes, in the same unit space and with no levels or parts.
  * A level counts from 1, and has no ranks. */
 void subset_of_level(const struct mesh *mesh, size_t level, struct mesh *extract);

@@ -1,6 +1,7 @@
 #include "render/detail.h"
 
 #include "mesh/levels.h"
+#include "mesh/shape.h"
 #include "scene/selection.h"
 
 /* With the limits of levels.h, these keep the share of covered pixels that change by over 24/255
@@ -46,14 +47,35 @@ double detail_gloss(const struct scene *scene, const struct asset *asset, const 
     return gloss;
 }
 
-bool detail_tolerance(const struct scene *scene, const struct view *view, struct vec extent,
+/* The model in effect space: a box, and the radius of the sphere about it. */
+struct bounds {
+    struct vec centre, extent;
+    double radius;
+};
+
+/* Far strays put the eye inside the model's box. The core then stands for the model, as long as the
+ * eye is nearer to it than to any stray triangle. */
+static struct bounds bounds_for(const struct scene *scene, const struct view *view,
+                                const struct mesh_info *rest)
+{
+    struct basis upright = view_upright(scene, rest);
+    struct vec centre = basis_enter(&upright, vec_from_floats(rest->shape.core_centre));
+    double half = rest->shape.core_radius;
+    if (vec_length(vec_sub(view->eye, centre)) < SHAPE_PART_REACH / 2 * half)
+        return (struct bounds){centre, {half, half, half}, sqrt(3) * half};
+    return (struct bounds){{0, 0, 0}, vec_abs(basis_enter(&upright, mesh_extent(rest))), 1};
+}
+
+bool detail_tolerance(const struct scene *scene, struct view view, const struct mesh_info *rest,
                       double gloss, struct mesh_errors *tolerated)
 {
+    struct bounds bounds = bounds_for(scene, &view, rest);
+    view.eye = vec_sub(view.eye, bounds.centre);
     if (scene->detail == DETAIL_FULL || scene_exports_geometry(scene) ||
-        (!view->orthographic && view_distance_to(view, extent) < CLOSE_UP))
+        (!view.orthographic && view_distance_to(&view, bounds.extent) < CLOSE_UP * bounds.radius))
         return false;
-    double depth = view->orthographic ? 1 : fmax(vec_length(view->eye) - 0.7, 0);
-    double pixel = 2 * view->half_height * depth / (double)scene->height;
+    double depth = view.orthographic ? 1 : fmax(vec_length(view.eye) - 0.7 * bounds.radius, 0);
+    double pixel = 2 * view.half_height * depth / (double)scene->height;
     double radians = LEVELS_MAX_NORMAL_ERROR * pow(MIRROR_RADIANS / LEVELS_MAX_NORMAL_ERROR, gloss);
     double gain = sqrt(fmax(scene->exposure, 1));
     *tolerated = (struct mesh_errors){

@@ -8,7 +8,6 @@
 double detail_gloss(const struct scene *scene, const struct asset *asset,
                     const uint32_t *materials);
 
-/* The errors that would not show, for levels_choose. False when no level may be drawn. `extent` is
- * half the model's box in effect space. */
-bool detail_tolerance(const struct scene *scene, const struct view *view, struct vec extent,
+/* The errors that would not show, for levels_choose. False when no level may be drawn. */
+bool detail_tolerance(const struct scene *scene, struct view view, const struct mesh_info *rest,
                       double gloss, struct mesh_errors *tolerated);

@@ -4,6 +4,8 @@
  * highlight along a narrow bevel is antialiased. */
 #define ALIKE_COSINE_SQUARED 0.88f
 
+typedef uint32_t id_quad __attribute__((vector_size(16)));
+
 struct draw_finder {
     const struct draw *draws;
     size_t count, latest;
@@ -51,6 +53,13 @@ static inline bool continue_each_other(const struct draw *draw, uint32_t id, uin
     return cosine * fabsf(cosine) > ALIKE_COSINE_SQUARED * quad_dot(a, a) * quad_dot(b, b);
 }
 
+/* The points that meet in a pixel are shaded once, with the mean of their colours and normals. */
+static inline bool averages_points(const struct draw *draw)
+{
+    return draw->primitive == MESH_POINTS && !draw->shaded && !draw->vertices.uvs &&
+           draw->material.alpha == ALPHA_OPAQUE;
+}
+
 /* Writes the fragments of a pixel whose `left` samples may differ, and returns their end. */
 static inline struct fragment *split_pixel(struct draw_finder *finder, quad_bits ids, unsigned left,
                                            int x, int y, struct fragment *out)
@@ -59,6 +68,8 @@ static inline struct fragment *split_pixel(struct draw_finder *finder, quad_bits
         uint32_t id = (uint32_t)ids[__builtin_ctz(left)];
         unsigned samples = quad_mask(ids == (int32_t)id) & left;
         const struct draw *draw = &finder->draws[find_draw(finder, id)];
+        if (averages_points(draw))
+            samples = quad_mask((id_quad)ids - draw->first_id < (uint32_t)draw->count) & left;
         bool merges = draw->primitive == MESH_TRIANGLES && !draw->pass;
         for (unsigned rest = merges ? left & ~samples : 0; rest;) {
             uint32_t other = (uint32_t)ids[__builtin_ctz(rest)];
@@ -76,7 +87,6 @@ static inline struct fragment *split_pixel(struct draw_finder *finder, quad_bits
 VECTORISED static void scan_strip(struct buffer *found, const struct visibility *visibility,
                                   size_t strip, struct draw_finder *finder)
 {
-    typedef uint32_t id_quad __attribute__((vector_size(16)));
     const struct draw *last = &finder->draws[finder->count - 1];
     uint32_t first_id = finder->draws->first_id;
     uint32_t id_count = last->first_id + (uint32_t)last->count - first_id;

@@ -139,10 +139,9 @@ void frame_state_init(struct frame_state *state, struct render_context *context,
     /* A level's errors were measured at rest, and say nothing of another pose. */
     for (struct instance *instance = state->instances;
          instance < state->instances + frame->mesh_count; instance++) {
-        struct view view = instance_view(state, instance);
         instance->simplifies =
             !instance_is_posed(instance) &&
-            detail_tolerance(state->scene, &view, instance->extent,
+            detail_tolerance(state->scene, instance_view(state, instance), &instance->rest,
                              detail_gloss(state->scene, instance->asset, instance->materials),
                              &instance->tolerated);
     }

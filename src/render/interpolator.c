@@ -392,12 +392,89 @@ static ALWAYS_INLINE int32_t light_at(const struct visibility *visibility,
     return to_byte(open) | to_byte(lit) << 8;
 }
 
-/* A point is lit as a small sphere, so its record says where in its disc the fragment is. */
-static ALWAYS_INLINE int32_t place_in_disc(const struct primitive *point, float x, float y,
-                                           float radius)
+/* The vertex of the point at each of a fragment's samples, and its own at the other samples. Nearly
+ * every point of a dense cloud is in no cache yet, so this asks for them ahead of their use. */
+static ALWAYS_INLINE void find_points(const struct visibility *visibility, const struct draw *draw,
+                                      const struct fragment *fragment, uint32_t indices[SAMPLES])
 {
-    return pack_direction((quad){x - point->xs[0] / point->ws[0], point->ys[0] / point->ws[0] - y} /
-                          radius);
+    quad_bits ids = visibility_row(visibility, fragment->y)[fragment->x].ids;
+    ids = quad_select_bits(quad_bits_of(fragment->samples), ids,
+                           (quad_bits){0} + (int32_t)fragment->id);
+    for (int k = 0; k < SAMPLES; k++) {
+        indices[k] = draw->indices[(uint32_t)ids[k] - draw->first_id];
+        __builtin_prefetch(draw->vertices.positions[indices[k]]);
+        __builtin_prefetch(draw->vertices.normals[indices[k]]);
+        if (draw->vertices.colors)
+            __builtin_prefetch(draw->vertices.colors[indices[k]]);
+    }
+}
+
+/* The mean over a fragment's samples. A point is lit as a small sphere, so the record also says
+ * where in their discs the samples are. */
+static ALWAYS_INLINE void write_point_record(const struct interpolator *self,
+                                             const struct fragment *fragment,
+                                             const uint32_t indices[SAMPLES], quad x, quad y,
+                                             float radius, quad_bits *record)
+{
+    const struct vertex_arrays *vertices = &self->draw->vertices;
+    quad shares = (quad)(quad_bits_of(fragment->samples) & (quad_bits)quad_of(1));
+    quad position = {0}, normal = {0}, color = {0}, place = {0};
+    shares /= quad_sum(shares);
+    for (int k = SAMPLES - 1; k >= 0; k--) {
+        const float *at = vertices->positions[indices[k]];
+        position = quad_transform(&self->placement, at[0], at[1], at[2]);
+        quad clip =
+            quad_transform(&self->projection->matrix, position[0], position[1], position[2]);
+        place += ((quad){x[k], y[k]} - clip / clip[3]) * shares[k];
+
+        /* The normals of a scan often point to either side. */
+        quad own = quad_from_floats(vertices->normals[indices[k]]);
+        normal += own * copysignf(shares[k], quad_dot(own, normal));
+        if (self->layout.color)
+            color += color_of(vertices, indices[k]) * shares[k];
+    }
+    record[0] = (quad_bits)position;
+    record[0][3] = 1 << 24;
+    record[1] = (quad_bits)quad_turn(&self->placement, normal[0], normal[1], normal[2]);
+    record[1][3] = pack_direction(place * (quad){1, -1} / radius);
+    if (self->layout.color)
+        record[self->layout.color] = (quad_bits)color;
+}
+
+/* Each fragment gets `copies` records, all alike. */
+static ALWAYS_INLINE void interpolate_points(struct interpolator *self,
+                                             const struct visibility *visibility,
+                                             const struct light_maps *light,
+                                             const struct fragment *fragments, size_t count,
+                                             int copies, quad_bits *records)
+{
+    enum { AHEAD = 8 };
+    const struct draw *draw = self->draw;
+    float radius = instance_loose_radius(draw->instance, MESH_POINTS, self->projection);
+    quad xs = visibility->is_centred ? quad_of(0.5f) : SAMPLE_XS;
+    quad ys = visibility->is_centred ? quad_of(0.5f) : SAMPLE_YS;
+    uint32_t indices[AHEAD][SAMPLES];
+    for (size_t i = 0; i < MIN(count, AHEAD); i++)
+        find_points(visibility, draw, &fragments[i], indices[i]);
+    for (size_t i = 0; i < count; i++) {
+        const struct fragment *fragment = &fragments[i];
+        float x = fragment->x, y = fragment->y;
+        write_point_record(self, fragment, indices[i % AHEAD], x + xs, y + ys, radius, records);
+        records[0][3] |= light_at(visibility, light, fragment, x + 0.5f, y + 0.5f, records);
+        if (i + AHEAD < count)
+            find_points(visibility, draw, &fragments[i + AHEAD], indices[i % AHEAD]);
+        for (int k = 1; k < copies; k++)
+            memcpy(records + (size_t)k * self->layout.size, records,
+                   self->layout.size * sizeof *records);
+        records += (size_t)copies * self->layout.size;
+        if (!self->layout.maps)
+            continue;
+        load_primitive(self, fragment->id);
+        for (int k = 0; k < copies; k++)
+            add_pending(self, &(struct point){.weights = {1}}, 1);
+        if (self->pending == SAMPLER_POINTS || i + 1 == count)
+            look_up_maps(self, records, false);
+    }
 }
 
 VECTORISED void interpolate_fragments(const struct visibility *visibility,
@@ -408,11 +485,14 @@ VECTORISED void interpolate_fragments(const struct visibility *visibility,
 {
     struct interpolator self;
     interpolator_init_records(&self, draw, &visibility->projection, key);
+    int points = shader_key_is_per_sample(key) ? SAMPLES : 1;
+    if (draw->primitive == MESH_POINTS) {
+        interpolate_points(&self, visibility, light, fragments, count, points, records);
+        return;
+    }
     float centroids[ALL_SAMPLES + 1][2];
     find_centroids(visibility, centroids);
-    int points = shader_key_is_per_sample(key) ? SAMPLES : 1;
     float side = points == 1 || visibility->is_centred ? 1 : 0.5f;
-    float radius = instance_loose_radius(draw->instance, draw->primitive, self.projection);
     for (const struct fragment *fragment = fragments; fragment < fragments + count; fragment++) {
         if (fragment->id != self.primitive.id)
             load_primitive(&self, fragment->id);
@@ -426,10 +506,8 @@ VECTORISED void interpolate_fragments(const struct visibility *visibility,
             add_pending(&self, &point, side);
             lit = k == 0 ? light_at(visibility, light, fragment, x, y, records) : lit;
             records[0][3] |= lit;
-            if (draw->primitive != MESH_TRIANGLES)
-                records[1][3] = draw->primitive == MESH_POINTS
-                                    ? place_in_disc(&self.primitive, x, y, radius)
-                                    : pack_direction((quad){0});
+            if (draw->primitive == MESH_LINES)
+                records[1][3] = pack_direction((quad){0});
         }
         if (self.pending == SAMPLER_POINTS || fragment + 1 == fragments + count)
             look_up_maps(&self, records, points == 1 && !visibility->is_centred);

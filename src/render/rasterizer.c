@@ -7,6 +7,7 @@
 #include "render/clipping.h"
 #include "render/draw_list.h"
 #include "render/interpolator.h"
+#include "render/point_grid.h"
 
 enum {
     PROJECT_JOB_VERTICES = 8192,
@@ -95,7 +96,7 @@ static void add_run(struct batch *batch, const struct draw *draw)
 
     const struct projection *projection = &batch->target->projection;
     const struct quad_matrix *matrix = &projection->matrix, placement = draw_placement(draw);
-    struct run *run = &batch->runs[batch->run_count++];
+    struct run *run = &batch->runs[batch->run_count];
     *run = (struct run){
         .draw = draw,
         .first_id = draw->first_id,
@@ -109,7 +110,16 @@ static void add_run(struct batch *batch, const struct draw *draw)
         .bias = draw_is_pieces(batch->state, draw),
         .radius = instance_loose_radius(draw->instance, draw->primitive, projection),
     };
+
+    /* A dense cloud is drawn at once, unless its nearest points may fail a test and show others. */
+    struct point_grid_desc cloud = {draw, run->to_clip, run->radius};
+    if (!batch->desc->behind && run->least_alpha < 0 && point_grid_suits(&cloud, projection)) {
+        point_grid_draw(&batch->rasterizer->cells, batch->state->context->threads, &cloud,
+                        batch->target);
+        return;
+    }
     place_vertices(batch, run);
+    batch->run_count++;
 }
 
 static inline quad clip_position(const struct run *run, size_t index)
@@ -370,8 +380,9 @@ static ALWAYS_INLINE void fill_triangle(struct strip *strip, bool tested, uint32
 
 static ALWAYS_INLINE void fill_point(struct strip *strip, bool tested, uint32_t id, quad centre)
 {
-    float radius = strip->run->radius;
-    quad_bits box = pixels_in(strip, centre - radius, centre + radius);
+    /* No sample is nearer to its pixel's border than the first is to the top. */
+    float radius = strip->run->radius, reach = radius - SAMPLE_YS[0];
+    quad_bits box = pixels_in(strip, centre - reach, centre + reach);
     for (int y = box[1]; y <= box[3]; y++) {
         struct pixel_samples *row = visibility_row(strip->batch->target, y);
         quad down = (float)y + strip->ys - centre[1], room = radius * radius - down * down;
@@ -490,5 +501,6 @@ void rasterizer_finish(struct rasterizer *rasterizer)
     free(rasterizer->bins);
     buffer_finish(&rasterizer->vertices);
     buffer_finish(&rasterizer->runs);
+    buffer_finish(&rasterizer->cells);
     *rasterizer = (struct rasterizer){0};
 }

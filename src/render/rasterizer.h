@@ -27,7 +27,7 @@ struct raster_desc {
 
 /* Memory that is kept from frame to frame. A zeroed one is empty. */
 struct rasterizer {
-    struct buffer vertices, runs;
+    struct buffer vertices, runs, cells;
     struct buffer *bins;
     bool met_translucent; /* The latest RASTER_OPAQUE left something out. */
 };

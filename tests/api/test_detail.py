@@ -68,6 +68,7 @@ def meshes(api):
         "dense": formats.binary_stl(shapes.pebble(300_000), normals=0),
         "faceted": Gltf().show(shapes.pebble(60_000)).glb(),
         "strays": with_strays(shapes.pebble(40_000), (1.5, 0, 0)),
+        "far": with_strays(shapes.pebble(40_000), (90, 30, 20)),
     }
     return {kind: api.store(model) for kind, model in models.items()}
 
@@ -79,6 +80,7 @@ def meshes(api):
     ("kind", "look"),
     [
         *((kind, {}) for kind in ("plain", "hoop", "coloured", "textured", "faceted", "strays")),
+        ("far", {}),
         ("plain", POLISHED),
         ("dense", POLISHED),
     ],
@@ -102,7 +104,7 @@ def test_an_eye_at_the_end_of_a_long_model_sees_its_detail(api, gap, fov):
     assert changed < 0.005 * (full[..., 3] > 0).sum()
 
 
-@pytest.mark.parametrize("kind", ["plain", "dense", "faceted", "strays"])
+@pytest.mark.parametrize("kind", ["plain", "dense", "faceted", "strays", "far"])
 def test_auto_does_leave_something_out(api, meshes, kind):
     auto, full = (api.picture(mesh=meshes[kind], detail=d, width=128) for d in ("auto", "full"))
     assert (auto != full).any()

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-from support import formats, gltf, heavy, rigs, shapes, textured, threemf
+from support import formats, gltf, heavy, ply, rigs, shapes, textured, threemf
 from support.gltf import Gltf
 
 SIZES = {"5k": 5_000, "70k": 70_000, "1M": 1_000_000}
@@ -77,14 +77,9 @@ def scan(count):
     areas = np.linalg.norm(shapes.area_vectors(corners), axis=1).astype(float)
     chosen = corners[random.choice(len(corners), count, p=areas / areas.sum())]
     weights = random.dirichlet((1, 1, 1), count).astype("f4")
-    points = np.zeros(count, [("position", "<f4", 3), ("color", "u1", 3)])
-    points["position"] = np.einsum("nk,nkc->nc", weights, chosen)
-    points["position"] += 2e-4 * random.standard_normal((count, 3), "f4")
-    points["color"] = 140 + 90 * np.sin(points["position"] * 9) + random.integers(-8, 9, (count, 1))
-    header = f"ply\nformat binary_little_endian 1.0\nelement vertex {count}\n"
-    header += "".join(f"property float {axis}\n" for axis in "xyz")
-    header += "".join(f"property uchar {color}\n" for color in ("red", "green", "blue"))
-    return f"{header}end_header\n".encode() + points.tobytes()
+    points = np.einsum("nk,nkc->nc", weights, chosen)
+    points += 2e-4 * random.standard_normal((count, 3), "f4")
+    return ply.cloud(points, 140 + 90 * np.sin(points * 9) + random.integers(-8, 9, (count, 1)))
 
 
 def with_stray_line(triangles):

@@ -2,6 +2,8 @@
 
 import struct
 
+import numpy as np
+
 TYPES = {
     "b": ("char", "int8"),
     "B": ("uchar", "uint8"),
@@ -53,3 +55,13 @@ def vertices(points, extra=(), values=(), kind="float"):
 def faces(polygons, extra=(), values=(), indices="list uchar int vertex_indices"):
     rows = [(p, *(values[k % len(values)] if values else ())) for k, p in enumerate(polygons)]
     return "face", [indices, *extra], rows
+
+
+def cloud(positions, colors):
+    """A binary file of coloured points, written quickly however many there are."""
+    points = np.zeros(len(positions), [("position", "<f4", 3), ("color", "u1", 3)])
+    points["position"], points["color"] = positions, colors
+    properties = scalars("float", "x y z") + scalars("uchar", "red green blue")
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(points)}"]
+    header += [*(f"property {p}" for p in properties), "end_header", ""]
+    return "\n".join(header).encode() + points.tobytes()
