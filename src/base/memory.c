@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -87,11 +85,4 @@ void *memory_resize(void *memory, size_t count, size_t size)
 char *memory_strdup(const char *text)
 {
     return or_exit(strdup(text));
-}
-
-void memory_prefer_huge_pages(void *memory, size_t size)
-{
-    size_t in_page = (uintptr_t)memory % (size_t)getpagesize();
-    if (size >= 2 * MIB)
-        madvise((char *)memory - in_page, size + in_page, MADV_HUGEPAGE);
 }

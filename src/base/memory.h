@@ -26,7 +26,8 @@ __attribute__((returns_nonnull)) void *memory_alloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *memory, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *memory_strdup(const char *text);
 
-/* Saves most of the page faults of a large allocation that is about to be written all over. */
-void memory_prefer_huge_pages(void *memory, size_t size);
+/* In a child's environment, this has malloc ask for huge pages. A process that lives for one job
+ * touches every page for the first time, and would spend a fifth of its time on the faults. */
+#define MEMORY_HUGE_PAGES "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"
 
 #define NEW(type) ((type *)memory_alloc(1, sizeof(type)))

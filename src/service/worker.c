@@ -14,16 +14,20 @@
 #include "base/text.h"
 #include "service/worker_main.h"
 
-static bool spawn(struct child *child, int threads, struct error *err)
+static bool spawn(struct child *child, const struct renderer_desc *desc, struct error *err)
 {
     char thread_count[32];
-    snprintf(thread_count, sizeof thread_count, "LP_NUM_THREADS=%d", threads > 1 ? threads : 0);
+    snprintf(thread_count, sizeof thread_count, "LP_NUM_THREADS=%d",
+             desc->threads > 1 ? desc->threads : 0);
     struct buffer environment = {0};
     for (char **variable = environ; *variable; variable++)
         if (!text_starts_with(*variable, "FACETD_") && !text_starts_with(*variable, "AWS_"))
             *BUFFER_PUSH(&environment, char *) = *variable;
     if (!getenv("LP_NUM_THREADS"))
         *BUFFER_PUSH(&environment, char *) = thread_count;
+    /* A daemon's workers would stay larger when idle, and have long since touched their pages. */
+    if (desc->skip_warm_up && !getenv("GLIBC_TUNABLES"))
+        *BUFFER_PUSH(&environment, char *) = MEMORY_HUGE_PAGES;
     *BUFFER_PUSH(&environment, char *) = NULL;
     bool ok = child_init(child, WORKER_COMMAND, BUFFER_ITEMS(&environment, char *), err);
     buffer_finish(&environment);
@@ -48,8 +52,7 @@ bool worker_init(struct worker *worker, const struct worker_desc *desc,
                  const struct deadline *deadline, struct error *err)
 {
     *worker = (struct worker){0};
-    if (spawn(&worker->child, desc->renderer.threads, err) &&
-        handshake(worker, desc, deadline, err))
+    if (spawn(&worker->child, &desc->renderer, err) && handshake(worker, desc, deadline, err))
         return true;
     worker_finish(worker);
     return false;

@@ -24,9 +24,9 @@ void parser_servers_finish(struct parser_servers *servers)
 
 static bool start_server(struct child *server, struct error *err)
 {
-    char *environment[3] = {0};
-    size_t count = 0;
-    for (char **entry = environ; *entry && count < 2; entry++)
+    char *environment[4] = {MEMORY_HUGE_PAGES};
+    size_t count = 1;
+    for (char **entry = environ; *entry && count < 3; entry++)
         if (MEMORY_SANITIZED && (text_starts_with(*entry, "ASAN_OPTIONS=") ||
                                  text_starts_with(*entry, "UBSAN_OPTIONS=")))
             environment[count++] = *entry;

@@ -98,19 +98,13 @@ static bool read_upload(const struct parse_request *request, const struct blob *
     return ok;
 }
 
-/* Every page is new to a fresh process, and costs a fault. Keeping freed memory in the heap, and
- * asking for huge pages there, avoids most of them. */
-static void prepare_heap(size_t upload_size)
+/* Every page is new to a fresh process, and must be cleared. Freed memory is kept, to be used
+ * again. */
+static void keep_freed_memory(void)
 {
     enum { LARGEST_KEPT = 32 * MIB };
     mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT);
     mallopt(M_TRIM_THRESHOLD, 4 * LARGEST_KEPT);
-    if (upload_size < MIB)
-        return;
-    size_t size = MIN(4 * upload_size, LARGEST_KEPT - MIB);
-    void *heap = memory_resize(NULL, size, 1);
-    memory_prefer_huge_pages(heap, size);
-    free(heap);
 }
 
 /* The sandbox forbids new threads, so those that decode images are started before it. Returns NULL
@@ -141,7 +135,7 @@ static bool parse(const struct parse_request *request, struct blob *sealed, stru
     struct thread_pool *threads = start_threads(request, bytes.size);
     if (!sandbox_enter(&limits, err))
         return false;
-    prepare_heap(MIN(bytes.size, limits.memory_bytes / 8));
+    keep_freed_memory();
     return read_upload(request, &bytes, &table, threads, sealed, err);
 }
 

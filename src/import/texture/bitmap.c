@@ -234,7 +234,6 @@ void bitmap_choose_level(struct bitmap *bitmap, struct bytes file, uint32_t side
 bool bitmap_decode(struct bitmap *bitmap, struct bytes file)
 {
     bitmap->texels = memory_alloc(texel_count(bitmap), sizeof *bitmap->texels);
-    memory_prefer_huge_pages(bitmap->texels, texel_count(bitmap) * sizeof *bitmap->texels);
     if (choose_codec(file)->decode(bitmap, file))
         return true;
     free(bitmap->texels);
