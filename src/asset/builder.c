@@ -155,6 +155,11 @@ bool builder_expect(const struct builder *builder, uint64_t count, struct error 
                 builder->limit);
 }
 
+void builder_reserve(struct builder *builder, size_t triangles)
+{
+    draft_reserve(&builder->draft, triangles);
+}
+
 void builder_set_transform(struct builder *builder, const struct transform *transform)
 {
     builder->transforms = true;

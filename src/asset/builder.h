@@ -56,6 +56,9 @@ __attribute__((format(printf, 2, 3))) void builder_warn(struct builder *builder,
  * spending memory on it. */
 bool builder_expect(const struct builder *builder, uint64_t count, struct error *err);
 
+/* Saves growing the tables step by step. Only for a count that the file's size bears out. */
+void builder_reserve(struct builder *builder, size_t triangles);
+
 /* Primitives with a position that is not finite are left out, with a warning. */
 uint32_t builder_position(struct builder *builder, struct vec position);
 

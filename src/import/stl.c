@@ -197,6 +197,7 @@ static bool read_binary(struct bytes bytes, struct builder *builder, struct erro
     size_t count;
     if (!count_facets(bytes, &count, err) || !builder_expect(builder, count, err))
         return false;
+    builder_reserve(builder, count);
     struct facet_colors colors = facet_colors_start(bytes);
     for (size_t first = 0; first < count; first += CHUNK) {
         size_t facets = MIN(count - first, CHUNK);

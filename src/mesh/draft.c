@@ -22,6 +22,13 @@ void draft_finish(struct draft *d)
     *d = (struct draft){.traits = d->traits};
 }
 
+void draft_reserve(struct draft *draft, size_t triangles)
+{
+    /* By Euler's formula, a sphere has two more vertices than half its triangles. */
+    set_reserve(&draft->positions, triangles / 2 + 2, sizeof(struct vec));
+    buffer_reserve(&draft->corners, triangles * sizeof(uint32_t[3]));
+}
+
 /* Adding zero turns -0 into 0, so that the two have the same bytes. */
 static struct vec without_minus_zero(struct vec v)
 {

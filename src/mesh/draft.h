@@ -70,6 +70,9 @@ struct draft {
 
 void draft_finish(struct draft *draft);
 
+/* Makes room for that many more triangles, and for the positions of a closed surface of them. */
+void draft_reserve(struct draft *draft, size_t triangles);
+
 /* NO_INDEX for a position that is not finite. Primitives on it are left out. */
 uint32_t draft_add_position(struct draft *draft, struct vec position);
 

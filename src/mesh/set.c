@@ -2,12 +2,10 @@
 
 #include "base/memory.h"
 
-void set_grow(struct set *set)
+static void rehash(struct set *set, size_t slot_count)
 {
     struct set old = *set;
-    /* While the table is small, growing less often saves more than the spare slots cost. */
-    size_t factor = old.slot_count < 65536 ? 4 : 2;
-    set->slot_count = old.slot_count ? old.slot_count * factor : 1024;
+    set->slot_count = slot_count;
     /* Cleared by writing: fresh pages that are read first fault twice. */
     set->slots = memory_resize(NULL, set->slot_count, sizeof *set->slots);
     memset(set->slots, 0, set->slot_count * sizeof *set->slots);
@@ -20,6 +18,23 @@ void set_grow(struct set *set)
         set->slots[at] = old.slots[i];
     }
     free(old.slots);
+}
+
+void set_grow(struct set *set)
+{
+    /* While the table is small, growing less often saves more than the spare slots cost. */
+    size_t factor = set->slot_count < 65536 ? 4 : 2;
+    rehash(set, set->slot_count ? set->slot_count * factor : 1024);
+}
+
+void set_reserve(struct set *set, size_t count, size_t size)
+{
+    size_t slot_count = 1024;
+    while (slot_count < 2 * (set->count + count))
+        slot_count *= 2;
+    if (slot_count > set->slot_count)
+        rehash(set, slot_count);
+    buffer_reserve(&set->items, count * size);
 }
 
 void set_freeze(struct set *set)

@@ -20,6 +20,9 @@ struct set {
 
 void set_grow(struct set *set);
 
+/* Makes room for `count` more items of `size` bytes. */
+void set_reserve(struct set *set, size_t count, size_t size);
+
 /* Frees all but the items. Nothing may be added afterwards. */
 void set_freeze(struct set *set);
 void set_finish(struct set *set);
