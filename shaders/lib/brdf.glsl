@@ -60,7 +60,7 @@ vec3 brdf_thin_film(vec3 base_f0, float facing, float thickness) {
     vec3 through = (1.0 - top) * (1.0 - top) * bottom / (1.0 - top * bottom);
     float path = 2.0 * ior * thickness * inside;
     vec3 fade = exp(-(path * SPREADS) * (path * SPREADS) * 1.6), fade2 = fade * fade;
-    vec3 wave = cos(TAU * path / WAVELENGTHS) * -sign(bottom_amplitude), ratio = sqrt(top * bottom);
+    vec3 wave = cos(TAU * path / WAVELENGTHS) * sign(-bottom_amplitude), ratio = sqrt(top * bottom);
     vec3 ripple = ratio * (wave * fade + ratio * (2.0 * wave * wave - 1.0) * fade2 * fade2);
     return clamp(top + through + 2.0 * (through - 1.0 + top) * ripple, 0.0, 1.0);
 }

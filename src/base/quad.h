@@ -51,6 +51,11 @@ static inline quad quad_load(const float values[4])
     return loaded;
 }
 
+static inline void quad_store(float values[4], quad v)
+{
+    memcpy(values, &v, sizeof v);
+}
+
 static inline float quad_sum(quad v)
 {
     v += __builtin_shufflevector(v, v, 2, 3, 0, 1);

@@ -9,7 +9,7 @@
 struct fragment {
     uint32_t id;
     uint32_t x : 12, y : 12; /* In the image. */
-    uint32_t samples : 4;    /* A bit for each. */
+    uint32_t samples : 8;    /* A bit for each. */
 };
 
 static inline struct fragment fragment_at(uint32_t id, int x, int y, unsigned samples)

@@ -15,16 +15,19 @@ struct varying {
 /* The primitive that the latest point was on. Vectors are in effect space. */
 struct primitive {
     uint32_t id;
-    quad xs, ys, ws; /* In clip space, a corner in each lane. */
+    /* Weights are in proportion to areas + by_x * (x - this x) + by_y * (y - this y), where x and
+     * y are a place in the image. The last lane of each is the sum of the others. */
+    float x, y;
+    quad areas, by_x, by_y;
     struct varying position, normal, color, uv, tangent, data, rest;
     quad piece;
-    float curvature; /* How far the normal turns in a pixel; below 0 until it is known. */
+    int32_t bits; /* Its part of a record's fourth word. */
 };
 
-/* A point of that primitive, as weights on its corners, and their change for each pixel. */
+/* A point of that primitive, as weights on its corners. */
 struct point {
-    quad weights, by_x, by_y;
-    bool is_front;
+    quad weights;
+    quad inverse; /* Of the sum of the areas. */
 };
 
 struct interpolator {
@@ -154,32 +157,88 @@ static ALWAYS_INLINE void load_tangents(struct interpolator *self, const uint32_
     self->primitive.tangent = varying_of(corners);
 }
 
-static ALWAYS_INLINE void load_primitive(struct interpolator *self, uint32_t id)
+static ALWAYS_INLINE quad with_sum(quad areas)
+{
+    areas[3] = quad_sum(areas);
+    return areas;
+}
+
+/* `xs`, `ys` and `ws` are in clip space, with a corner in each lane and the place as origin. */
+static ALWAYS_INLINE void set_up_weights(struct primitive *primitive, enum mesh_primitive kind,
+                                         quad xs, quad ys, quad ws)
+{
+    if (kind == MESH_TRIANGLES) {
+        primitive->areas = with_sum(quad_cross(xs, ys));
+        primitive->by_x = with_sum(quad_cross(ys, ws));
+        primitive->by_y = with_sum(quad_cross(ws, xs));
+    } else if (kind == MESH_LINES) {
+        float across = xs[1] * ws[0] - xs[0] * ws[1], down = ys[1] * ws[0] - ys[0] * ws[1];
+        quad along = xs * across + ys * down, swapped = {-ws[1], ws[0]};
+        primitive->areas = with_sum((quad){-along[1], along[0]});
+        primitive->by_x = with_sum(swapped * -across);
+        primitive->by_y = with_sum(swapped * -down);
+    } else {
+        primitive->areas = (quad){-1, 0, 0, -1};
+    }
+}
+
+static ALWAYS_INLINE void project(struct interpolator *self, const quad corners[3], float x,
+                                  float y)
+{
+    quad clip[3];
+    for (size_t k = 0; k < 3; k++)
+        clip[k] =
+            quad_transform(&self->projection->matrix, corners[k][0], corners[k][1], corners[k][2]);
+    quad ws = {clip[0][3], clip[1][3], clip[2][3]};
+    self->primitive.x = x;
+    self->primitive.y = y;
+    set_up_weights(&self->primitive, self->draw->primitive,
+                   (quad){clip[0][0], clip[1][0], clip[2][0]} - x * ws,
+                   (quad){clip[0][1], clip[1][1], clip[2][1]} - y * ws, ws);
+}
+
+static ALWAYS_INLINE int32_t to_byte(float share)
+{
+    return (int32_t)(least(share, 1) * 255 + 0.5f);
+}
+
+/* Whether the front is seen, and how far the normal turns in a pixel. */
+static ALWAYS_INLINE int32_t bits_of(const struct interpolator *self)
+{
+    const struct primitive *primitive = &self->primitive;
+    bool is_front = !(primitive->areas[3] > 0) || self->draw->primitive != MESH_TRIANGLES;
+    if (!self->has_curvature)
+        return is_front << 24;
+    quad by_x = step_of(&primitive->normal, primitive->by_x),
+         by_y = step_of(&primitive->normal, primitive->by_y);
+    float turn =
+        sqrtf(greatest(quad_dot(by_x, by_x), quad_dot(by_y, by_y))) / fabsf(primitive->areas[3]);
+    return is_front << 24 | to_byte(turn) << 16;
+}
+
+/* `x` and `y` are a place in the image that is on the primitive, or near it. */
+static ALWAYS_INLINE void load_primitive(struct interpolator *self, uint32_t id, float x, float y)
 {
     const struct draw *draw = self->draw;
     struct primitive *primitive = &self->primitive;
     uint32_t indices[3];
-    quad corners[3], clip[3];
+    quad corners[3];
     primitive->id = id;
-    primitive->curvature = self->has_curvature ? -1 : 0;
     for (size_t k = 0; k < 3; k++) {
         indices[k] = draw_index(draw, id - draw->first_id, MIN(k, draw->primitive - 1));
         const float *at = draw_position(draw, indices[k]);
         corners[k] = quad_transform(&self->placement, at[0], at[1], at[2]);
-        clip[k] = self->projection ? quad_transform(&self->projection->matrix, corners[k][0],
-                                                    corners[k][1], corners[k][2])
-                                   : (quad){0};
     }
     primitive->position = varying_of(corners);
-    primitive->xs = (quad){clip[0][0], clip[1][0], clip[2][0]};
-    primitive->ys = (quad){clip[0][1], clip[1][1], clip[2][1]};
-    primitive->ws = (quad){clip[0][3], clip[1][3], clip[2][3]};
+    if (self->projection)
+        project(self, corners, x, y);
     if (self->has_normals) {
         for (size_t k = 0; k < 3; k++) {
             const float *normal = draw_normal(draw, indices[k]);
             corners[k] = quad_turn(&self->placement, normal[0], normal[1], normal[2]);
         }
         primitive->normal = varying_of(corners);
+        primitive->bits = bits_of(self);
     }
     if (draw->vertices.colors)
         primitive->color = load_source(draw, indices, color_of);
@@ -197,38 +256,26 @@ static ALWAYS_INLINE void load_primitive(struct interpolator *self, uint32_t id)
     }
 }
 
-static ALWAYS_INLINE struct point point_on_line(const struct primitive *line, quad xs, quad ys)
-{
-    float across = line->xs[1] * line->ws[0] - line->xs[0] * line->ws[1];
-    float down = line->ys[1] * line->ws[0] - line->ys[0] * line->ws[1];
-    quad along = xs * across + ys * down;
-    float share = least(greatest(along[0] / (along[0] - along[1]), 0), 1);
-    return (struct point){{1 - share, share}, .is_front = true};
-}
-
 /* The point of the loaded primitive that is seen at a place in the image. */
-static ALWAYS_INLINE struct point point_at(const struct interpolator *self, float x, float y)
+static ALWAYS_INLINE struct point point_at(const struct primitive *primitive, float x, float y)
 {
-    const struct primitive *primitive = &self->primitive;
-    quad xs = primitive->xs - x * primitive->ws, ys = primitive->ys - y * primitive->ws;
-    if (self->draw->primitive != MESH_TRIANGLES)
-        return point_on_line(primitive, xs, ys);
-    quad areas = quad_cross(xs, ys);
-    float total = quad_sum(areas), inverse = 1 / total;
-    struct point point = {areas * inverse, .is_front = total < 0};
+    quad areas = primitive->areas + primitive->by_x * (x - primitive->x) +
+                 primitive->by_y * (y - primitive->y);
+    struct point point = {.inverse = 1 / quad_of(areas[3])};
+    point.weights = areas * point.inverse;
 
     /* A fragment's centre can lie outside its triangle, and far outside a sliver. */
-    if (quad_mask(point.weights >= -0.5f) != 15) {
-        point.weights =
-            quad_min(quad_max(point.weights, (quad){1e-6f, 1e-6f, 1e-6f}), (quad){1, 1, 1});
+    if (__builtin_expect(quad_mask(point.weights >= -0.5f) != 15, 0)) {
+        point.weights = quad_min(quad_max(point.weights, quad_of(1e-6f)), (quad){1, 1, 1});
         point.weights /= quad_sum(point.weights);
     }
-    if (self->has_uv_sets[0] || self->has_uv_sets[1] || primitive->curvature < 0) {
-        quad by_x = quad_cross(ys, primitive->ws), by_y = quad_cross(primitive->ws, xs);
-        point.by_x = (by_x - point.weights * quad_sum(by_x)) * inverse;
-        point.by_y = (by_y - point.weights * quad_sum(by_y)) * inverse;
-    }
     return point;
+}
+
+/* How the weights change in a pixel, from the primitive's `by_x` or `by_y`. */
+static ALWAYS_INLINE quad change_of(const struct point *point, quad by)
+{
+    return (by - point->weights * by[3]) * point->inverse;
 }
 
 /* `side` is that of the square that the point stands for, in pixels. */
@@ -240,7 +287,8 @@ static ALWAYS_INLINE void add_pending(struct interpolator *self, const struct po
         return;
     const struct varying *uv = &self->primitive.uv;
     quad at = value_of(uv, point->weights);
-    quad by_x = step_of(uv, point->by_x) * side, by_y = step_of(uv, point->by_y) * side;
+    quad by_x = step_of(uv, change_of(point, self->primitive.by_x)) * side,
+         by_y = step_of(uv, change_of(point, self->primitive.by_y)) * side;
     for (int set = 0; set < 2; set++) {
         if (!self->has_uv_sets[set])
             continue;
@@ -262,7 +310,7 @@ static bool same_lookup(const struct draw *draw, size_t kind, size_t other)
 }
 
 /* Fills in the maps of the pending records, which end at `end`. A missing map reads as white. */
-static void look_up_maps(struct interpolator *self, quad_bits *end, bool supersamples)
+static void look_up_maps(struct interpolator *self, quad_bits *end, bool is_sharp)
 {
     const struct draw *draw = self->draw;
     size_t count = self->pending, size = (size_t)self->layout.size;
@@ -280,10 +328,10 @@ static void look_up_maps(struct interpolator *self, quad_bits *end, bool supersa
         while (!same_lookup(draw, kind, first) && first < kind)
             first++;
         const struct mesh_map *map = &draw->material.maps[kind];
-        bool shows_detail = supersamples && (kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE);
+        bool shows_detail = is_sharp && (kind == MAP_BASE_COLOR || kind == MAP_EMISSIVE);
         if (first == kind)
             sampler_read(draw->maps[kind], map,
-                         shows_detail ? SAMPLER_SUPERSAMPLED : SAMPLER_BILINEAR,
+                         shows_detail ? SAMPLER_ANISOTROPIC : SAMPLER_BILINEAR,
                          &self->points[map->uv_set], count, texels[kind]);
         for (size_t i = 0; i < count; i++)
             words[4 * size * i + kind] = texels[first][i];
@@ -298,27 +346,16 @@ static ALWAYS_INLINE int32_t pack_direction(quad direction)
     return bits[0] | bits[1] << 10 | bits[2] << 20 | (bits[3] < 256) << 30;
 }
 
-static ALWAYS_INLINE int32_t to_byte(float share)
+/* Writes all of a record but its maps. `light` is from light_at. */
+static ALWAYS_INLINE void write_record(const struct interpolator *self, const struct point *point,
+                                       int32_t light, quad_bits *record)
 {
-    return (int32_t)(least(share, 1) * 255 + 0.5f);
-}
-
-/* Writes all of a record but its maps and the light that reaches it. */
-static ALWAYS_INLINE void write_record(struct interpolator *self, const struct point *point,
-                                       quad_bits *record)
-{
-    struct primitive *primitive = &self->primitive;
-    if (primitive->curvature < 0) {
-        quad by_x = step_of(&primitive->normal, point->by_x);
-        quad by_y = step_of(&primitive->normal, point->by_y);
-        primitive->curvature =
-            sqrtf(greatest(greatest(quad_dot(by_x, by_x), quad_dot(by_y, by_y)), 0));
-    }
+    const struct primitive *primitive = &self->primitive;
     quad_bits position = (quad_bits)value_of(&primitive->position, point->weights);
     quad_bits normal = (quad_bits)value_of(&primitive->normal, point->weights);
-    position[3] = to_byte(primitive->curvature) << 16 | point->is_front << 24;
-    if (self->has_tangents)
-        normal[3] = pack_direction(value_of(&primitive->tangent, point->weights));
+    position[3] = primitive->bits | light;
+    normal[3] =
+        self->has_tangents ? pack_direction(value_of(&primitive->tangent, point->weights)) : pack_direction((quad){0});
     record[0] = position;
     record[1] = normal;
     if (self->layout.color)
@@ -359,37 +396,18 @@ static void find_centroids(const struct visibility *visibility, float centroids[
     }
 }
 
-/* Without antialiasing, the first sample is at the pixel's centre, and the others only give
- * derivatives. */
-static ALWAYS_INLINE struct point point_at_sample(const struct interpolator *self,
-                                                  const struct visibility *visibility,
-                                                  const struct fragment *fragment, int sample)
+/* The low two bytes of a record's fourth word, for a point that is seen at `x` and `y`. */
+static ALWAYS_INLINE int32_t light_at(const struct interpolator *self, const struct light_maps *light,
+                                      const struct fragment *fragment, float x, float y, quad position, quad normal)
 {
-    float x = visibility->is_centred ? 0.5f - SAMPLE_XS[0] : 0;
-    float y = visibility->is_centred ? 0.5f - SAMPLE_YS[0] : 0;
-    return point_at(self, (float)fragment->x + (x + SAMPLE_XS[sample]),
-                    (float)fragment->y + (y + SAMPLE_YS[sample]));
-}
-
-/* The low two bytes of a record's fourth word. */
-static ALWAYS_INLINE int32_t light_at(const struct visibility *visibility,
-                                      const struct light_maps *light,
-                                      const struct fragment *fragment, float x, float y,
-                                      const quad_bits *record)
-{
-    float open = 1, lit = 1;
-    if (light->occlusion) {
-        const struct pixel_samples *pixel = visibility_row(visibility, fragment->y) + fragment->x;
-        open = light->occlusion->step == 1 && fragment->samples & 1
-                   ? occlusion_of_pixel(light->occlusion, fragment->x, fragment->y)
-                   : occlusion_at(light->occlusion, x, y,
-                                  pixel->nearness[__builtin_ctz(fragment->samples)]);
+    float open = 1;
+    if (light->occlusion && light->occlusion->step == 1 && fragment->samples & 1) {
+        open = occlusion_of_pixel(light->occlusion, fragment->x, fragment->y);
+    } else if (light->occlusion) {
+        quad clip = quad_transform(&self->projection->matrix, position[0], position[1], position[2]);
+        open = occlusion_at(light->occlusion, x, y, clip[2] / clip[3]);
     }
-    if (light->shadow) {
-        quad normal = (quad)(record[1] & (quad_bits){-1, -1, -1});
-        lit = shadow_map_at(light->shadow, (quad)record[0], record[0][3] >> 24 ? normal : -normal);
-    }
-    return to_byte(open) | to_byte(lit) << 8;
+    return to_byte(open) | (light->shadow ? to_byte(shadow_map_at(light->shadow, position, normal)) : 255) << 8;
 }
 
 /* The vertex of the point at each of a fragment's samples, and its own at the other samples. Nearly
@@ -439,6 +457,8 @@ static ALWAYS_INLINE void write_point_record(const struct interpolator *self,
     record[1][3] = pack_direction(place * (quad){1, -1} / radius);
     if (self->layout.color)
         record[self->layout.color] = (quad_bits)color;
+    if (self->layout.rest)
+        record[self->layout.rest] = (quad_bits)rest_of(vertices, indices[0]);
 }
 
 /* Each fragment gets `copies` records, all alike. */
@@ -460,7 +480,7 @@ static ALWAYS_INLINE void interpolate_points(struct interpolator *self,
         const struct fragment *fragment = &fragments[i];
         float x = fragment->x, y = fragment->y;
         write_point_record(self, fragment, indices[i % AHEAD], x + xs, y + ys, radius, records);
-        records[0][3] |= light_at(visibility, light, fragment, x + 0.5f, y + 0.5f, records);
+        records[0][3] |= light_at(self, light, fragment, x + 0.5f, y + 0.5f, (quad)records[0], (quad){0});
         if (i + AHEAD < count)
             find_points(visibility, draw, &fragments[i + AHEAD], indices[i % AHEAD]);
         for (int k = 1; k < copies; k++)
@@ -469,12 +489,49 @@ static ALWAYS_INLINE void interpolate_points(struct interpolator *self,
         records += (size_t)copies * self->layout.size;
         if (!self->layout.maps)
             continue;
-        load_primitive(self, fragment->id);
+        load_primitive(self, fragment->id, x, y);
         for (int k = 0; k < copies; k++)
             add_pending(self, &(struct point){.weights = {1}}, 1);
         if (self->pending == SAMPLER_POINTS || i + 1 == count)
             look_up_maps(self, records, false);
     }
+}
+
+/* `points` is how many each fragment has, and a constant where this is inlined. */
+static ALWAYS_INLINE void interpolate(struct interpolator *self,
+                                      const struct visibility *visibility,
+                                      const struct light_maps *light,
+                                      const struct fragment *fragments, size_t count, int points,
+                                      quad_bits *restrict records)
+{
+    float centroids[ALL_SAMPLES + 1][2];
+    find_centroids(visibility, centroids);
+    float side = points == 1 || visibility->is_centred ? 1 : 0.5f;
+
+    /* Without antialiasing, the first sample is at the pixel's centre, and the others only give
+     * derivatives. */
+    quad xs = SAMPLE_XS + (visibility->is_centred ? 0.5f - SAMPLE_XS[0] : 0);
+    quad ys = SAMPLE_YS + (visibility->is_centred ? 0.5f - SAMPLE_YS[0] : 0);
+    for (const struct fragment *fragment = fragments; fragment < fragments + count; fragment++) {
+        float x = (float)fragment->x + centroids[fragment->samples][0];
+        float y = (float)fragment->y + centroids[fragment->samples][1];
+        if (fragment->id != self->primitive.id)
+            load_primitive(self, fragment->id, x, y);
+        const struct primitive *primitive = &self->primitive;
+        struct point centre = point_at(primitive, x, y);
+        quad normal = value_of(&primitive->normal, centre.weights);
+        int32_t lit = light_at(self, light, fragment, x, y, value_of(&primitive->position, centre.weights),
+                               primitive->bits >> 24 ? normal : -normal);
+        for (int k = 0; k < points; k++, records += self->layout.size) {
+            struct point point = points == 1 ? centre : point_at(primitive, (float)fragment->x + xs[k], (float)fragment->y + ys[k]);
+            write_record(self, &point, lit, records);
+            if (self->layout.maps)
+                add_pending(self, &point, side);
+        }
+        if (self->pending == SAMPLER_POINTS)
+            look_up_maps(self, records, side == 1 && !visibility->is_centred);
+    }
+    look_up_maps(self, records, side == 1 && !visibility->is_centred);
 }
 
 VECTORISED void interpolate_fragments(const struct visibility *visibility,
@@ -485,33 +542,12 @@ VECTORISED void interpolate_fragments(const struct visibility *visibility,
 {
     struct interpolator self;
     interpolator_init_records(&self, draw, &visibility->projection, key);
-    int points = shader_key_is_per_sample(key) ? SAMPLES : 1;
-    if (draw->primitive == MESH_POINTS) {
-        interpolate_points(&self, visibility, light, fragments, count, points, records);
-        return;
-    }
-    float centroids[ALL_SAMPLES + 1][2];
-    find_centroids(visibility, centroids);
-    float side = points == 1 || visibility->is_centred ? 1 : 0.5f;
-    for (const struct fragment *fragment = fragments; fragment < fragments + count; fragment++) {
-        if (fragment->id != self.primitive.id)
-            load_primitive(&self, fragment->id);
-        float x = (float)fragment->x + centroids[fragment->samples][0];
-        float y = (float)fragment->y + centroids[fragment->samples][1];
-        int32_t lit = 0;
-        for (int k = 0; k < points; k++, records += self.layout.size) {
-            struct point point = points == 1 ? point_at(&self, x, y)
-                                             : point_at_sample(&self, visibility, fragment, k);
-            write_record(&self, &point, records);
-            add_pending(&self, &point, side);
-            lit = k == 0 ? light_at(visibility, light, fragment, x, y, records) : lit;
-            records[0][3] |= lit;
-            if (draw->primitive == MESH_LINES)
-                records[1][3] = pack_direction((quad){0});
-        }
-        if (self.pending == SAMPLER_POINTS || fragment + 1 == fragments + count)
-            look_up_maps(&self, records, points == 1 && !visibility->is_centred);
-    }
+    if (draw->primitive == MESH_POINTS)
+        interpolate_points(&self, visibility, light, fragments, count, shader_key_is_per_sample(key) ? SAMPLES : 1, records);
+    else if (shader_key_is_per_sample(key))
+        interpolate(&self, visibility, light, fragments, count, SAMPLES, records);
+    else
+        interpolate(&self, visibility, light, fragments, count, 1, records);
 }
 
 void interpolate_corners(const struct draw *draw, const struct shader_key *key, size_t first,
@@ -521,10 +557,10 @@ void interpolate_corners(const struct draw *draw, const struct shader_key *key, 
     interpolator_init_records(&self, draw, NULL, key);
     for (size_t i = 0; i < 3 * count; i++) {
         if (i % 3 == 0)
-            load_primitive(&self, draw->first_id + (uint32_t)(first + i / 3));
-        struct point point = {.is_front = true};
+            load_primitive(&self, draw->first_id + (uint32_t)(first + i / 3), 0, 0);
+        struct point point = {.weights = {0}};
         point.weights[i % 3] = 1;
-        write_record(&self, &point, records);
+        write_record(&self, &point, 0, records);
         add_pending(&self, &point, 1);
         records += self.layout.size;
         if (self.pending == SAMPLER_POINTS || i + 1 == 3 * count)
@@ -532,34 +568,50 @@ void interpolate_corners(const struct draw *draw, const struct shader_key *key, 
     }
 }
 
+/* The values of one lane of a varying at a pixel's samples, which lie `xs` and `ys` from a point.
+ */
+static ALWAYS_INLINE quad at_samples(quad value, quad by_x, quad by_y, int lane, quad xs, quad ys)
+{
+    return value[lane] + by_x[lane] * xs + by_y[lane] * ys;
+}
+
 VECTORISED void interpolate_alphas(const struct visibility *visibility, const struct draw *draw,
                                    const struct fragment *fragments, size_t count, quad *alphas)
 {
     struct interpolator self;
     interpolator_init(&self, draw, &visibility->projection, MAP_BASE_COLOR + 1);
-    int points = visibility->is_centred ? 1 : SAMPLES;
-    for (size_t i = 0; i < count; i++) {
-        if (fragments[i].id != self.primitive.id)
-            load_primitive(&self, fragments[i].id);
-        struct point centre =
-            point_at(&self, (float)fragments[i].x + 0.5f, (float)fragments[i].y + 0.5f);
-        alphas[i] = quad_of(draw->material.base_color[3]);
-        for (int k = 0; k < SAMPLES; k++) {
-            struct point point = centre;
-            if (points > 1)
-                point.weights +=
-                    centre.by_x * (SAMPLE_XS[k] - 0.5f) + centre.by_y * (SAMPLE_YS[k] - 0.5f);
-            add_pending(&self, &point, points > 1 ? 0.5f : 1);
-            if (draw->vertices.colors)
-                alphas[i][k] *= value_of(&self.primitive.color, point.weights)[3];
-        }
-    }
-    if (!draw->maps[MAP_BASE_COLOR])
-        return;
+    const struct primitive *primitive = &self.primitive;
     const struct mesh_map *map = &draw->material.maps[MAP_BASE_COLOR];
-    uint32_t texels[SAMPLER_POINTS];
-    sampler_read(draw->maps[MAP_BASE_COLOR], map, SAMPLER_ALPHA, &self.points[map->uv_set],
-                 self.pending, texels);
-    for (size_t i = 0; i < self.pending; i++)
-        alphas[i / SAMPLES][i % SAMPLES] *= (float)(texels[i] >> 24) / 255;
+    struct sampler_points *points = self.points;
+    float spread = visibility->is_centred ? 0 : 1, side = visibility->is_centred ? 1 : 0.5f;
+    quad xs = (SAMPLE_XS - 0.5f) * spread, ys = (SAMPLE_YS - 0.5f) * spread;
+    for (size_t i = 0; i < count; i++) {
+        float x = (float)fragments[i].x + 0.5f, y = (float)fragments[i].y + 0.5f;
+        if (fragments[i].id != primitive->id)
+            load_primitive(&self, fragments[i].id, x, y);
+        struct point point = point_at(primitive, x, y);
+        quad by_x = change_of(&point, primitive->by_x), by_y = change_of(&point, primitive->by_y);
+        alphas[i] = quad_of(draw->material.base_color[3]);
+        if (draw->vertices.colors)
+            alphas[i] *= at_samples(value_of(&primitive->color, point.weights),
+                                    step_of(&primitive->color, by_x),
+                                    step_of(&primitive->color, by_y), 3, xs, ys);
+        quad uv = value_of(&primitive->uv, point.weights);
+        by_x = step_of(&primitive->uv, by_x);
+        by_y = step_of(&primitive->uv, by_y);
+        int lane = 2 * (int)map->uv_set;
+        quad_store(points->u + SAMPLES * i, at_samples(uv, by_x, by_y, lane, xs, ys));
+        quad_store(points->v + SAMPLES * i, at_samples(uv, by_x, by_y, lane + 1, xs, ys));
+        quad_store(points->u_by_x + SAMPLES * i, quad_of(by_x[lane] * side));
+        quad_store(points->v_by_x + SAMPLES * i, quad_of(by_x[lane + 1] * side));
+        quad_store(points->u_by_y + SAMPLES * i, quad_of(by_y[lane] * side));
+        quad_store(points->v_by_y + SAMPLES * i, quad_of(by_y[lane + 1] * side));
+    }
+    if (!draw->maps[MAP_BASE_COLOR] || count == 0)
+        return;
+    quad_bits texels[SAMPLER_POINTS / SAMPLES];
+    sampler_read(draw->maps[MAP_BASE_COLOR], map, SAMPLER_ALPHA, points, SAMPLES * count,
+                 (uint32_t *)texels);
+    for (size_t i = 0; i < count; i++)
+        alphas[i] *= __builtin_convertvector(texels[i] >> 24 & 255, quad) / 255;
 }

@@ -99,16 +99,15 @@ static ALWAYS_INLINE float sine_of_slope(float slope)
     return slope * inverse.value;
 }
 
-static ALWAYS_INLINE void add_pair(const struct pair *pair, const float *nearness,
-                                   const float *scales, float sums[VECTOR])
+VECTORISED static void add_pair(struct pair pair, const float *restrict ahead,
+                                const float *restrict here, const float *restrict behind,
+                                const float *restrict scales, size_t count, float *restrict sums)
 {
-#pragma GCC unroll 1 /* Unrolled, it would be vectorised across the pairs instead. */
-    for (ptrdiff_t x = 0; x < VECTOR; x++) {
-        float scale = scales[x] * pair->inverse_distance;
-        float one = (nearness[x + pair->offset] - nearness[x]) * scale;
-        float other = (nearness[x - pair->offset] - nearness[x]) * scale;
+    for (size_t x = 0; x < count; x++) {
+        float scale = scales[x] * pair.inverse_distance;
+        float one = (ahead[x] - here[x]) * scale, other = (behind[x] - here[x]) * scale;
         float closed = sine_of_slope(one) + sine_of_slope(other) - FACET_SINE;
-        float near_enough = 1 - greatest(one, other) * pair->inverse_range;
+        float near_enough = 1 - greatest(one, other) * pair.inverse_range;
         sums[x] += greatest(closed, 0) * greatest(near_enough, 0);
     }
 }
@@ -122,12 +121,10 @@ static ALWAYS_INLINE void measure_row(const struct projection *projection, const
     count = roundup(count, VECTOR);
     for (size_t x = 0; x < count; x++)
         scales[x] = slope_scale(projection, nearness[x]);
-    for (size_t first = 0; first < count; first += VECTOR) {
-        float sums[VECTOR] = {0};
-        for (int i = 0; i < pair_count; i++)
-            add_pair(&pairs[i], nearness + first, scales + first, sums);
-        memcpy(amounts + first, sums, sizeof sums);
-    }
+    memset(amounts, 0, count * sizeof *amounts);
+    for (const struct pair *pair = pairs; pair < pairs + pair_count; pair++)
+        add_pair(*pair, nearness + pair->offset, nearness, nearness - pair->offset, scales, count,
+                 amounts);
 }
 
 /* The part of a row that is not empty. */

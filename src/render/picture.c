@@ -143,8 +143,11 @@ static bool cast_shadows(struct picture *picture, struct error *err)
     if (state->scene->shadow == 0 || state->scene->lighting == LIGHTING_UNLIT ||
         environment_is_used(state->scene))
         return true;
-    picture->light.shadow = &picture->buffers->shadow;
-    return shadow_map_draw(&picture->buffers->shadow, &picture->buffers->rasterizer, state, err);
+    struct shadow_map *map = &picture->buffers->shadow;
+    picture->light.shadow = map;
+    shadow_map_reset(map, state);
+    struct raster_desc desc = {RASTER_DIM, .both_sides = true};
+    return rasterizer_draw(&picture->buffers->rasterizer, state, &desc, &map->depths, err);
 }
 
 bool picture_draw(const struct frame_state *state, struct picture_buffers *buffers,

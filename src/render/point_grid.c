@@ -1,8 +1,8 @@
 #include "render/point_grid.h"
 
 enum {
-    MARGIN =
-        2, /* Pixels around the band, and the largest radius. Larger discs would be seen to jump. */
+    /* Pixels around the band, and the largest radius. Larger discs would be seen to jump. */
+    MARGIN = 2,
     POINTS_PER_PIXEL = 2,
     BLOCK = 256,
     MAX_REACHED = (4 * MARGIN + 2) * (4 * MARGIN + 2),
@@ -171,6 +171,7 @@ VECTORISED static void draw_strip(void *context, size_t strip)
     const struct grid *grid = context;
     struct visibility *target = grid->target;
     struct span covered = target->covered[strip];
+    visibility_clear(target, strip);
     int width = target->projection.width;
     for (int y = visibility_strip_top(target, strip); y < visibility_strip_top(target, strip + 1);
          y++)

@@ -440,6 +440,7 @@ VECTORISED static void fill_strip(void *context, size_t index)
                           .low = {0, top, 0, top},
                           .high = {right, bottom, right, bottom},
                           .touched = {covered->left, 0, covered->right - 1}};
+    visibility_clear(target, index);
     for (size_t binner = 0; binner < BINNERS; binner++) {
         const struct buffer *bin = &batch->rasterizer->bins[binner * MAX_STRIPS + index];
         const uint32_t *ids = BUFFER_ITEMS(bin, uint32_t);
@@ -491,7 +492,10 @@ bool rasterizer_draw(struct rasterizer *rasterizer, const struct frame_state *st
     if (desc->layer == RASTER_OPAQUE)
         rasterizer->met_translucent = false;
     struct batch batch = {rasterizer, state, desc, .target = target};
-    return draw_list_visit(state, draw_batch, &batch, err);
+    bool ok = draw_list_visit(state, draw_batch, &batch, err);
+    for (size_t strip = 0; strip < visibility_strips(target); strip++)
+        visibility_clear(target, strip);
+    return ok;
 }
 
 void rasterizer_finish(struct rasterizer *rasterizer)

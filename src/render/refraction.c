@@ -57,7 +57,7 @@ VECTORISED static void finish_pixels(void *context, size_t strip)
         uint32_t texels[SAMPLER_POINTS];
         for (size_t i = 0; i < count; i++)
             aim(job->image, &pixels[i], &points, i);
-        sampler_read(&job->mipmap, &clamped, SAMPLER_SUPERSAMPLED, &points, count, texels);
+        sampler_read(&job->mipmap, &clamped, SAMPLER_ANISOTROPIC, &points, count, texels);
         for (size_t i = 0; i < count; i++) {
             quad behind = quad_from_pixel(texels[i]),
                  shares = quad_from_pixel(pixels[i].transmittance & 0xffffff) / 255;

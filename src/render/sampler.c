@@ -5,165 +5,186 @@
 
 #include "base/macros.h"
 #include "render/texel.h"
-#include "render/visibility.h"
 
 enum { N = SAMPLER_POINTS };
+
+/* Selects two channels, so that both can be scaled in one 32-bit word. */
+#define EVEN_BYTES 0x00ff00ffU
 
 /* The points after the map's transform, and the level that each reads. */
 struct lookup {
     const struct mipmap *mipmap;
     const struct mesh_map *map;
     size_t count;
-    struct sampler_points at;
+    float u[N], v[N];
+    float u_aside[N], v_aside[N]; /* From there to each of two taps. */
     int32_t level[N], width[N], height[N];
-    float spread[N];    /* 0 where all four taps of a point would read much the same. */
     float sharpness[N]; /* 1, or very large to take the nearest texel. */
 };
 
 /* Two neighbouring texels along one axis, and the share of the second. */
-struct taps {
+struct neighbours {
     int32_t first[N], second[N];
     float share[N];
 };
 
-static ALWAYS_INLINE void transform_points(struct lookup *restrict lookup,
-                                           const struct sampler_points *restrict points)
+/* What one bilinear tap reads for each point: the upper two texels, then the lower two. */
+struct tap {
+    struct neighbours across, down;
+    uint32_t texels[4][N];
+};
+
+/* Returns whether any point has a use for two taps. Lengths are compared as their squares. */
+static ALWAYS_INLINE bool choose_levels(struct lookup *restrict lookup,
+                                        const struct sampler_points *restrict points,
+                                        bool is_anisotropic)
 {
-    struct sampler_points *at = &lookup->at;
     float m[2][3];
     memcpy(m, lookup->map->transform, sizeof m);
-    for (size_t i = 0; i < lookup->count; i++) {
-        at->u[i] = m[0][0] * points->u[i] + m[0][1] * points->v[i] + m[0][2];
-        at->v[i] = m[1][0] * points->u[i] + m[1][1] * points->v[i] + m[1][2];
-        at->u_by_x[i] = m[0][0] * points->u_by_x[i] + m[0][1] * points->v_by_x[i];
-        at->v_by_x[i] = m[1][0] * points->u_by_x[i] + m[1][1] * points->v_by_x[i];
-        at->u_by_y[i] = m[0][0] * points->u_by_y[i] + m[0][1] * points->v_by_y[i];
-        at->v_by_y[i] = m[1][0] * points->u_by_y[i] + m[1][1] * points->v_by_y[i];
-    }
-}
-
-/* Returns whether any point is spread. `scale` multiplies the square of each footprint. */
-static ALWAYS_INLINE bool choose_levels(struct lookup *restrict lookup, float scale)
-{
-    const struct sampler_points *at = &lookup->at;
     int32_t width = lookup->mipmap->width, height = lookup->mipmap->height;
     int32_t last = lookup->mipmap->level_count - 1, any_spread = 0;
     float across = (float)width * (float)width, down = (float)height * (float)height;
-    float nearest = (float)lookup->map->nearest;
+    float nearest = (float)lookup->map->nearest, longer_share = is_anisotropic ? 0.25f : 0.7f;
     for (size_t i = 0; i < lookup->count; i++) {
-        float square =
-            greatest(at->u_by_x[i] * at->u_by_x[i] * across + at->v_by_x[i] * at->v_by_x[i] * down,
-                     at->u_by_y[i] * at->u_by_y[i] * across + at->v_by_y[i] * at->v_by_y[i] * down);
+        lookup->u[i] = m[0][0] * points->u[i] + m[0][1] * points->v[i] + m[0][2];
+        lookup->v[i] = m[1][0] * points->u[i] + m[1][1] * points->v[i] + m[1][2];
+        float ux = m[0][0] * points->u_by_x[i] + m[0][1] * points->v_by_x[i];
+        float vx = m[1][0] * points->u_by_x[i] + m[1][1] * points->v_by_x[i];
+        float uy = m[0][0] * points->u_by_y[i] + m[0][1] * points->v_by_y[i];
+        float vy = m[1][0] * points->u_by_y[i] + m[1][1] * points->v_by_y[i];
+        float by_x = ux * ux * across + vx * vx * down, by_y = uy * uy * across + vy * vy * down;
+        float longer = greatest(by_x, by_y), shorter = least(by_x, by_y);
+
         /* The exponent of a float is its logarithm, rounded down. */
         union {
             float value;
             int32_t bits;
-        } scaled = {square * scale};
-        int32_t level = ((scaled.bits >> 23 & 255) - 126) >> 1;
+        } size = {greatest(longer * longer_share, shorter * 0.45f)};
+        int32_t level = ((size.bits >> 23 & 255) - 126) >> 1;
         level = MIN(MAX(level, 0), last);
         lookup->level[i] = level;
         lookup->width[i] = MAX(width >> level, 1);
         lookup->height[i] = MAX(height >> level, 1);
-        lookup->spread[i] = greatest(least(4 * square - 1, 1), nearest);
-        lookup->sharpness[i] = 1 + (scaled.value < 1 ? 1e4f * nearest : 0);
-        any_spread |= lookup->spread[i] > 0;
+        lookup->sharpness[i] = 1 + (size.value < 1 ? 1e4f * nearest : 0);
+
+        /* Where the area is about square, the taps lie on its diagonal. */
+        float spread = 0.25f * greatest(least(2 * longer - 1, 1), nearest);
+        lookup->u_aside[i] =
+            spread * (ux * (by_x / (longer + 1e-20f)) + uy * (by_y / (longer + 1e-20f)));
+        lookup->v_aside[i] =
+            spread * (vx * (by_x / (longer + 1e-20f)) + vy * (by_y / (longer + 1e-20f)));
+        any_spread |= spread > 0;
     }
-    return any_spread;
+    return is_anisotropic && any_spread;
 }
 
-static ALWAYS_INLINE void find_taps(struct taps *restrict taps, const struct lookup *lookup,
-                                    const float *coordinates, const int32_t *sizes, uint32_t wrap)
+static ALWAYS_INLINE void find_neighbours(struct neighbours *restrict found,
+                                          const struct lookup *lookup, int axis, float side)
 {
+    const float *centres = axis ? lookup->v : lookup->u,
+                *asides = axis ? lookup->v_aside : lookup->u_aside;
+    const int32_t *sizes = axis ? lookup->height : lookup->width;
+    uint32_t wrap = lookup->map->wrap[axis];
+
     /* All three ways of wrapping are one formula, so that the loop has no branch. */
     float repeats = wrap != WRAP_CLAMP, mirrors = wrap == WRAP_MIRROR, period = 1 + mirrors;
     int32_t joins = wrap == WRAP_REPEAT ? -1 : 0;
     for (size_t i = 0; i < lookup->count; i++) {
-        float t = least(greatest(coordinates[i], -1e9f), 1e9f);
-        float turns = t * (1 / period), whole = (float)(int32_t)turns;
-        t -= repeats * period * (whole - (whole > turns ? 1.0f : 0.0f));
+        float t = centres[i] + side * asides[i];
+        t -= repeats * period * floorf(t * (1 / period));
         t = least(greatest(t - 2 * mirrors * greatest(t - 1, 0), 0), 1);
         float place = t * (float)sizes[i] + 0.5f;
         int32_t second = (int32_t)place, last = sizes[i] - 1;
         float share = (place - (float)second - 0.5f) * lookup->sharpness[i] + 0.5f;
-        taps->share[i] = least(greatest(share, 0), 1);
-        taps->first[i] = second == 0 ? last & joins : second - 1;
-        taps->second[i] = second > last ? last & ~joins : second;
+        found->share[i] = least(greatest(share, 0), 1);
+        found->first[i] = second == 0 ? last & joins : second - 1;
+        found->second[i] = second > last ? last & ~joins : second;
     }
 }
 
-/* Adds `weight` times one bilinear tap to the sums, from channel `first` on. */
-static ALWAYS_INLINE void add_tap(const struct lookup *lookup, const float *u, const float *v,
-                                  int first, float weight, float (*restrict sums)[N])
+/* `side` is -1, 0 or 1. */
+static ALWAYS_INLINE void read_tap(struct tap *restrict tap, const struct lookup *lookup,
+                                   float side)
 {
-    struct taps across, down;
-    find_taps(&across, lookup, u, lookup->width, lookup->map->wrap[0]);
-    find_taps(&down, lookup, v, lookup->height, lookup->map->wrap[1]);
-    uint32_t texels[4][N];
+    find_neighbours(&tap->across, lookup, 0, side);
+    find_neighbours(&tap->down, lookup, 1, side);
     for (size_t i = 0; i < lookup->count; i++) {
         const uint32_t *level = lookup->mipmap->levels[lookup->level[i]];
-        const uint32_t *upper = level + down.first[i] * lookup->width[i];
-        const uint32_t *lower = level + down.second[i] * lookup->width[i];
-        texels[0][i] = upper[across.first[i]];
-        texels[1][i] = upper[across.second[i]];
-        texels[2][i] = lower[across.first[i]];
-        texels[3][i] = lower[across.second[i]];
-    }
-    for (int c = first; c < 4; c++) {
-        float values[4][N];
-        for (int corner = 0; corner < 4; corner++) {
-            if (lookup->mipmap->is_srgb && c < 3)
-                for (size_t i = 0; i < lookup->count; i++)
-                    values[corner][i] = texel_read(texels[corner][i] >> 8 * c, 0, true);
-            else
-                for (size_t i = 0; i < lookup->count; i++)
-                    values[corner][i] = texel_read(texels[corner][i] >> 8 * c, 0, false);
-        }
-        for (size_t i = 0; i < lookup->count; i++) {
-            float upper = values[0][i] + (values[1][i] - values[0][i]) * across.share[i];
-            float lower = values[2][i] + (values[3][i] - values[2][i]) * across.share[i];
-            sums[c][i] += weight * (upper + (lower - upper) * down.share[i]);
-        }
+        const uint32_t *upper = level + tap->down.first[i] * lookup->width[i];
+        const uint32_t *lower = level + tap->down.second[i] * lookup->width[i];
+        tap->texels[0][i] = upper[tap->across.first[i]];
+        tap->texels[1][i] = upper[tap->across.second[i]];
+        tap->texels[2][i] = lower[tap->across.first[i]];
+        tap->texels[3][i] = lower[tap->across.second[i]];
     }
 }
 
-static ALWAYS_INLINE void place_tap(const struct lookup *lookup, float x, float y,
-                                    float *restrict u, float *restrict v)
+/* `share` is of the second, in 256ths. */
+static ALWAYS_INLINE uint32_t mix_bytes(uint32_t a, uint32_t b, uint32_t share)
 {
-    const struct sampler_points *at = &lookup->at;
-    for (size_t i = 0; i < lookup->count; i++) {
-        u[i] = at->u[i] + lookup->spread[i] * (x * at->u_by_x[i] + y * at->u_by_y[i]);
-        v[i] = at->v[i] + lookup->spread[i] * (x * at->v_by_x[i] + y * at->v_by_y[i]);
+    uint32_t even = (a & EVEN_BYTES) * (256 - share) + (b & EVEN_BYTES) * share + 0x00800080;
+    uint32_t odd =
+        (a >> 8 & EVEN_BYTES) * (256 - share) + (b >> 8 & EVEN_BYTES) * share + 0x00800080;
+    return (even >> 8 & EVEN_BYTES) | (odd & ~EVEN_BYTES);
+}
+
+/* Mixes the tap's bytes as they are into `texels`, with a share in 256ths. */
+static ALWAYS_INLINE void add_bytes(const struct tap *tap, size_t count, uint32_t share,
+                                    uint32_t *restrict texels)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t across = (uint32_t)(int32_t)(tap->across.share[i] * 256 + 0.5f);
+        uint32_t down = (uint32_t)(int32_t)(tap->down.share[i] * 256 + 0.5f);
+        uint32_t mixed = mix_bytes(mix_bytes(tap->texels[0][i], tap->texels[1][i], across),
+                                   mix_bytes(tap->texels[2][i], tap->texels[3][i], across), down);
+        texels[i] = share == 256 ? mixed : mix_bytes(texels[i], mixed, share);
+    }
+}
+
+/* Adds the tap's sRGB colours to the sums, as linear light. */
+static ALWAYS_INLINE void add_light(const struct tap *tap, size_t count, float (*restrict sums)[N])
+{
+    for (int c = 0; c < 3; c++) {
+        for (size_t i = 0; i < count; i++) {
+            float values[4];
+            for (int k = 0; k < 4; k++)
+                values[k] = texel_read(tap->texels[k][i] >> 8 * c, 0, true);
+            float upper = values[0] + (values[1] - values[0]) * tap->across.share[i];
+            float lower = values[2] + (values[3] - values[2]) * tap->across.share[i];
+            sums[c][i] += upper + (lower - upper) * tap->down.share[i];
+        }
     }
 }
 
 VECTORISED void sampler_read(const struct mipmap *mipmap, const struct mesh_map *map,
-                             enum sampler_quality quality, const struct sampler_points *points,
+                             enum sampler_filter filter, const struct sampler_points *points,
                              size_t count, uint32_t *texels)
 {
     struct lookup lookup;
     lookup.mipmap = mipmap;
     lookup.map = map;
-    lookup.count = MIN(count, N);
-    transform_points(&lookup, points);
-    bool supersampled = quality == SAMPLER_SUPERSAMPLED;
-    int taps = choose_levels(&lookup, supersampled ? 0.25f : 0.7f) && supersampled ? SAMPLES : 1;
-    int first = quality == SAMPLER_ALPHA ? 3 : 0;
+    lookup.count = count = MIN(count, N);
+    int taps = choose_levels(&lookup, points, filter == SAMPLER_ANISOTROPIC) ? 2 : 1;
+    bool is_light = mipmap->is_srgb && filter != SAMPLER_ALPHA;
 
-    float sums[4][N] = {0}, u[N], v[N];
-    for (int tap = 0; tap < taps; tap++) {
-        if (taps > 1)
-            place_tap(&lookup, SAMPLE_XS[tap] - 0.5f, SAMPLE_YS[tap] - 0.5f, u, v);
-        add_tap(&lookup, taps > 1 ? u : lookup.at.u, taps > 1 ? v : lookup.at.v, first,
-                1 / (float)taps, sums);
-    }
-    for (size_t i = 0; i < lookup.count; i++)
-        texels[i] = texel_write(sums[3][i], 3, false);
-    for (int c = first; c < 3; c++) {
-        if (mipmap->is_srgb)
-            for (size_t i = 0; i < lookup.count; i++)
-                texels[i] |= texel_write(sums[c][i], 0, true) << 8 * c;
+    float sums[3][N];
+    if (is_light)
+        memset(sums, 0, sizeof sums);
+    for (int k = 0; k < taps; k++) {
+        struct tap tap;
+        read_tap(&tap, &lookup, (float)(2 * k + 1 - taps));
+        if (k == 0)
+            add_bytes(&tap, count, 256, texels);
         else
-            for (size_t i = 0; i < lookup.count; i++)
-                texels[i] |= texel_write(sums[c][i], 0, false) << 8 * c;
+            add_bytes(&tap, count, 128, texels);
+        if (is_light)
+            add_light(&tap, count, sums);
     }
+    float share = 1 / (float)taps;
+    if (!is_light)
+        return;
+    for (size_t i = 0; i < count; i++)
+        texels[i] = (texels[i] & 0xff000000U) | texel_write(sums[0][i] * share, 0, true) |
+                    texel_write(sums[1][i] * share, 1, true) |
+                    texel_write(sums[2][i] * share, 2, true);
 }

@@ -13,13 +13,13 @@ struct sampler_points {
     float u_by_y[SAMPLER_POINTS], v_by_y[SAMPLER_POINTS];
 };
 
-enum sampler_quality {
-    SAMPLER_BILINEAR,     /* One tap, in the nearest level. */
-    SAMPLER_SUPERSAMPLED, /* Four taps, in the level of twice the size. */
-    SAMPLER_ALPHA,        /* As SAMPLER_BILINEAR, with only alpha filled in. */
+enum sampler_filter {
+    SAMPLER_BILINEAR,    /* One tap, in the nearest level. */
+    SAMPLER_ANISOTROPIC, /* Two taps along the longer side of the area, in a sharper level. */
+    SAMPLER_ALPHA,       /* As SAMPLER_BILINEAR, where only alpha is needed. */
 };
 
 /* Writes RGBA8 texels. The map gives the transform, the wrapping and the filter. */
 void sampler_read(const struct mipmap *mipmap, const struct mesh_map *map,
-                  enum sampler_quality quality, const struct sampler_points *points, size_t count,
+                  enum sampler_filter filter, const struct sampler_points *points, size_t count,
                   uint32_t *texels);

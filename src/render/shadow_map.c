@@ -2,15 +2,12 @@
  * map is one tap of a percentage-closer filter (Reeves, Salesin and Cook, 1987). */
 #include "render/shadow_map.h"
 
-#include "render/frame_state.h"
-
 enum { SIDE = 144, FILTER_PIXELS = 3 };
 
 #define NORMAL_OFFSET_PIXELS 1.0f
 #define MAX_SLOPE 3.0f
 
-bool shadow_map_draw(struct shadow_map *map, struct rasterizer *rasterizer,
-                     const struct frame_state *state, struct error *err)
+void shadow_map_reset(struct shadow_map *map, const struct frame_state *state)
 {
     struct basis studio = frame_state_studio(state);
     struct vec toward_light = vec_unit(basis_leave(&studio, (struct vec){KEY_DIRECTION}));
@@ -23,9 +20,6 @@ bool shadow_map_draw(struct shadow_map *map, struct rasterizer *rasterizer,
     struct projection projection = view_projection(&from_light, SIDE, SIDE, 1);
     map->darkness = (float)fmin(1.5 * state->scene->shadow, 1);
     visibility_reset(&map->depths, state->context->threads, &projection, 0, SIDE, false);
-    return rasterizer_draw(rasterizer, state,
-                           &(struct raster_desc){.layer = RASTER_DIM, .both_sides = true},
-                           &map->depths, err);
 }
 
 void shadow_map_finish(struct shadow_map *map)

@@ -1,15 +1,16 @@
 /* The shadows that the key light casts on the model. A zeroed map is empty. */
 #pragma once
 
-#include "render/rasterizer.h"
+#include "render/frame_state.h"
+#include "render/visibility.h"
 
 struct shadow_map {
     struct visibility depths; /* As the light sees them. */
     float darkness;
 };
 
-bool shadow_map_draw(struct shadow_map *map, struct rasterizer *rasterizer,
-                     const struct frame_state *state, struct error *err);
+/* Aims the map at the frame's models. The caller then rasterises them into `depths`. */
+void shadow_map_reset(struct shadow_map *map, const struct frame_state *state);
 void shadow_map_finish(struct shadow_map *map);
 
 /* The share of the key light that reaches a point in effect space. The fourth lane of `position`

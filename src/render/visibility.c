@@ -5,14 +5,15 @@
 /* Keeps the rows of a width that is a power of two out of each other's cache lines. */
 enum { ROW_PADDING = 2 };
 
-static void clear_strip(void *context, size_t strip)
+void visibility_clear(void *context, size_t strip)
 {
     struct visibility *visibility = context;
-    struct span span = visibility->covered[strip];
+    struct span span = visibility->stale[strip];
     for (int y = visibility_strip_top(visibility, strip);
          span.left < span.right && y < visibility_strip_top(visibility, strip + 1); y++)
         memset(visibility_row(visibility, y) + span.left, 0,
                (size_t)(span.right - span.left) * sizeof *visibility->pixels);
+    visibility->stale[strip] = (struct span){0};
 }
 
 void visibility_reset(struct visibility *visibility, struct thread_pool *threads,
@@ -24,14 +25,18 @@ void visibility_reset(struct visibility *visibility, struct thread_pool *threads
         visibility->pixels = memory_alloc(count, sizeof *visibility->pixels);
         visibility->capacity = count;
     }
-    thread_pool_for(threads, visibility_strips(visibility), clear_strip, visibility);
+    for (size_t strip = 0; strip < MAX_STRIPS; strip++) {
+        if (visibility->covered[strip].left < visibility->covered[strip].right)
+            visibility->stale[strip] = visibility->covered[strip];
+        visibility->covered[strip] = (struct span){projection->width, 0};
+    }
+    if (stride != visibility->stride || height != visibility->height)
+        thread_pool_for(threads, visibility_strips(visibility), visibility_clear, visibility);
     visibility->projection = *projection;
     visibility->top = top;
     visibility->height = height;
     visibility->is_centred = is_centred;
     visibility->stride = stride;
-    for (size_t strip = 0; strip < MAX_STRIPS; strip++)
-        visibility->covered[strip] = (struct span){projection->width, 0};
 }
 
 void visibility_finish(struct visibility *visibility)

@@ -30,13 +30,16 @@ struct visibility {
     int top, height;                 /* Of the band, in the image's rows. */
     bool is_centred;                 /* All four samples are at the pixel's centre. */
     struct span covered[MAX_STRIPS]; /* The rest of each strip is empty. */
+    struct span stale[MAX_STRIPS];   /* What must be cleared before it is. */
     size_t stride, capacity;         /* In pixels. */
     struct pixel_samples *pixels;
 };
 
-/* Empties it, and makes it a band of the projection's image. */
+/* Makes it a band of the projection's image. Each strip is empty only after visibility_clear, which
+ * is best called by the thread that is about to fill it. */
 void visibility_reset(struct visibility *visibility, struct thread_pool *threads,
                       const struct projection *projection, int top, int height, bool is_centred);
+void visibility_clear(void *visibility, size_t strip);
 void visibility_finish(struct visibility *visibility);
 
 bool visibility_is_empty(const struct visibility *visibility);

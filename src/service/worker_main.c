@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -11,6 +12,45 @@
 #include "base/memory.h"
 #include "render/device.h"
 #include "service/worker_protocol.h"
+
+/* The latest assets stay mapped, since touching their pages anew costs a small frame a tenth of its
+ * time. The newest is first. */
+enum { KEPT_MAPPINGS = 8 };
+
+struct mapping {
+    uint64_t id;
+    struct blob blob; /* Empty in a free place. */
+};
+
+/* Owns `fd`. The view lasts through the next call too. */
+static bool map_asset(struct mapping mappings[KEPT_MAPPINGS], uint64_t id, int fd,
+                      struct asset *asset, struct error *err)
+{
+    size_t place = 0;
+    while (place + 1 < KEPT_MAPPINGS && mappings[place].id != id)
+        place++;
+    struct mapping found = mappings[place];
+    memmove(mappings + 1, mappings, place * sizeof *mappings);
+    mappings[0] = found;
+    if (found.id == id && found.blob.data) {
+        close(fd);
+    } else {
+        blob_finish(&mappings[0].blob);
+        mappings[0].id = id;
+        if (!blob_adopt(&mappings[0].blob, fd, err))
+            return false;
+    }
+    asset_view(asset, &mappings[0].blob);
+    return true;
+}
+
+/* With no `id`, it unmaps them all. */
+static void unmap_assets(struct mapping mappings[KEPT_MAPPINGS], const uint64_t *id)
+{
+    for (size_t i = 0; i < KEPT_MAPPINGS; i++)
+        if (!id || mappings[i].id == *id)
+            blob_finish(&mappings[i].blob);
+}
 
 static void forget_effect(struct renderer *renderer, struct catalog *catalog, int id)
 {
@@ -41,42 +81,41 @@ static bool load_effect(struct renderer *renderer, struct catalog *catalog, int 
     return false;
 }
 
-static void draw_frame(struct renderer *renderer, struct catalog *catalog,
+static void draw_frame(struct renderer *renderer, struct catalog *catalog, struct mapping *mappings,
                        const struct frame *frame, const struct channel_fds *fds)
 {
     struct worker_reply reply = {0};
-    struct blob blobs[SCENE_MAX_MESHES] = {0}, part = {0};
+    struct blob part = {0};
     struct asset assets[SCENE_MAX_MESHES] = {0};
     if (fds->count > frame->mesh_count)
         load_effect(renderer, catalog, frame->scene.effect, fds->fds[frame->mesh_count],
                     &reply.err);
     for (size_t i = 0; i < frame->mesh_count; i++)
-        if (blob_adopt(&blobs[i], fds->fds[i], &reply.err))
-            asset_view(&assets[i], &blobs[i]);
+        map_asset(mappings, frame->mesh_ids[i], fds->fds[i], &assets[i], &reply.err);
     bool ok = reply.err.code == ERR_NONE &&
               renderer_run(renderer, frame, assets, &part, &reply.times, &reply.err);
     reply.cached_bytes = renderer_cached_bytes(renderer);
     reply.is_broken = !device_check(&reply.err) || reply.err.code == ERR_INTERNAL;
     channel_send(CHILD_CHANNEL, &reply, sizeof reply, &(struct channel_fds){ok, {part.fd}});
     blob_finish(&part);
-    for (size_t i = 0; i < frame->mesh_count; i++) {
+    for (size_t i = 0; i < frame->mesh_count; i++)
         asset_finish(&assets[i]);
-        blob_finish(&blobs[i]);
-    }
     renderer_tidy(&reply.times);
 }
 
 static void serve(struct renderer *renderer, struct catalog *catalog)
 {
+    struct mapping mappings[KEPT_MAPPINGS] = {0};
     struct worker_request request;
     struct channel_fds fds;
     while (channel_receive(CHILD_CHANNEL, &request, sizeof request, &fds, NO_DEADLINE) ==
            CHANNEL_OK) {
         if (request.order == WORKER_DRAW) {
             blob_limit_size(request.output_bytes);
-            draw_frame(renderer, catalog, &request.frame, &fds);
+            draw_frame(renderer, catalog, mappings, &request.frame, &fds);
             continue;
         }
+        unmap_assets(mappings, request.order == WORKER_FORGET ? &request.forget_id : NULL);
         if (request.order == WORKER_FORGET && request.forget_id >= WORKER_EFFECT_IDS)
             forget_effect(renderer, catalog, (int)(request.forget_id - WORKER_EFFECT_IDS));
         else if (request.order == WORKER_FORGET)
@@ -88,6 +127,7 @@ static void serve(struct renderer *renderer, struct catalog *catalog)
         struct worker_reply reply = {.cached_bytes = renderer_cached_bytes(renderer)};
         channel_send(CHILD_CHANNEL, &reply, sizeof reply, NULL);
     }
+    unmap_assets(mappings, NULL);
 }
 
 int worker_main(void)
