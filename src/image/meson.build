@@ -1,6 +1,6 @@
 sources += files(
-  'chunk.c', 'compare.c', 'composite.c', 'deflate.c', 'float_image.c', 'format.c', 'gif.c', 'glow.c',
-  'h264.c', 'jpeg.c', 'mp4.c', 'muxer.c', 'palette.c', 'png.c', 'png_read.c', 'prefilter.c', 'radiance.c',
+  'chunk.c', 'compare.c', 'composite.c', 'float_image.c', 'format.c', 'gif.c', 'glow.c', 'h264.c',
+  'jpeg.c', 'mp4.c', 'muxer.c', 'palette.c', 'png.c', 'png_read.c', 'prefilter.c', 'radiance.c',
   'runs.c', 'scanlines.c', 'sheet.c', 'spool.c', 'timing.c', 'webp.c', 'yuv.c', 'zip.c',
 )
 foreach name : [

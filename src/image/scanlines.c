@@ -1,141 +1,196 @@
 #include "image/scanlines.h"
 
+#include <isa-l/igzip_lib.h>
 #include <png.h>
+#include <pthread.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "base/parallel.h"
-#include "image/deflate.h"
 
-/* From here a second thread saves more than it costs. */
-enum { SPLIT_PIXELS = 200000 };
+enum {
+    LEVEL = 1,
+    BATCH_BYTES = 128 * 1024, /* Filtered rows are deflated while they are still in the cache. */
+    LEAD_BYTES = 16,
+    SPLIT_PIXELS = 100000, /* From here a second thread saves more than it costs. */
+    OUTPUT_STEP = 64 * 1024,
+};
 
 typedef uint8_t four_pixels __attribute__((vector_size(16)));
 
 struct scanlines {
     size_t width, channels;
-    struct deflate stream;
+    bool started, has_header;
+    uint32_t checksum; /* Adler-32 of the filtered rows so far. */
+    struct buffer batch;
+    struct isal_zstream stream;
+    _Alignas(16) uint8_t workspace[ISAL_DEF_LVL1_MEDIUM];
 };
 
 struct scanlines *scanlines_create(size_t width, bool opaque)
 {
-    struct scanlines *lines = NEW(struct scanlines);
+    /* This is not zeroed, since ISA-L initialises what it reads. */
+    struct scanlines *lines = memory_resize(NULL, 1, sizeof *lines);
     lines->width = width;
     lines->channels = opaque ? 3 : 4;
+    lines->started = lines->has_header = false;
+    lines->batch = (struct buffer){0};
+    buffer_reserve(&lines->batch, BATCH_BYTES + 1 + width * 4);
+    isal_deflate_init(&lines->stream);
+    lines->stream.level = LEVEL;
+    lines->stream.level_buf = lines->workspace;
+    lines->stream.level_buf_size = sizeof lines->workspace;
+    lines->checksum = 1;
     return lines;
 }
 
 void scanlines_destroy(struct scanlines *lines)
 {
     if (lines)
-        deflate_finish(&lines->stream);
+        buffer_finish(&lines->batch);
     free(lines);
 }
 
-static inline uint8_t distance(uint8_t a, uint8_t b)
+static void feed(struct isal_zstream *stream, uint8_t *data, size_t size, uint16_t flush, bool last,
+                 struct buffer *out)
 {
-    uint8_t high = MAX(a, b), low = MIN(a, b);
-    return high - low;
+    stream->next_in = data;
+    stream->avail_in = (uint32_t)size;
+    stream->flush = flush;
+    stream->end_of_stream = last;
+    do {
+        stream->next_out = buffer_reserve(out, OUTPUT_STEP);
+        stream->avail_out = OUTPUT_STEP;
+        /* It fails only on a wrong level, workspace or flush mode, and those are constants. */
+        if (isal_deflate(stream) != COMP_OK)
+            abort();
+        out->size += OUTPUT_STEP - stream->avail_out;
+    } while (last ? stream->internal_state.state != ZSTATE_END
+                  : stream->avail_in > 0 || stream->avail_out == 0);
 }
 
-/* PNG's Paeth predictor: the neighbour that is nearest to left + up - corner. It is arranged to
- * need only 8 bits. The corner can be nearest only when it lies between the other two. */
-static inline uint8_t predict(uint8_t left, uint8_t up, uint8_t corner)
+static void deflate_batch(struct scanlines *lines, uint16_t flush, bool last, struct buffer *out)
 {
-    uint8_t to_left = distance(up, corner), to_up = distance(left, corner);
-    uint8_t low = MIN(left, up), high = MAX(left, up), nearer = to_left <= to_up ? left : up;
-    uint8_t to_nearer = MIN(to_left, to_up), to_corner = distance(to_left, to_up);
-    return (low < corner) & (corner < high) & (to_corner < to_nearer) ? corner : nearer;
+    lines->checksum = isal_adler32(lines->checksum, lines->batch.data, lines->batch.size);
+    /* When ISA-L 2.30's fast loop meets the first byte, it hashes the stream's address, and a few
+     * addresses change the output. A short lead, flushed alone, never reaches that loop. */
+    size_t lead = lines->started ? 0 : MIN(lines->batch.size, LEAD_BYTES);
+    lines->started = true;
+    if (lead)
+        feed(&lines->stream, lines->batch.data, lead, SYNC_FLUSH, false, out);
+    feed(&lines->stream, lines->batch.data + lead, lines->batch.size - lead, flush, last, out);
+    lines->batch.size = 0;
 }
 
-/* Subtracts its prediction from each byte. The first pixel has only the one above to go by. */
-VECTORISED static void filter(uint8_t *restrict out, const uint8_t *row, const uint8_t *above,
-                              size_t size)
-{
-    for (size_t i = 0; i < 4; i++)
-        out[i] = row[i] - above[i];
-    for (size_t i = 4; i < size; i++)
-        out[i] = row[i] - predict(row[i - 4], above[i], above[i - 4]);
-}
-
-VECTORISED static void drop_alpha(uint8_t *pixels, size_t count)
+static void subtract(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size)
 {
     size_t i = 0;
-    for (four_pixels four; i + 4 <= count; i += 4) {
-        memcpy(&four, pixels + 4 * i, sizeof four);
-        four = __builtin_shufflevector(four, four, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 3, 7, 11,
-                                       15);
-        memcpy(pixels + 3 * i, &four, sizeof four);
+    for (four_pixels a, b; i + sizeof a <= size; i += sizeof a) {
+        memcpy(&a, row + i, sizeof a);
+        memcpy(&b, above + i, sizeof b);
+        a -= b;
+        memcpy(out + i, &a, sizeof a);
     }
-    for (; i < count; i++)
-        memmove(pixels + 3 * i, pixels + 4 * i, 3);
+    for (; i < size; i++)
+        out[i] = (uint8_t)(row[i] - above[i]);
+}
+
+/* Each pixel moves as one word, and the next overwrites its alpha. */
+static void drop_alpha(uint8_t *pixels, size_t count)
+{
+#pragma GCC unroll 4
+    for (size_t i = 1; i < count; i++)
+        memmove(pixels + 3 * i, pixels + 4 * i, 4);
+}
+
+static void filter_row(struct scanlines *lines, const uint8_t *row, const uint8_t *above)
+{
+    size_t size = lines->width * 4;
+    uint8_t *line = buffer_reserve(&lines->batch, 1 + size);
+    line[0] = above ? PNG_FILTER_VALUE_UP : PNG_FILTER_VALUE_NONE;
+    if (above)
+        subtract(line + 1, row, above, size);
+    else
+        memcpy(line + 1, row, size);
+    if (lines->channels == 3)
+        drop_alpha(line + 1, lines->width);
+    lines->batch.size += 1 + lines->width * lines->channels;
 }
 
 void scanlines_write(struct scanlines *lines, const uint8_t *rows, size_t count,
                      const uint8_t *above, struct buffer *out)
 {
+    static const uint8_t zlib_header[] = {0x78, 0x01};
     size_t pitch = lines->width * 4;
+    if (!lines->has_header)
+        buffer_append(out, zlib_header, sizeof zlib_header);
+    lines->has_header = true;
     for (size_t y = 0; y < count; y++) {
-        uint8_t *line = deflate_reserve(&lines->stream, 1 + pitch);
-        line[0] = PNG_FILTER_VALUE_PAETH;
-        filter(line + 1, rows + y * pitch, y > 0 ? rows + (y - 1) * pitch : above, pitch);
-        if (lines->channels == 3)
-            drop_alpha(line + 1, lines->width);
-        deflate_commit(&lines->stream, 1 + lines->width * lines->channels, out);
+        if (lines->batch.size >= BATCH_BYTES)
+            deflate_batch(lines, NO_FLUSH, false, out);
+        filter_row(lines, rows + y * pitch, y > 0 ? rows + (y - 1) * pitch : above);
     }
+}
+
+static void append_checksum(uint32_t checksum, struct buffer *out)
+{
+    png_save_uint_32(buffer_extend(out, 4), checksum);
 }
 
 void scanlines_end(struct scanlines *lines, struct buffer *out)
 {
-    deflate_end(&lines->stream, out);
+    deflate_batch(lines, NO_FLUSH, true, out);
+    append_checksum(lines->checksum, out);
 }
 
+/* The rows of an image from `first` on. They end the zlib stream, except for its checksum. */
 struct half {
-    const uint8_t *rows, *above;
-    size_t count;
+    const struct image *image;
+    size_t first;
     struct scanlines *lines;
-    struct buffer *out;
+    struct buffer out;
 };
 
-static void deflate_half(void *halves, size_t index)
+static void *deflate_half(void *argument)
 {
-    struct half *half = (struct half *)halves + index;
-    half->lines->stream.is_second_part = index == 1;
-    scanlines_write(half->lines, half->rows, half->count, half->above, half->out);
-    if (index == 0)
-        deflate_end_first_part(&half->lines->stream, half->out);
-    else
-        deflate_end(&half->lines->stream, half->out);
+    struct half *half = argument;
+    size_t pitch = half->lines->width * 4;
+    const uint8_t *rows = half->image->pixels + half->first * pitch;
+    half->lines->has_header = true;
+    scanlines_write(half->lines, rows, half->image->height - half->first, rows - pitch, &half->out);
+    deflate_batch(half->lines, NO_FLUSH, true, &half->out);
+    return NULL;
 }
 
 /* The halves are deflated separately with or without a second thread, so the bytes are the same. */
-static void write_halves(struct scanlines *upper, const struct image *image, const uint8_t *above,
+static void write_halves(struct scanlines *upper, const struct image *image, bool opaque,
                          struct buffer *out)
 {
-    size_t pitch = upper->width * 4, count = (size_t)image->height / 2;
-    const uint8_t *middle = image->pixels + count * pitch;
-    struct scanlines *lower = scanlines_create(upper->width, upper->channels == 3);
-    struct buffer rest = {0};
-    struct half halves[] = {{image->pixels, above, count, upper, out},
-                            {middle, middle - pitch, image->height - count, lower, &rest}};
-    parallel_for(LENGTH(halves), LENGTH(halves), deflate_half, halves);
-    buffer_append(out, rest.data, rest.size);
-    deflate_end_both_parts(&upper->stream, &lower->stream, out);
-    buffer_finish(&rest);
-    scanlines_destroy(lower);
+    struct half lower = {image, image->height / 2, scanlines_create(upper->width, opaque), {0}};
+    pthread_t thread;
+    bool threaded = pthread_create(&thread, NULL, deflate_half, &lower) == 0;
+    scanlines_write(upper, image->pixels, lower.first, NULL, out);
+    deflate_batch(upper, SYNC_FLUSH, false, out);
+    if (threaded)
+        pthread_join(thread, NULL);
+    else
+        deflate_half(&lower);
+    size_t size = (image->height - lower.first) * (1 + upper->width * upper->channels);
+    buffer_append(out, lower.out.data, lower.out.size);
+    append_checksum(adler32_combine(upper->checksum, lower.lines->checksum, (z_off_t)size), out);
+    buffer_finish(&lower.out);
+    scanlines_destroy(lower.lines);
 }
 
 void scanlines_write_image(const struct image *image, bool opaque, struct buffer *out)
 {
     struct scanlines *lines = scanlines_create((size_t)image->width, opaque);
-    uint8_t *zeros = memory_alloc(lines->width, 4);
     if (image->width * image->height >= SPLIT_PIXELS && image->height > 1) {
-        write_halves(lines, image, zeros, out);
+        write_halves(lines, image, opaque, out);
     } else {
-        scanlines_write(lines, image->pixels, (size_t)image->height, zeros, out);
+        scanlines_write(lines, image->pixels, (size_t)image->height, NULL, out);
         scanlines_end(lines, out);
     }
-    free(zeros);
     scanlines_destroy(lines);
 }

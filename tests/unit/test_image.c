@@ -6,11 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
-#include <zlib.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "image/deflate.h"
 #include "image/muxer.h"
 
 /* Ramps that compress, beside noise that does not. */
@@ -106,8 +104,8 @@ static void a_still_keeps_its_pixels_and_its_bytes(void **state)
     static const struct encoding cases[] = {
         {.format = IMAGE_PNG, .width = 1, .height = 1},
         {.format = IMAGE_PNG, .width = 17, .height = 19, .opaque = true},
-        {.format = IMAGE_PNG, .width = 515, .height = 401},
-        {.format = IMAGE_SHEET, .width = 515, .height = 401, .opaque = true, .columns = 1},
+        {.format = IMAGE_PNG, .width = 515, .height = 300},
+        {.format = IMAGE_SHEET, .width = 515, .height = 300, .opaque = true, .columns = 1},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         struct buffer file = encode(&cases[i], 0), again = encode(&cases[i], 0);
@@ -117,55 +115,6 @@ static void a_still_keeps_its_pixels_and_its_bytes(void **state)
         assert_memory_equal(file.data, again.data, file.size);
         buffer_finish(&file);
         buffer_finish(&again);
-    }
-}
-
-static uint32_t next_random(uint32_t *seed)
-{
-    *seed = *seed * 1664525 + 1013904223;
-    return *seed >> 8;
-}
-
-/* Runs of zeros between other bytes. Those are either noise, or each half as common as the one
- * before, which asks for the longest codes. */
-static void fill_with_runs(uint8_t *bytes, size_t size, uint32_t seed)
-{
-    size_t longest_run = (size_t)1 << seed % 13, most_literals = (size_t)1 << seed % 17;
-    bool is_noise = seed % 2;
-    for (size_t at = next_random(&seed) % longest_run; at < size;
-         at += next_random(&seed) % longest_run)
-        for (size_t left = 1 + next_random(&seed) % most_literals; left > 0 && at < size; left--) {
-            uint32_t random = next_random(&seed);
-            bytes[at++] = (uint8_t)(is_noise ? random >> 16 : (uint32_t)__builtin_clz(random | 1));
-        }
-}
-
-static void zlib_inflates_what_is_deflated(void **state)
-{
-    (void)state;
-    for (uint32_t trial = 0, seed = 1; trial < 120; trial++) {
-        size_t size = 1 + next_random(&seed) % (1u << trial % 21);
-        uint8_t *bytes = memory_alloc(size, 1), *inflated = memory_alloc(size, 1);
-        if (trial % 10 > 0)
-            fill_with_runs(bytes, size, trial);
-        struct deflate stream = {0};
-        struct buffer out = {0};
-        for (size_t at = 0, step; at < size; at += step) {
-            step = 1 + next_random(&seed) % MIN(size - at, 3000);
-            memcpy(deflate_reserve(&stream, step), bytes + at, step);
-            deflate_commit(&stream, step, &out);
-        }
-        deflate_end(&stream, &out);
-        uLongf inflated_size = size, used = out.size;
-        assert_int_equal(uncompress2(inflated, &inflated_size, out.data, &used), Z_OK);
-        assert_true(inflated_size == size && used == out.size);
-        assert_memory_equal(inflated, bytes, size);
-        /* Zeros shrink to almost nothing, and noise hardly grows. */
-        assert_true(out.size < 200 + (trial % 10 > 0 ? size + size / 50 : size / 500));
-        deflate_finish(&stream);
-        buffer_finish(&out);
-        free(bytes);
-        free(inflated);
     }
 }
 
@@ -292,7 +241,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_still_keeps_its_pixels_and_its_bytes),
-        cmocka_unit_test(zlib_inflates_what_is_deflated),
         cmocka_unit_test(an_animation_has_every_frame_at_the_exact_rate),
         cmocka_unit_test(a_zip_holds_numbered_frames_in_any_time_zone),
         cmocka_unit_test(a_sheet_has_cells_in_rows),

@@ -1,6 +1,5 @@
 #include "import/texture/etc1s.h"
 
-#include "base/huffman.h"
 #include "base/memory.h"
 #include "import/texture/block.h"
 
@@ -46,9 +45,9 @@ static uint64_t read_varint(struct stream *stream, unsigned bits)
     return 0;
 }
 
-enum { SYMBOL_COUNT_BITS = 14 };
+enum { MAX_CODE_BITS = 16, SYMBOL_COUNT_BITS = 14 };
 
-/* A table for decoding. The next bits of a stream index `entries`. */
+/* A canonical Huffman code, as in Deflate. The next bits of a stream index `entries`. */
 struct huffman {
     uint32_t mask;
     struct huffman_entry {
@@ -56,19 +55,37 @@ struct huffman {
     } * entries;
 };
 
+static uint32_t reverse_bits(uint32_t value, unsigned count)
+{
+    uint32_t result = 0;
+    for (unsigned i = 0; i < count; i++)
+        result = result << 1 | (value >> i & 1);
+    return result;
+}
+
 /* False when there are more codes than their lengths allow. Free the entries in either case. */
 static bool huffman_init(struct huffman *huffman, const uint8_t *lengths, size_t count)
 {
-    uint16_t codes[1 << SYMBOL_COUNT_BITS];
-    huffman->mask = 0;
-    for (size_t i = 0; i < count; i++)
-        huffman->mask |= (1u << lengths[i]) - 1;
+    uint32_t counts[MAX_CODE_BITS + 1] = {0}, next_code[MAX_CODE_BITS + 1] = {0};
+    unsigned longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        counts[lengths[i]]++;
+        longest = MAX(longest, lengths[i]);
+    }
+    huffman->mask = (1u << longest) - 1;
     huffman->entries = memory_alloc(huffman->mask + 1, sizeof *huffman->entries);
-    if (!huffman_assign_codes(lengths, count, codes))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        for (size_t at = codes[i]; lengths[i] && at <= huffman->mask; at += 1u << lengths[i])
-            huffman->entries[at] = (struct huffman_entry){(uint16_t)i, lengths[i]};
+    for (unsigned length = 2; length <= longest; length++)
+        next_code[length] = 2 * (next_code[length - 1] + counts[length - 1]);
+    for (size_t i = 0; i < count; i++) {
+        unsigned length = lengths[i];
+        if (length == 0)
+            continue;
+        uint32_t code = next_code[length]++;
+        if (code >> length)
+            return false;
+        for (size_t at = reverse_bits(code, length); at <= huffman->mask; at += 1u << length)
+            huffman->entries[at] = (struct huffman_entry){(uint16_t)i, (uint16_t)length};
+    }
     return true;
 }
 
@@ -99,11 +116,11 @@ static bool read_code_lengths(struct stream *stream, uint8_t *lengths, size_t co
     bool ok = huffman_init(&huffman, own_lengths, LENGTH(own_lengths));
     for (size_t done = 0; ok && done < count;) {
         uint32_t symbol = read_symbol(stream, &huffman);
-        if (symbol <= HUFFMAN_MAX_BITS) {
+        if (symbol <= MAX_CODE_BITS) {
             lengths[done++] = (uint8_t)symbol;
             continue;
         }
-        const struct run *run = &runs[symbol - HUFFMAN_MAX_BITS - 1];
+        const struct run *run = &runs[symbol - MAX_CODE_BITS - 1];
         size_t size = run->least + read_bits(stream, run->bits);
         ok = size <= count - done && (done > 0 || !run->repeats);
         if (ok)
