@@ -21,7 +21,7 @@ vec3 light_specular(vec3 direction, float roughness, float blur, float open, flo
     return environment_specular(direction, sqrt(sqrt(square))) * open;
 #else
     vec3 r = u_studio * direction;
-    return mix(studio_specular(r, 3.0 * square, open, key_share), studio_diffuse(r, key_share) * open, alpha * alpha);
+    return mix(studio_specular(r, 1.8 * square, open, key_share), studio_diffuse(r, key_share) * open, alpha * alpha);
 #endif
 }
 
@@ -30,7 +30,7 @@ float light_falloff(vec3 position) {
 #ifdef WITH_ENVIRONMENT
     return 1.0;
 #else
-    return 1.0 + clamp(dot(u_camera * position, vec3(-0.04, 0.10, 0.14)) * u_falloff_scale, -0.2, 0.2);
+    return 1.0 + clamp(dot(u_camera * position, vec3(-0.03, 0.08, 0.11)) * u_falloff_scale, -0.2, 0.2);
 #endif
 }
 

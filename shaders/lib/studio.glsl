@@ -3,8 +3,8 @@
 // camera's, with +Z toward the eye, turned by the request's rotation.
 
 const vec3 STUDIO_KEY = normalize(STUDIO_KEY_DIRECTION);
-const vec3 STUDIO_FILL = normalize(vec3(0.86, 0.10, 0.50));
-const vec3 STUDIO_RIM = normalize(vec3(0.62, 0.30, -0.72));
+const vec3 STUDIO_FILL = normalize(vec3(0.86, 0.16, 0.48));
+const vec3 STUDIO_RIM = normalize(vec3(0.42, 0.58, -0.70));
 const vec3 STUDIO_WARM = vec3(1.0, 0.975, 0.935), STUDIO_COOL = vec3(0.94, 0.97, 1.0);
 
 // What a white matte surface with this normal sends back. A wide light reaches a little past the
@@ -12,8 +12,8 @@ const vec3 STUDIO_WARM = vec3(1.0, 0.975, 0.935), STUDIO_COOL = vec3(0.94, 0.97,
 vec3 studio_diffuse(vec3 n, float key_share) {
     vec3 lit = max(n * (mat3(STUDIO_KEY, STUDIO_FILL, STUDIO_RIM) * 0.85) + 0.15, 0.0);
     lit *= 0.35 * lit + 0.65;
-    float room = 0.36 + 0.07 * n.y + 0.06 * n.z;
-    return STUDIO_WARM * (0.92 * lit.x * key_share) + STUDIO_COOL * (room + 0.10 * lit.y + 0.45 * lit.z);
+    float room = 0.36 - 0.04 * n.x + 0.11 * n.y + 0.05 * n.z;
+    return STUDIO_WARM * (0.95 * lit.x * key_share) + STUDIO_COOL * (room + 0.13 * lit.y + 0.50 * lit.z);
 }
 
 // An elliptical panel, with the squares of its half width and height in radians. It is hard-edged
@@ -31,12 +31,14 @@ vec3 studio_specular(vec3 r, float blur, float room_share, float key_share) {
     float width = inversesqrt(0.006 + blur);
     float above = clamp((r.y + 0.10) * width, -1.0, 1.0), below = clamp((r.y + 0.36) * width * 0.6, -1.0, 1.0);
     float sky = 0.5 + above * (0.75 - 0.25 * above * above), ground = 0.5 - below * (0.75 - 0.25 * below * below);
-    float room = 0.16 + sky * (0.42 + 0.22 * r.y + 0.10 * r.z) + ground * (0.52 + 0.14 * r.z);
-    float flags = studio_panel(r, normalize(vec3(0.42, 0.15, 0.90)), vec2(0.030, 0.80), blur) +
-                  studio_panel(r, normalize(vec3(-0.80, 0.10, -0.60)), vec2(0.10, 0.80), blur);
-    float strips = 2.6 * studio_panel(r, STUDIO_FILL, vec2(0.016, 0.50), blur) +
-                   3.0 * studio_panel(r, STUDIO_RIM, vec2(0.035, 0.45), blur) +
-                   1.9 * studio_panel(r, normalize(vec3(-0.96, 0.0, 0.26)), vec2(0.014, 0.55), blur);
-    float key = 7.0 * studio_panel(r, STUDIO_KEY, vec2(0.075, 0.060), blur);
-    return STUDIO_WARM * (key * key_share) + STUDIO_COOL * strips + room * (1.0 - 0.88 * min(flags, 1.0)) * room_share;
+    float room = 0.10 + sky * (0.40 + 0.26 * r.y + 0.12 * r.z) + ground * (0.52 + 0.14 * r.z - 0.20 * r.x);
+    float flags = studio_panel(r, normalize(vec3(0.46, 0.10, 0.88)), vec2(0.045, 1.0), blur) +
+                  studio_panel(r, normalize(vec3(-0.78, -0.10, -0.60)), vec2(0.09, 0.7), blur);
+    float strips = 2.8 * studio_panel(r, STUDIO_FILL, vec2(0.012, 0.50), blur) +
+                   1.3 * studio_panel(r, STUDIO_RIM, vec2(0.20, 0.05), blur) +
+                   2.2 * studio_panel(r, normalize(vec3(-0.96, 0.26, 0.10)), vec2(0.014, 0.30), blur) +
+                   30.0 * studio_panel(r, normalize(vec3(0.30, 0.80, 0.52)), vec2(0.004, 0.004), blur);
+    float key = 13.0 * studio_panel(r, STUDIO_KEY, vec2(0.045, 0.036), blur);
+    room *= (1.0 - 0.92 * min(flags, 1.0)) * room_share;
+    return STUDIO_WARM * (key * key_share) + STUDIO_COOL * strips + room;
 }

@@ -3,7 +3,7 @@
 #include "mesh/mesh.h"
 
 const struct mesh_material mesh_default_material = {
-    .base_color = {0.50f, 0.55f, 0.63f, 1},
+    .base_color = {0.46f, 0.51f, 0.58f, 1},
     .roughness = 0.5f,
     .normal_scale = 1,
     .occlusion_strength = 1,

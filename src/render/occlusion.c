@@ -1,7 +1,7 @@
 /* Depths are compared in opposite pairs around each pixel (Loos and Sloan, 2010). The angles at
  * which the two rise toward the eye cancel on a plane and add up in a hollow, so no normals are
- * needed, and nothing convex darkens. Every pixel takes the same offsets, so there is no noise to
- * blur, and a row is a plain vector loop. Creases are found at full size, and hollows at half. */
+ * needed, and nothing convex darkens. Every pixel takes the same offsets, so there is no noise,
+ * and a row is a plain vector loop. Creases are found at full size, and hollows at half. */
 #include "render/occlusion.h"
 
 #include "render/texel.h"
@@ -9,8 +9,8 @@
 #define REACH 0.26f      /* Of the farthest pair, in sizes of the model. */
 #define FACET_SINE 0.12f /* Hollows this shallow are only the folds between a curve's facets. */
 #define GOLDEN_ANGLE 2.39996323f
-#define CREASE_GAIN 1.5f
-#define HOLLOW_GAIN 3.2f
+#define CREASE_GAIN 1.7f
+#define HOLLOW_GAIN 4.2f
 
 enum { CREASE_PAIRS = 6, HOLLOW_PAIRS = 36, MAX_RADIUS = 96, MAX_WIDTH = 4096 + 16, VECTOR = 8 };
 
@@ -31,12 +31,12 @@ static void level_init(struct occlusion_level *level, int width, int height, int
 {
     size_t stride = (size_t)width + margin + VECTOR, count = stride * (height + 2 * margin + 1);
     bool is_same = level->width == width && level->height == height && level->margin == margin;
-    float *values = buffer_reserve(&level->storage, 2 * count * sizeof *values);
+    float *values = buffer_reserve(&level->storage, 3 * count * sizeof *values);
     if (!is_same)
-        memset(values, 0, 2 * count * sizeof *values);
+        memset(values, 0, 3 * count * sizeof *values);
     values += (stride + 1) * margin;
-    *level = (struct occlusion_level){width,  height,         margin,        stride,
-                                      values, values + count, level->storage};
+    *level = (struct occlusion_level){
+        width, height, margin, stride, values, values + count, values + 2 * count, level->storage};
 }
 
 /* The slope toward the eye that one unit of nearness in one pixel means there. */
@@ -159,6 +159,40 @@ static ALWAYS_INLINE float weight_of(float slope, float neighbour_nearness)
     return neighbour_nearness > 0 ? 1 / (1 + 0.02f * slope * slope) : 0;
 }
 
+VECTORISED static void blur_row(const struct projection *projection, const float *restrict nearness,
+                                const float *restrict amounts, ptrdiff_t stride, ptrdiff_t count,
+                                float *restrict blurred)
+{
+    const float *rows[3] = {nearness - stride, nearness, nearness + stride};
+    const float *values[3] = {amounts - stride, amounts, amounts + stride};
+    for (ptrdiff_t x = 0; x < count; x++) {
+        float scale = slope_scale(projection, nearness[x]) / 2, sum = 0, total = 1e-6f;
+#pragma GCC unroll 9
+        for (int k = 0; k < 9; k++) {
+            float neighbour = rows[k / 3][x + k % 3 - 1];
+            float weight = weight_of((neighbour - nearness[x]) * scale, neighbour);
+            sum += weight * values[k / 3][x + k % 3 - 1];
+            total += weight;
+        }
+        blurred[x] = sum / total;
+    }
+}
+
+/* Each pair leaves a faint copy of the edges near it, which a small blur melts together. */
+static void blur_hollows(void *context, size_t strip)
+{
+    const struct job *job = context;
+    const struct occlusion_level *level = &job->occlusion->coarse;
+    struct span whole = job->depths->covered[strip];
+    for (int y = visibility_strip_top(job->depths, strip) / 2;
+         2 * y < visibility_strip_top(job->depths, strip + 1) && whole.left < whole.right; y++) {
+        size_t first = y * level->stride + (size_t)whole.left / 2;
+        blur_row(&job->occlusion->projection, level->nearness + first, level->amount + first,
+                 (ptrdiff_t)level->stride, howmany(whole.right, 2) - whole.left / 2,
+                 level->blurred + first);
+    }
+}
+
 /* Adds one of the coarse pixels around each of a row's pixels, which start at an even column. */
 static ALWAYS_INLINE void add_coarse(const float *restrict nearness, const float *restrict scales,
                                      const float *restrict coarse_nearness,
@@ -202,7 +236,7 @@ VECTORISED static void combine(void *context, size_t strip)
                 (size_t)(y / 2 + k / 2) * coarse->stride + (size_t)(span.left / 2 + k % 2);
             float down = y % 2 ? 0.5f : k / 2 ? 0.2f : 0.8f;
             const float shares[2] = {down * (k % 2 ? 0.2f : 0.8f), down * 0.5f};
-            add_coarse(nearness, scales, coarse->nearness + first, coarse->amount + first, shares,
+            add_coarse(nearness, scales, coarse->nearness + first, coarse->blurred + first, shares,
                        count, sums, weights);
         }
         for (size_t x = 0; x < count; x++) {
@@ -228,6 +262,7 @@ void occlusion_compute(struct occlusion *occlusion, struct thread_pool *threads,
     size_t strips = visibility_strips(depths);
     thread_pool_for(threads, strips, copy_depths, &job);
     thread_pool_for(threads, strips, measure_hollows, &job);
+    thread_pool_for(threads, strips, blur_hollows, &job);
     thread_pool_for(threads, strips, combine, &job);
 }
 

@@ -7,7 +7,7 @@
 struct occlusion_level {
     int width, height, margin;
     size_t stride;
-    float *nearness, *amount; /* Both point at the top left pixel. */
+    float *nearness, *amount, *blurred; /* Each points at the top left pixel. */
     struct buffer storage;
 };
 

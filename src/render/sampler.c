@@ -44,7 +44,7 @@ static ALWAYS_INLINE bool choose_levels(struct lookup *restrict lookup,
     int32_t width = lookup->mipmap->width, height = lookup->mipmap->height;
     int32_t last = lookup->mipmap->level_count - 1, any_spread = 0;
     float across = (float)width * (float)width, down = (float)height * (float)height;
-    float nearest = (float)lookup->map->nearest, longer_share = is_anisotropic ? 0.25f : 0.7f;
+    float nearest = (float)lookup->map->nearest, longer_share = is_anisotropic ? 0.25f : 1;
     for (size_t i = 0; i < lookup->count; i++) {
         lookup->u[i] = m[0][0] * points->u[i] + m[0][1] * points->v[i] + m[0][2];
         lookup->v[i] = m[1][0] * points->u[i] + m[1][1] * points->v[i] + m[1][2];

@@ -67,4 +67,4 @@ void shader_source_write(const struct shader_key *key, enum shader_stage stage, 
 enum { GLSL_LINES_PER_FILE = 100000 };
 
 /* Toward the key light, in the studio's axes. */
-#define KEY_DIRECTION -0.50, 0.66, 0.56
+#define KEY_DIRECTION -0.52, 0.60, 0.61

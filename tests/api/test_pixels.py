@@ -168,8 +168,8 @@ def test_unlit_still_adds_emission(api):
     ids=str,
 )
 def test_a_large_frame_has_no_seams(api, fields, threshold):
-    """Widening the frame changes how it is cut into tiles, and must not change its middle."""
-    request = {"mesh": "demo:torus", "height": 1024, "detail": "full"} | fields
+    """Widening the frame changes how it is cut into bands, and must not change its middle."""
+    request = {"mesh": "demo:torus", "height": 1024, "detail": "full", "occlusion": 0} | fields
     bounds = api.get(f"/v1/meshes/{request['mesh']}").json()["bounds"]
     eye = np.linalg.norm(bounds["max"]) * np.array([1, 2.5, 2.5])
     request["camera"] = {"eye": eye.tolist(), "target": [0, 0, 0], "roll": 17}

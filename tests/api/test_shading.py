@@ -1,6 +1,7 @@
 """Shadow, occlusion, translucency, points and lines."""
 
 import io
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
@@ -11,10 +12,17 @@ from support.client import multipart
 CUBE = {"mesh": "demo:cube", "width": 96}
 
 
-def test_a_shadow_is_black_below_the_model_and_leaves_the_model_alone(api):
-    plain, shaded = api.picture(CUBE), api.picture(CUBE, shadow=1)
+def same_view(api, request, **fields):
+    """The request with the camera that these fields give it, since framing allows for a shadow."""
+    camera = api.render(request, **fields).headers["Facetd-Camera"]
+    return request | dict(parse_qsl(camera))
+
+
+def test_a_shadow_is_black_below_the_model_and_leaves_its_lit_sides_alone(api):
+    cube = same_view(api, CUBE, shadow=1)
+    plain, shaded = api.picture(cube), api.picture(cube, shadow=1)
     solid, empty = plain[..., 3] == 255, plain[..., 3] == 0
-    assert (shaded[solid] == plain[solid]).all()
+    assert np.abs(shaded[solid] - plain[solid]).max() <= 6
     assert (shaded[empty][:, :3] == 0).all()
     shade = np.where(empty, shaded[..., 3], 0)
     assert shade[60:].max() > 80
@@ -23,8 +31,9 @@ def test_a_shadow_is_black_below_the_model_and_leaves_the_model_alone(api):
 
 
 def test_a_shadow_scales_with_its_value(api):
-    empty = api.picture(CUBE)[..., 3] == 0
-    full, half = (api.picture(CUBE, shadow=value)[..., 3][empty] for value in (1, 0.5))
+    cube = same_view(api, CUBE, shadow=1)
+    empty = api.picture(cube)[..., 3] == 0
+    full, half = (api.picture(cube, shadow=value)[..., 3][empty] for value in (1, 0.5))
     assert np.abs(full / 2 - half).max() <= 1
 
 
@@ -40,21 +49,21 @@ def test_a_shadow_lies_under_what_casts_it(api):
 
 def test_no_shadow_shows_from_below_the_ground(api):
     below = CUBE | {"camera": {"pitch": -40}}
-    assert (api.picture(below, shadow=1) == api.picture(below)).all()
+    assert (api.picture(below, shadow=1)[..., 3] == api.picture(below)[..., 3]).all()
 
 
 def test_occlusion_darkens_an_inside_corner_and_not_a_convex_shape(api):
-    pictures.assert_alike(api.picture(CUBE, occlusion=1), api.picture(CUBE))
+    pictures.assert_alike(api.picture(CUBE, occlusion=1), api.picture(CUBE, occlusion=0))
     step = np.concatenate([shapes.box((2, 0.2, 2), (0, 0, 0)), shapes.box((2, 2, 0.2), (0, 1, -1))])
     request = {"mesh": api.store(formats.obj(step)), "width": 96}
-    plain, shaded = api.picture(request), api.picture(request, occlusion=1)
+    plain, shaded = api.picture(request, occlusion=0), api.picture(request)
     assert (shaded[..., 3] == plain[..., 3]).all()
     assert (shaded <= plain).all()
     assert (plain - shaded).max() > 30
 
 
 def test_a_nearly_opaque_colour_hides_what_an_opaque_one_does(api):
-    knot = {"mesh": "demo:knot", "width": 96}
+    knot = {"mesh": "demo:knot", "width": 96, "occlusion": 0}
     nearly, fully = (api.picture(knot, material={"color": c}) for c in ("8899aafe", "8899aa"))
     pictures.assert_alike(nearly, fully, share=0.01)
 

@@ -6,9 +6,6 @@ from support import daemon, pictures, radiance
 from support.gltf import Gltf
 
 RADIANCE = 0.5
-# From 0.08 to 0.8, the Khronos PBR Neutral curve only subtracts this.
-CURVE_OFFSET = 0.04
-FURNACE = "b5b5b5"  # RADIANCE through that curve in sRGB, so that glass has the furnace behind it.
 ROUNDING = 0.025  # Two steps of 8 bits, as a share of RADIANCE.
 ROUGHNESSES = [0, 0.25, 0.5, 0.75, 1]
 
@@ -28,10 +25,8 @@ MATERIALS = {
     "no specular": (0, {"specular": {"specularFactor": 0}}),
     "strong specular": (0, {"specular": {"specularColorFactor": [30, 10, 1]}}),
     "high ior": (0, {"ior": {"ior": 2.4}}),
-    "thin glass": (0, GLASS),
-    "solid glass": (0, SOLID_GLASS),
-    "diamond": (0, SOLID_GLASS | {"ior": {"ior": 2.4}}),
 }
+GLASSES = {"thin": GLASS, "solid": SOLID_GLASS, "diamond": SOLID_GLASS | {"ior": {"ior": 2.4}}}
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +59,14 @@ def white_ball(metallic, extensions, rows=24):
     ).glb()
 
 
-def albedos(furnace, metallic, extensions):
-    """For each roughness, the share of the light that comes back at each pixel of the ball."""
+def light_of(shown):
+    """Undoes the toe of the Khronos PBR Neutral curve, which is all that it does below 0.8."""
+    least = shown.min(axis=-1, keepdims=True)
+    return shown + np.where(least < 0.04, np.sqrt(least / 6.25) - least, 0.04)
+
+
+def ball_on(furnace, page, metallic, extensions):
+    """For each roughness, the linear colour of each pixel of the ball."""
     request = {
         "mesh": furnace.store(white_ball(metallic, extensions)),
         "width": 64,
@@ -74,8 +75,12 @@ def albedos(furnace, metallic, extensions):
     }
     ball = furnace.picture(request, mesh=furnace.store(white_ball(1, {})))[..., 3] == 255
     sequence = {"frames": len(ROUGHNESSES), "animate": {"material.roughness": ROUGHNESSES}}
-    frames = np.array(furnace.frames(request, background=FURNACE, sequence=sequence))
-    return (pictures.linear(frames[:, ball, :3]) + CURVE_OFFSET) / RADIANCE
+    frames = np.array(furnace.frames(request, background=page, sequence=sequence))
+    return pictures.linear(frames[:, ball, :3])
+
+
+def albedos(furnace, metallic, extensions):
+    return light_of(ball_on(furnace, "black", metallic, extensions)) / RADIANCE
 
 
 @pytest.mark.parametrize("metallic", [0, 0.5, 1])
@@ -92,3 +97,12 @@ def test_no_material_gains_energy(furnace, name):
     assert shares.max() < 1 + ROUNDING
     # glTF's layers lose some light, but a black ball must not pass.
     assert shares.max(axis=2).mean(axis=1).min() > 0.7
+
+
+@pytest.mark.parametrize("name", GLASSES)
+def test_glass_reflects_and_transmits_no_more_than_arrives(furnace, name):
+    reflected = light_of(ball_on(furnace, "black", 0, GLASSES[name]))
+    transmitted = ball_on(furnace, "white", 0, GLASSES[name]) - reflected
+    shares = reflected / RADIANCE + transmitted
+    assert 0.9 < shares.min() and shares.max() < 1 + ROUNDING
+    assert transmitted.max() > 0.7
