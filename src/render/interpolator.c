@@ -304,9 +304,12 @@ static ALWAYS_INLINE void add_pending(struct interpolator *self, const struct po
 
 static bool same_lookup(const struct draw *draw, size_t kind, size_t other)
 {
-    return draw->maps[kind] == draw->maps[other] &&
-           memcmp(&draw->material.maps[kind], &draw->material.maps[other],
-                  sizeof(struct mesh_map)) == 0;
+    const struct mesh_map *a = &draw->material.maps[kind], *b = &draw->material.maps[other];
+    bool same = draw->maps[kind] == draw->maps[other] && a->uv_set == b->uv_set &&
+                a->nearest == b->nearest && a->wrap[0] == b->wrap[0] && a->wrap[1] == b->wrap[1];
+    for (int i = 0; same && i < 6; i++)
+        same = a->transform[i / 3][i % 3] == b->transform[i / 3][i % 3];
+    return same;
 }
 
 /* Fills in the maps of the pending records, which end at `end`. A missing map reads as white. */
