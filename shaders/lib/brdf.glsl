@@ -106,7 +106,8 @@ Scattering brdf_scatter(Surface s, MaterialLayers layers, LitPoint point) {
 
     // Light bounces about in a pale hollow, so it stays brighter, and takes the surface's colour.
     vec3 bounced = 0.55 * min(matte, 1.0) * (1.0 - point.open);
-    vec3 diffuse = light_diffuse(s.normal, point.lit) * (point.open / (1.0 - bounced));
+    vec3 diffuse = (light_diffuse(s.normal, point.lit) + light_bounce(s.normal, min(matte, 1.0))) *
+                   (point.open / (1.0 - bounced));
     vec3 glossy = brdf_reflected(point, brdf_bent_normal(s, layers, point.view), s.roughness);
     float gain = s.occlusion * light_falloff(point.position);
     Scattering result = Scattering((matte * diffuse + mix(dielectric, metal, s.metallic) * glossy) * gain,

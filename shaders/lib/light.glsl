@@ -25,6 +25,16 @@ vec3 light_specular(vec3 direction, float roughness, float blur, float open, flo
 #endif
 }
 
+// The shaded side of a coloured object is lit by what bounces off the rest of it, which keeps it
+// rich instead of grey. An environment map stands as it is.
+vec3 light_bounce(vec3 normal, vec3 color) {
+#ifdef WITH_ENVIRONMENT
+    return vec3(0.0);
+#else
+    return (color + peak(-color)) * (0.42 * saturate(0.8 - dot(u_studio * normal, STUDIO_KEY)));
+#endif
+}
+
 // The studio's lights fall off across the model, which tells parallel faces apart.
 float light_falloff(vec3 position) {
 #ifdef WITH_ENVIRONMENT

@@ -31,7 +31,7 @@ vec3 studio_specular(vec3 r, float blur, float room_share, float key_share) {
     float width = inversesqrt(0.006 + blur);
     float above = clamp((r.y + 0.10) * width, -1.0, 1.0), below = clamp((r.y + 0.36) * width * 0.6, -1.0, 1.0);
     float sky = 0.5 + above * (0.75 - 0.25 * above * above), ground = 0.5 - below * (0.75 - 0.25 * below * below);
-    float room = 0.10 + sky * (0.40 + 0.26 * r.y + 0.12 * r.z) + ground * (0.52 + 0.14 * r.z - 0.20 * r.x);
+    float room = 0.10 + sky * (0.40 + 0.26 * r.y + 0.12 * r.z) + ground * (0.52 + 0.14 * r.z - 0.13 * r.x);
     float flags = studio_panel(r, normalize(vec3(0.46, 0.10, 0.88)), vec2(0.045, 1.0), blur) +
                   studio_panel(r, normalize(vec3(-0.78, -0.10, -0.60)), vec2(0.09, 0.7), blur);
     float strips = 2.8 * studio_panel(r, STUDIO_FILL, vec2(0.012, 0.50), blur) +

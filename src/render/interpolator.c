@@ -357,8 +357,8 @@ static ALWAYS_INLINE void write_record(const struct interpolator *self, const st
     quad_bits position = (quad_bits)value_of(&primitive->position, point->weights);
     quad_bits normal = (quad_bits)value_of(&primitive->normal, point->weights);
     position[3] = primitive->bits | light;
-    normal[3] =
-        self->has_tangents ? pack_direction(value_of(&primitive->tangent, point->weights)) : pack_direction((quad){0});
+    normal[3] = self->has_tangents ? pack_direction(value_of(&primitive->tangent, point->weights))
+                                   : pack_direction((quad){0});
     record[0] = position;
     record[1] = normal;
     if (self->layout.color)
@@ -400,17 +400,21 @@ static void find_centroids(const struct visibility *visibility, float centroids[
 }
 
 /* The low two bytes of a record's fourth word, for a point that is seen at `x` and `y`. */
-static ALWAYS_INLINE int32_t light_at(const struct interpolator *self, const struct light_maps *light,
-                                      const struct fragment *fragment, float x, float y, quad position, quad normal)
+static ALWAYS_INLINE int32_t light_at(const struct interpolator *self,
+                                      const struct light_maps *light,
+                                      const struct fragment *fragment, float x, float y,
+                                      quad position, quad normal)
 {
     float open = 1;
     if (light->occlusion && light->occlusion->step == 1 && fragment->samples & 1) {
         open = occlusion_of_pixel(light->occlusion, fragment->x, fragment->y);
     } else if (light->occlusion) {
-        quad clip = quad_transform(&self->projection->matrix, position[0], position[1], position[2]);
+        quad clip =
+            quad_transform(&self->projection->matrix, position[0], position[1], position[2]);
         open = occlusion_at(light->occlusion, x, y, clip[2] / clip[3]);
     }
-    return to_byte(open) | (light->shadow ? to_byte(shadow_map_at(light->shadow, position, normal)) : 255) << 8;
+    return to_byte(open) |
+           (light->shadow ? to_byte(shadow_map_at(light->shadow, position, normal)) : 255) << 8;
 }
 
 /* The vertex of the point at each of a fragment's samples, and its own at the other samples. Nearly
@@ -483,7 +487,8 @@ static ALWAYS_INLINE void interpolate_points(struct interpolator *self,
         const struct fragment *fragment = &fragments[i];
         float x = fragment->x, y = fragment->y;
         write_point_record(self, fragment, indices[i % AHEAD], x + xs, y + ys, radius, records);
-        records[0][3] |= light_at(self, light, fragment, x + 0.5f, y + 0.5f, (quad)records[0], (quad){0});
+        records[0][3] |=
+            light_at(self, light, fragment, x + 0.5f, y + 0.5f, (quad)records[0], (quad){0});
         if (i + AHEAD < count)
             find_points(visibility, draw, &fragments[i + AHEAD], indices[i % AHEAD]);
         for (int k = 1; k < copies; k++)
@@ -523,10 +528,13 @@ static ALWAYS_INLINE void interpolate(struct interpolator *self,
         const struct primitive *primitive = &self->primitive;
         struct point centre = point_at(primitive, x, y);
         quad normal = value_of(&primitive->normal, centre.weights);
-        int32_t lit = light_at(self, light, fragment, x, y, value_of(&primitive->position, centre.weights),
-                               primitive->bits >> 24 ? normal : -normal);
+        int32_t lit =
+            light_at(self, light, fragment, x, y, value_of(&primitive->position, centre.weights),
+                     primitive->bits >> 24 ? normal : -normal);
         for (int k = 0; k < points; k++, records += self->layout.size) {
-            struct point point = points == 1 ? centre : point_at(primitive, (float)fragment->x + xs[k], (float)fragment->y + ys[k]);
+            struct point point = points == 1 ? centre
+                                             : point_at(primitive, (float)fragment->x + xs[k],
+                                                        (float)fragment->y + ys[k]);
             write_record(self, &point, lit, records);
             if (self->layout.maps)
                 add_pending(self, &point, side);
@@ -546,7 +554,8 @@ VECTORISED void interpolate_fragments(const struct visibility *visibility,
     struct interpolator self;
     interpolator_init_records(&self, draw, &visibility->projection, key);
     if (draw->primitive == MESH_POINTS)
-        interpolate_points(&self, visibility, light, fragments, count, shader_key_is_per_sample(key) ? SAMPLES : 1, records);
+        interpolate_points(&self, visibility, light, fragments, count,
+                           shader_key_is_per_sample(key) ? SAMPLES : 1, records);
     else if (shader_key_is_per_sample(key))
         interpolate(&self, visibility, light, fragments, count, SAMPLES, records);
     else
