@@ -4,7 +4,7 @@
 
 const struct mesh_material mesh_default_material = {
     .base_color = {0.46f, 0.51f, 0.58f, 1},
-    .roughness = 0.5f,
+    .roughness = 0.44f,
     .normal_scale = 1,
     .occlusion_strength = 1,
     .alpha_cutoff = 0.5f,
