@@ -53,6 +53,8 @@ def values(schema):
             return f"three numbers, {span(schema['items'])}"
         case "direction":
             return f"direction: three numbers, {span(schema['items'])}"
+        case "choices":
+            return f"any of {values(schema['items'])}"
         case "color":
             return f"colour; linear up to {schema['items']['maximum']}"
         case kind:

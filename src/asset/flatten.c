@@ -13,7 +13,7 @@
 struct run {
     const struct mesh *mesh;
     const struct mesh_batch *batch;
-    uint32_t first_vertex, first_rank;
+    uint32_t first_vertex, first_rank, part;
     bool mirrored, closed;
 };
 
@@ -184,6 +184,7 @@ static void add_placement(struct merger *merger)
                                                                batch,
                                                                (uint32_t)merger->vertex_count,
                                                                walk->placement->first_rank,
+                                                               walk->placement->part,
                                                                mirrored,
                                                                batch->closed && outward};
     merger->vertex_count += count;
@@ -309,6 +310,19 @@ static uint32_t *merge_ranks(const struct merger *merger, size_t count)
     return ranks;
 }
 
+static uint32_t *merge_parts(const struct merger *merger, size_t count)
+{
+    uint32_t *parts = memory_resize(NULL, count, sizeof *parts);
+    const struct run *run = BUFFER_ITEMS(&merger->runs, struct run);
+    for (size_t at = 0; at < count; run++) {
+        size_t first = mesh_first_primitive(run->mesh, run->batch);
+        size_t end = first + run->batch->index_count / run->batch->primitive;
+        for (size_t i = first; i < end; i++)
+            parts[at++] = run->mesh->parts ? run->mesh->parts[i] : run->part;
+    }
+    return parts;
+}
+
 void flatten(const struct flatten_desc *desc, struct mesh *mesh)
 {
     struct merger merger = {.desc = desc};
@@ -325,6 +339,8 @@ void flatten(const struct flatten_desc *desc, struct mesh *mesh)
         mesh->index_count = mesh_indices(&mesh->info);
         mesh->indices = memory_resize(NULL, mesh->index_count, sizeof *mesh->indices);
         mesh->ranks = merge_ranks(&merger, mesh->info.triangles);
+        if (desc->pose->asset->part_count > 1)
+            mesh->parts = merge_parts(&merger, mesh_primitives(&mesh->info));
         merge_runs(&merger, mesh);
     }
     merger_finish(&merger);

@@ -96,11 +96,12 @@ void options_print_field(FILE *out, const char *prefix, const struct param *fiel
         [PARAM_DIRECTION] = "X,Y,Z",    [PARAM_COLOR] = "a colour",
         [PARAM_MESH] = "a model",       [PARAM_NAME] = "a name or an index",
         [PARAM_TEXT] = "text"};
+    const char *between = field->type == PARAM_CHOICES ? "," : "|";
     fprintf(out, "  %s%s%s%s  (", prefix, field->name, field->fallback ? "=" : "",
             field->fallback ? field->fallback : "");
     if (field->choices)
         for (size_t i = 0; field->choices[i]; i++)
-            fprintf(out, "%s%s", i ? "|" : "", field->choices[i]);
+            fprintf(out, "%s%s", i == 0 ? "" : between, field->choices[i]);
     else if (kinds[field->type])
         fputs(kinds[field->type], out);
     else

@@ -23,7 +23,7 @@ struct format {
 
     /* These run in the daemon. The muxer calls `write_packet` for each frame, `write_pending` for
      * as long as `has_pending` is set, and at the end `write_trailer`, if the format has one. Any
-     * of them may append nothing. */
+     * of them may append nothing. The packet lasts until `has_pending` is clear. */
     bool (*write_packet)(struct muxer_state *state, const uint8_t *packet, size_t size,
                          struct buffer *out, struct error *err);
     bool (*write_pending)(struct muxer_state *state, struct buffer *out, struct error *err);

@@ -35,6 +35,7 @@ struct encoding {
     int columns;     /* Of a sheet; at least 1. */
     int quality;     /* 1 to 100, for JPEG, WebP and MP4. */
     double fps;
+    int channels; /* Of a ZIP, as dataset.h has them; 0 for pictures alone. */
 };
 
 const char *image_media_type(enum image_format format);

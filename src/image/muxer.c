@@ -8,6 +8,7 @@ struct muxer {
     struct muxer_state state;
     muxer_source *source;
     void *context;
+    struct blob packet; /* The latest, while the format has more to write. */
     bool ended;
 };
 
@@ -25,15 +26,16 @@ void muxer_destroy(struct muxer *muxer)
 {
     if (muxer && muxer->state.context)
         muxer->format->destroy(muxer->state.context);
+    if (muxer)
+        blob_finish(&muxer->packet);
     free(muxer);
 }
 
 static bool write_next_packet(struct muxer *muxer, struct buffer *out, struct error *err)
 {
-    struct blob packet = {0};
-    bool ok = muxer->source(muxer->context, &packet, err) &&
-              muxer->format->write_packet(&muxer->state, packet.data, packet.size, out, err);
-    blob_finish(&packet);
+    struct blob *packet = &muxer->packet;
+    bool ok = muxer->source(muxer->context, packet, err) &&
+              muxer->format->write_packet(&muxer->state, packet->data, packet->size, out, err);
     muxer->state.frame++;
     return ok;
 }
@@ -51,8 +53,11 @@ static bool advance(struct muxer *muxer, struct buffer *out, struct error *err)
 
 bool muxer_read(struct muxer *muxer, struct buffer *out, struct error *err)
 {
-    for (size_t before = out->size; out->size == before && !muxer->ended;)
+    for (size_t before = out->size; out->size == before && !muxer->ended;) {
         if (!advance(muxer, out, err))
             return false;
+        if (!muxer->state.has_pending)
+            blob_finish(&muxer->packet);
+    }
     return true;
 }

@@ -178,6 +178,14 @@ static inline size_t mesh_primitives(const struct mesh_info *info)
     return (size_t)info->triangles + info->lines + info->points;
 }
 
+/* The number of a batch's first primitive, among all of the mesh's. */
+static inline size_t mesh_first_primitive(const struct mesh *mesh, const struct mesh_batch *batch)
+{
+    size_t of_triangles = MIN(batch->first_index, 3 * (size_t)mesh->info.triangles);
+    size_t of_lines = MIN(batch->first_index - of_triangles, 2 * (size_t)mesh->info.lines);
+    return of_triangles / 3 + of_lines / 2 + (batch->first_index - of_triangles - of_lines);
+}
+
 static inline size_t mesh_indices(const struct mesh_info *info)
 {
     return 3 * (size_t)info->triangles + 2 * (size_t)info->lines + info->points;

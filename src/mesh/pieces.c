@@ -22,6 +22,7 @@ static void allocate(struct pieces *pieces, const struct mesh *mesh, size_t coun
         .colors = mesh->colors ? memory_alloc(count, sizeof *pieces->colors) : NULL,
         .uvs = mesh->uvs ? memory_alloc(count, sizeof *pieces->uvs) : NULL,
         .ranks = memory_alloc(count, sizeof *pieces->ranks),
+        .parts = mesh->parts ? memory_alloc(count / 3, sizeof *pieces->parts) : NULL,
         .batches = memory_alloc(mesh->batch_count, sizeof *pieces->batches),
     };
 }
@@ -126,6 +127,8 @@ void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_siz
         init_from_cells(pieces, mesh, cell_size, first_rank);
     else
         init_from_triangles(pieces, mesh);
+    for (size_t i = 0; pieces->parts && i < pieces->corner_count / 3; i++)
+        pieces->parts[i] = mesh->parts[pieces->cells ? pieces->cells[i].middle.triangle : i];
 }
 
 static struct vec face_normal(const struct pieces *pieces, size_t corner)
@@ -274,6 +277,8 @@ void pieces_init_posed(struct pieces *moved, const struct pieces *pieces, const 
     moved->folds = pieces->folds ? memory_alloc(count, sizeof *moved->folds) : NULL;
     moved->batch_count = pieces->batch_count;
     memcpy(moved->batches, pieces->batches, pieces->batch_count * sizeof *moved->batches);
+    if (moved->parts)
+        memcpy(moved->parts, pieces->parts, count / 3 * sizeof *moved->parts);
     for (size_t piece = 0; piece < count / 3; piece++)
         pose_piece(moved, pieces, piece, rest, posed);
 }
@@ -282,7 +287,8 @@ size_t pieces_bytes(const struct pieces *pieces)
 {
     size_t corner = 3 * sizeof *pieces->positions + sizeof *pieces->colors + sizeof *pieces->uvs +
                     sizeof *pieces->ranks + sizeof *pieces->folds;
-    return pieces->corner_count / 3 * (3 * corner + (pieces->cells ? sizeof *pieces->cells : 0));
+    return pieces->corner_count / 3 *
+           (3 * corner + sizeof *pieces->parts + (pieces->cells ? sizeof *pieces->cells : 0));
 }
 
 void pieces_finish(struct pieces *pieces)
@@ -292,6 +298,7 @@ void pieces_finish(struct pieces *pieces)
     free(pieces->colors);
     free(pieces->uvs);
     free(pieces->ranks);
+    free(pieces->parts);
     free(pieces->folds);
     free(pieces->rest_positions);
     free(pieces->cells);

@@ -13,6 +13,7 @@ struct pieces {
     float *folds;               /* NULL until pieces_measure_folds. */
     float (*rest_positions)[3]; /* NULL unless the pieces are posed. */
 
+    uint32_t *parts;    /* One for each piece; NULL when the mesh has none. */
     struct cell *cells; /* Where each piece lies on the mesh; NULL for its own triangles. */
 
     size_t batch_count; /* Triangles only. Their indices count corners. */

@@ -23,7 +23,9 @@ struct point {
 
 struct side_builder {
     uint32_t *places; /* For each of the mesh's vertices, one more than its index here, or 0. */
-    struct buffer positions, rest_positions, normals, colors, uvs, tangents, indices, batches;
+    struct buffer positions, rest_positions, normals, colors, uvs, tangents, indices, parts,
+        batches;
+    struct mesh_info info; /* Only its counts of primitives. */
 };
 
 struct splitter {
@@ -309,18 +311,32 @@ static void split_primitive(struct splitter *splitter, const uint32_t *indices, 
             add_vertex(splitter, touches, indices[k]);
 }
 
+/* Gives the part to the primitives that were just made from one of the mesh's. */
+static void add_parts(struct side_builder *side, const struct mesh_batch *batch, uint32_t part)
+{
+    size_t added = BUFFER_COUNT(&side->indices, uint32_t) - mesh_indices(&side->info);
+    size_t count = mesh_primitives(&side->info) + added / batch->primitive;
+    while (BUFFER_COUNT(&side->parts, uint32_t) < count)
+        *BUFFER_PUSH(&side->parts, uint32_t) = part;
+}
+
 static void split_batch(struct splitter *splitter, const struct mesh_batch *batch)
 {
     struct mesh_batch parts[2] = {*batch, *batch};
     for (size_t i = 0; i < 2; i++)
         parts[i].first_index = (uint32_t)BUFFER_COUNT(&splitter->sides[i].indices, uint32_t);
-    for (size_t at = 0; at < batch->index_count; at += batch->primitive)
-        split_primitive(splitter, splitter->mesh->indices + batch->first_index + at,
-                        batch->primitive);
+    const struct mesh *mesh = splitter->mesh;
+    size_t number = mesh_first_primitive(mesh, batch);
+    for (size_t at = 0; at < batch->index_count; at += batch->primitive, number++) {
+        split_primitive(splitter, mesh->indices + batch->first_index + at, batch->primitive);
+        for (size_t i = 0; mesh->parts && i < 2; i++)
+            add_parts(&splitter->sides[i], batch, mesh->parts[number]);
+    }
     for (size_t i = 0; i < 2; i++) {
         struct side_builder *side = &splitter->sides[i];
         parts[i].index_count =
             (uint32_t)BUFFER_COUNT(&side->indices, uint32_t) - parts[i].first_index;
+        mesh_count(&side->info, batch->primitive, parts[i].index_count / batch->primitive);
         if (parts[i].index_count > 0)
             *BUFFER_PUSH(&side->batches, struct mesh_batch) = parts[i];
     }
@@ -331,7 +347,8 @@ static struct mesh_side end_side(struct side_builder *side)
 {
     free(side->places);
     return (struct mesh_side){
-        .mesh = {.vertex_count = BUFFER_COUNT(&side->positions, float[3]),
+        .mesh = {.info = side->info,
+                 .vertex_count = BUFFER_COUNT(&side->positions, float[3]),
                  .positions = (const void *)side->positions.data,
                  .normals = (const void *)side->normals.data,
                  .colors = (const void *)side->colors.data,
@@ -339,6 +356,7 @@ static struct mesh_side end_side(struct side_builder *side)
                  .tangents = (const void *)side->tangents.data,
                  .index_count = BUFFER_COUNT(&side->indices, uint32_t),
                  .indices = BUFFER_ITEMS(&side->indices, uint32_t),
+                 .parts = BUFFER_ITEMS(&side->parts, uint32_t),
                  .batch_count = BUFFER_COUNT(&side->batches, struct mesh_batch),
                  .batches = BUFFER_ITEMS(&side->batches, struct mesh_batch)},
         .rest_positions = (const void *)side->rest_positions.data,

@@ -11,8 +11,8 @@ struct sphere {
     double radius;
 };
 
-/* A mesh in the same unit space, with batches like the original's, and no ranks, parts or levels.
- * It may be empty. A zeroed one needs no finishing. */
+/* A mesh in the same unit space, with batches and parts like the original's, and no ranks or
+ * levels. It may be empty. A zeroed one needs no finishing. */
 struct mesh_side {
     struct mesh mesh;
     const float (*rest_positions)[3];

@@ -72,7 +72,7 @@ static struct mesh gather_vertices(const struct subset *subset, const struct mes
 
 /* The primitives that are taken, on the mesh's own vertices. */
 struct taken {
-    struct buffer indices, ranks, batches;
+    struct buffer indices, ranks, parts, batches;
 };
 
 /* Ends a batch like `batch`, of the indices that were added since there were `first`. */
@@ -96,6 +96,7 @@ static void gather_mesh(const struct mesh *mesh, struct taken *taken, struct mes
     extract->index_count = index_count;
     extract->indices = indices;
     extract->ranks = BUFFER_ITEMS(&taken->ranks, uint32_t);
+    extract->parts = BUFFER_ITEMS(&taken->parts, uint32_t);
     extract->batch_count = BUFFER_COUNT(&taken->batches, struct mesh_batch);
     extract->batches = BUFFER_ITEMS(&taken->batches, struct mesh_batch);
     subset_finish(&subset);
@@ -138,6 +139,8 @@ void subset_of_primitives(const struct mesh *mesh, const bool *wanted, bool clos
                           batch.primitive * sizeof *mesh->indices);
             if (batch.primitive == MESH_TRIANGLES)
                 *BUFFER_PUSH(&taken.ranks, uint32_t) = mesh_rank(mesh, number);
+            if (mesh->parts)
+                *BUFFER_PUSH(&taken.parts, uint32_t) = mesh->parts[number];
         }
         batch.closed &= closed;
         end_batch(&taken, batch, first);

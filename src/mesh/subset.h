@@ -24,8 +24,8 @@ void *subset_gather(const struct subset *subset, const void *values, size_t size
  * levels or samples. */
 void subset_order_vertices(struct mesh *mesh);
 
-/* These make a mesh that the caller finishes, in the same unit space and with no levels or parts.
- * A level counts from 1, and has no ranks. */
+/* These make a mesh that the caller finishes, in the same unit space and with no levels. Only a
+ * subset of primitives keeps their parts. A level counts from 1, and has no ranks. */
 void subset_of_level(const struct mesh *mesh, size_t level, struct mesh *extract);
 
 /* `wanted` has an item for each primitive. Batches stay closed only if `closed` is set. The result

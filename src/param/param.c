@@ -117,6 +117,39 @@ static bool read_choice(struct input in, int *out, struct error *err)
     return false;
 }
 
+/* A list of the text's words between commas, without the spaces around them. New reference. */
+static json_t *split_at_commas(const char *text)
+{
+    json_t *words = json_array();
+    do {
+        text += strspn(text, " ");
+        size_t size = strcspn(text, ","), length = size;
+        while (length > 0 && text[length - 1] == ' ')
+            length--;
+        json_array_append_new(words, json_stringn_nocheck(text, length));
+        text += size;
+    } while (*text++);
+    return words;
+}
+
+static bool read_choices(struct input in, int *out, struct error *err)
+{
+    const char *text = json_string_value(in.value);
+    json_t *list = text ? split_at_commas(text) : json_incref((json_t *)in.value);
+    char label[128];
+    snprintf(label, sizeof label, "each of %s", in.label);
+    bool ok = json_array_size(list) > 0 ||
+              refuse(in, "one or more names, between commas or as a list", err);
+    *out = 0;
+    for (size_t i = 0; ok && i < json_array_size(list); i++) {
+        int index;
+        ok = read_choice((struct input){in.param, label, json_array_get(list, i)}, &index, err);
+        *out |= 1 << index;
+    }
+    json_decref(list);
+    return ok;
+}
+
 static bool is_triple(const json_t *value)
 {
     return json_array_size(value) == 3 && json_is_number(json_array_get(value, 0)) &&
@@ -245,6 +278,8 @@ bool param_store(const struct param *param, const char *label, const json_t *val
         return read_boolean(in, out, err);
     case PARAM_CHOICE:
         return read_choice(in, out, err);
+    case PARAM_CHOICES:
+        return read_choices(in, out, err);
     case PARAM_VECTOR:
         return read_vector(in, out, err);
     case PARAM_DIRECTION:

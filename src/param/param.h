@@ -21,6 +21,7 @@ enum param_type {
     PARAM_DIRECTION, /* struct vec, never zero; NAN */
     PARAM_COLOR,     /* struct color, with components up to `max`; NAN */
     PARAM_MESH,      /* char[MESH_NAME_SIZE]; "" */
+    PARAM_CHOICES,   /* int, with the bit 1 << index for each of `choices` that is given; 0 */
     PARAM_NAME,      /* Text as below, which may also be given as an index from 0. */
     PARAM_TEXT,      /* char[max + 1]; "" */
 };
@@ -54,6 +55,7 @@ union param_value {
 #define INTEGER(owner, member, min, max) PARAM_INTEGER, offsetof(owner, member), min, max, NULL
 #define BOOLEAN(owner, member) PARAM_BOOLEAN, offsetof(owner, member), 0, 0, NULL
 #define CHOICE(owner, member, choices) PARAM_CHOICE, offsetof(owner, member), 0, 0, choices
+#define CHOICES(owner, member, choices) PARAM_CHOICES, offsetof(owner, member), 0, 0, choices
 #define VECTOR(owner, member, min, max) PARAM_VECTOR, offsetof(owner, member), min, max, NULL
 #define COLOR(owner, member) PARAM_COLOR, offsetof(owner, member), 0, 1, NULL
 #define MESH(owner, member) PARAM_MESH, offsetof(owner, member), 0, 0, NULL

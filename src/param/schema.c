@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/macros.h"
 #include "base/memory.h"
 
@@ -40,6 +41,18 @@ static json_t *choice_list(const struct param *param)
     return list;
 }
 
+static json_t *several_choices(const struct param *param)
+{
+    struct buffer any = {0};
+    for (const char *const *choice = param->choices; *choice; choice++)
+        buffer_printf(&any, "%s%s", any.size ? "|" : "", *choice);
+    json_t *pattern = json_sprintf("^(%s)(,(%s))*$", (char *)any.data, (char *)any.data);
+    buffer_finish(&any);
+    return json_pack("{s[ss] ss so s{ss so} si}", "type", "string", "array", "format", "choices",
+                     "pattern", pattern, "items", "type", "string", "enum", choice_list(param),
+                     "minItems", 1);
+}
+
 static json_t *constraints(const struct param *param)
 {
     switch (param->type) {
@@ -53,6 +66,8 @@ static json_t *constraints(const struct param *param)
             return json_pack("{s[ss] s[sbb]}", "type", "string", "boolean", "enum", "auto", true,
                              false);
         return json_pack("{ss so}", "type", "string", "enum", choice_list(param));
+    case PARAM_CHOICES:
+        return several_choices(param);
     case PARAM_VECTOR:
         return triple(param);
     case PARAM_DIRECTION:

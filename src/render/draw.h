@@ -32,6 +32,11 @@ struct draw {
     bool opened; /* A closed shell that an effect has cut into, so its inside shows, in shade. */
     bool shaded; /* The frame's effect has a shade function for it. */
 
+    /* Its primitives are taken, or emitted, from a batch of one of these two. The other is NULL. */
+    const struct mesh *mesh;
+    const struct pieces *pieces;
+    const struct mesh_batch *batch;
+
     enum mesh_primitive primitive;
     struct vertex_arrays vertices;
     const uint32_t *indices;

@@ -82,6 +82,7 @@ static struct draw empty_draw(const struct draw_list *list, struct vertex_arrays
         &instance->asset->materials[instance->materials[batch->material]];
     struct draw draw = {.instance = instance,
                         .override = selection_override(scene, instance->asset, own),
+                        .batch = batch,
                         .primitive = (enum mesh_primitive)batch->primitive,
                         .vertices = vertices};
     draw.material = overridden(*own, draw.override, scene->lighting);
@@ -105,6 +106,7 @@ static struct draw surface_draw(const struct draw_list *list, const struct mesh_
                    batch);
     if (list->state->region.is_set)
         draw.vertices.rest_positions = chunk_rest_positions(list->chunk, mesh);
+    draw.mesh = mesh;
     draw.opened = list->is_opened && batch->closed;
     draw.cull = draw.cull && !draw.opened;
     return draw;
@@ -351,6 +353,7 @@ static bool add_pieces(struct draw_list *list, struct error *err)
     for (const struct mesh_batch *batch = pieces->batches;
          batch < pieces->batches + pieces->batch_count; batch++) {
         struct draw draw = empty_draw(list, vertices, batch);
+        draw.pieces = pieces;
         draw.geometry = geometry;
         draw.opened = state->surface == SURFACE_CUT && batch->closed;
         if (pieces_are_surface(state))

@@ -155,13 +155,12 @@ bool picture_draw(const struct frame_state *state, struct picture_buffers *buffe
 {
     const struct scene *scene = state->scene;
     double mark_ms = clock_now_ms();
-    int bands = howmany(image->width * image->height, PICTURE_BAND_PIXELS);
     struct picture picture = {state,
                               state->context->threads,
                               buffers,
                               image,
                               view_projection(&state->view, image->width, image->height, 1),
-                              .band_rows = roundup(howmany(image->height, bands), STRIP_ROWS)};
+                              .band_rows = picture_band_rows(image->width, image->height)};
     if (scene->occlusion > 0 && scene->lighting != LIGHTING_UNLIT)
         picture.light.occlusion = &buffers->occlusion;
     bool ok = cast_shadows(&picture, err) && draw_surfaces(&picture, err);

@@ -18,6 +18,12 @@ struct picture_buffers {
 
 void picture_buffers_finish(struct picture_buffers *buffers);
 
+/* The height of each band but the last. */
+static inline int picture_band_rows(int width, int height)
+{
+    return roundup(howmany(height, howmany(width * height, PICTURE_BAND_PIXELS)), STRIP_ROWS);
+}
+
 /* Fills `image`, which has the scene's size, and adds to the draw and resolve times. */
 bool picture_draw(const struct frame_state *state, struct picture_buffers *buffers,
                   struct image *image, struct frame_times *times, struct error *err);

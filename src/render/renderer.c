@@ -7,6 +7,8 @@
 #include "base/embedded.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "image/dataset.h"
+#include "render/channels.h"
 #include "render/device.h"
 #include "render/draw_list.h"
 #include "render/effect_bounds.h"
@@ -41,9 +43,10 @@ static void free_buffers(struct renderer *renderer)
     malloc_trim(0);
 }
 
-static bool write_picture(struct renderer *renderer, const struct frame_state *state,
-                          const struct encoding *encoding, struct blob *part,
-                          struct frame_times *times, struct error *err)
+/* Appends the picture's packet to renderer->encoded. */
+static bool encode_picture(struct renderer *renderer, const struct frame_state *state,
+                           const struct encoding *encoding, struct frame_times *times,
+                           struct error *err)
 {
     size_t size = (size_t)encoding->width * (size_t)encoding->height * 4;
     struct image image = {encoding->width, encoding->height,
@@ -53,11 +56,38 @@ static bool write_picture(struct renderer *renderer, const struct frame_state *s
     double mark_ms = clock_now_ms();
     if (size > LARGE_BYTES)
         free_buffers(renderer);
-    renderer->encoded.size = 0;
-    bool ok = image_encode(encoding, &image, &renderer->encoded, err) &&
-              blob_write(part, renderer->encoded.data, renderer->encoded.size, err);
+    bool ok = image_encode(encoding, &image, &renderer->encoded, err);
     times->encode_ms = clock_lap_ms(&mark_ms);
     return ok;
+}
+
+static bool write_channels(struct renderer *renderer, const struct frame_state *state,
+                           const struct encoding *encoding, struct blob *part,
+                           struct frame_times *times, struct error *err)
+{
+    struct encoding png = *encoding;
+    png.format = IMAGE_PNG;
+    png.sequence = false;
+    if (dataset_has(encoding->channels, DATASET_COLOR) &&
+        !encode_picture(renderer, state, &png, times, err))
+        return false;
+    double mark_ms = clock_now_ms();
+    bool ok = channels_draw(state, &renderer->buffers, encoding, &renderer->encoded, err);
+    times->draw_ms += clock_lap_ms(&mark_ms);
+    ok = ok && channels_write(encoding, &renderer->encoded, part, err);
+    times->encode_ms += clock_lap_ms(&mark_ms);
+    return ok;
+}
+
+static bool write_picture(struct renderer *renderer, const struct frame_state *state,
+                          const struct encoding *encoding, struct blob *part,
+                          struct frame_times *times, struct error *err)
+{
+    renderer->encoded.size = 0;
+    if (encoding->channels)
+        return write_channels(renderer, state, encoding, part, times, err);
+    return encode_picture(renderer, state, encoding, times, err) &&
+           blob_write(part, renderer->encoded.data, renderer->encoded.size, err);
 }
 
 static bool write_export(const struct frame_state *state, struct blob *part,
@@ -148,7 +178,7 @@ bool renderer_run(struct renderer *renderer, const struct frame *frame, const st
     ok = device_check(err) && ok && blob_seal(part, err);
     if (!ok)
         blob_finish(part);
-    if (renderer->pixels.capacity > LARGE_BYTES) {
+    if (MAX(renderer->pixels.capacity, renderer->encoded.capacity) > LARGE_BYTES) {
         buffer_finish(&renderer->pixels);
         buffer_finish(&renderer->encoded);
     }

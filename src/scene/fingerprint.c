@@ -12,6 +12,7 @@ static size_t value_size(const struct param *param, const char *value)
     case PARAM_BOOLEAN:
         return sizeof(bool);
     case PARAM_CHOICE:
+    case PARAM_CHOICES:
         return sizeof(int);
     case PARAM_VECTOR:
     case PARAM_DIRECTION:

@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "image/dataset.h"
 #include "image/h264.h"
 #include "scene/selection.h"
 
@@ -336,6 +337,10 @@ static bool check_cell_size(const struct fields *fields, const struct timeline *
 static bool check_format(const struct timeline *timeline, struct error *err)
 {
     const struct scene *scene = &timeline->scene;
+    if (scene->channels && scene->format != FORMAT_ZIP)
+        return fail(err, ERR_CONFLICT,
+                    "channels are files in a ZIP; set format to zip, or leave out channels") ||
+               fields_blame(err, "channels");
     if (timeline->is_sequence && (scene->format == FORMAT_JPEG || scene_exports_geometry(scene)))
         return fail(err, ERR_CONFLICT,
                     "this format holds one frame; leave out sequence, or choose png, webp, gif, "
@@ -400,12 +405,17 @@ static bool check_limits(const struct scene *scene, const char *length,
 
     int64_t cells = scene->format == FORMAT_SHEET ? roundup(sequence->count, sequence->columns)
                                                   : sequence->count;
-    double megapixels = (double)(cells * scene->width * scene->height) / 1e6;
+    int array_bytes = dataset_pixel_bytes(scene->channels);
+    double pictures =
+        (!scene->channels || dataset_has(scene->channels, DATASET_COLOR)) + array_bytes / 4.0;
+    double megapixels = (double)(cells * scene->width * scene->height) * pictures / 1e6;
     return megapixels <= (double)limits->max_megapixels ||
            fail(err, ERR_LIMIT,
                 "%.1f million pixels are past the limit of %" PRId64
-                " million (--max-megapixels); lower width, height or %s",
-                megapixels, limits->max_megapixels, length);
+                " million (--max-megapixels); lower width, height or %s%s",
+                megapixels, limits->max_megapixels, length,
+                array_bytes ? ", or ask for fewer channels: four bytes of an array count as a pixel"
+                            : "");
 }
 
 /* Fills in and checks what follows from the number of frames. */
@@ -453,6 +463,9 @@ static void fill_implied(const struct fields *fields, struct timeline *timeline)
         scene->height = scene->width;
     else if (!fields_has(fields, "width"))
         scene->width = scene->height;
+    /* The arrays are of the mesh itself, and the picture must agree with them. */
+    if (dataset_pixel_bytes(scene->channels) > 0)
+        scene->detail = DETAIL_FULL;
     if (!timeline->is_sequence)
         scene->sequence.frames = 1;
     else if (scene->names[LIST_CLIPS][0] && !fields_has(fields, "sequence.frames"))
@@ -495,10 +508,21 @@ static bool take_clip_length(struct timeline *timeline, const struct asset *asse
     return true;
 }
 
+static bool check_part_count(const struct scene *scene, const struct asset *asset,
+                             struct error *err)
+{
+    return !dataset_has(scene->channels, DATASET_PART) || asset->part_count <= UINT16_MAX ||
+           fail(err, ERR_LIMIT,
+                "the model has %zu parts, and the channel part can number %d; leave it out",
+                asset->part_count, UINT16_MAX) ||
+           fields_blame(err, "channels");
+}
+
 bool request_bind(struct timeline *timeline, const struct asset *asset,
                   const struct request_limits *limits, struct error *err)
 {
     return selection_bind(&timeline->scene, asset, err) &&
+           check_part_count(&timeline->scene, asset, err) &&
            (!asset->info->is_picture || selection_show_picture(timeline, asset, err)) &&
            (timeline->scene.sequence.frames != FRAMES_OF_CLIP ||
             (take_clip_length(timeline, asset, err) && settle_length(timeline, limits, err)));

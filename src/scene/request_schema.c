@@ -133,6 +133,9 @@ static void add_format_rules(json_t *rules)
                           json_pack("{s{s[s]} so}", "if", "required", "sequence", "then",
                                     with_field("format", json_pack("{s{s[sss]}}", "not", "enum",
                                                                    "jpeg", "stl", "glb"))));
+    json_array_append_new(rules, json_pack("{s{s[s]} s{s{s{ss}} s[s]}}", "if", "required",
+                                           "channels", "then", "properties", "format", "const",
+                                           "zip", "required", "format"));
     json_t *fps = with_field("fps", json_pack("{si}", "maximum", REQUEST_GIF_MAX_FPS));
     json_array_append_new(rules, json_pack("{s{s{s{ss}} s[s]} so}", "if", "properties", "format",
                                            "const", "gif", "required", "format", "then",

@@ -14,6 +14,7 @@ static const char *const lightings[] = {"studio", "unlit", NULL};
 static const char *const details[] = {"auto", "full", NULL};
 static const char *const formats[] = {"png", "zip", "sheet", "jpeg", "webp",
                                       "gif", "mp4", "stl",   "glb",  NULL};
+static const char *const channels[] = {"color", "depth", "normal", "part", NULL};
 static const char *const on_errors[] = {"json", "image", NULL};
 const char *const scene_easings[] = {"linear", "smooth", "in", "out", "hold", NULL};
 
@@ -97,6 +98,9 @@ static const struct param fields[] = {
      "auto may leave out geometry too small to see; full never does."},
     {"format", CHOICE(S, format, formats), "png",
      "The kind of file in the reply. An mp4 is always a sequence, of even width and height."},
+    {"channels", CHOICES(S, channels, channels), NULL,
+     "With format zip, what each frame has: any of color as a PNG, and depth, normal and part as "
+     "NumPy arrays. The cameras are in transforms.json."},
     {"quality", INTEGER(S, quality, 1, 100), "85",
      "Of jpeg, webp and mp4; at 100, webp is lossless."},
 

@@ -92,6 +92,7 @@ struct scene {
     bool antialias;
     enum detail detail;
     enum format format;
+    int channels; /* As image/dataset.h has them. */
     int64_t quality;
     struct sequence sequence; /* One frame, for a still. */
 };

@@ -104,6 +104,8 @@ static const char *field_needing_shape(const struct timeline *timeline)
         return "effect";
     if (scene_exports_geometry(scene))
         return "format";
+    if (scene->channels)
+        return "channels";
     if (scene->chosen[LIST_PARTS] == CHOOSE_PLATE)
         return "plate";
     return timeline->is_sequence ? "sequence" : NULL;

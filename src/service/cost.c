@@ -1,6 +1,7 @@
 #include "service/cost.h"
 
 #include "base/macros.h"
+#include "image/dataset.h"
 #include "mesh/cells.h"
 
 #define MAX_BYTES 1e15
@@ -55,6 +56,14 @@ static void add_picture(struct estimate *sum, const struct frame *frame, double 
         fmin(pixels, TILE_PIXELS) * samples * 16 + pixels * (is_webp ? 30 : 10 + passes);
 }
 
+/* The arrays are held on the heap and in the packet. A still's are also compressed here. */
+static void add_arrays(struct estimate *sum, const struct frame *frame, double pixels)
+{
+    double bytes = pixels * dataset_pixel_bytes(frame->encoding.channels);
+    sum->ms += bytes * (frame->encoding.sequence ? 3e-6 : 1e-5);
+    sum->frame_bytes += 2.4 * bytes;
+}
+
 struct cost cost_of_frame(const struct frame *frame, const struct effect *effect,
                           struct model *const *models)
 {
@@ -66,13 +75,17 @@ struct cost cost_of_frame(const struct frame *frame, const struct effect *effect
     if (frame->kind == FRAME_FILE || frame->kind == FRAME_EFFECT_BOUNDS)
         add_effect(&sum, frame, effect);
     add_picture(&sum, frame, pixels, effect->pass_count > 0);
+    add_arrays(&sum, frame, pixels);
     return (struct cost){sum.ms, (uint64_t)fmin(sum.model_bytes, MAX_BYTES),
                          (uint64_t)fmin(sum.frame_bytes, MAX_BYTES)};
 }
 
-/* A packet is copied on its way out, and one of noise has about four bytes a pixel. */
+/* A packet is copied on its way out, and one of noise has about four bytes a pixel. Arrays are
+ * copied in slices, but their cameras are kept to the end, in a buffer that doubles. */
 uint64_t cost_of_stream(const struct encoding *encoding)
 {
     uint64_t pixels = (uint64_t)encoding->width * (uint64_t)encoding->height;
+    if (encoding->channels)
+        return 2 * MIB + 2 * (uint64_t)encoding->frames * DATASET_CAMERA_BYTES;
     return encoding->format == IMAGE_MP4 ? 4 * MIB + 11 * pixels : MIB / 2 + 6 * pixels;
 }

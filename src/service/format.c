@@ -28,6 +28,7 @@ struct encoding format_encoding(const struct timeline *timeline)
         .first_frame = (int)scene->sequence.start,
         .columns = (int)scene->sequence.columns,
         .fps = scene->sequence.fps,
+        .channels = scene->channels,
         .quality = (int)scene->quality,
     };
 }

@@ -12,6 +12,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "image/dataset.h"
 #include "service/worker_main.h"
 
 static bool spawn(struct child *child, const struct renderer_desc *desc, struct error *err)
@@ -125,12 +126,16 @@ static void limit_growth(struct worker *worker, uint64_t bytes)
 }
 
 /* The part is a file, which RLIMIT_DATA leaves out. An export is written straight into it, and a
- * cell of a sheet is not compressed. */
+ * cell of a sheet and a frame's arrays are not compressed. */
 static uint64_t output_share(const struct frame *frame, uint64_t max_bytes)
 {
     if (frame->kind == FRAME_FILE && scene_exports_geometry(&frame->scene))
         return max_bytes / 2;
-    return max_bytes / (frame->encoding.format == IMAGE_SHEET ? 3 : 6);
+    const struct encoding *encoding = &frame->encoding;
+    uint64_t pixels =
+        frame->kind == FRAME_FILE ? (uint64_t)encoding->width * (uint64_t)encoding->height : 0;
+    return max_bytes / (encoding->format == IMAGE_SHEET ? 3 : 6) +
+           MIN(pixels * (uint64_t)dataset_pixel_bytes(encoding->channels), max_bytes / 2);
 }
 
 bool worker_run(struct worker *worker, const struct frame *frame, const struct effect *effect,

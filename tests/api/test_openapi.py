@@ -172,6 +172,9 @@ def invent(rng, schema):
             return rng.choice(["transparent", "#0aF", "102030", "#10203040"])
         case "array" | "direction" | "color":
             return [invent(rng, schema["items"]) for _ in range(3)]
+        case "choices":
+            names = [invent(rng, schema["items"]) for _ in range(rng.randint(1, 3))]
+            return rng.choice([names, ",".join(names)])
         case "boolean":
             return rng.random() < 0.5
     return "demo:cube"

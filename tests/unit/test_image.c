@@ -128,7 +128,7 @@ static void an_animation_has_every_frame_at_the_exact_rate(void **state)
         {24, 1, 24}, {29.97, 100, 2997}, {0.1, 10, 1}, {120, 1, 120}, {30000.0 / 1001, 1001, 30000},
         {0.3, 10, 3}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
-        struct encoding encoding = {IMAGE_PNG, 20, 16, i % 2, true, 3, 0, 1, 85, cases[i].fps};
+        struct encoding encoding = {IMAGE_PNG, 20, 16, i % 2, true, 3, 0, 1, 85, cases[i].fps, 0};
         struct buffer file = mux(&encoding, 3);
         assert_png_shows(&file, &encoding, 0);
         assert_memory_equal(find_chunk(&file, "acTL", 0), "\0\0\0\3\0\0\0\0", 8);
@@ -180,8 +180,8 @@ static void a_zip_holds_numbered_frames_in_any_time_zone(void **state)
     for (size_t i = 0; i < LENGTH(zones); i++) {
         setenv("TZ", zones[i], 1);
         tzset();
-        struct encoding sequence = {IMAGE_ZIP, 20, 16, false, true, 3, 9, 1, 85, 24};
-        struct encoding still = {IMAGE_ZIP, 20, 16, true, false, 1, 0, 1, 85, 24};
+        struct encoding sequence = {IMAGE_ZIP, 20, 16, false, true, 3, 9, 1, 85, 24, 0};
+        struct encoding still = {IMAGE_ZIP, 20, 16, true, false, 1, 0, 1, 85, 24, 0};
         struct buffer many = mux(&sequence, 3), one = encode(&still, 0);
         assert_zip_holds(&many, &sequence);
         assert_zip_holds(&one, &still);
@@ -212,7 +212,7 @@ static void a_sheet_has_cells_in_rows(void **state)
     } cases[] = {{6, 3, 2, true}, {7, 3, 3, false}, {2, 1, 2, true}, {299, 300, 1, false}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
         int frames = cases[i].frames, columns = cases[i].columns;
-        struct encoding encoding = {IMAGE_SHEET, 17, 70, true, true, frames, 0, columns, 85, 24};
+        struct encoding encoding = {IMAGE_SHEET, 17, 70, true, true, frames, 0, columns, 85, 24, 0};
         struct buffer file = mux(&encoding, frames);
         struct image sheet = decode(&file, cases[i].opaque);
         assert_int_equal(sheet.width, 17 * columns);
@@ -228,7 +228,7 @@ static void a_file_that_breaks_off_has_no_ending(void **state)
 {
     (void)state;
     for (enum image_format format = IMAGE_PNG; format <= IMAGE_SHEET; format++) {
-        struct encoding encoding = {format, 20, 16, false, true, 4, 0, 2, 85, 24};
+        struct encoding encoding = {format, 20, 16, false, true, 4, 0, 2, 85, 24, 0};
         assert_int_equal(mux(&encoding, 0).size, 0);
         struct buffer file = mux(&encoding, 3);
         assert_true(file.size > 0);
