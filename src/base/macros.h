@@ -16,3 +16,16 @@
 
 /* For what such a function calls, and for a function that is specialised by constant arguments. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* Unlike fminf and fmaxf, these are one instruction, and loops with them are vectorised. They give
+ * `b` if either is NaN. */
+
+static inline float float_min(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+static inline float float_max(float a, float b)
+{
+    return a > b ? a : b;
+}

@@ -7,7 +7,7 @@
 /* With the limits of levels.h, these keep the share of covered pixels that change by over 24/255
  * under 1%. */
 #define SHAPE_PIXELS 0.8
-#define TEXTURE_PIXELS 0.25
+#define TEXTURE_PIXELS 0.3
 #define MIRROR_RADIANS 0.045
 
 /* From nearer, one patch fills the picture, and errors over the whole surface say little of it. */

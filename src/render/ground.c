@@ -2,8 +2,6 @@
 
 #include "image/float_image.h"
 #include "render/frame_state.h"
-#include "render/texel.h"
-
 enum { CELLS = 144 };
 
 #define GRID_GREY 140.0f
@@ -52,7 +50,7 @@ static void blur_layers(struct ground *ground, struct float_image *cover)
             shade[i][0] += cover->cells[i][k] * layers[k].darkness;
     }
     for (int i = 0; i < CELLS * CELLS; i++) {
-        float depth = greatest(shade[i][0], 0), clear = 1 / (1 + 0.5f * depth);
+        float depth = float_max(shade[i][0], 0), clear = 1 / (1 + 0.5f * depth);
         shade[i][0] = (float)ground->state->scene->shadow * (1 - clear * clear) *
                       float_image_border_fade(CELLS, CELLS, i % CELLS, i / CELLS);
     }
@@ -102,8 +100,8 @@ static inline bool find_hit(const struct ground *ground, double x, double y, str
 static float line_cover(double place, double change, float width)
 {
     float pixels = (float)(fabs(place - round(place)) / fmax(change, 1e-12));
-    float cover = least(greatest(0.5f * width + 0.5f - pixels, 0), 1);
-    float crowding = least(greatest((float)change * width * 4 - 0.5f, 0), 1);
+    float cover = float_min(float_max(0.5f * width + 0.5f - pixels, 0), 1);
+    float crowding = float_min(float_max((float)change * width * 4 - 0.5f, 0), 1);
     return cover + (0.3f - cover) * crowding;
 }
 
@@ -113,14 +111,14 @@ static float grid_cover(const struct ground *ground, int x, int y, struct vec hi
     if (!find_hit(ground, x + 1.5, y + 0.5, &right) || !find_hit(ground, x + 0.5, y + 1.5, &below))
         return 0;
     float width =
-        GRID_PIXELS * greatest((float)MIN(ground->image->width, ground->image->height) / 512, 1);
+        GRID_PIXELS * float_max((float)MIN(ground->image->width, ground->image->height) / 512, 1);
     double scale = 1 / (double)ground->grid_spacing;
     struct vec place = vec_scale(vec_sub(hit, ground->grid_origin), scale);
     float cover =
-        greatest(line_cover(place.x, hypot(right.x - hit.x, below.x - hit.x) * scale, width),
-                 line_cover(place.z, hypot(right.z - hit.z, below.z - hit.z) * scale, width));
-    float fade =
-        least(greatest(2.5f * (1 - (float)hypot(hit.x, hit.z) / (1.5f * ground->half_side)), 0), 1);
+        float_max(line_cover(place.x, hypot(right.x - hit.x, below.x - hit.x) * scale, width),
+                  line_cover(place.z, hypot(right.z - hit.z, below.z - hit.z) * scale, width));
+    float fade = float_min(
+        float_max(2.5f * (1 - (float)hypot(hit.x, hit.z) / (1.5f * ground->half_side)), 0), 1);
     return GRID_ALPHA * cover * fade * fade * (3 - 2 * fade);
 }
 

@@ -2,8 +2,6 @@
  * perspective, and on primitives that were clipped. */
 #include "render/interpolator.h"
 
-#include "render/texel.h"
-
 /* A material rougher than this has no reflection sharp enough to alias. */
 #define MATTE_ROUGHNESS 0.45f
 
@@ -199,7 +197,7 @@ static ALWAYS_INLINE void project(struct interpolator *self, const quad corners[
 
 static ALWAYS_INLINE int32_t to_byte(float share)
 {
-    return (int32_t)(least(share, 1) * 255 + 0.5f);
+    return (int32_t)(float_min(share, 1) * 255 + 0.5f);
 }
 
 /* Whether the front is seen, and how far the normal turns in a pixel. */
@@ -212,7 +210,7 @@ static ALWAYS_INLINE int32_t bits_of(const struct interpolator *self)
     quad by_x = step_of(&primitive->normal, primitive->by_x),
          by_y = step_of(&primitive->normal, primitive->by_y);
     float turn =
-        sqrtf(greatest(quad_dot(by_x, by_x), quad_dot(by_y, by_y))) / fabsf(primitive->areas[3]);
+        sqrtf(float_max(quad_dot(by_x, by_x), quad_dot(by_y, by_y))) / fabsf(primitive->areas[3]);
     return is_front << 24 | to_byte(turn) << 16;
 }
 
@@ -388,14 +386,22 @@ static ALWAYS_INLINE void interpolator_init_records(struct interpolator *self,
                       draw->shaded || key->features & FEATURE_CLEARCOAT);
 }
 
-/* The mean place of each set of samples within its pixel. */
-static void find_centroids(const struct visibility *visibility, float centroids[ALL_SAMPLES + 1][2])
+/* The part of a pixel that a set of samples stands for: its centre, and the side of a square. */
+struct footprint {
+    float x, y, side;
+};
+
+static void find_footprints(const struct visibility *visibility,
+                            struct footprint footprints[ALL_SAMPLES + 1])
 {
     for (unsigned samples = 1; samples <= ALL_SAMPLES; samples++) {
-        quad shares = (quad)(quad_bits_of(samples) & (quad_bits)quad_of(1));
-        shares /= quad_sum(shares);
-        centroids[samples][0] = visibility->is_centred ? 0.5f : quad_sum(shares * SAMPLE_XS);
-        centroids[samples][1] = visibility->is_centred ? 0.5f : quad_sum(shares * SAMPLE_YS);
+        quad each = (quad)(quad_bits_of(samples) & (quad_bits)quad_of(1));
+        float count = quad_sum(each);
+        footprints[samples] =
+            visibility->is_centred
+                ? (struct footprint){0.5f, 0.5f, 1}
+                : (struct footprint){quad_sum(each * SAMPLE_XS) / count,
+                                     quad_sum(each * SAMPLE_YS) / count, sqrtf(count / SAMPLES)};
     }
 }
 
@@ -512,17 +518,17 @@ static ALWAYS_INLINE void interpolate(struct interpolator *self,
                                       const struct fragment *fragments, size_t count, int points,
                                       quad_bits *restrict records)
 {
-    float centroids[ALL_SAMPLES + 1][2];
-    find_centroids(visibility, centroids);
-    float side = points == 1 || visibility->is_centred ? 1 : 0.5f;
+    struct footprint footprints[ALL_SAMPLES + 1];
+    find_footprints(visibility, footprints);
+    bool is_sharp = points == 1 && !visibility->is_centred;
 
     /* Without antialiasing, the first sample is at the pixel's centre, and the others only give
      * derivatives. */
     quad xs = SAMPLE_XS + (visibility->is_centred ? 0.5f - SAMPLE_XS[0] : 0);
     quad ys = SAMPLE_YS + (visibility->is_centred ? 0.5f - SAMPLE_YS[0] : 0);
     for (const struct fragment *fragment = fragments; fragment < fragments + count; fragment++) {
-        float x = (float)fragment->x + centroids[fragment->samples][0];
-        float y = (float)fragment->y + centroids[fragment->samples][1];
+        float x = (float)fragment->x + footprints[fragment->samples].x;
+        float y = (float)fragment->y + footprints[fragment->samples].y;
         if (fragment->id != self->primitive.id)
             load_primitive(self, fragment->id, x, y);
         const struct primitive *primitive = &self->primitive;
@@ -537,12 +543,12 @@ static ALWAYS_INLINE void interpolate(struct interpolator *self,
                                                         (float)fragment->y + ys[k]);
             write_record(self, &point, lit, records);
             if (self->layout.maps)
-                add_pending(self, &point, side);
+                add_pending(self, &point, footprints[points == 1 ? fragment->samples : 1].side);
         }
         if (self->pending == SAMPLER_POINTS)
-            look_up_maps(self, records, side == 1 && !visibility->is_centred);
+            look_up_maps(self, records, is_sharp);
     }
-    look_up_maps(self, records, side == 1 && !visibility->is_centred);
+    look_up_maps(self, records, is_sharp);
 }
 
 VECTORISED void interpolate_fragments(const struct visibility *visibility,

@@ -5,7 +5,7 @@
 #include "mesh/material.h"
 #include "render/texel.h"
 
-enum { JOB_ROWS = 32 };
+enum { JOB_ROWS = 32, RUN = 64, LOW_CONTRAST = 12 };
 
 struct halving {
     const uint32_t *from;
@@ -14,19 +14,44 @@ struct halving {
     bool is_srgb;
 };
 
-static ALWAYS_INLINE void average_rows(const uint32_t *restrict upper,
-                                       const uint32_t *restrict lower, uint32_t *restrict out,
-                                       size_t width, bool is_srgb)
+static ALWAYS_INLINE void average_bytes(const uint32_t *restrict upper,
+                                        const uint32_t *restrict lower, uint32_t *restrict out,
+                                        size_t width)
 {
     for (size_t x = 0; x < width; x++) {
-        uint32_t texel = 0;
-        for (int c = 0; c < 4; c++) {
+        uint32_t a = upper[2 * x], b = upper[2 * x + 1], c = lower[2 * x], d = lower[2 * x + 1];
+        uint32_t even = (a & EVEN_BYTES) + (b & EVEN_BYTES) + (c & EVEN_BYTES) + (d & EVEN_BYTES);
+        uint32_t odd = (a >> 8 & EVEN_BYTES) + (b >> 8 & EVEN_BYTES) + (c >> 8 & EVEN_BYTES) +
+                       (d >> 8 & EVEN_BYTES);
+        out[x] = ((even + 0x00020002) >> 2 & EVEN_BYTES) | ((odd + 0x00020002) << 6 & ~EVEN_BYTES);
+    }
+}
+
+/* Whether the texels of any square differ enough for the sRGB curve to change their mean. */
+static ALWAYS_INLINE bool has_contrast(const uint8_t *restrict upper, const uint8_t *restrict lower,
+                                       size_t width)
+{
+    uint8_t most = 0;
+    for (size_t i = 0; i < 8 * width - 4; i++) {
+        uint8_t high = MAX(MAX(upper[i], upper[i + 4]), MAX(lower[i], lower[i + 4]));
+        uint8_t low = MIN(MIN(upper[i], upper[i + 4]), MIN(lower[i], lower[i + 4]));
+        most = MAX(most, (uint8_t)(high - low));
+    }
+    return most > LOW_CONTRAST;
+}
+
+/* Replaces the colours of `out` with the means in linear light. */
+static ALWAYS_INLINE void average_light(const uint32_t *restrict upper,
+                                        const uint32_t *restrict lower, uint32_t *restrict out,
+                                        size_t width)
+{
+    for (int shift = 0; shift < 24; shift += 8) {
+        for (size_t x = 0; x < width; x++) {
             float sum =
-                texel_read(upper[2 * x], c, is_srgb) + texel_read(upper[2 * x + 1], c, is_srgb) +
-                texel_read(lower[2 * x], c, is_srgb) + texel_read(lower[2 * x + 1], c, is_srgb);
-            texel |= texel_write(sum / 4, c, is_srgb);
+                texel_decode(upper[2 * x] >> shift) + texel_decode(upper[2 * x + 1] >> shift) +
+                texel_decode(lower[2 * x] >> shift) + texel_decode(lower[2 * x + 1] >> shift);
+            out[x] = (out[x] & ~(255U << shift)) | texel_encode(sum / 4) << shift;
         }
-        out[x] = texel;
     }
 }
 
@@ -61,10 +86,13 @@ VECTORISED static void halve_rows(void *context, size_t job)
         const uint32_t *upper = paired_row(halving, first, spare[0]);
         const uint32_t *lower = paired_row(halving, first + 1, spare[1]);
         uint32_t *out = halving->to + (size_t)y * halving->width;
-        if (halving->is_srgb)
-            average_rows(upper, lower, out, (size_t)halving->width, true);
-        else
-            average_rows(upper, lower, out, (size_t)halving->width, false);
+        average_bytes(upper, lower, out, (size_t)halving->width);
+        for (size_t x = 0; halving->is_srgb && x < (size_t)halving->width; x += RUN) {
+            size_t count = MIN(RUN, (size_t)halving->width - x);
+            if (has_contrast((const uint8_t *)(upper + 2 * x), (const uint8_t *)(lower + 2 * x),
+                             count))
+                average_light(upper + 2 * x, lower + 2 * x, out + x, count);
+        }
     }
 }
 

@@ -4,8 +4,6 @@
  * and a row is a plain vector loop. Creases are found at full size, and hollows at half. */
 #include "render/occlusion.h"
 
-#include "render/texel.h"
-
 #define REACH 0.26f      /* Of the farthest pair, in sizes of the model. */
 #define FACET_SINE 0.12f /* Hollows this shallow are only the folds between a curve's facets. */
 #define GOLDEN_ANGLE 2.39996323f
@@ -107,8 +105,8 @@ VECTORISED static void add_pair(struct pair pair, const float *restrict ahead,
         float scale = scales[x] * pair.inverse_distance;
         float one = (ahead[x] - here[x]) * scale, other = (behind[x] - here[x]) * scale;
         float closed = sine_of_slope(one) + sine_of_slope(other) - FACET_SINE;
-        float near_enough = 1 - greatest(one, other) * pair.inverse_range;
-        sums[x] += greatest(closed, 0) * greatest(near_enough, 0);
+        float near_enough = 1 - float_max(one, other) * pair.inverse_range;
+        sums[x] += float_max(closed, 0) * float_max(near_enough, 0);
     }
 }
 

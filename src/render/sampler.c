@@ -8,9 +8,6 @@
 
 enum { N = SAMPLER_POINTS };
 
-/* Selects two channels, so that both can be scaled in one 32-bit word. */
-#define EVEN_BYTES 0x00ff00ffU
-
 /* The points after the map's transform, and the level that each reads. */
 struct lookup {
     const struct mipmap *mipmap;
@@ -53,13 +50,13 @@ static ALWAYS_INLINE bool choose_levels(struct lookup *restrict lookup,
         float uy = m[0][0] * points->u_by_y[i] + m[0][1] * points->v_by_y[i];
         float vy = m[1][0] * points->u_by_y[i] + m[1][1] * points->v_by_y[i];
         float by_x = ux * ux * across + vx * vx * down, by_y = uy * uy * across + vy * vy * down;
-        float longer = greatest(by_x, by_y), shorter = least(by_x, by_y);
+        float longer = float_max(by_x, by_y), shorter = float_min(by_x, by_y);
 
         /* The exponent of a float is its logarithm, rounded down. */
         union {
             float value;
             int32_t bits;
-        } size = {greatest(longer * longer_share, shorter * 0.45f)};
+        } size = {float_max(longer * longer_share, shorter * 0.45f)};
         int32_t level = ((size.bits >> 23 & 255) - 126) >> 1;
         level = MIN(MAX(level, 0), last);
         lookup->level[i] = level;
@@ -68,7 +65,7 @@ static ALWAYS_INLINE bool choose_levels(struct lookup *restrict lookup,
         lookup->sharpness[i] = 1 + (size.value < 1 ? 1e4f * nearest : 0);
 
         /* Where the area is about square, the taps lie on its diagonal. */
-        float spread = 0.25f * greatest(least(2 * longer - 1, 1), nearest);
+        float spread = 0.25f * float_max(float_min(2 * longer - 1, 1), nearest);
         lookup->u_aside[i] =
             spread * (ux * (by_x / (longer + 1e-20f)) + uy * (by_y / (longer + 1e-20f)));
         lookup->v_aside[i] =
@@ -92,11 +89,11 @@ static ALWAYS_INLINE void find_neighbours(struct neighbours *restrict found,
     for (size_t i = 0; i < lookup->count; i++) {
         float t = centres[i] + side * asides[i];
         t -= repeats * period * floorf(t * (1 / period));
-        t = least(greatest(t - 2 * mirrors * greatest(t - 1, 0), 0), 1);
+        t = float_min(float_max(t - 2 * mirrors * float_max(t - 1, 0), 0), 1);
         float place = t * (float)sizes[i] + 0.5f;
         int32_t second = (int32_t)place, last = sizes[i] - 1;
         float share = (place - (float)second - 0.5f) * lookup->sharpness[i] + 0.5f;
-        found->share[i] = least(greatest(share, 0), 1);
+        found->share[i] = float_min(float_max(share, 0), 1);
         found->first[i] = second == 0 ? last & joins : second - 1;
         found->second[i] = second > last ? last & ~joins : second;
     }
@@ -148,7 +145,7 @@ static ALWAYS_INLINE void add_light(const struct tap *tap, size_t count, float (
         for (size_t i = 0; i < count; i++) {
             float values[4];
             for (int k = 0; k < 4; k++)
-                values[k] = texel_read(tap->texels[k][i] >> 8 * c, 0, true);
+                values[k] = texel_decode(tap->texels[k][i] >> 8 * c);
             float upper = values[0] + (values[1] - values[0]) * tap->across.share[i];
             float lower = values[2] + (values[3] - values[2]) * tap->across.share[i];
             sums[c][i] += upper + (lower - upper) * tap->down.share[i];
@@ -184,7 +181,6 @@ VECTORISED void sampler_read(const struct mipmap *mipmap, const struct mesh_map 
     if (!is_light)
         return;
     for (size_t i = 0; i < count; i++)
-        texels[i] = (texels[i] & 0xff000000U) | texel_write(sums[0][i] * share, 0, true) |
-                    texel_write(sums[1][i] * share, 1, true) |
-                    texel_write(sums[2][i] * share, 2, true);
+        texels[i] = (texels[i] & 0xff000000U) | texel_encode(sums[0][i] * share) |
+                    texel_encode(sums[1][i] * share) << 8 | texel_encode(sums[2][i] * share) << 16;
 }

@@ -1,6 +1,7 @@
 """Shadow, occlusion, translucency, points and lines."""
 
 import io
+import json
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -14,8 +15,9 @@ CUBE = {"mesh": "demo:cube", "width": 96}
 
 def same_view(api, request, **fields):
     """The request with the camera that these fields give it, since framing allows for a shadow."""
-    camera = api.render(request, **fields).headers["Facetd-Camera"]
-    return request | dict(parse_qsl(camera))
+    camera = dict(parse_qsl(api.render(request, **fields).headers["Facetd-Camera"]))
+    points = {name: json.loads(f"[{camera[f'camera.{name}']}]") for name in ("eye", "target")}
+    return request | {"camera": points}
 
 
 def test_a_shadow_is_black_below_the_model_and_leaves_its_lit_sides_alone(api):
