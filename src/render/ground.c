@@ -2,11 +2,13 @@
 
 #include "image/float_image.h"
 #include "render/frame_state.h"
+
 enum { CELLS = 144 };
 
-#define GRID_GREY 140.0f
-#define GRID_ALPHA 0.55f
-#define GRID_PIXELS 1.0f /* The width of a line, in a picture of 512 pixels. */
+#define GRID_GREY 150.0f
+#define GRID_ALPHA 0.62f
+#define GRID_PIXELS 1.0f      /* The width of a line, in a picture of 512 pixels. */
+#define GRID_CROWDED_WIDTHS 3 /* Lines this many widths apart are gone; at twice that, whole. */
 
 /* What is near the ground casts a sharp, dark shadow, and what is high a wide, faint one. Heights
  * and blurs are in effect space. */
@@ -20,7 +22,7 @@ struct ground {
     float half_side;          /* Of the square that the cells cover. */
     struct float_image shade; /* In the first lane. Empty without a shadow. */
     struct vec grid_origin;
-    float grid_spacing; /* 0 without a grid. */
+    double grid_spacing; /* 0 without a grid. */
 };
 
 /* Writes how much the samples of a cell hide, for each layer. */
@@ -95,14 +97,26 @@ static inline bool find_hit(const struct ground *ground, double x, double y, str
     return ray.direction.y < -1e-4 && distance > 0;
 }
 
-/* The share of a pixel that lines at whole numbers cover. `change` is that of `place` in a pixel.
- */
-static float line_cover(double place, double change, float width)
+/* The share of a pixel that lines at the multiples of `spacing` cover. `change` is that of `place`
+ * in a pixel, and `width` is in pixels. */
+static float line_cover(double place, double spacing, double change, float width)
 {
-    float pixels = (float)(fabs(place - round(place)) / fmax(change, 1e-12));
-    float cover = float_min(float_max(0.5f * width + 0.5f - pixels, 0), 1);
-    float crowding = float_min(float_max((float)change * width * 4 - 0.5f, 0), 1);
-    return cover + (0.3f - cover) * crowding;
+    double distance = fabs(place - spacing * nearbyint(place / spacing));
+    return (float)CLAMP(0.5 * width + 0.5 - distance / change, 0, 1);
+}
+
+/* Lines fade out as they crowd together, and leave every tenth one. */
+static float lines_cover(double place, double spacing, double change, float width)
+{
+    change = MAX(change, 1e-12);
+    double crowded = GRID_CROWDED_WIDTHS * width * change;
+    if (spacing < crowded)
+        spacing *= pow(10, ceil(log10(crowded / spacing)));
+    float strength = (float)MIN(spacing / crowded - 1, 1),
+          cover = line_cover(place, spacing, change, width);
+    return strength < 1 && cover > 0
+               ? float_max(strength * cover, line_cover(place, 10 * spacing, change, width))
+               : cover;
 }
 
 static float grid_cover(const struct ground *ground, int x, int y, struct vec hit)
@@ -112,11 +126,11 @@ static float grid_cover(const struct ground *ground, int x, int y, struct vec hi
         return 0;
     float width =
         GRID_PIXELS * float_max((float)MIN(ground->image->width, ground->image->height) / 512, 1);
-    double scale = 1 / (double)ground->grid_spacing;
-    struct vec place = vec_scale(vec_sub(hit, ground->grid_origin), scale);
+    double spacing = ground->grid_spacing;
+    struct vec place = vec_sub(hit, ground->grid_origin);
     float cover =
-        float_max(line_cover(place.x, hypot(right.x - hit.x, below.x - hit.x) * scale, width),
-                  line_cover(place.z, hypot(right.z - hit.z, below.z - hit.z) * scale, width));
+        float_max(lines_cover(place.x, spacing, hypot(right.x - hit.x, below.x - hit.x), width),
+                  lines_cover(place.z, spacing, hypot(right.z - hit.z, below.z - hit.z), width));
     float fade = float_min(
         float_max(2.5f * (1 - (float)hypot(hit.x, hit.z) / (1.5f * ground->half_side)), 0), 1);
     return GRID_ALPHA * cover * fade * fade * (3 - 2 * fade);
@@ -175,7 +189,7 @@ bool ground_apply(const struct frame_state *state, struct rasterizer *rasterizer
     const struct instance *first = state->instances;
     struct ground ground = {
         state, image, .grid_origin = view_from_file(scene, &first->space, (struct vec){0}),
-        .grid_spacing = isnan(scene->grid) ? 0 : (float)(scene->grid / first->space.radius)};
+        .grid_spacing = isnan(scene->grid) ? 0 : scene->grid / first->space.radius};
     for (const struct instance *instance = first; instance < first + state->instance_count;
          instance++) {
         struct vec extent = vec_add(instance->extent, vec_abs(instance->origin));

@@ -11,6 +11,14 @@
 #define CLEARANCE 0.02    /* Between the eye and the nearest point. */
 #define MIN_EXTENT 1e-4   /* So that a lone point has a size. */
 
+/* The ground that is framed around the model's footprint. The shadow (render/ground.c) spreads
+ * wider under what is high, and its faint rim lies in the border that FILL leaves. */
+#define SHADOW_MARGIN 0.1
+#define HIGH_SHADOW_MARGIN 0.15
+#define HIGH_ABOVE_GROUND 0.5
+#define GRID_MARGIN 0.2
+
+enum { FOOTPRINT_STEPS = 48 };
 enum { MAX_SAMPLED_FRAMES = 720, CENTRING_STEPS = 4, TURNTABLE_STEPS = 72, PROFILE_STEPS = 64 };
 
 /* What must fit: points, each the centre of a ball, seen from several directions. */
@@ -19,7 +27,8 @@ struct subject {
     struct buffer orientations; /* struct basis */
     struct camera turned;       /* With FIT_TURNTABLE, the camera whose whole turn they hold. */
     double reach, clearance;
-    double slope; /* Of the frame's top edge, at the narrowest field of view. */
+    double slope;              /* Of the frame's top edge, at the narrowest field of view. */
+    bool has_shadow, has_grid; /* In any frame. */
 };
 
 /* The plane, tilted by some slope from the view's axis, that just touches one side of the subject:
@@ -54,6 +63,8 @@ static void add_frame(struct subject *subject, const struct timeline *timeline, 
     struct scene scene;
     timeline_scene(timeline, index, &scene);
     subject->slope = fmin(subject->slope, tan(radians(scene.camera.fov / 2)));
+    subject->has_shadow |= scene.shadow > 0;
+    subject->has_grid |= !isnan(scene.grid);
 
     struct effect_inputs inputs = scene_effect_inputs(&scene, info);
     if (scene.camera.fit != FIT_MODEL)
@@ -307,6 +318,49 @@ static struct vec find_centre(const struct subject *subject, double *lowest)
     return vec_mix(min, max, 0.5);
 }
 
+/* Whether the camera that fits the model alone is ever above the ground, at the height `level`. */
+static bool sees_ground(const struct subject *subject, const struct scene *scene, double level)
+{
+    const struct basis *orientations = BUFFER_ITEMS(&subject->orientations, struct basis);
+    size_t count = BUFFER_COUNT(&subject->orientations, struct basis);
+    for (size_t i = 0; i < count; i++)
+        if (orientations[i].z.y > 0)
+            return true;
+    if (scene->camera.projection == PROJECTION_ORTHOGRAPHIC)
+        return false;
+    struct vec eye = fit(subject, scene).eye;
+    for (size_t i = 0; i < count; i++)
+        if (basis_leave(&orientations[i], eye).y > level)
+            return true;
+    return false;
+}
+
+static double ground_margin(const struct subject *subject, double height)
+{
+    double share = CLAMP(height / HIGH_ABOVE_GROUND, 0, 1);
+    return subject->has_grid ? GRID_MARGIN
+                             : SHADOW_MARGIN + share * (HIGH_SHADOW_MARGIN - SHADOW_MARGIN);
+}
+
+/* Adds the outline of the ground that lies under the subject, and within a margin of that. */
+static void add_footprint(struct subject *subject, double level)
+{
+    size_t count = BUFFER_COUNT(&subject->points, struct vec);
+    for (int step = 0; step < FOOTPRINT_STEPS; step++) {
+        const struct vec *points = BUFFER_ITEMS(&subject->points, struct vec);
+        double angle = 2 * M_PI * step / FOOTPRINT_STEPS, farthest = -INFINITY;
+        struct vec outward = {sin(angle), 0, cos(angle)}, outermost = {0};
+        for (size_t i = 0; i < count; i++) {
+            double margin = ground_margin(subject, points[i].y - level);
+            if (vec_dot(points[i], outward) + margin > farthest) {
+                farthest = vec_dot(points[i], outward) + margin;
+                outermost = vec_add(points[i], vec_scale(outward, margin));
+            }
+        }
+        *BUFFER_PUSH(&subject->points, struct vec) = (struct vec){outermost.x, level, outermost.z};
+    }
+}
+
 /* Over a whole turn, only a point's height and its distance from the axis count. Keeping the
  * outermost points of that profile makes a turntable as quick to fit as a single view. */
 static void reduce_to_profile(struct subject *subject)
@@ -363,6 +417,11 @@ struct framing framing_fit(const struct timeline *timeline, const struct extent 
     struct vec *points = BUFFER_ITEMS(&subject.points, struct vec);
     for (size_t i = 0; i < BUFFER_COUNT(&subject.points, struct vec); i++)
         points[i] = vec_sub(points[i], pivot);
+
+    /* Strays put the ground far from what is framed, and make its margin far larger than that. */
+    if ((subject.has_shadow || subject.has_grid) && core == 0 &&
+        sees_ground(&subject, &timeline->scene, ground - pivot.y))
+        add_footprint(&subject, ground - pivot.y);
 
     if (timeline->scene.camera.fit == FIT_TURNTABLE &&
         BUFFER_COUNT(&subject.orientations, struct basis) == TURNTABLE_STEPS)

@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 
 import numpy as np
 import pytest
@@ -56,8 +55,7 @@ class Frame:
 
 
 def unzip(reply):
-    with zipfile.ZipFile(io.BytesIO(reply.ok().body)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+    return pictures.unzip_files(reply.ok().body)
 
 
 def draw(api, model, **changes):

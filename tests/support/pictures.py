@@ -20,10 +20,15 @@ def animation(data):
     return [pixels(frame) for frame in ImageSequence.Iterator(Image.open(io.BytesIO(data)))]
 
 
-def unzip(data):
-    """A ZIP's pictures by file name, in the archive's order."""
+def unzip_files(data):
+    """A ZIP's files by name, in the archive's order."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return {name: decode(archive.read(name)) for name in archive.namelist()}
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def unzip(data):
+    """The same, as pictures."""
+    return {name: decode(file) for name, file in unzip_files(data).items()}
 
 
 def linear(color):
