@@ -188,11 +188,12 @@ static bool is_tolerated(const struct mesh_errors *errors, const struct mesh_err
            errors->outline <= tolerated->outline;
 }
 
-/* Makes the present triangles a level, if their errors are within that share of the limits. */
+/* Makes the present triangles a level, if their errors are within the limits, and within that share
+ * of the outline's. */
 static bool add_level(struct simplifier *simplifier, float share)
 {
-    struct mesh_errors most = {INFINITY, INFINITY, share * LEVELS_MAX_NORMAL_ERROR,
-                               share * LEVELS_MAX_COLOR_ERROR, share * LEVELS_MAX_OUTLINE_ERROR};
+    struct mesh_errors most = {INFINITY, INFINITY, LEVELS_MAX_NORMAL_ERROR, LEVELS_MAX_COLOR_ERROR,
+                               share * LEVELS_MAX_OUTLINE_ERROR};
     struct mesh_level level = {.first_index =
                                    (uint32_t)BUFFER_COUNT(&simplifier->level_indices, uint32_t)};
     if (!probes_measure(simplifier->probes, simplifier->indices, simplifier->sizes,
@@ -231,7 +232,7 @@ static void restore(struct simplifier *simplifier)
 }
 
 /* On a rough surface, collapsing edges makes smaller errors. So where that is possible, clustering
- * must leave it half of the limits. */
+ * must leave it half of the limit. */
 static bool add_clustered_level(struct simplifier *simplifier)
 {
     double triangles = (double)simplifier->count / 3;

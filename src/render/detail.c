@@ -7,8 +7,8 @@
 /* With the limits of levels.h, these keep the share of covered pixels that change by over 24/255
  * under 1%. */
 #define SHAPE_PIXELS 0.8
-#define TEXTURE_PIXELS 0.3
-#define MIRROR_RADIANS 0.045
+#define TEXTURE_PIXELS 0.25
+#define MIRROR_RADIANS 0.022
 
 /* From nearer, one patch fills the picture, and errors over the whole surface say little of it. */
 #define CLOSE_UP 0.25
@@ -83,7 +83,7 @@ bool detail_tolerance(const struct scene *scene, struct view view, const struct 
         .texture = (float)(TEXTURE_PIXELS * pixel),
         .normal = (float)(radians / gain),
         .color = (float)(LEVELS_MAX_COLOR_ERROR / gain),
-        .outline = LEVELS_MAX_OUTLINE_ERROR,
+        .outline = (float)(LEVELS_MAX_OUTLINE_ERROR / (1 + 2 * gloss)),
     };
     return true;
 }
