@@ -11,8 +11,8 @@
 #define OUTLIER_SHARE \
     0.004 /* The share of the surface that may be worse than a level's stated errors. */
 
-/* The renderer widens a highlight by how far the normal turns in a pixel, and on a facet it does not
- * turn. Where a level curves instead, that turn counts as an error, at a thumbnail's scale. */
+/* The renderer widens a highlight by how far the normal turns in a pixel, and on a facet it does
+ * not turn. Where a level curves instead, that turn counts as an error, at a thumbnail's scale. */
 #define THUMBNAIL_PIXEL 0.01
 #define MAX_TURN_ERROR 0.06
 
@@ -25,7 +25,7 @@ struct probe {
     size_t batch;
     struct attributes attributes;
     double uv_density;
-    bool is_flat; /* Its triangle has one normal. */
+    bool is_flat;       /* Its triangle has one normal. */
     struct probe *next; /* In its cell of the grid. */
 
     double distance; /* To the nearest simplified triangle so far. */

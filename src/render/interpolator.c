@@ -24,7 +24,7 @@ struct primitive {
 
 /* A point of that primitive, as weights on its corners. */
 struct point {
-    quad weights;
+    quad weights, uv_weights;
     quad inverse; /* Of the sum of the areas. */
 };
 
@@ -260,12 +260,15 @@ static ALWAYS_INLINE struct point point_at(const struct primitive *primitive, fl
     quad areas = primitive->areas + primitive->by_x * (x - primitive->x) +
                  primitive->by_y * (y - primitive->y);
     struct point point = {.inverse = 1 / quad_of(areas[3])};
-    point.weights = areas * point.inverse;
+    point.weights = point.uv_weights = areas * point.inverse;
 
-    /* A fragment's centre can lie outside its triangle, and far outside a sliver. */
+    /* A fragment's centre can lie outside its triangle, and far outside a sliver. Texture
+     * coordinates go on evenly there, and holding them back would roughen a dense mesh's maps. */
     if (__builtin_expect(quad_mask(point.weights >= -0.5f) != 15, 0)) {
         point.weights = quad_min(quad_max(point.weights, quad_of(1e-6f)), (quad){1, 1, 1});
         point.weights /= quad_sum(point.weights);
+        if (quad_mask(point.uv_weights >= -16) != 15)
+            point.uv_weights = point.weights;
     }
     return point;
 }
@@ -284,7 +287,7 @@ static ALWAYS_INLINE void add_pending(struct interpolator *self, const struct po
     if (!self->has_uv_sets[0] && !self->has_uv_sets[1])
         return;
     const struct varying *uv = &self->primitive.uv;
-    quad at = value_of(uv, point->weights);
+    quad at = value_of(uv, point->uv_weights);
     quad by_x = step_of(uv, change_of(point, self->primitive.by_x)) * side,
          by_y = step_of(uv, change_of(point, self->primitive.by_y)) * side;
     for (int set = 0; set < 2; set++) {
@@ -505,7 +508,7 @@ static ALWAYS_INLINE void interpolate_points(struct interpolator *self,
             continue;
         load_primitive(self, fragment->id, x, y);
         for (int k = 0; k < copies; k++)
-            add_pending(self, &(struct point){.weights = {1}}, 1);
+            add_pending(self, &(struct point){.weights = {1}, .uv_weights = {1}}, 1);
         if (self->pending == SAMPLER_POINTS || i + 1 == count)
             look_up_maps(self, records, false);
     }
@@ -577,7 +580,7 @@ void interpolate_corners(const struct draw *draw, const struct shader_key *key, 
         if (i % 3 == 0)
             load_primitive(&self, draw->first_id + (uint32_t)(first + i / 3), 0, 0);
         struct point point = {.weights = {0}};
-        point.weights[i % 3] = 1;
+        point.weights[i % 3] = point.uv_weights[i % 3] = 1;
         write_record(&self, &point, 0, records);
         add_pending(&self, &point, 1);
         records += self.layout.size;

@@ -1,6 +1,9 @@
 /* Three steps each run on all threads: vertices are projected, primitives are sorted into the
  * strips that they touch, and each strip is filled. A strip takes its primitives in the frame's
- * order, so the result does not depend on the number of threads. */
+ * order, so the result does not depend on the number of threads.
+ *
+ * Back faces that may not be culled, as on a scan with holes, come after all the rest. Most of them
+ * are hidden by then, which the farthest depth in each small tile is enough to show. */
 #include "render/rasterizer.h"
 
 #include "base/memory.h"
@@ -12,6 +15,8 @@
 enum {
     PROJECT_JOB_VERTICES = 8192,
     BINNERS = 8,
+    BIN_SETS = 2 * BINNERS,     /* Each binner has a second set for back faces. */
+    TILE = STRIP_ROWS / 4,      /* Pixels. A column of a strip's tiles fills a quad. */
     ROUND_PRIMITIVES = 1 << 18, /* The most that the bins hold at once. */
     NARROW_PIXELS = 6,          /* A wider triangle is worth finding each row's ends for. */
 };
@@ -194,9 +199,11 @@ static ALWAYS_INLINE void bin_run(const struct batch *batch, const struct run *r
         struct shape shape;
         find_shape(run, kind, id, &shape);
         const quad *corners = shape.corners;
-        if (shape.count == 0 || (kind == MESH_TRIANGLES && run->cull && shape.count == 3 &&
-                                 signed_area(corners[0], corners[1], corners[2]) >= 0))
+        bool is_back = kind == MESH_TRIANGLES && shape.count == 3 &&
+                       signed_area(corners[0], corners[1], corners[2]) >= 0;
+        if (shape.count == 0 || (run->cull && is_back))
             continue;
+        struct buffer *set = bins + (is_back && run->bias == 0 ? BINNERS * MAX_STRIPS : 0);
         quad low = corners[0], high = corners[0];
         for (int k = 1; k < (int)kind || k < shape.count; k++) {
             low = quad_min(low, corners[k]);
@@ -208,7 +215,7 @@ static ALWAYS_INLINE void bin_run(const struct batch *batch, const struct run *r
             continue;
         unsigned last = (unsigned)MIN((int)high[1], last_row) / STRIP_ROWS;
         for (unsigned strip = (unsigned)MAX((int)low[1], 0) / STRIP_ROWS; strip <= last; strip++) {
-            struct buffer *bin = &bins[strip];
+            struct buffer *bin = &set[strip];
             if (bin->capacity - bin->size < sizeof id)
                 buffer_reserve(bin, sizeof id);
             memcpy(bin->data + bin->size, &id, sizeof id);
@@ -225,7 +232,7 @@ VECTORISED static void bin_primitives(void *context, size_t binner)
     uint32_t start = batch->first_id + (uint32_t)(count * binner / BINNERS);
     uint32_t stop = batch->first_id + (uint32_t)(count * (binner + 1) / BINNERS);
     for (size_t strip = 0; strip < visibility_strips(batch->target); strip++)
-        bins[strip].size = 0;
+        bins[strip].size = bins[(size_t)BINNERS * MAX_STRIPS + strip].size = 0;
     for (size_t i = 0; i < batch->run_count; i++) {
         const struct run run = batch->runs[i];
         uint32_t first = MAX(start, run.first_id), end = MIN(stop, run.end_id);
@@ -239,6 +246,7 @@ VECTORISED static void bin_primitives(void *context, size_t binner)
 }
 
 enum { PENDING_FRAGMENTS = SAMPLER_POINTS / SAMPLES };
+enum { MAX_TILE_COLUMNS = MAX_STRIPS * STRIP_ROWS / TILE };
 
 /* One strip while it is being filled. */
 struct strip {
@@ -300,11 +308,16 @@ static inline void store_tested(struct strip *strip, int x, int y, quad_bits ins
 }
 
 /* The first and last x and y of the strip's pixels that a box touches. */
-static inline quad_bits pixels_in(struct strip *strip, quad low, quad high)
+static inline quad_bits box_in(const struct strip *strip, quad low, quad high)
 {
     quad ends = __builtin_shufflevector(low, high, 0, 1, 4, 5);
-    quad_bits box =
-        __builtin_convertvector(quad_min(quad_max(ends, strip->low), strip->high), quad_bits);
+    return __builtin_convertvector(quad_min(quad_max(ends, strip->low), strip->high), quad_bits);
+}
+
+/* The same, for a box that is drawn. */
+static inline quad_bits pixels_in(struct strip *strip, quad low, quad high)
+{
+    quad_bits box = box_in(strip, low, high);
     quad_bits wider = (box < strip->touched) ^ (quad_bits) { 0, 0, -1, -1 };
     strip->touched = quad_select_bits(wider, box, strip->touched);
     return box;
@@ -425,6 +438,61 @@ static ALWAYS_INLINE void fill_primitive(struct strip *strip, bool tested, uint3
                       run->cull && kind == MESH_TRIANGLES);
 }
 
+/* The least nearness in each tile, with the tiles of one column in a quad. */
+static ALWAYS_INLINE void measure_tiles(const struct strip *strip, quad tiles[MAX_TILE_COLUMNS])
+{
+    const struct visibility *target = strip->batch->target;
+    int top = (int)strip->low[1], rows = (int)strip->high[1] + 1 - top;
+    int width = target->projection.width;
+    memset(tiles, 0, (size_t)howmany(width, TILE) * sizeof *tiles);
+    for (int x = strip->touched[0] / TILE * TILE; x <= strip->touched[2]; x += TILE) {
+        for (int first = 0; first < rows; first += TILE) {
+            quad least = quad_of(INFINITY);
+            for (int y = first; y < MIN(first + TILE, rows); y++)
+                for (int k = x; k < MIN(x + TILE, width); k++)
+                    least = quad_min(least, visibility_row(target, top + y)[k].nearness);
+            tiles[x / TILE][first / TILE] = MIN(MIN(least[0], least[1]), MIN(least[2], least[3]));
+        }
+    }
+}
+
+/* For a triangle that still has three corners after clipping. */
+static ALWAYS_INLINE bool is_hidden(const struct strip *strip, const quad *tiles, uint32_t id)
+{
+    struct shape shape;
+    find_shape(strip->run, MESH_TRIANGLES, id, &shape);
+    const quad *corners = shape.corners;
+    quad high = quad_max(corners[0], quad_max(corners[1], corners[2]));
+    quad_bits box = box_in(strip, quad_min(corners[0], quad_min(corners[1], corners[2])), high);
+    quad least = tiles[(unsigned)box[0] / TILE];
+    for (unsigned column = (unsigned)box[0] / TILE; column < (unsigned)box[2] / TILE; column++)
+        least = quad_min(least, tiles[column + 1]);
+    quad_bits tops = (int)strip->low[1] + (quad_bits){0, 1, 2, 3} * TILE;
+    return !quad_mask((tops <= box[3]) & (tops + TILE > box[1]) & (least < high[2]));
+}
+
+/* Draws the strip's bins of BINNERS sets from `first`, without what `tiles` hide, unless NULL. */
+static ALWAYS_INLINE void fill_bins(struct strip *strip, const struct buffer *first,
+                                    const quad *tiles)
+{
+    strip->run = strip->batch->runs;
+    for (size_t binner = 0; binner < BINNERS; binner++) {
+        const struct buffer *bin = first + binner * MAX_STRIPS;
+        const uint32_t *ids = BUFFER_ITEMS(bin, uint32_t);
+        for (size_t i = 0, count = BUFFER_COUNT(bin, uint32_t); i < count; i++) {
+            for (; ids[i] >= strip->run->end_id; strip->run++)
+                test_alphas(strip);
+            if (tiles && is_hidden(strip, tiles, ids[i]))
+                continue;
+            if (strip->batch->desc->behind || strip->run->least_alpha >= 0)
+                fill_primitive(strip, true, ids[i]);
+            else
+                fill_primitive(strip, false, ids[i]);
+        }
+    }
+    test_alphas(strip);
+}
+
 VECTORISED static void fill_strip(void *context, size_t index)
 {
     const struct batch *batch = context;
@@ -441,19 +509,17 @@ VECTORISED static void fill_strip(void *context, size_t index)
                           .high = {right, bottom, right, bottom},
                           .touched = {covered->left, 0, covered->right - 1}};
     visibility_clear(target, index);
-    for (size_t binner = 0; binner < BINNERS; binner++) {
-        const struct buffer *bin = &batch->rasterizer->bins[binner * MAX_STRIPS + index];
-        const uint32_t *ids = BUFFER_ITEMS(bin, uint32_t);
-        for (size_t i = 0, count = BUFFER_COUNT(bin, uint32_t); i < count; i++) {
-            for (; ids[i] >= strip.run->end_id; strip.run++)
-                test_alphas(&strip);
-            if (batch->desc->behind || strip.run->least_alpha >= 0)
-                fill_primitive(&strip, true, ids[i]);
-            else
-                fill_primitive(&strip, false, ids[i]);
-        }
+    const struct buffer *fronts = batch->rasterizer->bins + index;
+    const struct buffer *backs = fronts + (size_t)BINNERS * MAX_STRIPS;
+    fill_bins(&strip, fronts, NULL);
+    size_t back_bytes = 0;
+    for (size_t binner = 0; binner < BINNERS; binner++)
+        back_bytes += backs[binner * MAX_STRIPS].size;
+    if (back_bytes > 0) {
+        quad tiles[MAX_TILE_COLUMNS];
+        measure_tiles(&strip, tiles);
+        fill_bins(&strip, backs, tiles);
     }
-    test_alphas(&strip);
     *covered = (struct span){strip.touched[0], strip.touched[2] + 1};
 }
 
@@ -488,7 +554,7 @@ bool rasterizer_draw(struct rasterizer *rasterizer, const struct frame_state *st
                      const struct raster_desc *desc, struct visibility *target, struct error *err)
 {
     if (!rasterizer->bins)
-        rasterizer->bins = memory_alloc(BINNERS * MAX_STRIPS, sizeof *rasterizer->bins);
+        rasterizer->bins = memory_alloc(BIN_SETS * MAX_STRIPS, sizeof *rasterizer->bins);
     if (desc->layer == RASTER_OPAQUE)
         rasterizer->met_translucent = false;
     struct batch batch = {rasterizer, state, desc, .target = target};
@@ -500,7 +566,7 @@ bool rasterizer_draw(struct rasterizer *rasterizer, const struct frame_state *st
 
 void rasterizer_finish(struct rasterizer *rasterizer)
 {
-    for (size_t i = 0; rasterizer->bins && i < BINNERS * MAX_STRIPS; i++)
+    for (size_t i = 0; rasterizer->bins && i < BIN_SETS * MAX_STRIPS; i++)
         buffer_finish(&rasterizer->bins[i]);
     free(rasterizer->bins);
     buffer_finish(&rasterizer->vertices);
