@@ -26,6 +26,7 @@
     "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.09,
                   "description": "The spacing of the feet; 0 takes the file's own triangles."}
   },
+  "smooth": true,
   "passes": {
     "crystal": {"vertices": 30, "triangles": 18, "faceted": true, "cull": "1"},
     "averted": {"vertices": 30, "triangles": 18, "faceted": true}
@@ -82,15 +83,17 @@ vec3 spoke(Triangle t, int k) {
     return outward + unit(outward) * (p_thickness + (k < 3 ? 0.0 : p_skew));
 }
 
-// data.xy are 0 on a facet's two long edges, z is 0 on the shoulder, and w is the height.
+// data.x is the distance from the middle of the facet, y is half its width there, z is the distance
+// from the shoulder, and w is the share of the height.
 void emit_side(vec3 foot, vec3 shoulder, vec3 tip, vec3 left, vec3 right) {
     vec3 wall = unit(cross(right - left, shoulder - foot));
-    vec3 roof = unit(cross(right - left, tip - shoulder - left));
-    emit(foot + left, wall, AT_M, vec4(0.0, 1.0, -1.0, 0.0));
-    emit(foot + right, wall, AT_M, vec4(1.0, 0.0, -1.0, 0.0));
-    emit(shoulder + left, wall, AT_M, vec4(0.0, 1.0, 0.0, 0.8));
-    emit(shoulder + right, wall, AT_M, vec4(1.0, 0.0, 0.0, 0.8));
-    emit(tip, roof, AT_M, vec4(0.0, 0.0, 1.0, 1.0));
+    vec3 slope = tip - shoulder - 0.5 * (left + right), roof = unit(cross(right - left, slope));
+    float half_width = 0.5 * distance(left, right), below = -distance(foot, shoulder);
+    emit(foot + left, wall, AT_M, vec4(-half_width, half_width, below, 0.0));
+    emit(foot + right, wall, AT_M, vec4(half_width, half_width, below, 0.0));
+    emit(shoulder + left, wall, AT_M, vec4(-half_width, half_width, 0.0, 0.8));
+    emit(shoulder + right, wall, AT_M, vec4(half_width, half_width, 0.0, 0.8));
+    emit(tip, roof, AT_M, vec4(0.0, 0.0, length(slope), 1.0));
     end_strip();
 }
 
@@ -121,28 +124,47 @@ void crystal_emit(Triangle t) {
     }
 }
 
-// A gem is mostly light that went in somewhere else. Bending the view through the facet and off
-// imagined ones behind it gives that flicker, for the price of one more look at the studio.
+// A value from -1 to 1 for each whole number, with a ramp of this width from one to the next.
+vec2 stripes(vec2 place, vec2 width) {
+    vec2 index = floor(place);
+    vec4 values = abs(fract(vec4(index, index + 1.0) * 0.382) * 4.0 - 2.0) - 1.0;
+    return mix(values.xy, values.zw, min((place - index) / width, 1.0));
+}
+
+// A gem is mostly light that went in somewhere else. The view is bent through the facet and off
+// imagined ones behind it, which slide as the crystal turns. Each sees its own part of the studio.
 void crystal_shade(inout Surface s) {
-    float height = s.data.w, across = s.data.x - s.data.y;
-    vec3 tint = mix(p_color, p_tip_color, saturate(height * height * (0.6 + 0.55 * s.piece.w)));
+    float height = s.data.w, chance = s.piece.w;
+    vec3 tint = mix(sqrt(p_color), sqrt(p_tip_color), saturate(height * height * (0.45 + 0.6 * chance)));
+    tint *= tint;
 
-    vec3 inward = refract(-toward_eye(s.position), s.normal, 0.62);
-    float band = floor(1.3 * across + 2.2 * height + 5.0 * s.piece.w);
-    vec3 back = unit(s.normal + cross(s.piece.xyz, s.normal) * sin(band * 2.4) * 1.1 +
-                     s.piece.xyz * cos(band * 1.7) * 0.7);
-    vec3 within = studio_reflection(u_camera * reflect(inward, back), 0.38);
+    vec3 view = toward_eye(s.position), axis = s.piece.xyz, side = cross(axis, s.normal);
+    vec3 inward = refract(-view, s.normal, 0.62);
+    float facing = saturate(dot(s.normal, view));
+    float pixel = pixel_size(s.position) * inversesqrt(facing + 0.02), girth = s.data.y + pixel;
+    float across = 0.55 * s.data.x / girth + 1.6 * dot(inward, side);
+    float along = 2.0 * height + 1.6 * dot(inward, axis) + 9.0 * chance + dot(s.normal, vec3(1.7, 2.3, 1.1));
+    vec2 tilt = stripes(vec2(along + across, 0.6 * along - 1.3 * across), vec2(0.8, 1.2) * pixel / girth);
+    vec3 back = unit(s.normal + side * (1.1 * tilt.x) + axis * (0.8 * tilt.y));
+    vec3 within = studio_reflection(u_camera * reflect(inward, back), 0.3);
+    float path = 0.5 + 0.3 * tilt.x + 0.2 * tilt.y;
+    within *= (0.12 + 2.2 * path * path) * (0.45 + 0.9 * height);
+    within *= inversesqrt(1.0 + 0.1 * within * within);
 
-    float edge = min(pixels_from_zero(s.data.x), pixels_from_zero(s.data.y));
-    float rim = 1.0 - smoothstep(0.0, 0.9, min(edge, pixels_from_zero(s.data.z)));
+    float edge = min(s.data.y - abs(s.data.x), abs(s.data.z));
+    float rim = saturate(1.0 - edge / (0.9 * pixel)) * saturate(s.data.y / pixel * 0.4 + s.data.w - 0.8);
+    float key = saturate(dot(u_camera * s.normal, vec3(-0.3, 0.35, 0.89)));
+    key *= key; key *= key; key *= key; key *= key;
 
-    s.color = tint;
     s.alpha = s.occlusion = 1.0;
     s.transmission = 0.0;
-    s.metallic = 0.45;
-    s.roughness = 0.16;
-    s.emission = tint * within * min(within, 1.2) * (0.3 + 0.9 * height) +
-                 mix(tint, vec3(1.0), 0.3) * rim * (0.05 + 0.8 * height * height);
+    s.metallic = 0.0;
+    s.roughness = 0.12;
+    s.color = tint * tint * 0.4;
+    s.emission = tint * mix(tint, vec3(1.0), min(within, 1.0) * 0.6 + 0.3) * within + 0.04 * within * within
+               + mix(tint, vec3(1.0), 0.35) * rim * (0.1 + 1.2 * height * height) * (0.3 + path)
+               + key * key * 0.9 * height * sqrt(tint);
+    if (u_exporting) { s.color = tint; s.emission = vec3(0.0); }
 }
 
 void averted_emit(Triangle t) {

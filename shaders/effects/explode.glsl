@@ -26,7 +26,7 @@
   "smooth": true,
   "passes": {"shard": {"vertices": 12, "triangles": 4, "cull": "1"}},
   "reach": "min(0.18 * distance, 0.3)",
-  "glow": 0.6,
+  "glow": 0.9,
   "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true}
 }*/
 
@@ -85,5 +85,5 @@ void shard_emit(Triangle t) {
 }
 
 void shard_shade(inout Surface s) {
-    s.emission += p_ember_color * (s.data.y * s.piece.x * s.piece.x * (1.0 - 0.85 * s.data.x));
+    make_incandescent(s, p_ember_color * (s.data.y * s.piece.x * s.piece.x * (1.0 - 0.85 * s.data.x)));
 }

@@ -24,7 +24,7 @@
   "smooth": true,
   "passes": {"prism": {"vertices": 15, "triangles": 7}},
   "reach": "height",
-  "glow": 0.5,
+  "glow": 0.7,
   "showcase": {"animate": {"time": [0, "1 / abs(speed)"]}, "loop": true}
 }*/
 
@@ -68,5 +68,5 @@ void prism_emit(Triangle t) {
 void prism_shade(inout Surface s) {
     float wall = s.data.x * smoothstep(0.0, 0.3, s.piece.x), low = 1.0 - s.data.y;
     s.occlusion *= 1.0 + 0.25 * s.piece.x - wall * (0.55 + 0.4 * low);
-    s.emission += p_root_color * (wall * low * low * low);
+    make_incandescent(s, p_root_color * (wall * low * low * low));
 }

@@ -33,12 +33,19 @@ const int BLADES = 5;
 
 // The skin lies in the coat's shade.
 void surface_shade(inout Surface s) {
-    s.occlusion *= 1.0 - 0.5 * p_density * smoothstep(0.0, 0.04, p_length);
+    s.occlusion *= 1.0 - 0.25 * p_density * smoothstep(0.0, 0.04, p_length);
     s.roughness = mix(s.roughness, 1.0, p_density * smoothstep(0.0, 0.04, p_length));
 }
 
 int blade_count(Triangle t) {
     return min(int(p_density * float(BLADES) + random(t.i, 0u)), BLADES);
+}
+
+// The model hides nearly all of its far side, so a picture gets by with one blade of each tuft there.
+// The others narrow away one after another, which a turning model does not show.
+float blades_shown(Triangle t) {
+    float facing = u_exporting ? 1.0 : dot(t.n, toward_eye(t.m));
+    return mix(1.0, float(BLADES), saturate((facing + 0.55) / 0.4));
 }
 
 bool tuft_wanted(Triangle t) {
@@ -47,7 +54,7 @@ bool tuft_wanted(Triangle t) {
 
 // A blade turns its flat side to the eye and is lit as the surface it stands on, which keeps a coat
 // soft. data.x runs from root to tip.
-void emit_blade(Triangle t, uint id, vec3 drift) {
+void emit_blade(Triangle t, uint id, vec3 drift, float width) {
     vec2 place = vec2(random(id, 1u), random(id, 2u));
     place = place.x + place.y > 1.0 ? 1.0 - place : place;
     vec3 weights = vec3(place, 1.0 - place.x - place.y), up = unit(normal_at(t, weights));
@@ -56,7 +63,7 @@ void emit_blade(Triangle t, uint id, vec3 drift) {
     vec3 start = unit(up + lean * 0.4 * p_tousle);
     vec3 finish = unit(start + drift + lean * 0.4 * p_tousle);
     float size = p_length * (1.0 - 0.6 * p_tousle * random(id, 5u));
-    vec3 side = unit(cross(start + finish, toward_eye(root))) * (0.5 * p_width);
+    vec3 side = unit(cross(start + finish, toward_eye(root))) * (0.5 * width);
     piece.x = random(id, 6u);
     for (int joint = 0; joint < 4; joint++) {
         float along = float(joint) / 3.0;
@@ -75,8 +82,9 @@ void tuft_emit(Triangle t) {
     vec3 wind = vec3(sin(gust), 0.25 * cos(gust), 0.5 * cos(gust)) * p_sway;
     vec3 drift = 2.0 * (wind - vec3(0.0, p_droop, 0.0)) + t.turn * swirl.xyz * (0.3 * p_tousle);
     drift -= t.n * min(dot(drift, t.n), 0.0);
-    for (int blade = 0; blade < blade_count(t); blade++)
-        emit_blade(t, t.i * uint(BLADES) + uint(blade), drift);
+    float count = min(float(blade_count(t)), blades_shown(t));
+    for (float blade = 0.0; blade < count; blade++)
+        emit_blade(t, t.i * uint(BLADES) + uint(blade), drift, p_width * saturate(count - blade));
 }
 
 void tuft_shade(inout Surface s) {
@@ -84,7 +92,7 @@ void tuft_shade(inout Surface s) {
     s.normal = s.front ? s.normal : -s.normal;
     s.color = mix(s.color, p_color, saturate(p_tint * (along * along + p_tint * p_tint)));
     s.color *= 0.85 + 0.3 * s.piece.x;
-    s.occlusion *= mix(0.42, 1.1, along);
+    s.occlusion *= mix(0.75, 1.15, along);
     s.metallic = 0.0;
     s.roughness = 0.75;
 }

@@ -25,12 +25,13 @@
   "phases": {"swing": "time * speed"},
   "surface": "cut",
   "anchored": true,
+  "smooth": true,
   "passes": {
     "slab": {"vertices": 24, "triangles": 16},
     "stack": {"vertices": 24, "triangles": 16, "copies": 26}
   },
   "reach": "shift + min(swing / 400, 0.3)",
-  "glow": 0.6,
+  "glow": 0.9,
   "showcase": {"animate": {"params.progress": [0, 1, 0], "time": [0, "1 / abs(speed)"]},
                "loop": true}
 }*/
@@ -103,7 +104,7 @@ vec3 crossing(Sorted sorted, int from, int to, float at) {
                saturate((at - sorted.levels[from]) / span));
 }
 
-// The two ends of the triangle's cut at a level. data.xy are 0 at the slab's two faces.
+// The two ends of the triangle's cut at a level. data.xy are the levels to the slab's two faces.
 void emit_cut(Triangle t, Sorted sorted, Slab slab, float at, vec3 across, vec3 around) {
     for (int end = 0; end < 2; end++) {
         vec3 weights = (end == 0) != sorted.mirrored ? across : around;
@@ -129,21 +130,23 @@ void emit_slab(Triangle t, Sorted sorted, Slab slab) {
 void slab_emit(Triangle t) {
     Sorted sorted = sort_corners(t);
     float index = floor(sorted.levels.x) + float(copy_index() * MAX_CUTS);
+    vec3 gradient = t.turn * p_direction / p_thickness;
     float end = floor(sorted.levels.z) + 1.0;
     end = u_cell > 0.0 ? min(end, ceil(plane_level())) : end;
     for (int cut = 0; cut < MAX_CUTS && index < end; cut++, index++) {
         piece.x = smoothstep(0.0, p_band, (plane_level() - index) * p_thickness);
         Slab slab = slab_at(index, piece.x);
+        piece.y = change_in_a_pixel(slab.turn * t.m, slab.turn * t.n, slab.turn * gradient);
         if (sorted.levels.x <= slab.high)
             emit_slab(t, sorted, slab);
     }
 }
 
 void slab_shade(inout Surface s) {
-    float cut = min(pixels_from_zero(s.data.x), pixels_from_zero(s.data.y));
+    float pixels = u_exporting ? 1e9 : min(s.data.x, s.data.y) / s.piece.y;
     float parted = smoothstep(0.0, 0.15, s.piece.x);
-    float glow = (1.0 - smoothstep(0.3, 1.3, cut)) * parted;
-    s.emission += p_edge_color * glow * (1.0 - 0.6 * s.piece.x);
+    float glow = saturate(1.0 - pixels / 1.6) * parted;
+    make_incandescent(s, p_edge_color * (glow * glow * (1.5 - 0.8 * s.piece.x)));
     // The inside starts in the light that it had as part of the surface.
     s.occlusion *= s.front ? 1.0 : mix(1.0, 0.4 / u_back_light, parted);
 }

@@ -32,12 +32,13 @@
   "surface": "cut",
   "anchored": true,
   "fades": true,
+  "smooth": true,
   "passes": {
     "shard": {"vertices": 3, "triangles": 1},
     "cube": {"vertices": 24, "triangles": 12, "cull": "1"}
   },
   "reach": "min(piece * (scale + fluctuation), 0.15)",
-  "glow": 0.7,
+  "glow": 1.2,
   "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true}
 }*/
 
@@ -97,7 +98,7 @@ void shard_emit(Triangle t) {
 }
 
 void shard_shade(inout Surface s) {
-    s.emission += emitted(0.75 * p_emission_color, 0.0, s.piece.w);
+    make_incandescent(s, emitted(0.75 * p_emission_color, 0.0, s.piece.w));
 }
 
 // Cubes: triangles that unfold, wander, stretch and leave.
@@ -112,14 +113,21 @@ struct Cube {
     float morph;
 };
 
-// One corner of the face with this normal; `side` and the normal span the face.
-void cube_corner(Triangle t, Cube cube, vec3 normal, vec3 side, vec2 corner, float mirror) {
-    vec3 flip = vec3(1.0, 1.0, mirror);
-    vec3 signs = (normal + side * corner.x + cross(normal, side) * corner.y) * flip;
-    vec3 folded = signs.y < 0.0 ? AT_C : signs.x < 0.0 ? AT_A : AT_B;
-    emit(mix(point_at(t, folded), cube.centre + signs * cube.half_size, cube.morph),
-         mix(normal_at(t, folded), normal * flip, cube.morph), mix(folded, AT_M, cube.morph),
-         vec4(corner, 0.0, 0.0));
+// A face, which `side` and `up` span. data.xy run from -1 to 1 across it, and zw are how much they
+// change in a pixel.
+void emit_face(Triangle t, Cube cube, vec3 normal, vec3 side, vec3 up) {
+    vec3 gradient = 1.0 / max(cube.half_size * cube.morph, 1e-6);
+    vec2 change = vec2(change_in_a_pixel(cube.centre, normal, side * gradient),
+                       change_in_a_pixel(cube.centre, normal, up * gradient));
+    for (int k = 0; k < 4; k++) {
+        vec2 corner = vec2(k % 2, k / 2) * 2.0 - 1.0;
+        vec3 signs = normal + side * corner.x + up * corner.y;
+        vec3 folded = signs.y < 0.0 ? AT_C : signs.x < 0.0 ? AT_A : AT_B;
+        emit(mix(point_at(t, folded), cube.centre + signs * cube.half_size, cube.morph),
+             mix(normal_at(t, folded), normal, cube.morph), mix(folded, AT_M, cube.morph),
+             vec4(corner, change));
+    }
+    end_strip();
 }
 
 void cube_emit(Triangle t) {
@@ -143,23 +151,18 @@ void cube_emit(Triangle t) {
     // fold to the same points, keeps the faces wound outward.
     vec2 across = mix(0.5 * (t.b - t.a).xy, vec2(2.0 * cube.half_size.x, 0.0), cube.morph);
     vec2 upward = mix((0.5 * (t.a + t.b) - t.c).xy, vec2(0.0, 2.0 * cube.half_size.y), cube.morph);
-    float mirror = determinant(mat2(across, upward)) < 0.0 ? -1.0 : 1.0;
+    vec3 flip = vec3(1.0, 1.0, determinant(mat2(across, upward)) < 0.0 ? -1.0 : 1.0);
 
     for (int face = 0; face < 6; face++) {
         vec3 axis = vec3(equal(ivec3(face / 2), ivec3(0, 1, 2)));
         vec3 normal = face % 2 == 0 ? axis : -axis;
-        cube_corner(t, cube, normal, axis.zxy, vec2(-1.0, -1.0), mirror);
-        cube_corner(t, cube, normal, axis.zxy, vec2(1.0, -1.0), mirror);
-        cube_corner(t, cube, normal, axis.zxy, vec2(-1.0, 1.0), mirror);
-        cube_corner(t, cube, normal, axis.zxy, vec2(1.0, 1.0), mirror);
-        end_strip();
+        emit_face(t, cube, normal * flip, axis.zxy * flip, cross(normal, axis.zxy) * flip);
     }
 }
 
 void cube_shade(inout Surface s) {
-    vec2 corner = s.data.xy;
-    float border = min(min(pixels_from_zero(1.0 - corner.x), pixels_from_zero(1.0 + corner.x)),
-                       min(pixels_from_zero(1.0 - corner.y), pixels_from_zero(1.0 + corner.y)));
+    vec2 corner = s.data.xy, pixels = (1.0 - abs(corner)) / s.data.zw;
+    float edge = u_exporting ? 0.0 : 1.0 - smoothstep(0.0, 2.0, min(pixels.x, pixels.y));
     vec3 face = s.piece.rgb * mix(0.75, 1.0, saturate(dot(corner, corner)));
-    s.emission += emitted(face, 1.0 - smoothstep(0.0, 2.0, border), s.piece.w);
+    make_incandescent(s, emitted(face, edge, s.piece.w));
 }

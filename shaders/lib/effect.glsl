@@ -123,6 +123,23 @@ void emit_line(vec3 from, vec3 to, float pixels, float lift) {
     end_strip();
 }
 
+// How much a value with this gradient changes in a pixel, on a plane with this unit normal.
+float change_in_a_pixel(vec3 position, vec3 normal, vec3 gradient) {
+    vec3 view = toward_eye(position);
+    float across = length(cross(cross(normal, gradient), view));
+    return max(pixel_size(position) * across / max(abs(dot(normal, view)), 1e-4), 1e-9);
+}
+
+// Makes a surface glow like something hot. Each channel saturates by itself, so orange passes through
+// yellow to white, and the glow outshines the light that would wash it out.
+void make_incandescent(inout Surface s, vec3 light) {
+    float rest = 1.0 / (1.0 + 16.0 * peak(light));
+    s.occlusion *= rest;
+    s.transmission *= rest;
+    s.color *= s.unlit ? rest : 1.0;
+    s.emission += light * inversesqrt(1.0 + light * light / 1.7);
+}
+
 // How far away, in pixels of the final image, an interpolated value is zero.
 float pixels_from_zero(float value) {
 #ifdef WITH_DERIVATIVES

@@ -303,6 +303,7 @@ static bool read_header(struct effect *effect, struct error *err)
     effect->folds = folds;
     effect->anchored = anchored;
     effect->smooth = smooth;
+    effect->uses_alpha = glsl_count_name(effect->source, "alpha") > 0;
     if (!effect->cells)
         effect->cells = json_object_get(params, "cell_size") ? "cell_size" : "0";
     bool ok = read_params(effect, params, err) && read_passes(effect, passes, err) &&

@@ -81,6 +81,7 @@ struct effect {
     bool folds;         /* Its triangles need the angles of their edges. */
     bool anchored;      /* Its kept() and extent_along() work on the rest pose. */
     bool smooth;        /* Its shade functions have no sharp edges, so they run once a pixel. */
+    bool uses_alpha;    /* Its shade functions may read or change alpha. */
     bool is_timed;      /* Its pieces may change with time. */
     double glow;
     const char *reach; /* A formula: how far from the surface attached pieces go. */

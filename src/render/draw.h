@@ -58,6 +58,12 @@ static inline bool draw_is_pieces(const struct frame_state *state, const struct 
     return draw->pass && draw->effect == state->effect;
 }
 
+/* Whether its alpha is known only once a shade function has run. */
+static inline bool draw_shades_alpha(const struct frame_state *state, const struct draw *draw)
+{
+    return draw->shaded && state->effect->uses_alpha;
+}
+
 /* A bit that is the same for all draws with one shade function, or 0 without one. */
 static inline unsigned draw_shade_bit(const struct frame_state *state, const struct draw *draw)
 {

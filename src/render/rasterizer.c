@@ -63,15 +63,13 @@ static float least_alpha_of(const struct batch *batch, const struct draw *draw)
     if (layer == RASTER_DIM || layer == RASTER_SOLID)
         return glass && layer == RASTER_DIM ? SKIPPED : blended ? 0.5f : masked;
 
-    /* A shade function has the last word on alpha, so there is nothing to test yet. */
-    if (draw->shaded) {
-        bool translucent =
-            glass || batch->desc->translucent_shades & draw_shade_bit(batch->state, draw);
+    /* Where a shade function has the last word on alpha, there is nothing to test yet. */
+    bool translucent = glass || batch->desc->translucent_shades & draw_shade_bit(batch->state, draw);
+    if (draw_shades_alpha(batch->state, draw))
         return translucent == (layer == RASTER_TRANSLUCENT) ? NO_ALPHA_TEST : SKIPPED;
-    }
     if (layer == RASTER_TRANSLUCENT)
-        return blended ? CLEAR_ALPHA : glass ? masked : SKIPPED;
-    return glass ? SKIPPED : blended ? OPAQUE_ALPHA : masked;
+        return blended ? CLEAR_ALPHA : translucent ? masked : SKIPPED;
+    return translucent ? SKIPPED : blended ? OPAQUE_ALPHA : masked;
 }
 
 static size_t vertex_count_of(const struct draw *draw)

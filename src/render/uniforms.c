@@ -151,7 +151,7 @@ static void set_layers(GLuint program, const struct draw *draw)
             vec_min(absorption, (struct vec){MAX_FACTOR, MAX_FACTOR, MAX_FACTOR}));
 }
 
-void uniforms_set_material(GLuint program, const struct draw *draw, bool with_alpha)
+void uniforms_set_material(GLuint program, const struct frame_state *state, const struct draw *draw, bool with_alpha)
 {
     const struct mesh_material *material = &draw->material;
     glUniform4fv(at(program, "u_base_color"), 1, material->base_color);
@@ -161,11 +161,12 @@ void uniforms_set_material(GLuint program, const struct draw *draw, bool with_al
                 draw->maps[MAP_OCCLUSION] ? material->occlusion_strength : 0);
     glUniform2f(at(program, "u_factors_mapped"), isnan(draw->override->metallic) != 0,
                 isnan(draw->override->roughness) != 0);
-    glUniform1i(at(program, "u_has_alpha"), draw->shaded
+    bool is_untested = draw_shades_alpha(state, draw);
+    glUniform1i(at(program, "u_has_alpha"), is_untested
                                                 ? material->alpha != ALPHA_OPAQUE
                                                 : material->alpha == ALPHA_BLEND && with_alpha);
     glUniform1f(at(program, "u_alpha_cutoff"),
-                draw->shaded && material->alpha == ALPHA_MASK ? material->alpha_cutoff : -1);
+                is_untested && material->alpha == ALPHA_MASK ? material->alpha_cutoff : -1);
     glUniform1f(at(program, "u_back_light"), draw->opened ? 0.55f : 1);
     set_layers(program, draw);
 }
