@@ -1,4 +1,7 @@
 /* The routes under /v1/meshes. */
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "api/caching.h"
 #include "api/form.h"
 #include "api/reply.h"
@@ -7,11 +10,16 @@
 
 struct page_request {
     int64_t limit;
-    char after[MESH_NAME_SIZE];
+    int order; /* enum list_order */
+    char after[sizeof "-9223372036854775808:" + MESH_NAME_SIZE];
 };
+
+static const char *const orders[] = {[ORDER_NAME] = "name", [ORDER_NEWEST] = "newest", NULL};
 
 static const struct param page_fields[] = {
     {"limit", INTEGER(struct page_request, limit, 1, 1000), "100", "The most meshes to list."},
+    {"order", CHOICE(struct page_request, order, orders), "name",
+     "By name in byte order, or by `created` with the newest first."},
     {"after", TEXT(struct page_request, after), NULL, "The `next` of the page before."},
 };
 
@@ -26,19 +34,47 @@ static bool read_page(const struct call *call, struct page_request *page, struct
     return ok;
 }
 
+/* A position is a name, or TIME:NAME when the newest come first. */
+static bool read_position(const struct page_request *page, struct listed_name *position,
+                          struct error *err)
+{
+    const char *name = page->after;
+    if (page->order == ORDER_NEWEST && name[0]) {
+        char *end;
+        position->time_ns = strtoll(name, &end, 10);
+        if (end == name || end[0] != ':' || !end[1])
+            return fail(err, ERR_BAD_VALUE,
+                        "after must be the `next` of a page that also had order=newest") ||
+                   fields_blame(err, "after");
+        name = end + 1;
+    }
+    text_copy(position->text, sizeof position->text, name);
+    return true;
+}
+
+static json_t *write_position(enum list_order order, const struct listed_name *position)
+{
+    if (!position->text[0])
+        return json_null();
+    return order == ORDER_NEWEST ? json_sprintf("%" PRId64 ":%s", position->time_ns, position->text)
+                                 : json_string(position->text);
+}
+
 bool handle_mesh_list(const struct call *call, struct error *err)
 {
     struct page_request page = {0};
-    if (!read_page(call, &page, err))
+    struct listed_name position = {0};
+    if (!read_page(call, &page, err) || !read_position(&page, &position, err))
         return false;
     json_t *meshes = json_array();
-    char next[MESH_NAME_SIZE];
-    if (!store_list(call->api->service->store, page.after, (size_t)page.limit, meshes, next, err)) {
+    if (!store_list(call->api->service->store, page.order, &position, (size_t)page.limit, meshes,
+                    err)) {
         json_decref(meshes);
         return false;
     }
-    return reply_json(call->reply, 200,
-                      json_pack("{so ss?}", "meshes", meshes, "next", next[0] ? next : NULL));
+    return reply_json(
+        call->reply, 200,
+        json_pack("{so so}", "meshes", meshes, "next", write_position(page.order, &position)));
 }
 
 static bool check_name(const char *name, struct error *err)

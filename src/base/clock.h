@@ -2,6 +2,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdint.h>
 #include <time.h>
 
 #define NO_DEADLINE INFINITY
@@ -19,6 +20,13 @@ static inline double clock_lap_ms(double *mark_ms)
     double before_ms = *mark_ms;
     *mark_ms = clock_now_ms();
     return *mark_ms - before_ms;
+}
+
+/* A file's time as one number. That holds 290 years either side of 1970, and the rest is clamped.
+ */
+static inline int64_t clock_ns(struct timespec time)
+{
+    return (int64_t)fmax(fmin((double)time.tv_sec, 9e9), -9e9) * 1000000000 + time.tv_nsec;
 }
 
 /* For waits on CLOCK_MONOTONIC. */

@@ -4,7 +4,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "import/formats.h"
@@ -80,11 +82,19 @@ struct mesh_source *mesh_dir_source(const struct mesh_dir *dir)
     return dir->source;
 }
 
-/* Skips a folder whose names all come before the page. */
+int64_t mesh_dir_time_ns(const struct mesh_dir *dir, const char *name)
+{
+    char path[PATH_MAX + MESH_NAME_SIZE];
+    struct stat status;
+    snprintf(path, sizeof path, "%s/%s", dir->path, name);
+    return stat(path, &status) == 0 ? clock_ns(status.st_mtim) : 0;
+}
+
+/* In a listing by name, skips a folder whose names all come before the page. */
 static bool reaches_page(void *context, const char *folder)
 {
     const struct page *page = context;
-    return strncmp(folder, page->after, strlen(folder)) >= 0;
+    return page->time_of || strncmp(folder, page->after.text, strlen(folder)) >= 0;
 }
 
 static void offer_file(void *page, const char *path)

@@ -16,4 +16,7 @@ bool mesh_dir_has(const struct mesh_dir *dir, const char *name);
 /* It must be given only names that the folder has. */
 struct mesh_source *mesh_dir_source(const struct mesh_dir *dir);
 
+/* The modification time of a file that the folder has, in nanoseconds since 1970. */
+int64_t mesh_dir_time_ns(const struct mesh_dir *dir, const char *name);
+
 bool mesh_dir_list(const struct mesh_dir *dir, struct page *list, struct error *err);

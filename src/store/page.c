@@ -5,9 +5,12 @@
 
 #include "base/text.h"
 
-static int compare(const void *a, const void *b)
+static int compare(const void *first, const void *second)
 {
-    return strcmp(a, b);
+    const struct listed_name *a = first, *b = second;
+    if (a->time_ns != b->time_ns)
+        return a->time_ns > b->time_ns ? -1 : 1;
+    return strcmp(a->text, b->text);
 }
 
 size_t page_sort(struct page *page)
@@ -25,9 +28,12 @@ size_t page_sort(struct page *page)
 
 void page_offer(struct page *page, const char *name)
 {
-    if (strcmp(name, page->after) <= 0)
+    struct listed_name offered = {.time_ns =
+                                      page->time_of ? page->time_of(page->context, name) : 0};
+    text_copy(offered.text, sizeof offered.text, name);
+    if (page->after.text[0] && compare(&offered, &page->after) <= 0)
         return;
-    text_copy(BUFFER_PUSH(&page->names, struct listed_name)->text, MESH_NAME_SIZE, name);
+    *BUFFER_PUSH(&page->names, struct listed_name) = offered;
     if (BUFFER_COUNT(&page->names, struct listed_name) > 4 * page->limit)
         page_sort(page);
 }

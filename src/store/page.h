@@ -5,15 +5,19 @@
 #include "base/buffer.h"
 #include "param/param.h"
 
-/* Set `after` and `limit`, offer every name, then sort. The caller finishes `names`. */
-struct page {
-    const char *after;
-    size_t limit;
-    struct buffer names; /* struct listed_name */
+/* Listed by falling time, and then by name. */
+struct listed_name {
+    int64_t time_ns; /* Since 1970; 0 in a listing by name. */
+    char text[MESH_NAME_SIZE];
 };
 
-struct listed_name {
-    char text[MESH_NAME_SIZE];
+/* Set all but `names`, offer every name, then sort. The caller finishes `names`. */
+struct page {
+    struct listed_name after; /* Its text is empty for the first page. */
+    size_t limit;
+    int64_t (*time_of)(void *context, const char *name); /* NULL in a listing by name. */
+    void *context;
+    struct buffer names; /* struct listed_name */
 };
 
 void page_offer(struct page *page, const char *name);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "store/content.h"
@@ -126,6 +127,24 @@ bool record_read(int root, const char *name, struct record *record, struct error
 json_t *record_load(int root, const char *name, struct record *record, struct error *err)
 {
     return read_json(root, name, true, record, err);
+}
+
+int64_t record_time_ns(int root, const char *name)
+{
+    struct stat status;
+    FILE *file = open_record(root, name, &status, &(struct error){0});
+    if (!file)
+        return 0;
+    json_t *head = parse(file, false);
+    fclose(file);
+    /* `created` counts whole seconds. The file's own time orders the uploads of one second, unless
+     * it has been written again since. */
+    struct tm utc = {0};
+    struct timespec time = status.st_mtim;
+    if (strptime(description_text(head, "created"), "%FT%TZ", &utc) && timegm(&utc) != time.tv_sec)
+        time = (struct timespec){timegm(&utc), 999999999};
+    json_decref(head);
+    return clock_ns(time);
 }
 
 static void append_json(struct buffer *out, const json_t *json)

@@ -27,6 +27,9 @@ bool record_read(int root, const char *name, struct record *record, struct error
  * hash of a stale one can be relied on. */
 json_t *record_load(int root, const char *name, struct record *record, struct error *err);
 
+/* When the mesh was stored, in nanoseconds since 1970; 0 if it has no record. */
+int64_t record_time_ns(int root, const char *name);
+
 /* The `usage` that the record of this description would have. */
 uint64_t record_usage(json_t *description);
 

@@ -381,10 +381,21 @@ static size_t list_one(struct store *store, const char *name, json_t *items)
     return size;
 }
 
-bool store_list(struct store *store, const char *after, size_t limit, json_t *items,
-                char next[MESH_NAME_SIZE], struct error *err)
+static int64_t time_of(void *context, const char *name)
 {
-    struct page page = {.after = after, .limit = limit + 1};
+    struct store *store = context;
+    if (mesh_dir_has(store->mesh_dir, name))
+        return mesh_dir_time_ns(store->mesh_dir, name);
+    return store->data_dir ? record_time_ns(data_dir_root(store->data_dir), name) : 0;
+}
+
+bool store_list(struct store *store, enum list_order order, struct listed_name *position,
+                size_t limit, json_t *items, struct error *err)
+{
+    struct page page = {.after = *position,
+                        .limit = limit + 1,
+                        .time_of = order == ORDER_NEWEST ? time_of : NULL,
+                        .context = store};
     bool ok = (!store->data_dir || record_list(data_dir_root(store->data_dir), &page, err)) &&
               (!store->mesh_dir || mesh_dir_list(store->mesh_dir, &page, err));
     size_t count = ok ? page_sort(&page) : 0, done = 0, bytes = 0;
@@ -393,7 +404,7 @@ bool store_list(struct store *store, const char *after, size_t limit, json_t *it
     while (done < MIN(count, limit) && bytes < PAGE_MAX_BYTES &&
            (done == 0 || clock_now_ms() < deadline_ms))
         bytes += list_one(store, names[done++].text, items);
-    text_copy(next, MESH_NAME_SIZE, done < count ? names[done - 1].text : "");
+    *position = done < count ? names[done - 1] : (struct listed_name){0};
     buffer_finish(&page.names);
     return ok;
 }

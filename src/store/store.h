@@ -58,12 +58,14 @@ bool store_summarize(struct store *store, const char *name, struct store_summary
 bool store_delete(struct store *store, const char *name, const struct precondition *condition,
                   struct error *err);
 
-/* Appends up to `limit` descriptions to the array `items`, in the order of their names from the
- * first past `after`, and says where the next page starts: "" after the last. A mesh that cannot be
- * described gets its name and an error instead, and demos are left out. A page ends early when it
- * takes long or grows large. */
-bool store_list(struct store *store, const char *after, size_t limit, json_t *items,
-                char next[MESH_NAME_SIZE], struct error *err);
+enum list_order { ORDER_NAME, ORDER_NEWEST };
+
+/* Appends up to `limit` descriptions to the array `items`, from the first past `position`, and
+ * moves that to where the next page starts. Its text is empty before the first page and after the
+ * last. A mesh that cannot be described gets its name and an error instead, and demos are left out.
+ * A page ends early when it takes long or grows large. */
+bool store_list(struct store *store, enum list_order order, struct listed_name *position,
+                size_t limit, json_t *items, struct error *err);
 
 /* The size of the assets that the daemon keeps ready. */
 uint64_t store_resident_bytes(struct store *store);

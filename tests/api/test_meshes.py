@@ -1,5 +1,7 @@
 """Storing, describing, listing and deleting meshes."""
 
+import os
+
 import numpy as np
 import pytest
 from support import formats, pictures, shapes
@@ -99,6 +101,28 @@ def test_listing_pages_through_stored_meshes_only(start_daemon):
     api.send("DELETE", "/v1/meshes/b").ok(204)
     assert listed(api, "after=b") == (list("cde"), None)
     assert api.get("/v1/meshes").json()["meshes"][0] == api.get("/v1/meshes/a").json()
+
+
+def test_listing_the_newest_first(start_daemon, tmp_path):
+    (tmp_path / "zoo").mkdir()
+    for name, year in {"zoo/old.stl": 1, "shadowed.stl": 2, "later.stl": 200}.items():
+        (tmp_path / name).write_bytes(BOX)
+        os.utime(tmp_path / name, (0, year * 365 * 86400))
+    (tmp_path / "shadowed.stl").rename(tmp_path / ".aside")
+    api = start_daemon("--mesh-dir", tmp_path).client
+    for name in [*"dbeac", "shadowed.stl"]:
+        api.put(name, BOX).ok(201)
+    (tmp_path / ".aside").rename(tmp_path / "shadowed.stl")
+    wanted = ["later.stl", *"caebd", "shadowed.stl", "zoo/old.stl"]
+    assert listed(api, "order=newest") == (wanted, None)
+
+    first, position = listed(api, "order=newest&limit=3")
+    api.send("DELETE", f"/v1/meshes/{first[-1]}").ok(204)
+    api.put("f", BOX).ok(201)
+    second, position = listed(api, f"order=newest&limit=4&after={position}")
+    third, position = listed(api, f"order=newest&limit=4&after={position}")
+    assert (first + second + third, position) == (wanted, None)
+    api.get("/v1/meshes?order=newest&after=b").refused(422, "bad_value", "/after")
 
 
 @pytest.mark.parametrize(
