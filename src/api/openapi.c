@@ -8,6 +8,8 @@
 #include "api/reply.h"
 #include "base/embedded.h"
 #include "base/text.h"
+#include "import/formats.h"
+#include "import/texture/bitmap.h"
 #include "param/schema.h"
 #include "scene/request_schema.h"
 
@@ -58,6 +60,22 @@ static json_t *page_schemas(void)
         json_object_set_new(fields, mesh_page_fields.rows[i].name,
                             schema_from_param(&mesh_page_fields.rows[i]));
     return fields;
+}
+
+/* Lets a client pick the files to upload from a folder, as the playground does. */
+static json_t *file_extensions(void)
+{
+    json_t *models = json_array(), *images = json_array();
+    for (const struct model_format *format = model_formats; format->extension; format++)
+        json_array_append_new(models,
+                              json_pack("{ss sb sb}", "extension", format->extension, "side_files",
+                                        format->has_side_files, "archive", format->is_archive));
+    struct buffer list = {0};
+    bitmap_list_extensions(&list);
+    for (char *rest = (char *)list.data, *extension; (extension = strtok_r(rest, " ", &rest));)
+        json_array_append_new(images, json_string(extension));
+    buffer_finish(&list);
+    return json_pack("{so so}", "models", models, "images", images);
 }
 
 static json_t *codes_of(unsigned status)
@@ -129,6 +147,7 @@ bool handle_openapi(const struct call *call, struct error *err)
     json_t *components = member(document, "components"), *schemas = member(components, "schemas");
     json_object_set_new(member(document, "info"), "version", json_string(FACETD_VERSION));
     json_object_set_new(member(schemas, "Name"), "pattern", json_string("^" MESH_NAME_PATTERN "$"));
+    json_object_set_new(member(schemas, "Model"), "x-extensions", file_extensions());
     struct catalog catalog;
     effects_dir_read(&call->api->service->effects_dir, &catalog);
     request_schema_add(&catalog, environments, schemas);

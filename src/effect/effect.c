@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/digest.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -404,7 +405,12 @@ bool effect_check(const struct effect *effect, struct error *err)
 
 json_t *effect_describe(const struct effect *effect)
 {
-    return json_pack("{ss ss so ss*}", "name", effect->name, "summary", effect->summary, "params",
-                     schema_from_table(effect_params(effect)), "error",
-                     effect->problem.code == ERR_NONE ? NULL : effect->problem.detail);
+    bool is_sound = effect->problem.code == ERR_NONE, is_operators = !effect_is_built_in(effect);
+    char hash[DIGEST_SIZE];
+    if (is_operators)
+        digest_hex(effect->source, strlen(effect->source), hash);
+    return json_pack("{ss ss so so* ss* ss*}", "name", effect->name, "summary", effect->summary,
+                     "params", schema_from_table(effect_params(effect)), "showcase",
+                     is_sound ? json_deep_copy(effect->showcase) : NULL, "hash",
+                     is_operators ? hash : NULL, "error", is_sound ? NULL : effect->problem.detail);
 }

@@ -1,9 +1,8 @@
 #include "import/formats.h"
 
-#include "base/macros.h"
 #include "base/text.h"
 
-static const struct model_format formats[] = {
+const struct model_format model_formats[] = {
     {".glb", "gltf", .has_side_files = true},
     {".gltf", "gltf", .has_side_files = true},
     {".3mf", "3mf", .has_side_files = false},
@@ -17,12 +16,13 @@ static const struct model_format formats[] = {
     {".step", "step", .is_source = true},
     {".stp", "step", .is_source = true},
     {".zip", "zip", .is_archive = true},
+    {0},
 };
 
 const struct model_format *model_format_of(const char *path)
 {
-    for (size_t i = 0; i < LENGTH(formats); i++)
-        if (text_ends_like(path, formats[i].extension))
-            return &formats[i];
+    for (const struct model_format *format = model_formats; format->extension; format++)
+        if (text_ends_like(path, format->extension))
+            return format;
     return NULL;
 }

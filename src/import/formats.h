@@ -12,7 +12,9 @@ struct model_format {
     bool is_source;      /* Downloads often hold it beside a mesh that was exported from it. */
 };
 
-/* Returns the format that a file's name gives, in any letter case, or NULL. Results point into one
- * table, in which a format that keeps more of a model's materials comes earlier. Sources come last.
- */
+/* A format that keeps more of a model's materials comes earlier, and sources come last. The table
+ * ends with a row whose extension is NULL. */
+extern const struct model_format model_formats[];
+
+/* Returns the row of that table that a file's name gives, in any letter case, or NULL. */
 const struct model_format *model_format_of(const char *path);

@@ -334,6 +334,11 @@ static bool check_cell_size(const struct fields *fields, const struct timeline *
            fields_blame(err, PARAMS_PREFIX "cell_size");
 }
 
+static bool holds_one_frame(const struct scene *scene)
+{
+    return scene->format == FORMAT_JPEG || scene_exports_geometry(scene);
+}
+
 static bool check_format(const struct timeline *timeline, struct error *err)
 {
     const struct scene *scene = &timeline->scene;
@@ -341,10 +346,10 @@ static bool check_format(const struct timeline *timeline, struct error *err)
         return fail(err, ERR_CONFLICT,
                     "channels are files in a ZIP; set format to zip, or leave out channels") ||
                fields_blame(err, "channels");
-    if (timeline->is_sequence && (scene->format == FORMAT_JPEG || scene_exports_geometry(scene)))
+    if (timeline->is_sequence && holds_one_frame(scene))
         return fail(err, ERR_CONFLICT,
-                    "this format holds one frame; leave out sequence, or choose png, webp, gif, "
-                    "mp4, zip or sheet") ||
+                    "this format holds one frame; leave out sequence, set sequence.count to 1, or "
+                    "choose png, webp, gif, mp4, zip or sheet") ||
                fields_blame(err, "format");
     bool is_animation = scene->format == FORMAT_PNG || scene->format == FORMAT_WEBP;
     int most = is_animation ? REQUEST_ANIMATION_MAX_FPS : REQUEST_GIF_MAX_FPS;
@@ -470,6 +475,8 @@ static void fill_implied(const struct fields *fields, struct timeline *timeline)
         scene->sequence.frames = 1;
     else if (scene->names[LIST_CLIPS][0] && !fields_has(fields, "sequence.frames"))
         scene->sequence.frames = FRAMES_OF_CLIP;
+    if (scene->sequence.count == 1 && holds_one_frame(scene))
+        timeline->is_sequence = false;
 }
 
 bool request_parse(const struct fields *fields, const struct catalog *catalog,

@@ -129,8 +129,11 @@ static void nest(json_t *properties, const char *name, json_t *schema)
 /* What check_format in request.c refuses. */
 static void add_format_rules(json_t *rules)
 {
+    json_t *one_frame =
+        json_pack("{s[s] s{s{si}}}", "required", "count", "properties", "count", "const", 1);
     json_array_append_new(rules,
-                          json_pack("{s{s[s]} so}", "if", "required", "sequence", "then",
+                          json_pack("{s{s[s] s{s{so}}} so}", "if", "required", "sequence",
+                                    "properties", "sequence", "not", one_frame, "then",
                                     with_field("format", json_pack("{s{s[sss]}}", "not", "enum",
                                                                    "jpeg", "stl", "glb"))));
     json_array_append_new(rules, json_pack("{s{s[s]} s{s{s{ss}} s[s]}}", "if", "required",

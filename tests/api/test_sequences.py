@@ -262,3 +262,12 @@ def test_a_still_fills_one_zip_entry_or_one_cell(api, signpost):
 
 def test_an_empty_sequence_object_plays_the_showcase(api, signpost):
     assert len(api.frames(signpost, width=16, height=16, sequence={})) > 1
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "stl", "glb"])
+def test_a_slice_of_one_frame_fits_a_format_that_holds_one(api, torus, kind):
+    request = with_effect(torus, "explode") | {"format": kind}
+    keys = {"frames": 5, "fps": 4, "animate": {"params.progress": [0, 1]}}
+    frame = api.render(request, sequence=keys | {"start": 2, "count": 1}).ok()
+    assert frame.body == api.render(request, time=0.5, params={"progress": 0.5}).ok().body
+    api.render(request, sequence=keys | {"count": 2}).refused(422, mentions="sequence.count")

@@ -351,3 +351,11 @@ enum bitmap_support bitmap_support(const char *extension)
             return BITMAP_UNREAD;
     return BITMAP_NOT_IMAGE;
 }
+
+void bitmap_list_extensions(struct buffer *out)
+{
+    for (size_t i = 0; i < LENGTH(codecs); i++)
+        buffer_printf(out, "%s ", codecs[i].extensions);
+    for (size_t i = 0; i < LENGTH(unread); i++)
+        buffer_printf(out, "%s ", unread[i].extensions);
+}

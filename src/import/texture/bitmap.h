@@ -14,6 +14,9 @@ enum bitmap_support { BITMAP_NOT_IMAGE, BITMAP_UNREAD, BITMAP_READ };
 /* What a file's extension, in lower case and with its dot, says of it. */
 enum bitmap_support bitmap_support(const char *extension);
 
+/* Appends the extensions of all images, read or not, with spaces between them. */
+void bitmap_list_extensions(struct buffer *out);
+
 /* Sets the size from the header alone. False when the file is of no kind that is read. */
 bool bitmap_measure(struct bitmap *bitmap, struct bytes file);
 
