@@ -26,12 +26,46 @@ export function make(tag, properties = {}, ...children) {
 }
 
 /**
+ * A button whose class draws its sign.
+ * @param {string} className
+ * @param {string} title
+ * @param {(event: MouseEvent) => void} onclick
+ */
+export function iconButton(className, title, onclick) {
+  const button = make("button", { type: "button", className: `icon ${className}`, title, onclick });
+  button.setAttribute("aria-label", title);
+  return button;
+}
+
+/**
+ * Leaves the same text alone, since replacing it would spoil a click or a selection under way.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
  * "params.tip_color" becomes "Tip color".
  * @param {string} name
  */
 export function caption(name) {
   const words = name.slice(name.lastIndexOf(".") + 1).replace(/_|(?=\d$)/g, " ");
   return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun In the singular.
+ */
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {number} bytes */
+export function byteSize(bytes) {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
 /**

@@ -1,12 +1,14 @@
 /**
- * Gathers dropped files and folders, and finds the model among them.
+ * Gathers dropped files and folders, and sorts out what belongs to a model.
  *
  * @typedef {{path: string, file: File}} Item
  */
 import { Problem } from "./daemon.js";
+import { extensions } from "./schema.js";
+import { listZip } from "./zip.js";
 
-/** In the daemon's order of preference: earlier formats keep more of a model's appearance. */
-const EXTENSIONS = "glb gltf 3mf obj fbx dae ply off stl 3ds step stp zip".split(" ");
+/** A model that is larger is not searched for names, and gets every file that could be its own. */
+const MAX_SEARCHED_BYTES = 64e6;
 
 /**
  * @param {FileSystemEntry} entry
@@ -45,22 +47,77 @@ export async function droppedItems(transfer) {
   return (await Promise.all(found)).flat();
 }
 
-/** @param {Item} item */
-function rank({ path }) {
-  return EXTENSIONS.findIndex((extension) => path.toLowerCase().endsWith(`.${extension}`));
+/** @param {string} path In lower case, with its dot. */
+function extensionOf(path) {
+  return /\.[^./]*$/.exec(path)?.[0].toLowerCase() ?? "";
+}
+
+/** @param {{path: string}} item */
+function formatOf({ path }) {
+  return extensions.models.find(({ extension }) => extension === extensionOf(path));
+}
+
+/** @param {{path: string}} item */
+function isVisible({ path }) {
+  return !/(^|\/)(\.|__MACOSX\/)/.test(path);
 }
 
 /**
- * Leaves out hidden files. The daemon draws every model, and counts copies of one once.
- * @param {Item[]} items
- * @returns {Item[]} The preferred model, then the other files.
+ * Makes a test of whether these models may use a file. Which file serves a path is the daemon's to
+ * say, so the test errs toward yes: it asks only that the models or their material files mention
+ * it. An image may be named with another extension, tile number or encoding of accents, so for
+ * images and buffers the ASCII words of the name are enough.
+ * @param {Item[]} models
+ * @param {Item[]} others
+ * @returns {Promise<(item: {path: string}) => boolean>}
  */
-export function modelFirst(items) {
-  if (items.length === 1) return items;
-  const visible = items.filter(({ path }) => !/(^|\/)(\.|__MACOSX\/)/.test(path));
-  const ranked = visible.filter((item) => rank(item) >= 0).sort((a, b) => rank(a) - rank(b));
-  const [model] = ranked;
-  if (!model)
-    throw new Problem(`None of these is a model; add one of ${EXTENSIONS.join(", ")}.`, "mesh");
-  return [model, ...visible.filter((item) => item !== model)];
+async function makeSideFileTest(models, others) {
+  const users = models.filter((model) => formatOf(model)?.side_files);
+  const hasObj = users.some(({ path }) => extensionOf(path) === ".obj");
+  const isLibrary = (/** @type {string} */ path) => hasObj && extensionOf(path) === ".mtl";
+  const sources = [...users, ...others.filter(({ path }) => isLibrary(path))];
+  const isSearched = sources.reduce((sum, { file }) => sum + file.size, 0) <= MAX_SEARCHED_BYTES;
+  const texts = isSearched && others.length > 0 ? sources.map(({ file }) => file.text()) : [];
+  // Without its zero bytes, UTF-16 reads as ASCII.
+  const text = (await Promise.all(texts)).join("\n").replaceAll("\0", "").toLowerCase();
+
+  return ({ path }) => {
+    const name = path
+      .slice(path.lastIndexOf("/") + 1)
+      .normalize()
+      .toLowerCase();
+    const extension = extensionOf(name);
+    const stem = name.slice(0, -extension.length);
+    const words = stem.match(/[a-z]+/g) ?? stem.match(/^\d+/) ?? [];
+    if (users.length === 0 || isLibrary(path)) return users.length > 0;
+    if (extension === ".bin" || extensions.images.includes(extension))
+      return !isSearched || words.every((word) => text.includes(word));
+    return extension !== "" && (text.includes(name) || text.includes(encodeURI(name)));
+  };
+}
+
+/**
+ * Sorts files into what is uploaded together, the archives that go alone, and what is left out.
+ * @param {Item[]} items
+ * @returns {Promise<{models: Item[], sides: Item[], archives: Item[], unused: Item[]}>} The
+ *     preferred model is first. Hidden files are in none of the lists.
+ */
+export async function sortFiles(items) {
+  /** @type {Record<"models" | "sides" | "archives" | "unused", Item[]>} */
+  const sorted = { models: [], sides: [], archives: [], unused: [] };
+  if (items.length === 1) return { ...sorted, models: items };
+  const visible = items.filter(isVisible).sort((a, b) => (a.path < b.path ? -1 : 1));
+  for (const format of extensions.models.filter(({ archive }) => !archive))
+    sorted.models.push(...visible.filter((item) => formatOf(item) === format));
+  const others = visible.filter((item) => formatOf(item)?.archive ?? true);
+  const isSideFile = await makeSideFileTest(sorted.models, others);
+  for (const item of others) {
+    /** @type {{path: string}[] | null} */
+    const entries = formatOf(item) ? await listZip(item.file).catch(() => null) : [item];
+    if (!entries || entries.filter(isVisible).some(formatOf)) sorted.archives.push(item);
+    else sorted[entries.some(isSideFile) ? "sides" : "unused"].push(item);
+  }
+  if (sorted.models.length + sorted.archives.length > 0) return sorted;
+  const known = extensions.models.map(({ extension }) => extension).join(" ");
+  throw new Problem(`None of them is a model. Add a file that ends in one of ${known}`);
 }

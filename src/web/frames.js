@@ -1,14 +1,21 @@
-/** Turns the request being edited into requests for what the stage shows. */
+/**
+ * Fetches what the stage shows: one frame as a PNG, whatever the format of the download.
+ *
+ * @typedef {{blob: Blob, view: import("./camera.js").View}} Frame
+ */
+import { readView } from "./camera.js";
 import { render } from "./daemon.js";
-import { numberOf } from "./schema.js";
+import { frameRequest, numberOf } from "./request.js";
+import { validText } from "./schema.js";
+import { isSequence, setting } from "./sequence.js";
 import * as state from "./state.js";
 
-export function frameCount() {
-  return Math.floor(numberOf("sequence.frames"));
-}
+/** A region is placed on the model at rest, so the stage then leaves out the clip. */
+let isAtRest = false;
 
-export function currentFrame() {
-  return Math.max(0, Math.min(Math.floor(Number(state.get("frame"))) || 0, frameCount() - 1));
+/** @param {boolean} wanted */
+export function showAtRest(wanted) {
+  isAtRest = wanted;
 }
 
 /**
@@ -16,25 +23,31 @@ export function currentFrame() {
  * @param {number} side Pixels.
  * @returns {state.Fields}
  */
-function sizeWithin(side) {
+export function sizeWithin(side) {
   const [width, height] = [numberOf("width"), numberOf("height")];
-  const isValid = ["width", "height"].every((name) => {
-    const given = state.get(name);
-    return given === undefined || Number(given) === Math.floor(numberOf(name));
-  });
-  const scale = Math.max(side / Math.max(width, height), 16 / Math.min(width, height));
-  if (!isValid || scale >= 1) return {};
+  const isValid = ["width", "height"].every((name) => state.get(name) === validText(name));
+  const scale = Math.min(Math.max(side / Math.max(width, height), 16 / Math.min(width, height)), 1);
+  if (!isValid) return {};
   return { width: String(Math.round(width * scale)), height: String(Math.round(height * scale)) };
 }
 
 /**
- * One frame as a PNG, whatever the format of the download.
  * @param {number} frame Ignored for a still.
  * @param {number} side The most pixels across or down.
  * @param {AbortSignal} signal
+ * @returns {Promise<Frame>}
  */
-export function fetchFrame(frame, side, signal) {
-  const fields = { ...state.request(), ...sizeWithin(side), format: "png" };
-  const slice = { "sequence.start": String(frame), "sequence.count": "1" };
-  return render(state.isSequence() ? { ...fields, ...slice } : fields, signal);
+export async function fetchFrame(frame, side, signal) {
+  const { channels, on_error, ...fields } = frameRequest(frame);
+  if (isAtRest && fields.clip) {
+    delete fields.clip;
+    // The sequence keeps the length and the turns that it has with the clip.
+    if (isSequence()) {
+      for (const member of ["frames", "turns", "showcase"])
+        fields[`sequence.${member}`] = setting(member);
+    }
+  }
+  const reply = await render({ ...fields, ...sizeWithin(side), format: "png" }, signal);
+  const view = readView(reply.headers.get("Facetd-Camera") ?? "", frame);
+  return { blob: await reply.blob(), view };
 }

@@ -1,26 +1,150 @@
-/** Shows the current model's size and warnings. */
-import { callForJson } from "./daemon.js";
-import { find, make } from "./dom.js";
+/**
+ * The description of the model on the stage, and what to call a model.
+ *
+ * @typedef {object} Description
+ * @property {string} name
+ * @property {string} hash
+ * @property {string | null} filename
+ * @property {string} created
+ * @property {string} format
+ * @property {number} triangles
+ * @property {number} lines
+ * @property {number} points
+ * @property {{min: number[], max: number[]}} bounds
+ * @property {string} up
+ * @property {number} plates
+ * @property {{name: string}[]} parts
+ * @property {{name: string, duration: number}[]} clips
+ * @property {string[]} cameras
+ * @property {string[]} variants
+ * @property {string[]} materials
+ * @property {string[]} warnings
+ */
+import { callForJson, meshPath } from "./daemon.js";
+import { caption, counted } from "./dom.js";
 import * as state from "./state.js";
 
-const facts = find("#facts", HTMLElement);
-const warnings = find("#warnings", HTMLElement);
+/** @type {Map<string, Description>} The latest that was seen under each name. */
+const known = new Map();
 
-/** A model that cannot be described cannot be drawn either, and the preview says why. */
-async function describe() {
-  const name = state.get("mesh") ?? "";
-  facts.textContent = "";
-  warnings.hidden = true;
-  const mesh = await callForJson(`v1/meshes/${encodeURIComponent(name)}`).catch(() => null);
-  if (!mesh?.warnings || name !== state.get("mesh")) return;
-  const kinds = ["triangles", "lines", "points"].filter((kind) => mesh[kind] > 0);
-  const counts = kinds.map((kind) => `${mesh[kind].toLocaleString("en")} ${kind}`);
-  facts.textContent = counts.join(" · ");
-  const items = mesh.warnings.map((/** @type {string} */ text) => make("li", {}, text));
-  find("#warnings ul", HTMLElement).replaceChildren(...items);
-  warnings.hidden = items.length === 0;
+/** @type {{name: string, done: Promise<void>} | null} */
+let loading = null;
+
+export function currentModel() {
+  return known.get(state.get("mesh") ?? "");
 }
 
-export function startDescription() {
-  state.watchFields(["mesh"], describe);
+/** @param {Description} description */
+export function rememberModel(description) {
+  known.set(description.name, description);
+}
+
+/** @param {string} name */
+export function forgetModel(name) {
+  known.delete(name);
+  if (loading?.name === name) loading = null;
+}
+
+/** Fetches the description once for each switch of model, and again after a failure. */
+export function loadModel() {
+  const name = state.get("mesh") ?? "";
+  const describe = async () => {
+    try {
+      known.set(name, await callForJson(meshPath(name)));
+    } catch (error) {
+      forgetModel(name);
+      throw error;
+    } finally {
+      state.refresh();
+    }
+  };
+  if (loading?.name !== name) loading = { name, done: describe() };
+  return loading.done;
+}
+
+/** @param {string} name */
+export function isDemo(name) {
+  return name.startsWith("demo:");
+}
+
+/**
+ * An upload is named by its hash, which says nothing to a person.
+ * @param {string} name
+ */
+export function modelLabel(name) {
+  const { filename, format = "" } = known.get(name) ?? {};
+  if (isDemo(name)) return caption(name.slice("demo:".length));
+  if (!/^[\da-f]{64}$/.test(name)) return name;
+  return filename ?? `${format.toUpperCase()} model ${name.slice(0, 6)}`.trim();
+}
+
+/** @param {Description} model */
+export function primitiveCounts({ triangles, lines, points }) {
+  const kinds = Object.entries({ triangle: triangles, line: lines, point: points });
+  return kinds.filter(([, count]) => count > 0).map(([kind, count]) => counted(count, kind));
+}
+
+/** The diagonal of the current model's bounds, in its file's units. */
+export function modelSize() {
+  const { min, max } = currentModel()?.bounds ?? { min: [0], max: [0] };
+  return Math.hypot(...min.map((low, axis) => max[axis] - low)) || 1;
+}
+
+/** The clip that is chosen, by its name or else by its index. */
+export function currentClip() {
+  const [choice, clips] = [state.get("clip"), currentModel()?.clips ?? []];
+  return clips.find(({ name }) => name === choice) ?? clips.find((_, i) => String(i) === choice);
+}
+
+/**
+ * What a field can choose from in the current model, as pairs of a value and its label. The first
+ * is the default. Undefined for a field that chooses nothing of a model.
+ * @param {string} field
+ * @returns {[string, string][] | undefined}
+ */
+export function choicesOf(field) {
+  const model = /** @type {Partial<Description>} */ (currentModel() ?? {});
+  const { parts = [], clips = [], plates = 0, cameras = [], variants = [], materials = [] } = model;
+  const several = (/** @type {string[]} */ names) => (names.length > 1 ? names : []);
+  const numbers = several(Array.from({ length: plates }, (_, i) => String(i + 1)));
+  switch (field) {
+    case "clip":
+      return listed(
+        "None",
+        clips.map(({ name }) => name),
+        "Clip",
+      );
+    case "part":
+      return listed("All", several(parts.map(({ name }) => name)), "Part");
+    case "plate":
+      return [...listed("First", numbers, "Plate"), ...(plates > 1 ? [ALL_PLATES] : [])];
+    case "variant":
+      return listed("Default", variants, "Variant");
+    case "camera.name":
+      return listed("Orbit", cameras, "Camera");
+    case "material.only":
+      return listed("All materials", several([...new Set(materials)]), "Material");
+  }
+}
+
+/** @type {[string, string]} */
+const ALL_PLATES = ["0", "All"];
+
+/**
+ * A name that comes again would choose the first that has it, so its index is sent instead.
+ * @param {string} unset The label of the default.
+ * @param {string[]} names
+ * @param {string} noun For what has only a number.
+ * @returns {[string, string][]}
+ */
+function listed(unset, names, noun) {
+  const seen = new Set();
+  /** @type {[string, string][]} */
+  const choices = [["", unset]];
+  for (const [i, name] of names.entries()) {
+    if (seen.has(name)) choices.push([String(i), `${name} (${i})`]);
+    else choices.push([name, /^\d+$/.test(name) ? `${noun} ${name}` : name]);
+    seen.add(name);
+  }
+  return choices;
 }

@@ -1,14 +1,20 @@
 /** Moves the camera by pointer, wheel, pinch and keys. */
+import { shownView, wrapDegrees } from "./camera.js";
 import { find } from "./dom.js";
-import { numberOf, schemaOf } from "./schema.js";
+import { edit } from "./edits.js";
+import { numberOf } from "./request.js";
+import { schemaOf } from "./schema.js";
+import { ownTracks } from "./sequence.js";
 import * as state from "./state.js";
 import { togglePlaying } from "./transport.js";
 
 const DEGREES_PER_PIXEL = 0.4;
+const CLICK_PIXELS = 4;
 const stage = find("#stage", HTMLElement);
 
 /** @type {Map<number, PointerEvent>} The latest event of each pointer that is down. */
 const pointers = new Map();
+let hasDragged = false;
 
 /** @type {Map<string, () => void>} */
 const KEYS = new Map([
@@ -34,22 +40,25 @@ function within(name, value, decimals) {
 }
 
 /**
- * An exact camera would override the angles, so it is removed.
+ * An exact camera or the file's is given up, and the orbit goes on from its direction.
  * @param {number} yaw Degrees to add.
  * @param {number} pitch
  */
 function orbit(yaw, pitch) {
-  const turned = numberOf("camera.yaw") + yaw;
+  const isExact = state.get("camera.eye") ?? state.get("camera.name");
+  const from = (/** @type {string} */ name) =>
+    (isExact ? shownView()?.angles[name] : undefined) ?? numberOf(name);
+  const turned = from("camera.yaw") + yaw;
   const changes = {
-    ...within("camera.yaw", turned - 360 * Math.round(turned / 360), 1),
-    ...within("camera.pitch", numberOf("camera.pitch") + pitch, 1),
+    ...within("camera.yaw", ownTracks()["camera.yaw"] ? turned : wrapDegrees(turned), 1),
+    ...within("camera.pitch", from("camera.pitch") + pitch, 1),
   };
-  state.change({ ...changes, "camera.eye": undefined, "camera.target": undefined }, true);
+  edit({ ...changes, ...state.without(/^camera\.(eye|target|name)$/) }, true);
 }
 
 /** @param {number} factor */
 function zoom(factor) {
-  state.change(within("camera.zoom", numberOf("camera.zoom") * factor, 3), true);
+  edit(within("camera.zoom", numberOf("camera.zoom") * factor, 3), true);
 }
 
 /** @type {(a: PointerEvent, b: PointerEvent) => number} */
@@ -60,7 +69,8 @@ function distance(a, b) {
 /** @param {PointerEvent} now */
 function drag(now) {
   const before = pointers.get(now.pointerId);
-  if (!before) return;
+  if (!before || (!hasDragged && distance(before, now) < CLICK_PIXELS)) return;
+  hasDragged = true;
   pointers.set(now.pointerId, now);
   const other = [...pointers.values()].find((pointer) => pointer !== now);
   if (other) zoom(distance(now, other) / distance(before, other));
@@ -82,14 +92,18 @@ function press(event) {
   act();
 }
 
-export function startOrbit() {
+/** @param {(event: PointerEvent) => void} onTap Told of a press that did not move the camera. */
+export function startOrbit(onTap) {
   stage.addEventListener("pointerdown", (event) => {
     if (event.button !== 0) return;
+    hasDragged = pointers.size > 0;
     stage.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, event);
   });
   stage.addEventListener("pointermove", drag);
-  stage.addEventListener("pointerup", (event) => pointers.delete(event.pointerId));
+  stage.addEventListener("pointerup", (event) => {
+    if (pointers.delete(event.pointerId) && !hasDragged) onTap(event);
+  });
   stage.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   stage.addEventListener("wheel", scroll, { passive: false });
   stage.addEventListener("keydown", press);

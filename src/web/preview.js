@@ -5,10 +5,14 @@
  * left to finish, and the next is of the newest state. Cancelling those too would show nothing
  * until the gesture ended.
  */
-import { currentFrame, fetchFrame, frameCount } from "./frames.js";
-import { find } from "./dom.js";
-import { clearProblem, showProblem } from "./problems.js";
-import { numberOf } from "./schema.js";
+import { setShownView, shownView } from "./camera.js";
+import { fetchFrame } from "./frames.js";
+import { asProblem } from "./daemon.js";
+import { caption, find } from "./dom.js";
+import { openLibrary } from "./library.js";
+import { currentModel, loadModel, modelLabel } from "./model.js";
+import { report, resolve } from "./problems.js";
+import { currentFrame, fps, frameAfter, isPlaying, setPlayhead } from "./sequence.js";
 import * as state from "./state.js";
 
 const DRAFT_SIDE = 420;
@@ -23,9 +27,6 @@ let running = new AbortController();
 let isDrafting = false;
 let isDraftStale = false;
 
-/** @type {((frame: number) => void) | null} Set while playing, and told of each frame. */
-let onFrame = null;
-
 /** @param {number} ms */
 function sleep(ms) {
   return new Promise((resolve) => setTimeout(resolve, ms));
@@ -36,13 +37,17 @@ function stageSide() {
 }
 
 /**
- * @param {Blob} blob
+ * @param {import("./frames.js").Frame} frame
  * @param {AbortSignal} signal
  */
-function show(blob, signal) {
+function show({ blob, view }, signal) {
   if (signal.aborted) throw signal.reason;
   URL.revokeObjectURL(picture.src);
   picture.src = URL.createObjectURL(blob);
+  stage.classList.remove("failed");
+  setShownView(view);
+  resolve(stage);
+  state.refresh();
 }
 
 /**
@@ -59,6 +64,7 @@ async function drawFrame(side, signal) {
 async function drawDrafts(signal) {
   while (isDraftStale && !signal.aborted) {
     isDraftStale = false;
+    if (isPlaying()) setPlayhead(frameAfter(currentFrame()));
     await drawFrame(DRAFT_SIDE, signal);
     for (let ms = 0; ms < DEBOUNCE_MS && !isDraftStale; ms += 10) await sleep(10);
   }
@@ -69,57 +75,62 @@ async function drawDrafts(signal) {
  * @param {AbortSignal} signal
  */
 async function loop(signal) {
-  /** @type {Promise<Blob>[]} */
+  /** @type {Promise<import("./frames.js").Frame>[]} */
   const frames = [];
-  const count = frameCount();
   const side = Math.min(stageSide(), PLAYING_SIDE);
   let due = 0;
-  for (let frame = currentFrame(); !signal.aborted; frame = (frame + 1) % count) {
-    for (let next = frame; next <= frame + FRAMES_AHEAD; next++)
-      (frames[next % count] ??= fetchFrame(next % count, side, signal)).catch(() => {});
-    show(await frames[frame], signal);
-    onFrame?.(frame);
-    due = Math.max(due + 1000 / numberOf("sequence.fps"), performance.now());
+  for (let frame = currentFrame(); !signal.aborted; frame = frameAfter(frame)) {
+    for (let ahead = 0, next = frame; ahead <= FRAMES_AHEAD; ahead++, next = frameAfter(next))
+      (frames[next] ??= fetchFrame(next, side, signal)).catch(() => {});
+    const drawn = await frames[frame];
+    if (!signal.aborted) setPlayhead(frame);
+    show(drawn, signal);
+    due = Math.max(due + 1000 / fps(), performance.now());
     await sleep(due - performance.now());
   }
 }
 
-/** @param {boolean} isGesture */
-async function update(isGesture) {
+/** @param {unknown} error */
+function showFailure(error) {
+  const label = modelLabel(state.get("mesh") ?? "");
+  const retry = { "Try again": () => redraw() };
+  stage.classList.add("failed");
+  if (asProblem(error).code === "effect_broken")
+    report(stage, `${caption(state.get("effect") ?? "")} has a mistake`, error);
+  else if (currentModel()) report(stage, "This cannot be drawn", error, retry);
+  else
+    report(stage, `${label} cannot be opened`, error, { ...retry, "Choose another": openLibrary });
+}
+
+/** Draws the state afresh. */
+export async function redraw(isGesture = false) {
   isDraftStale = isGesture;
   if (isGesture && isDrafting) return;
   running.abort();
   running = new AbortController();
   const { signal } = running;
-  clearProblem();
+  if (!shownView()) picture.removeAttribute("src");
+  stage.classList.toggle("playing", isPlaying());
   stage.setAttribute("aria-busy", "true");
   try {
     isDrafting = isGesture;
+    await loadModel();
     await drawDrafts(signal);
     if (signal.aborted) return;
     isDrafting = false;
-    await (onFrame && state.isSequence() ? loop(signal) : drawFrame(stageSide(), signal));
+    await (isPlaying() ? loop(signal) : drawFrame(stageSide(), signal));
   } catch (error) {
-    if (!signal.aborted) showProblem(error);
+    if (!signal.aborted) showFailure(error);
   }
   if (signal.aborted) return;
   isDrafting = false;
-  if (isDraftStale) update(false);
+  if (isDraftStale) redraw();
   else stage.setAttribute("aria-busy", "false");
-}
-
-/**
- * Plays, or with null stops, from the next change of state.
- * @param {((frame: number) => void) | null} listener
- */
-export function setPlaying(listener) {
-  onFrame = listener;
-  stage.classList.toggle("playing", listener !== null);
 }
 
 export function startPreview() {
   picture.addEventListener("load", () =>
-    picture.style.setProperty("--aspect", String(picture.naturalWidth / picture.naturalHeight)),
+    stage.style.setProperty("--aspect", String(picture.naturalWidth / picture.naturalHeight)),
   );
-  state.watch(update);
+  state.watch(redraw);
 }

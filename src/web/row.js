@@ -1,67 +1,117 @@
-/** One field on the page: its label, inputs, reset button, description and room for an error. */
-import { caption, make } from "./dom.js";
-import { fallback, schemaOf } from "./schema.js";
+/** One field on the page: its label, inputs, buttons for keys and reset, and what is said of it. */
+import { iconButton, make, write } from "./dom.js";
+import { edit, isAtFrame, resetField, toggleKey } from "./edits.js";
+import { choicesOf, currentModel } from "./model.js";
+import { problemWith } from "./problems.js";
+import { valueOf, whyUnused } from "./request.js";
+import { sliderScale } from "./scale.js";
+import { labelOf, mistakeIn, schemaOf, takesKeys } from "./schema.js";
+import * as sequence from "./sequence.js";
 import * as state from "./state.js";
+import { play } from "./transport.js";
 import { widgetFor } from "./widgets.js";
 
-const LABELS = new Map([
-  ["mesh", "Model"],
-  ["camera.fov", "Field of view"],
-  ["light.rotation", "Light angle"],
-  ["sequence.fps", "Frame rate"],
-  ["up", "Up axis"],
-]);
+/**
+ * What the first key of a field holds when the field has no value.
+ * @param {string} name
+ */
+function neutralValue(name) {
+  const schema = schemaOf(name) ?? {};
+  if (schema.format === "color") return "#bbbbbb";
+  return schema.type === "array" ? "0,0,0" : sliderScale(name, schema).min;
+}
 
-/** Clears the fields that describe one model, and would be wrong for the next. */
-export const CLEAR_MODEL_FIELDS = {
-  version: undefined,
-  up: undefined,
-  "camera.eye": undefined,
-  "camera.target": undefined,
-};
+/** @param {string} name */
+function makeKeyButton(name) {
+  const title = `Key for ${labelOf(name)} at this frame`;
+  const button = iconButton("key", title, () => toggleKey(name, neutralValue(name)));
+  function refresh() {
+    const keys = sequence.isSequence() ? sequence.keysOf(name) : [];
+    const isOwn = keys.length > 0 && name in sequence.ownTracks();
+    const isHere = isOwn && !sequence.isPlaying() && keys.some((key) => isAtFrame(key));
+    button.classList.toggle("showcase", keys.length > 0 && !isOwn);
+    button.classList.toggle("own", isOwn);
+    button.classList.toggle("here", isHere);
+    button.setAttribute("aria-pressed", String(isHere));
+  }
+  button.hidden = !takesKeys(name) || !!choicesOf(name);
+  return { button, refresh };
+}
 
 /**
  * @param {string} name
- * @returns {{element: HTMLElement, refresh: () => void}} `refresh` shows the state's value.
+ * @returns {{element: HTMLElement, refresh: () => void}} `refresh` shows the value in use.
  */
 export function makeRow(name) {
-  const schema = schemaOf(name) ?? {};
-  const label = LABELS.get(name) ?? caption(name);
-  const others = name === "mesh" ? CLEAR_MODEL_FIELDS : {};
-  const widget = widgetFor(name, schema, (text, isGesture) =>
-    state.change({ ...others, [name]: text || undefined }, isGesture),
-  );
+  const [schema, label] = [schemaOf(name) ?? {}, labelOf(name)];
+
+  /** Why what was typed is not in use. It stays in its box until it is mended or replaced. */
+  let mistake = "";
+  const widget = widgetFor(name, schema, (text, isGesture) => {
+    mistake = text && mistakeIn(schema, text);
+    if (mistake) state.refresh();
+    else if (name === "clip" && text) play({ clip: text });
+    else edit({ [name]: text || undefined }, isGesture);
+    if (!mistake) widget.show(shownValue());
+  });
   for (const input of widget.inputs) {
     input.setAttribute("aria-label", `${label} ${input.getAttribute("name") ?? ""}`.trim());
-    input.setAttribute("aria-describedby", `${name}-error ${name}-hint`);
+    input.setAttribute("aria-describedby", `${name}-error ${name}-note ${name}-hint`);
   }
   const [first] = widget.inputs;
   first.id = `${name}-input`;
 
-  const undo = make("button", { className: "undo", title: `Reset ${label}` }, "×");
-  undo.setAttribute("aria-label", undo.title);
-  undo.addEventListener("click", () => {
-    state.change({ [name]: undefined });
+  const key = makeKeyButton(name);
+  const undo = iconButton("close undo", `Reset ${label}`, () => {
+    if (!mistake) resetField(name);
+    showValue();
+    state.refresh();
     first.focus();
   });
   const error = make("p", { className: "error", id: `${name}-error` });
+  const note = make("p", { className: "note", id: `${name}-note` });
   error.setAttribute("aria-live", "polite");
-
   const element = make(
     "div",
     { className: "field" },
     make("label", { htmlFor: first.id, title: `${name}: ${schema.description}` }, label),
     make("div", { className: "widget" }, ...widget.inputs),
+    key.button,
     undo,
     error,
+    note,
     make("p", { className: "hint", id: `${name}-hint` }, schema.description ?? ""),
   );
   element.dataset.field = name;
-  return {
-    element,
-    refresh() {
-      element.classList.toggle("set", state.get(name) !== undefined);
-      widget.show(state.get(name) ?? fallback(name));
-    },
-  };
+
+  const isMenu = choicesOf(name) !== undefined;
+  const shownValue = () => (isMenu ? (state.get(name) ?? "") : valueOf(name));
+  function showValue() {
+    mistake = "";
+    widget.show(shownValue());
+    element.hidden = choicesOf(name)?.length === 1 && state.get(name) === undefined;
+  }
+  const followValue = state.whenChanged(() => [shownValue()], showValue);
+  // A menu's choices and a slider's range also depend on these.
+  const followScene = state.whenChanged(
+    () => [currentModel()?.hash, state.get("clip"), sequence.frameCount()],
+    () => mistake || showValue(),
+  );
+
+  function refresh() {
+    const given = state.get(name);
+    followValue();
+    followScene();
+    key.refresh();
+    write(error, mistake || (given && mistakeIn(schema, given)) || problemWith(name));
+    write(note, whyUnused(name));
+    element.classList.toggle(
+      "set",
+      given !== undefined || name in sequence.ownTracks() || !!mistake,
+    );
+    element.classList.toggle("unused", !!note.textContent);
+    for (const input of widget.inputs)
+      input.setAttribute("aria-invalid", String(!!error.textContent));
+  }
+  return { element, refresh };
 }

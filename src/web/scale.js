@@ -1,4 +1,6 @@
 /** The useful part of a number's range, for its slider. The box beside it takes any value. */
+import { currentClip, modelSize } from "./model.js";
+import { frameCount } from "./sequence.js";
 
 /** @type {Map<string, [number, number]>} Fields whose default says little of their use. */
 const RANGES = new Map([
@@ -6,13 +8,27 @@ const RANGES = new Map([
   ["camera.pitch", [-90, 90]],
   ["camera.roll", [-180, 180]],
   ["glow", [0, 3]],
+  ["light.rotation", [-180, 180]],
   ["seed", [0, 100]],
   ["sequence.columns", [1, 16]],
-  ["sequence.count", [1, 200]],
-  ["sequence.start", [0, 200]],
   ["sequence.turns", [-2, 2]],
-  ["time", [0, 10]],
+  ["width", [64, 3840]],
+  ["height", [64, 3840]],
 ]);
+
+/**
+ * @param {string} name
+ * @returns {[number, number] | undefined} For a field that the model or the sequence measures.
+ */
+function rangeInScene(name) {
+  const size = Number(`1e${Math.floor(Math.log10(modelSize() / 50))}`);
+  const sizes = (/** @type {number} */ share) => Number((share * modelSize()).toPrecision(2));
+  if (name === "region.radius") return [0, sizes(1)];
+  if (name === "grid") return [size, sizes(0.5)];
+  if (name === "sequence.start") return [0, frameCount() - 1];
+  if (name === "sequence.count") return [1, frameCount()];
+  return name === "time" ? [0, currentClip()?.duration ?? 10] : undefined;
+}
 
 /**
  * Extends to about four times the default on each allowed side of 0. A fraction keeps 0 to 1.
@@ -32,9 +48,10 @@ function rangeAround({ minimum = -Infinity, maximum = Infinity, default: default
  * @returns {{min: string, max: string, step: string}} The attributes of a range input.
  */
 export function sliderScale(name, schema) {
-  const [min, max] = RANGES.get(name) ?? rangeAround(schema);
+  const [min, max] = RANGES.get(name) ?? rangeInScene(name) ?? rangeAround(schema);
   const power = Math.floor(Math.log10((max - min || 1) / 100));
-  const step = schema.type === "integer" ? "1" : `1e${power}`;
+  const wholeStep = /^(width|height)$/.test(name) ? "2" : "1";
+  const step = schema.type === "integer" ? wholeStep : `1e${power}`;
   // Sizes between 0 and 0.01 are refused, so that slider starts above them.
   if (name === "params.cell_size") return { min: "0.01", max: String(max), step };
   return { min: String(min), max: String(max), step };

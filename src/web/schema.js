@@ -1,5 +1,5 @@
 /**
- * What the daemon says of its fields and effects.
+ * What the daemon says of its fields, effects and file formats.
  *
  * @typedef {object} Schema
  * @property {string | string[]} [type]
@@ -10,39 +10,63 @@
  * @property {(string | boolean)[]} [enum]
  * @property {Schema[]} [anyOf]
  * @property {unknown} [default]
+ * @property {Schema} [items]
  * @property {Record<string, Schema>} [properties]
  *
- * @typedef {{name: string, summary: string, params: Record<string, Schema>}} Effect
+ * @typedef {object} Effect
+ * @property {string} name
+ * @property {string} summary
+ * @property {Record<string, Schema>} params
+ * @property {Record<string, any>} [showcase]
+ * @property {string} [hash] Only an operator's effect has one.
+ *
+ * @typedef {{extension: string, side_files: boolean, archive: boolean}} ModelFormat
  */
 import { callForJson } from "./daemon.js";
+import { caption } from "./dom.js";
 import * as state from "./state.js";
 
-const GROUPS = ["camera", "light", "material", "sequence"];
+export const ANIMATE = "sequence.animate";
+
+const LABELS = new Map([
+  ["mesh", "Model"],
+  ["camera.name", "Camera"],
+  ["camera.fov", "Field of view"],
+  ["light.rotation", "Light angle"],
+  ["material.only", "Apply to"],
+  ["sequence.fps", "Frame rate"],
+  [ANIMATE, "Keys as JSON"],
+  ["up", "Up axis"],
+]);
 
 /** @type {Effect[]} */
-export const effects = [];
+export let effects = [];
 
 /** @type {Map<string, Schema>} By dotted name, without the effects' parameters. */
 export const fields = new Map();
 
-/**
- * @param {Record<string, Schema>} properties
- * @param {string} prefix
- */
-function addFields(properties, prefix) {
-  for (const [name, schema] of Object.entries(properties)) {
-    if (GROUPS.includes(name)) addFields(schema.properties ?? {}, `${name}.`);
-    else if (name !== "params") fields.set(prefix + name, schema);
-  }
-}
+/** @type {{models: ModelFormat[], images: string[]}} The preferred format of model is first. */
+export const extensions = { models: [], images: [] };
 
 export async function loadSchemas() {
-  const [api, catalog] = await Promise.all([
-    callForJson("openapi.json"),
-    callForJson("v1/effects"),
-  ]);
-  addFields(api.components.schemas.RenderRequest.properties, "");
-  effects.push(...catalog.effects);
+  const [api] = await Promise.all([callForJson("openapi.json"), loadEffects()]);
+  const { RenderRequest, Model } = api.components.schemas;
+  for (const [name, schema] of Object.entries(RenderRequest.properties)) {
+    if (schema.type !== "object") fields.set(name, schema);
+    for (const [member, inner] of Object.entries(schema.properties ?? {}))
+      fields.set(`${name}.${member}`, inner);
+  }
+  Object.assign(extensions, Model["x-extensions"]);
+}
+
+/** An effect that is as before stays the same object. Returns whether any has changed. */
+export async function loadEffects() {
+  /** @type {{effects: Effect[]}} */
+  const catalog = await callForJson("v1/effects");
+  if (JSON.stringify(catalog.effects) === JSON.stringify(effects)) return false;
+  const known = new Map(effects.map((effect) => [JSON.stringify(effect), effect]));
+  effects = catalog.effects.map((effect) => known.get(JSON.stringify(effect)) ?? effect);
+  return true;
 }
 
 export function currentEffect() {
@@ -59,21 +83,88 @@ export function schemaOf(name) {
   return param ? currentEffect()?.params[param] : fields.get(name);
 }
 
+/** @param {string} name */
+export function labelOf(name) {
+  return LABELS.get(name) ?? caption(name);
+}
+
+/** @param {string} name */
+export function takesKeys(name) {
+  const { type, format } = schemaOf(name) ?? {};
+  if (!name.startsWith("params.")) return name in (fields.get(ANIMATE)?.properties ?? {});
+  return format === "color" || /^(number|integer|array)$/.test(String(type));
+}
+
+/** @param {string} text NaN unless it is a decimal number, as the daemon reads them. */
+export function toNumber(text) {
+  return /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : NaN;
+}
+
 /**
- * The value that a field has when it is not given, as in a query; empty if there is none.
+ * Why the daemon would refuse a number or three; empty if it would not, and for other kinds.
+ * @param {Schema | undefined} schema
+ * @param {string} text
+ * @returns {string}
+ */
+export function mistakeIn(schema, text) {
+  const { type, items, minimum = -Infinity, maximum = Infinity } = schema ?? {};
+  if (type === "array") {
+    const parts = text.split(",");
+    if (parts.length !== 3) return "Give three numbers.";
+    return parts.map((part) => mistakeIn(items, part)).find(Boolean) ?? "";
+  }
+  if (type !== "number" && type !== "integer") return "";
+  const value = toNumber(text);
+  if (Number.isNaN(value)) return `“${text}” is not a number.`;
+  if (type === "integer" && !Number.isInteger(value)) return "Use a whole number.";
+  return value >= minimum && value <= maximum ? "" : `Use a number from ${minimum} to ${maximum}.`;
+}
+
+/**
+ * The JSON value of a field's text. What does not fit stays a string, for the daemon to refuse.
+ * @param {string} name
+ * @param {string} text
+ */
+export function typed(name, text) {
+  const { type, format } = schemaOf(name) ?? {};
+  const types = [type].flat();
+  const numbers = text.split(",").map(toNumber);
+  if (format === "name") return text;
+  if (types.includes("boolean") && /^(true|false|1|0)$/i.test(text)) return isTrue(text);
+  if (numbers.every(Number.isFinite)) {
+    if (numbers.length === 3 && types.includes("array")) return numbers;
+    if (numbers.length === 1 && (types.includes("number") || types.includes("integer")))
+      return numbers[0];
+  }
+  try {
+    return types.includes("object") ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+/** @param {string} text */
+export function isTrue(text) {
+  return /^(true|1)$/i.test(text);
+}
+
+/**
+ * The documented value of a field that is not given, as in a query; empty if there is none.
  * @param {string} name
  */
-export function fallback(name) {
-  const otherSide = new Map([["width", "height"], ["height", "width"]]).get(name);
+export function defaultOf(name) {
+  const otherSide = new Map([
+    ["width", "height"],
+    ["height", "width"],
+  ]).get(name);
   return (otherSide && state.get(otherSide)) ?? String(schemaOf(name)?.default ?? "");
 }
 
 /**
- * A field's number, or its default when the daemon would refuse the one given.
+ * A field's text, unless it is missing or the daemon would refuse its number.
  * @param {string} name
  */
-export function numberOf(name) {
-  const { minimum = -Infinity, maximum = Infinity, default: defaultValue } = schemaOf(name) ?? {};
-  const value = Number(state.get(name) ?? fallback(name));
-  return value >= minimum && value <= maximum ? value : Number(defaultValue);
+export function validText(name) {
+  const text = state.get(name);
+  return text === undefined || mistakeIn(schemaOf(name), text) ? undefined : text;
 }

@@ -1,29 +1,30 @@
 /**
  * The request being edited, as the dotted fields of a query. It lives in the address's fragment,
- * with `frame`, the position of the scrubber.
+ * with two fields of the page's own: `animation`, on or off, and `frame`, where it is paused.
+ * Each edit is a step in the browser's history, so Back undoes it.
  *
  * @typedef {Record<string, string>} Fields
  * @typedef {Record<string, string | undefined>} Changes An undefined value removes the field.
  * @typedef {(isGesture: boolean) => void} Listener During a gesture, more changes are coming.
  */
 
-const INITIAL = { mesh: "demo:knot", effect: "crystals", width: "1200", height: "900" };
+export const INITIAL = { mesh: "demo:knot", effect: "crystals", width: "1200", height: "900" };
 
 /** Browsers limit how often the address may change. */
 const SAVE_DELAY_MS = 200;
+const GESTURE_GAP_MS = 800;
 
 /** @type {Listener[]} */
 const listeners = [];
+/** @type {(() => void)[]} */
+const views = [];
 let values = load();
 let saving = 0;
+let gesture = { names: "", time: 0 };
 
 function load() {
   const given = new URLSearchParams(location.hash.slice(1) || INITIAL);
   return new Map([["mesh", INITIAL.mesh], ...given]);
-}
-
-function save() {
-  history.replaceState(null, "", `#${query(Object.fromEntries(values))}`);
 }
 
 /** @param {Fields} fields */
@@ -36,44 +37,49 @@ export function get(name) {
   return values.get(name);
 }
 
-/** @returns {Fields} What the daemon is asked for. An exact eye takes the place of the angles. */
-export function request() {
-  const unsent = values.has("camera.eye") ? /^(frame|camera\.(yaw|pitch|fit))$/ : /^frame$/;
-  return Object.fromEntries([...values].filter(([name]) => !unsent.test(name)));
-}
-
-/** A video is a sequence even with no sequence field. */
-export function isVideo() {
-  return get("format") === "mp4";
-}
-
-export function isSequence() {
-  return isVideo() || [...values.keys()].some((name) => name.startsWith("sequence."));
+/** @returns {Fields} */
+export function all() {
+  return Object.fromEntries(values);
 }
 
 /**
- * @param {string} prefix
- * @returns {Changes} The changes that remove every field with this prefix.
+ * @param {RegExp} pattern
+ * @returns {Changes} The changes that remove every field whose name matches.
  */
-export function without(prefix) {
-  const names = [...values.keys()].filter((name) => name.startsWith(prefix));
+export function without(pattern) {
+  const names = [...values.keys()].filter((name) => pattern.test(name));
   return Object.fromEntries(names.map((name) => [name, undefined]));
 }
 
-/** @param {Changes} changes */
+/**
+ * A whole gesture is one step of the history, and moving the scrubber is none.
+ * @param {Changes} changes
+ * @param {boolean} isGesture
+ */
+function isNewStep(changes, isGesture) {
+  const names = Object.keys(changes).filter((name) => name !== "frame");
+  if (names.every((name) => changes[name] === get(name))) return false;
+  const before = gesture;
+  gesture = { names: isGesture ? names[0] : "", time: performance.now() };
+  return (
+    !isGesture || before.names !== gesture.names || gesture.time - before.time > GESTURE_GAP_MS
+  );
+}
+
+/** @param {Changes} changes A gesture is known by the first of them. */
 export function change(changes, isGesture = false) {
+  const isStep = isNewStep(changes, isGesture);
+  const save = () => history.replaceState(null, "", `#${query(all())}`);
+  if (isStep) save();
   for (const [name, value] of Object.entries(changes)) {
     if (value === undefined) values.delete(name);
     else values.set(name, value);
   }
   clearTimeout(saving);
-  saving = setTimeout(save, SAVE_DELAY_MS);
+  if (isStep) history.pushState(null, "", `#${query(all())}`);
+  else saving = setTimeout(save, SAVE_DELAY_MS);
   for (const listener of listeners) listener(isGesture);
-}
-
-/** Keeps only the model and the effect. */
-export function reset() {
-  change({ ...without(""), ...INITIAL, mesh: get("mesh"), effect: get("effect") });
+  refresh();
 }
 
 /**
@@ -86,21 +92,36 @@ export function watch(listener) {
 }
 
 /**
- * Calls `listener` now, and whenever one of these fields has another value.
- * @param {string[]} names
- * @param {() => void} listener
+ * Calls `view` now, after each change, and on each refresh.
+ * @param {() => void} view
  */
-export function watchFields(names, listener) {
-  let seen = "";
-  watch(() => {
-    const now = JSON.stringify(names.map(get));
-    if (now === seen) return;
+export function addView(view) {
+  views.push(view);
+  view();
+}
+
+/** Call it when something outside the fields has changed, such as the frame that is playing. */
+export function refresh() {
+  for (const view of views) view();
+}
+
+/**
+ * Makes a function that calls `update` at first, and then only if `read` gives other values.
+ * @param {() => unknown[]} read
+ * @param {() => void} update
+ */
+export function whenChanged(read, update) {
+  /** @type {unknown[] | null} */
+  let seen = null;
+  return () => {
+    const [before, now] = [seen, read()];
     seen = now;
-    listener();
-  });
+    if (before?.length !== now.length || now.some((value, i) => value !== before[i])) update();
+  };
 }
 
 addEventListener("hashchange", () => {
   values = load();
+  gesture.names = "";
   change({});
 });

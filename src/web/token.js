@@ -12,11 +12,10 @@ export function token() {
 /**
  * Resolves once there is another token to try. Requests refused together share one dialog.
  * @param {string | null} refused
- * @param {string} reason
  */
-export async function replaceToken(refused, reason) {
+export async function replaceToken(refused) {
   if (token() !== refused) return;
-  find("#token-error", HTMLElement).textContent = refused ? reason : "";
+  find("#token-error", HTMLElement).textContent = refused ? "That token is wrong." : "";
   if (!dialog.open) dialog.showModal();
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
 }

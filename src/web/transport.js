@@ -1,54 +1,81 @@
 /** The play button, the scrubber, and the switch between a still and a sequence. */
-import { currentFrame, frameCount } from "./frames.js";
-import { find, slide } from "./dom.js";
-import { setPlaying } from "./preview.js";
+import { find, slide, write } from "./dom.js";
+import { dismiss, notify } from "./notices.js";
+import { labelOf } from "./schema.js";
+import * as sequence from "./sequence.js";
 import * as state from "./state.js";
 
 const button = find("#play", HTMLButtonElement);
 const scrubber = find("#scrub", HTMLInputElement);
 const animated = find("#animated", HTMLInputElement);
-let isPlaying = false;
 
-/** @param {number} frame */
-function showPosition(frame) {
-  scrubber.max = String(frameCount() - 1);
-  slide(scrubber, String(frame));
-  find("#position", HTMLElement).textContent = state.isSequence()
-    ? `${frame + 1} / ${frameCount()}`
-    : "Still";
-}
-
-/** @param {boolean} wanted */
-function play(wanted) {
-  isPlaying = wanted;
-  button.textContent = wanted ? "Pause" : "Play";
-  setPlaying(wanted ? showPosition : null);
-}
-
-/** @returns {state.Changes} What makes the request a sequence, at the scrubber's frame. */
-function atScrubber() {
-  return { "sequence.frames": String(frameCount()), frame: scrubber.value };
+/** @param {state.Changes} changes To make in the same step. */
+export function play(changes = {}) {
+  sequence.setPlayhead(sequence.currentFrame());
+  const { animation } = sequence.isSequence() ? state.all() : { animation: "on" };
+  state.change({ ...changes, animation, frame: undefined });
 }
 
 export function togglePlaying() {
-  play(!isPlaying);
-  state.change(atScrubber());
+  if (sequence.isPlaying()) state.change(sequence.pausedAt());
+  else play();
+}
+
+function showPosition() {
+  const [frame, count] = [sequence.currentFrame(), sequence.frameCount()];
+  const { first, last } = sequence.frameRange();
+  animated.checked = sequence.isSequence();
+  if (!animated.checked) sequence.setPlayhead(null);
+  scrubber.max = String(count - 1);
+  slide(scrubber, String(frame));
+  scrubber.style.setProperty("--first", `${(100 * first) / (count - 1 || 1)}%`);
+  scrubber.style.setProperty("--last", `${(100 * last) / (count - 1 || 1)}%`);
+  write(button, sequence.isPlaying() ? "Pause" : "Play");
+  write(find("#position", HTMLElement), animated.checked ? `${frame + 1} / ${count}` : "Still");
+}
+
+function hasMotion() {
+  const hasKeys = Object.values(sequence.activeTracks()).some((keys) => keys.length > 1);
+  return hasKeys || state.get("clip") !== undefined || Number(sequence.setting("turns")) !== 0;
+}
+
+/** Says why Play moves less than it might. */
+function advise() {
+  const held = sequence.heldFields();
+  const labels = held.map(labelOf).join(" and ");
+  const release = () => state.change(Object.fromEntries(held.map((name) => [name, undefined])));
+  if (!sequence.isPlaying()) dismiss(button);
+  else if (held.length > 0)
+    notify(
+      button,
+      "advice",
+      `${labels} stays at your value`,
+      "The effect would animate it otherwise.",
+      {
+        [`Animate ${labels}`]: release,
+      },
+    );
+  else if (!hasMotion())
+    notify(
+      button,
+      "advice",
+      "Nothing is set to move",
+      "Turn on Showcase, set Turns, or give a field two keys.",
+    );
+  else dismiss(button);
 }
 
 export function startTransport() {
   button.addEventListener("click", togglePlaying);
-  scrubber.addEventListener("input", () => {
-    play(false);
-    state.change(atScrubber(), true);
-  });
+  scrubber.addEventListener("input", () =>
+    state.change(sequence.pausedAt(scrubber.valueAsNumber), true),
+  );
   animated.addEventListener("change", () => {
-    const format = state.isVideo() ? undefined : state.get("format");
-    if (animated.checked) togglePlaying();
-    else state.change({ ...state.without("sequence."), frame: undefined, format });
+    if (animated.checked) play();
+    else state.change({ ...sequence.pausedAt(), animation: "off" });
   });
-  state.watch(() => {
-    animated.checked = state.isSequence();
-    if (!animated.checked) play(false);
-    showPosition(currentFrame());
-  });
+  state.addView(showPosition);
+  state.watch(
+    state.whenChanged(() => [sequence.isPlaying(), hasMotion(), ...sequence.heldFields()], advise),
+  );
 }
