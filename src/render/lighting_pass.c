@@ -110,7 +110,8 @@ bool lighting_pass_draw(const struct frame_state *state, const struct draw *draw
     if (!program)
         return false;
     uniforms_set_frame(program, state, draw->instance);
-    uniforms_set_material(program, state, draw, key->features & (FEATURE_TRANSLUCENCY | FEATURE_EXPORT));
+    uniforms_set_material(program, state, draw,
+                          key->features & (FEATURE_TRANSLUCENCY | FEATURE_EXPORT));
     environment_bind(program, state);
     GLint viewport[4];
     glGetIntegerv(GL_VIEWPORT, viewport);

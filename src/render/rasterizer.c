@@ -64,7 +64,8 @@ static float least_alpha_of(const struct batch *batch, const struct draw *draw)
         return glass && layer == RASTER_DIM ? SKIPPED : blended ? 0.5f : masked;
 
     /* Where a shade function has the last word on alpha, there is nothing to test yet. */
-    bool translucent = glass || batch->desc->translucent_shades & draw_shade_bit(batch->state, draw);
+    bool translucent =
+        glass || batch->desc->translucent_shades & draw_shade_bit(batch->state, draw);
     if (draw_shades_alpha(batch->state, draw))
         return translucent == (layer == RASTER_TRANSLUCENT) ? NO_ALPHA_TEST : SKIPPED;
     if (layer == RASTER_TRANSLUCENT)

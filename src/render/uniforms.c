@@ -151,7 +151,8 @@ static void set_layers(GLuint program, const struct draw *draw)
             vec_min(absorption, (struct vec){MAX_FACTOR, MAX_FACTOR, MAX_FACTOR}));
 }
 
-void uniforms_set_material(GLuint program, const struct frame_state *state, const struct draw *draw, bool with_alpha)
+void uniforms_set_material(GLuint program, const struct frame_state *state, const struct draw *draw,
+                           bool with_alpha)
 {
     const struct mesh_material *material = &draw->material;
     glUniform4fv(at(program, "u_base_color"), 1, material->base_color);

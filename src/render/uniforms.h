@@ -9,4 +9,5 @@ void uniforms_set_frame(GLuint program, const struct frame_state *state,
                         const struct instance *instance);
 
 /* Sets the draw's material. Without `with_alpha`, its alpha counts only for a shade function. */
-void uniforms_set_material(GLuint program, const struct frame_state *state, const struct draw *draw, bool with_alpha);
+void uniforms_set_material(GLuint program, const struct frame_state *state, const struct draw *draw,
+                           bool with_alpha);
