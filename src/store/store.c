@@ -27,10 +27,10 @@ struct store {
     struct model *demos[DEMO_COUNT];
     struct cache *cache;
     struct description_cache *unsaved;
-    struct data_dir *data_dir; /* Any of these three may be NULL. */
-    struct mesh_dir *mesh_dir;
+    struct data_dir *data_dir;
+    struct asset_cache *assets;
+    struct mesh_dir *mesh_dir; /* Either of these two may be NULL. */
     struct mesh_url *mesh_url;
-    struct asset_cache *assets; /* There whenever data_dir is. */
     pthread_t cleaner;
     bool has_cleaner;
     sem_t stopping;
@@ -45,8 +45,7 @@ struct load_context {
 static bool read_record(struct store *store, const char *name, struct record *record,
                         struct error *err)
 {
-    return store->data_dir ? record_read(data_dir_root(store->data_dir), name, record, err)
-                           : record_refuse_missing(name, err);
+    return record_read(data_dir_root(store->data_dir), name, record, err);
 }
 
 bool store_is_remote(struct store *store, const char *name)
@@ -80,10 +79,8 @@ static void *run_cleaner(void *context)
     struct store *store = context;
     struct timespec until;
     do {
-        if (store->data_dir) {
-            data_dir_clean(store->data_dir);
-            asset_cache_clean(store->assets, data_dir_room(store->data_dir));
-        }
+        data_dir_clean(store->data_dir);
+        asset_cache_clean(store->assets, data_dir_room(store->data_dir));
         cache_drop_outdated(store->cache, is_current, store);
         until = clock_timespec(clock_now_ms() + CLEAN_INTERVAL_MS);
     } while (sem_clockwait(&store->stopping, CLOCK_MONOTONIC, &until) != 0);
@@ -100,11 +97,10 @@ static bool open_folders(struct store *store, const struct store_desc *desc, str
         return false;
     if (desc->mesh_url[0] && !(store->mesh_url = mesh_url_create(&remote, err)))
         return false;
-    if (desc->data_dir && !(store->data_dir = data_dir_create(&uploads, err)))
+    if (!(store->data_dir = data_dir_create(&uploads, err)))
         return false;
-    if (desc->data_dir)
-        store->assets = asset_cache_create(&(struct asset_cache_desc){
-            data_dir_root(store->data_dir), desc->asset_cache_bytes, desc->limits, desc->observer});
+    store->assets = asset_cache_create(&(struct asset_cache_desc){
+        data_dir_root(store->data_dir), desc->asset_cache_bytes, desc->limits, desc->observer});
     errno = pthread_create(&store->cleaner, NULL, run_cleaner, store);
     store->has_cleaner = errno == 0;
     return store->has_cleaner || fail_errno(err, "start a thread");
@@ -159,7 +155,7 @@ static bool check_writable(const struct store *store, const char *name, struct e
         return fail(err, ERR_BAD_VALUE,
                     "\"%s\" is a file of --mesh-dir, which is read-only; choose another name",
                     name);
-    return store->data_dir || fail(err, ERR_BAD_VALUE, "meshes cannot be kept without --data-dir");
+    return true;
 }
 
 /* Spares the import of an upload that would be refused. The data folder has the last word. */
@@ -329,12 +325,7 @@ json_t *store_describe(struct store *store, const char *name, struct error *err)
         return description_create(demo, &origin);
     }
     struct mesh_source *source = source_of(store, name);
-    if (source)
-        return mesh_source_describe(source, name, err);
-    if (store->data_dir)
-        return describe_stored(store, name, err);
-    record_refuse_missing(name, err);
-    return NULL;
+    return source ? mesh_source_describe(source, name, err) : describe_stored(store, name, err);
 }
 
 bool store_summarize(struct store *store, const char *name, struct store_summary *summary,
@@ -386,7 +377,7 @@ static int64_t time_of(void *context, const char *name)
     struct store *store = context;
     if (mesh_dir_has(store->mesh_dir, name))
         return mesh_dir_time_ns(store->mesh_dir, name);
-    return store->data_dir ? record_time_ns(data_dir_root(store->data_dir), name) : 0;
+    return record_time_ns(data_dir_root(store->data_dir), name);
 }
 
 bool store_list(struct store *store, enum list_order order, struct listed_name *position,
@@ -396,7 +387,7 @@ bool store_list(struct store *store, enum list_order order, struct listed_name *
                         .limit = limit + 1,
                         .time_of = order == ORDER_NEWEST ? time_of : NULL,
                         .context = store};
-    bool ok = (!store->data_dir || record_list(data_dir_root(store->data_dir), &page, err)) &&
+    bool ok = record_list(data_dir_root(store->data_dir), &page, err) &&
               (!store->mesh_dir || mesh_dir_list(store->mesh_dir, &page, err));
     size_t count = ok ? page_sort(&page) : 0, done = 0, bytes = 0;
     const struct listed_name *names = BUFFER_ITEMS(&page.names, struct listed_name);

@@ -11,7 +11,7 @@ struct store_desc {
     struct importer *importer;
     struct import_limits limits; /* The importer's. */
     const struct model_observer *observer;
-    const char *data_dir; /* Empty for the default; NULL for a store that takes no uploads. */
+    const char *data_dir; /* Empty for the default. */
     const char *mesh_dir; /* Empty for none. */
     const char *mesh_url; /* Empty for none. */
     double mesh_url_ttl_s;

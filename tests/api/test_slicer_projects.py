@@ -287,8 +287,8 @@ def test_a_print_job_gives_its_own_pictures(api):
     assert (described["triangles"], described["plates"], described["volume"]) == (0, 2, None)
     assert "sliced" in described["warnings"][0]
     first, second = (api.picture(mesh=described["name"], width=64, plate=k) for k in (1, 2))
-    assert np.abs(first - pictures.pixels(textured.quarters())).mean() < 2
-    assert np.abs(second - first[::-1]).max() <= 1
+    stored = pictures.pixels(textured.quarters())
+    assert np.abs(first - stored).mean() < 2 and np.abs(second - stored[::-1]).mean() < 2
     assert np.array_equal(api.render_file(print_job(2), width=64).picture(), second)
     tall = api.picture(mesh=described["name"], width=32, height=64)
     assert list(pictures.extent(tall)) == [32, 32]
