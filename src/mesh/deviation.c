@@ -11,11 +11,6 @@
 #define OUTLIER_SHARE \
     0.004 /* The share of the surface that may be worse than a level's stated errors. */
 
-/* The renderer widens a highlight by how far the normal turns in a pixel, and on a facet it does
- * not turn. Where a level curves instead, that turn counts as an error, at a thumbnail's scale. */
-#define THUMBNAIL_PIXEL 0.01
-#define MAX_TURN_ERROR 0.06
-
 #define MIN_RADIUS 1e-6 /* Positions in unit space have no finer steps. */
 
 enum { COUNT = 6000, GRID = 64, VISITS_PER_TRIANGLE = 64 };
@@ -25,7 +20,6 @@ struct probe {
     size_t batch;
     struct attributes attributes;
     double uv_density;
-    bool is_flat;       /* Its triangle has one normal. */
     struct probe *next; /* In its cell of the grid. */
 
     double distance; /* To the nearest simplified triangle so far. */
@@ -101,7 +95,6 @@ static void add_probe(struct probes *probes, size_t batch, const uint32_t *indic
     probe->attributes = interpolate_attributes(probes->mesh, indices, weights);
     probe->uv_density = uv_density(probes->mesh, indices, p);
     probe->facing = facing_of(p);
-    probe->is_flat = curvature(probes->mesh, indices) == 0;
     probe->batch = batch;
 }
 
@@ -183,15 +176,12 @@ static struct mesh_errors errors_at(const struct mesh *mesh, const struct probe 
     if (!probe->nearest)
         return (struct mesh_errors){1, 1, 1, 1, 0};
     struct attributes simplified = interpolate_attributes(mesh, probe->nearest, probe->weights);
-    double turn = curvature(mesh, probe->nearest);
     struct mesh_errors errors = {
         .distance = (float)probe->distance,
         .normal = (float)vec_length(
             vec_sub(vec_unit(simplified.normal), vec_unit(probe->attributes.normal))),
-        .outline = (float)fmin(probe->distance * turn, 1),
+        .outline = (float)fmin(probe->distance * curvature(mesh, probe->nearest), 1),
     };
-    if (probe->is_flat)
-        errors.normal += (float)fmin(turn * THUMBNAIL_PIXEL, MAX_TURN_ERROR);
     for (int c = 0; c < 4; c++) {
         double slip =
             fabsf(simplified.uv[c] - probe->attributes.uv[c]) / fmax(probe->uv_density, 1e-3);

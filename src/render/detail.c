@@ -10,6 +10,10 @@
 #define TEXTURE_PIXELS 0.25
 #define MIRROR_RADIANS 0.022
 
+/* As a share of the radius. In a thumbnail nearly every pixel lies on an edge of the texture, where
+ * the size of the triangles shows in the filtering, so larger pixels allow no coarser level. */
+#define MAX_TEXTURE_SLIP 0.0009
+
 /* From nearer, one patch fills the picture, and errors over the whole surface say little of it. */
 #define CLOSE_UP 0.25
 
@@ -80,7 +84,7 @@ bool detail_tolerance(const struct scene *scene, struct view view, const struct 
     double gain = sqrt(fmax(scene->exposure, 1));
     *tolerated = (struct mesh_errors){
         .distance = (float)(SHAPE_PIXELS * pixel),
-        .texture = (float)(TEXTURE_PIXELS * pixel),
+        .texture = (float)fmin(TEXTURE_PIXELS * pixel, MAX_TEXTURE_SLIP * bounds.radius),
         .normal = (float)(radians / gain),
         .color = (float)(LEVELS_MAX_COLOR_ERROR / gain),
         .outline = (float)(LEVELS_MAX_OUTLINE_ERROR / (1 + 2 * gloss)),

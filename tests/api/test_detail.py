@@ -94,6 +94,10 @@ def test_under_one_percent_of_covered_pixels_change(api, meshes, kind, look, vie
     assert changed < 0.01 * (full[..., 3] > 0).sum()
 
 
+def test_a_texture_keeps_the_rule_in_the_smallest_thumbnails(api, meshes):
+    test_under_one_percent_of_covered_pixels_change(api, meshes, "textured", {}, {"width": 64})
+
+
 @pytest.mark.parametrize(("gap", "fov"), [(0.2, 100), (0.5, 60)])
 def test_an_eye_at_the_end_of_a_long_model_sees_its_detail(api, gap, fov):
     rod = shapes.pebble(80_000) * (1, 1, 12)
