@@ -3,17 +3,14 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-/* Corners `first` up to `end`: a triangle, or those of one polygon. */
-struct face {
-    uint32_t first, end;
-};
-
 struct finder {
     const struct draft *draft;
     struct copies *copies;
+    struct buffer *repeats;
     struct set outlines;
-    struct column seen;  /* By outline: how many faces have had it. */
-    struct set vertices; /* A position, and which copy it serves. */
+    struct column seen;   /* By outline: how many faces have had it. */
+    struct buffer firsts; /* By outline: the first struct face that had it. */
+    struct set vertices;  /* A position, and which copy it serves. */
 };
 
 static struct face face_at(const struct draft *draft, uint32_t corner)
@@ -42,7 +39,7 @@ static uint64_t outline_signature(const struct draft *draft, struct face face)
     return sum;
 }
 
-/* How many earlier faces have this one's outline. */
+/* How many earlier faces have this one's outline. If any has, this one is listed as a repeat. */
 static uint32_t count_earlier(struct finder *finder, struct face face)
 {
     uint64_t outline = outline_signature(finder->draft, face);
@@ -50,6 +47,11 @@ static uint32_t count_earlier(struct finder *finder, struct face face)
     uint32_t index = set_add(&finder->outlines, &outline, sizeof outline);
     uint32_t earlier = column_get(&finder->seen, index);
     column_set(&finder->seen, index, earlier + 1);
+    if (earlier == 0)
+        *BUFFER_PUSH(&finder->firsts, struct face) = face;
+    else
+        *BUFFER_PUSH(finder->repeats, struct repeat) =
+            (struct repeat){face, BUFFER_ITEMS(&finder->firsts, struct face)[index]};
     return earlier;
 }
 
@@ -67,10 +69,11 @@ static void renumber(struct finder *finder, struct face face, uint32_t copy)
     }
 }
 
-void copies_init(struct copies *copies, const struct draft *draft, const uint32_t *twins)
+void copies_init(struct copies *copies, const struct draft *draft, const uint32_t *twins,
+                 struct buffer *repeats)
 {
     *copies = (struct copies){0};
-    struct finder finder = {.draft = draft, .copies = copies};
+    struct finder finder = {.draft = draft, .copies = copies, .repeats = repeats};
     for (struct face face = {0}; face.end < 3 * draft->info.triangles;) {
         face = face_at(draft, face.end);
         uint32_t copy = has_unpaired_edge(twins, face) ? count_earlier(&finder, face) : 0;
@@ -81,6 +84,7 @@ void copies_init(struct copies *copies, const struct draft *draft, const uint32_
     set_finish(&finder.outlines);
     set_finish(&finder.vertices);
     buffer_finish(&finder.seen.values);
+    buffer_finish(&finder.firsts);
 }
 
 void copies_finish(struct copies *copies)

@@ -5,14 +5,24 @@
 
 #include "mesh/draft.h"
 
+/* Corners `first` up to `end`: a triangle, or those of one polygon. */
+struct face {
+    uint32_t first, end;
+};
+
+struct repeat {
+    struct face copy, original;
+};
+
 struct copies {
     uint32_t *corners;   /* As the draft's, renumbered. NULL when no face is repeated. */
     size_t vertex_count; /* Above every number in `corners`. */
 };
 
 /* Faces are copies when they have the same outline, however it is wound or cut into triangles.
- * Looks only at faces with an edge that has no twin. */
-void copies_init(struct copies *copies, const struct draft *draft, const uint32_t *twins);
+ * Looks only at faces with an edge that has no twin. Appends a struct repeat for each copy. */
+void copies_init(struct copies *copies, const struct draft *draft, const uint32_t *twins,
+                 struct buffer *repeats);
 void copies_finish(struct copies *copies);
 
 /* For each triangle, whether its face has a reversed copy in another material. Returns an array

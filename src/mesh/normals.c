@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "mesh/copies.h"
 
 /* 40 degrees: a nine-sided prism is round, an octagon and a chamfer are not. */
 static const float CREASE_COSINE = 0.765f;
@@ -24,7 +25,7 @@ struct facet {
     uint16_t angle[3]; /* At each corner, HALF_TURN being 180 degrees. */
 };
 
-enum { HALF_TURN = 65000 };
+enum { HALF_TURN = 65000, MAX_REPEAT_CORNERS = 12 };
 
 struct smoother {
     const struct draft *draft;
@@ -219,8 +220,30 @@ static void smooth_fan(struct smoother *s, uint32_t start)
     }
 }
 
-void normals_compute(const struct draft *draft, uint32_t *twins, struct buffer *fans,
-                     uint32_t *corner_fans)
+/* Rounding decides whether a face or its copy is seen, so they must look alike. A copy whose
+ * neighbours were not copied has too few of them to be smooth, and takes the original's normals. */
+static void follow_original(struct smoother *s, struct repeat repeat)
+{
+    const uint32_t *corners = draft_corners(s->draft);
+    if (repeat.copy.end - repeat.copy.first > MAX_REPEAT_CORNERS)
+        return;
+    for (uint32_t corner = repeat.copy.first; corner < repeat.copy.end; corner++) {
+        uint32_t source = repeat.original.first;
+        while (source < repeat.original.end && corners[source] != corners[corner])
+            source++;
+        if (source == repeat.original.end)
+            continue;
+        const struct fan *fans = BUFFER_ITEMS(s->fans, struct fan);
+        const float *wanted = fans[s->corner_fans[source]].normal;
+        float side = copysignf(1, dot(wanted, s->facets[corner / 3].normal));
+        float normal[3] = {side * wanted[0], side * wanted[1], side * wanted[2]};
+        if (dot(normal, fans[s->corner_fans[corner]].normal) < 1 - 10 * FLAT_ANGLE * FLAT_ANGLE)
+            s->corner_fans[corner] = add_fan(s, corner, normal);
+    }
+}
+
+void normals_compute(const struct draft *draft, uint32_t *twins, const struct buffer *repeats,
+                     struct buffer *fans, uint32_t *corner_fans)
 {
     size_t count = draft->info.triangles;
     struct smoother s = {.draft = draft, .twins = twins, .corner_fans = corner_fans, .fans = fans};
@@ -232,6 +255,8 @@ void normals_compute(const struct draft *draft, uint32_t *twins, struct buffer *
     for (uint32_t corner = 0; corner < 3 * count; corner++)
         if (corner_fans[corner] == NO_INDEX)
             smooth_fan(&s, corner);
+    for (size_t i = 0; i < BUFFER_COUNT(repeats, struct repeat); i++)
+        follow_original(&s, BUFFER_ITEMS(repeats, struct repeat)[i]);
     free(s.members);
     free(s.facets);
 }

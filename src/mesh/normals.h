@@ -10,6 +10,6 @@ struct fan {
 };
 
 /* Appends to `fans`, and writes the index of each corner's fan. Cuts `twins` at the creases.
- * Needs the draft's radius. */
-void normals_compute(const struct draft *draft, uint32_t *twins, struct buffer *fans,
-                     uint32_t *corner_fans);
+ * Needs the draft's radius. `repeats` is as in struct shells. */
+void normals_compute(const struct draft *draft, uint32_t *twins, const struct buffer *repeats,
+                     struct buffer *fans, uint32_t *corner_fans);

@@ -43,7 +43,7 @@ void repair_draft(struct draft *draft, struct mesh *mesh)
     struct shells shells;
     struct vertices vertices;
     shells_init(&shells, draft);
-    vertices_make(&vertices, draft, shells.twins);
+    vertices_make(&vertices, draft, shells.twins, &shells.repeats);
     shells.twins = NULL;
     set_finish(&draft->positions);
     buffer_finish(&draft->corners);

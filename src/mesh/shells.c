@@ -74,13 +74,14 @@ static bool pair_edges(const uint32_t *corners, uint32_t count, size_t vertex_co
 }
 
 /* Returns whether any edge has more than two faces. */
-static bool find_twins(const struct draft *draft, uint32_t *twins)
+static bool find_twins(const struct draft *draft, struct shells *shells)
 {
-    uint32_t count = 3 * draft->info.triangles;
+    uint32_t count = 3 * draft->info.triangles, *twins = shells->twins;
+    shells->repeats.size = 0;
     if (!pair_edges(draft_corners(draft), count, draft->positions.count, twins))
         return false;
     struct copies copies;
-    copies_init(&copies, draft, twins);
+    copies_init(&copies, draft, twins, &shells->repeats);
     if (copies.corners)
         pair_edges(copies.corners, count, copies.vertex_count, twins);
     copies_finish(&copies);
@@ -323,7 +324,7 @@ static void repair(struct shell_finder *finder, struct shells *result)
         changed |= shell->wrong != NEITHER;
     }
     if (changed)
-        find_twins(finder->draft, result->twins);
+        find_twins(finder->draft, result);
 }
 
 static void sum_shells(const struct buffer *shells, struct mesh_info *info)
@@ -368,11 +369,11 @@ static void add_touching_solids(double enclosed, struct mesh_info *info)
 void shells_init(struct shells *shells, struct draft *draft)
 {
     size_t count = draft->info.triangles;
-    shells->twins = memory_resize(NULL, 3 * count, sizeof *shells->twins);
-    shells->closed = memory_alloc(count, sizeof *shells->closed);
-    bool non_manifold = find_twins(draft, shells->twins);
+    *shells = (struct shells){.twins = memory_resize(NULL, 3 * count, sizeof *shells->twins),
+                              .closed = memory_alloc(count, sizeof *shells->closed)};
+    bool non_manifold = find_twins(draft, shells);
     if (seams_close(draft, shells->twins))
-        non_manifold = find_twins(draft, shells->twins);
+        non_manifold = find_twins(draft, shells);
     double enclosed = non_manifold ? enclosed_volume(draft) : 0;
     struct shell_finder finder = {
         .draft = draft,
@@ -399,6 +400,7 @@ void shells_init(struct shells *shells, struct draft *draft)
 
 void shells_finish(struct shells *shells)
 {
+    buffer_finish(&shells->repeats);
     free(shells->twins);
     free(shells->closed);
     *shells = (struct shells){0};

@@ -7,6 +7,7 @@
 struct shells {
     uint32_t *twins; /* For each edge, the one other edge with the same ends, or NO_INDEX. */
     bool *closed;    /* For each triangle, whether its back is hidden from every point outside. */
+    struct buffer repeats; /* struct repeat */
 };
 
 /* Flips triangles of `draft` until each shell agrees with most of its area, and closed shells

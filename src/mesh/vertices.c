@@ -213,7 +213,8 @@ static void merge_corners(struct vertices *vertices, const struct draft *draft, 
     buffer_finish(&merger.corners);
 }
 
-void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_t *twins)
+void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_t *twins,
+                   const struct buffer *repeats)
 {
     const struct mesh_info *info = &draft->info;
     size_t loose = 2 * (size_t)info->lines + info->points;
@@ -224,7 +225,7 @@ void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_
     for (size_t i = 0; draft->normals.count && i < info->triangles; i++)
         sides[i] = given_side(draft, i);
     if (memchr(sides, 0, info->triangles))
-        normals_compute(draft, twins, &fans, vertices->indices);
+        normals_compute(draft, twins, repeats, &fans, vertices->indices);
     free(twins);
     bool mapped = has_maps(draft);
     if (loose || mapped || draft->normals.count || draft->colors.count ||

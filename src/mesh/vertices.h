@@ -15,4 +15,5 @@ struct vertices {
 
 /* Needs the draft's centre and radius. Frees `twins`, from shells_init, as soon as it can.
  * The caller owns the arrays. */
-void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_t *twins);
+void vertices_make(struct vertices *vertices, const struct draft *draft, uint32_t *twins,
+                   const struct buffer *repeats);
