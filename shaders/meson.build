@@ -13,6 +13,7 @@ shaders = files(
   'lib/brdf.glsl',
   'lib/classify.vert',
   'lib/common.glsl',
+  'lib/constants.glsl',
   'lib/cut.glsl',
   'lib/effect.glsl',
   'lib/environment.glsl',

@@ -49,7 +49,7 @@ vec3 brdf_schlick(vec3 f0, float facing) {
 // and Barla, 2017). Each primary is a Gaussian band, so thick films fade to their mean.
 vec3 brdf_thin_film(vec3 base_f0, float facing, float thickness) {
     const vec3 WAVELENGTHS = vec3(612.0, 546.0, 452.0), SPREADS = vec3(2.6e-4, 3.6e-4, 5.5e-4);
-    float ior = mix(1.0, u_iridescence.y, smoothstep(0.0, 10.0, thickness));
+    float ior = mix(1.0, u_material.iridescence.y, smoothstep(0.0, 10.0, thickness));
     float inside = sqrt(max(1.0 - (1.0 - facing * facing) / (ior * ior), 0.0));
     vec3 root = sqrt(min(base_f0, 0.9999)), base_ior = (1.0 + root) / (1.0 - root);
     float top_amplitude = (ior - 1.0) / (ior + 1.0);
@@ -91,7 +91,7 @@ struct Scattering {
 Scattering brdf_scatter(Surface s, MaterialLayers layers, LitPoint point) {
     float facing = clamp(dot(s.normal, point.view), 0.02, 1.0);
     vec2 terms = brdf_ggx_terms(facing, s.roughness);
-    float amplitude = (u_ior - 1.0) / (u_ior + 1.0);
+    float amplitude = (u_material.ior - 1.0) / (u_material.ior + 1.0);
     vec3 dielectric_f0 = min(amplitude * amplitude * layers.specular_color, 1.0) * layers.specular;
     vec3 metal_f0 = min(s.color, 1.0);
     vec3 dielectric = dielectric_f0 * terms.x + layers.specular * terms.y;

@@ -1,13 +1,9 @@
 // What every stage of every program can see. Lengths and directions are in effect space.
-precision highp float;
-precision highp int;
 
 const float TAU = 6.283185307;
 
 uniform mat3 u_upright;     // The mesh's unit space to effect space.
 uniform vec3 u_origin;      // Where the mesh's centre is.
-uniform mat3 u_camera;      // Effect space to the camera's right, up and backward.
-uniform vec4 u_eye;         // A position; a direction, with w = 0, when orthographic.
 uniform float u_samples;    // How many steps between samples make a pixel of the final image.
 
 // A zero vector gives +Y, never NaN.

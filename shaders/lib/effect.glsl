@@ -41,8 +41,6 @@ uniform bool u_exporting;   // Whether the triangles go to a file, where any sid
 uniform bool u_posed;       // Whether a clip poses the triangles.
 uniform bool u_second;      // Whether this is the mesh that a parameter names.
 uniform vec3 u_extents[2];  // Half of each mesh's bounding box.
-uniform float u_pixel;
-uniform float u_back_light;  // Scales the sRGB value of back faces.
 
 vec4 piece = vec4(0.0);
 

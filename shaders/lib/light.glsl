@@ -1,15 +1,12 @@
 // The scene's light, from an environment map or from the studio. Directions are in effect space.
 // `key_share` is the share of the studio's key light that arrives.
 
-uniform mat3 u_studio;          // From effect space to the studio's axes.
-uniform float u_falloff_scale;  // Below 1 when a pose spreads the model out.
-
 // What a white matte surface with this normal sends back.
 vec3 light_diffuse(vec3 normal, float key_share) {
 #ifdef WITH_ENVIRONMENT
     return environment_diffuse(normal);
 #else
-    return studio_diffuse(u_studio * normal, key_share);
+    return studio_diffuse(u_frame.studio * normal, key_share);
 #endif
 }
 
@@ -20,7 +17,7 @@ vec3 light_specular(vec3 direction, float roughness, float blur, float open, flo
 #ifdef WITH_ENVIRONMENT
     return environment_specular(direction, sqrt(sqrt(square))) * open;
 #else
-    vec3 r = u_studio * direction;
+    vec3 r = u_frame.studio * direction;
     return mix(studio_specular(r, 1.8 * square, open, key_share), studio_diffuse(r, key_share) * open, alpha * alpha);
 #endif
 }
@@ -31,7 +28,7 @@ vec3 light_bounce(vec3 normal, vec3 color) {
 #ifdef WITH_ENVIRONMENT
     return vec3(0.0);
 #else
-    return (color + peak(-color)) * (0.42 * saturate(0.8 - dot(u_studio * normal, STUDIO_KEY)));
+    return (color + peak(-color)) * (0.42 * saturate(0.8 - dot(u_frame.studio * normal, STUDIO_KEY)));
 #endif
 }
 
@@ -40,7 +37,7 @@ float light_falloff(vec3 position) {
 #ifdef WITH_ENVIRONMENT
     return 1.0;
 #else
-    return 1.0 + clamp(dot(u_camera * position, vec3(-0.03, 0.08, 0.11)) * u_falloff_scale, -0.2, 0.2);
+    return 1.0 + clamp(dot(position, u_frame.falloff), -0.2, 0.2);
 #endif
 }
 

@@ -10,22 +10,20 @@ layout(location = 1) out vec4 o_glow;
 layout(location = 2) out vec4 o_transmittance;
 layout(location = 3) out vec4 o_bend;  // Where it comes from, in 16 bits for each of x and y.
 
-uniform float u_image_height;
-
 // Where a point is seen, in heights of the image from its centre.
 vec2 lighting_image_place(vec3 position) {
     return (u_camera * (position - u_eye.xyz * u_eye.w)).xy * vec2(1.0, -1.0) /
-           (pixel_size(position) * u_image_height);
+           (pixel_size(position) * u_frame.image_height);
 }
 
 // Follows the view through glass. What it meets is looked up in the picture, but a ray that has
 // turned far aside, or has been scattered, leaves the picture and sees the room instead. That is
 // what makes clear glass show on a plain page.
 void lighting_refract(Surface s, MaterialLayers layers, LitPoint point, inout Scattering light) {
-    vec3 inward = refract(-point.view, s.normal, 1.0 / u_ior);
-    light.transmitted *= exp(-u_absorption * layers.thickness);
+    vec3 inward = refract(-point.view, s.normal, 1.0 / u_material.ior);
+    light.transmitted *= exp(-u_material.absorption * layers.thickness);
 
-    float density = saturate(2.0 * u_ior - 2.0), frost = s.roughness * s.roughness * density;
+    float density = saturate(2.0 * u_material.ior - 2.0), frost = s.roughness * s.roughness * density;
     float slant = 1.0 - saturate(dot(s.normal, point.view));
     float astray = density * smoothstep(0.12, 0.85, slant) * (layers.thickness > 0.0 ? 0.8 : 0.45);
     astray = mix(astray, 1.0, 0.3 * frost);
@@ -46,7 +44,7 @@ void lighting_refract(Surface s, MaterialLayers layers, LitPoint point, inout Sc
 // One colour that stands for the surface in a file, in 16 bits a channel.
 void lighting_export(Surface s) {
     vec3 color = s.color / (1.0 + 16.0 * peak(s.emission)) + s.emission;
-    float alpha = (u_alpha_cutoff < 0.0 ? s.alpha : 1.0) * (1.0 - 0.75 * s.transmission);
+    float alpha = (u_material.alpha_cutoff < 0.0 ? s.alpha : 1.0) * (1.0 - 0.75 * s.transmission);
     uvec4 steps = uvec4(clamp(vec4(color, alpha), 0.0, 1.0) * 65535.0 + 0.5);
     o_color = vec4(steps >> 8) / 255.0;
     o_glow = vec4(steps & 255u) / 255.0;
@@ -69,21 +67,21 @@ void main() {
     lighting_export(s);
 #else
     // A baked occlusion map already holds most of what the frame's depths would add.
-    float baked = u_factors.w > 0.0 ? 0.6 : 0.0;
+    float baked = u_material.occlusion_strength > 0.0 ? 0.6 : 0.0;
     LitPoint point = LitPoint(s.position, toward_eye(s.position), mix(record.open, 1.0, baked), record.lit, record.curvature);
     MaterialLayers layers = material_layers(frame);
     Scattering light = brdf_scatter(s, layers, point);
 #ifdef WITH_TRANSLUCENCY
     lighting_refract(s, layers, point, light);
 #endif
-    vec3 emission = s.emission * u_exposure;
-    vec3 shown = s.unlit ? min(s.color * u_exposure + emission, 1.0) : tone_curve(light.reflected * u_exposure);
+    vec3 emission = s.emission * u_frame.exposure;
+    vec3 shown = s.unlit ? min(s.color * u_frame.exposure + emission, 1.0) : tone_curve(light.reflected * u_frame.exposure);
     float alpha = material_alpha(s);
     o_color = vec4(encode_srgb(shown), 1.0) * alpha;
     o_glow = vec4(emission / (4.0 + peak(emission)), 0.0) * alpha;
 #ifdef WITH_TRANSLUCENCY
     // The result is exact over black and over white, and is interpolated between them.
-    vec3 on_white = encode_srgb(min(light.reflected * u_exposure + light.transmitted, 1.0));
+    vec3 on_white = encode_srgb(min(light.reflected * u_frame.exposure + light.transmitted, 1.0));
     vec3 through = max(on_white - encode_srgb(shown), 0.0) * min(light.transmitted * 50.0, 1.0);
     o_transmittance.rgb = mix(vec3(1.0), s.unlit ? vec3(0.0) : through, alpha);
 #elif defined(SHADE)

@@ -1,20 +1,5 @@
 // A glTF material at one point: its factors times its maps.
 
-uniform vec4 u_base_color;
-uniform vec3 u_emissive;
-uniform vec4 u_factors;         // Metallic, roughness, normal scale, occlusion strength.
-uniform vec2 u_factors_mapped;  // 0 for a metallic or roughness that the request has set.
-uniform bool u_has_alpha;       // False where the material's alpha is ignored, or has been tested.
-uniform float u_alpha_cutoff;   // Below 0 unless alpha is a mask.
-uniform float u_ior;
-uniform vec4 u_specular;      // Colour, strength.
-uniform vec4 u_sheen;         // Colour, roughness.
-uniform vec3 u_clearcoat;     // Strength, roughness, normal scale.
-uniform vec4 u_iridescence;   // Strength, index of refraction, least and most thickness in nm.
-uniform vec4 u_anisotropy;    // Strength, the cosine and sine of its rotation, 1 if it has a map.
-uniform vec2 u_transmission;  // Strength, thickness.
-uniform vec3 u_absorption;
-
 // What an effect's shade function does not see.
 struct MaterialLayers {
     vec3 specular_color;
@@ -59,44 +44,46 @@ vec3 material_bumped(mat3 frame, int map, float scale) {
 }
 
 Surface material_surface(PointRecord record, mat3 frame) {
-    vec4 base = u_base_color * vec4(record_color_map(MAP_BASE_COLOR), record_map(MAP_BASE_COLOR).a);
+    vec4 base = u_material.base_color * vec4(record_color_map(MAP_BASE_COLOR), record_map(MAP_BASE_COLOR).a);
     vec4 color = clamp(record.color, 0.0, 1.0);
 #ifdef WITH_SRGB_COLORS
     color.rgb = decode_srgb(color.rgb);
 #endif
     base *= color;
-    vec2 metallic_roughness = u_factors.xy;
+    vec2 metallic_roughness = vec2(u_material.metallic, u_material.roughness);
     float occlusion = record.front ? 1.0 : u_back_light * u_back_light;
 #ifdef WITH_MAPS
-    metallic_roughness *= mix(vec2(1.0), record_map(MAP_METALLIC_ROUGHNESS).bg, u_factors_mapped);
-    occlusion *= mix(1.0, record_map(MAP_OCCLUSION).r, u_factors.w);
+    metallic_roughness *= mix(vec2(1.0), record_map(MAP_METALLIC_ROUGHNESS).bg, u_material.mapped);
+    occlusion *= mix(1.0, record_map(MAP_OCCLUSION).r, u_material.occlusion_strength);
 #endif
 #ifdef WITH_UNLIT
     const bool unlit = true;
 #else
     const bool unlit = false;
 #endif
-    return Surface(record.position, material_bumped(frame, MAP_NORMAL, u_factors.z), record.front,
-                   base.rgb, u_has_alpha ? base.a : 1.0, metallic_roughness.x, metallic_roughness.y,
-                   occlusion, u_emissive * record_color_map(MAP_EMISSIVE), unlit, record.data,
-                   record.piece, u_transmission.x * record_map(MAP_TRANSMISSION).r);
+    vec3 normal = material_bumped(frame, MAP_NORMAL, u_material.normal_scale);
+    return Surface(record.position, normal, record.front, base.rgb, mix(1.0, base.a, u_material.has_alpha),
+                   metallic_roughness.x, metallic_roughness.y, occlusion,
+                   u_material.emissive * record_color_map(MAP_EMISSIVE), unlit, record.data, record.piece,
+                   u_material.transmission.x * record_map(MAP_TRANSMISSION).r);
 }
 
 MaterialLayers material_layers(mat3 frame) {
+    MaterialConstants m = u_material;
     vec3 grain = record_map(MAP_ANISOTROPY).xyz;
-    vec2 direction = mix(vec2(1.0, 0.0), grain.xy * 2.0 - 1.0, u_anisotropy.w);
-    direction = mat2(u_anisotropy.yz, -u_anisotropy.z, u_anisotropy.y) * direction;
+    vec2 direction = mix(vec2(1.0, 0.0), grain.xy * 2.0 - 1.0, m.anisotropy.w);
+    direction = mat2(m.anisotropy.yz, -m.anisotropy.z, m.anisotropy.y) * direction;
     return MaterialLayers(
-        u_specular.rgb * record_color_map(MAP_SPECULAR_COLOR), u_specular.a * record_map(MAP_SPECULAR).a,
-        u_sheen.rgb * record_color_map(MAP_SHEEN_COLOR), u_sheen.a * record_map(MAP_SHEEN_ROUGHNESS).a,
-        u_clearcoat.x * record_map(MAP_CLEARCOAT).r, u_clearcoat.y * record_map(MAP_CLEARCOAT_ROUGHNESS).g,
-        material_bumped(frame, MAP_CLEARCOAT_NORMAL, u_clearcoat.z),
-        u_iridescence.x * record_map(MAP_IRIDESCENCE).r,
-        mix(u_iridescence.z, u_iridescence.w, record_map(MAP_IRIDESCENCE_THICKNESS).g),
-        u_anisotropy.x * grain.z, unit(frame * vec3(-direction.y, direction.x, 0.0)),
-        u_transmission.y * record_map(MAP_THICKNESS).g);
+        m.specular.rgb * record_color_map(MAP_SPECULAR_COLOR), m.specular.a * record_map(MAP_SPECULAR).a,
+        m.sheen.rgb * record_color_map(MAP_SHEEN_COLOR), m.sheen.a * record_map(MAP_SHEEN_ROUGHNESS).a,
+        m.clearcoat.x * record_map(MAP_CLEARCOAT).r, m.clearcoat.y * record_map(MAP_CLEARCOAT_ROUGHNESS).g,
+        material_bumped(frame, MAP_CLEARCOAT_NORMAL, m.clearcoat.z),
+        m.iridescence.x * record_map(MAP_IRIDESCENCE).r,
+        mix(m.iridescence.z, m.iridescence.w, record_map(MAP_IRIDESCENCE_THICKNESS).g),
+        m.anisotropy.x * grain.z, unit(frame * vec3(-direction.y, direction.x, 0.0)),
+        m.transmission.y * record_map(MAP_THICKNESS).g);
 }
 
 float material_alpha(Surface s) {
-    return u_alpha_cutoff < 0.0 ? saturate(s.alpha) : step(u_alpha_cutoff, s.alpha);
+    return u_material.alpha_cutoff < 0.0 ? saturate(s.alpha) : step(u_material.alpha_cutoff, s.alpha);
 }

@@ -1,7 +1,7 @@
 // Reads what interpolator.c has worked out for this slot; see lighting_pass.h.
 
 layout(binding = 0) uniform highp usamplerBuffer u_records;
-uniform int u_first_texel;  // Where slot 0 would have its record.
+flat in int v_first_texel;  // Where slot 0 would have its record.
 
 struct PointRecord {
     vec3 position, normal;
@@ -40,7 +40,7 @@ vec3 record_color_map(int kind) {
 PointRecord record_read() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     int slot = (pixel.y >> 1) * 512 + (pixel.x >> 1) * 4 + (pixel.y & 1) * 2 + (pixel.x & 1);
-    int start = u_first_texel + slot * RECORD_SIZE;
+    int start = v_first_texel + slot * RECORD_SIZE;
     uvec4 first = texelFetch(u_records, start), second = texelFetch(u_records, start + 1);
     vec4 bytes = record_bytes(first.w);
     ivec4 tangent = ivec4(uvec4(second.w, second.w >> 10, second.w >> 20, second.w >> 30) & 1023u);

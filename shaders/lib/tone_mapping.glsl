@@ -1,7 +1,5 @@
 // Tone mapping, and the sRGB curves.
 
-uniform float u_exposure;
-
 // The Khronos PBR Neutral curve. Its toe takes away the 4% that every dielectric reflects, so that
 // a base colour under even light reaches the image as it is. Bright light eases toward white.
 vec3 tone_curve(vec3 light) {

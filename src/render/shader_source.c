@@ -34,8 +34,9 @@ struct stage_files {
     const char *names[MAX_STAGE_FILES];
 };
 
-static const char *const prelude[] = {"common.glsl",      "random.glsl", "studio.glsl",
-                                      "environment.glsl", "light.glsl",  "effect.glsl"};
+static const char *const prelude[] = {"constants.glsl", "common.glsl",      "random.glsl",
+                                      "studio.glsl",    "environment.glsl", "light.glsl",
+                                      "effect.glsl"};
 
 static const struct stage_files classifying[STAGE_COUNT] = {
     [STAGE_VERTEX] = {true, {"region.glsl", "classify.vert"}},
@@ -43,13 +44,13 @@ static const struct stage_files classifying[STAGE_COUNT] = {
 };
 
 static const struct stage_files emitting[STAGE_COUNT] = {
-    [STAGE_VERTEX] = {false, {"common.glsl", "pass.vert"}},
+    [STAGE_VERTEX] = {false, {"constants.glsl", "common.glsl", "pass.vert"}},
     [STAGE_GEOMETRY] = {true, {"region.glsl", "pass.geom"}},
     [STAGE_FRAGMENT] = {false, {"nothing.frag"}},
 };
 
 static const struct stage_files lighting[STAGE_COUNT] = {
-    [STAGE_VERTEX] = {false, {"lighting.vert"}},
+    [STAGE_VERTEX] = {false, {"constants.glsl", "lighting.vert"}},
     [STAGE_FRAGMENT] = {true,
                         {"tone_mapping.glsl", "record.glsl", "material.glsl", "brdf.glsl",
                          "region.glsl", "lighting.frag"}},

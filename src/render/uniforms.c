@@ -4,6 +4,9 @@
 
 #include "render/visibility.h"
 
+/* How the studio's light grows across a model's radius, along the camera's axes. */
+#define LIGHT_FALLOFF ((struct vec){-0.03, 0.08, 0.11})
+
 static GLint at(GLuint program, const char *name)
 {
     return glGetUniformLocation(program, name);
@@ -104,23 +107,24 @@ void uniforms_set_frame(GLuint program, const struct frame_state *state,
 {
     const struct view *view = &state->view;
     struct vec eye = view->orthographic ? view->axes.z : view->eye;
-    glUniform4f(at(program, "u_eye"), (float)eye.x, (float)eye.y, (float)eye.z,
+    glUniform4f(at(program, "u_frame.eye"), (float)eye.x, (float)eye.y, (float)eye.z,
                 !view->orthographic);
-    set_basis(at(program, "u_camera"), &view->axes);
+    set_basis(at(program, "u_frame.camera"), &view->axes);
     set_basis(at(program, "u_upright"), &instance->upright);
     set_vec(at(program, "u_origin"), instance->origin);
     set_vec(at(program, "u_extents[0]"), swept_extent(state, 0));
     set_vec(at(program, "u_extents[1]"), swept_extent(state, state->instance_count - 1));
     glUniform1i(at(program, "u_posed"), instance_is_posed(instance));
     glUniform1i(at(program, "u_second"), instance != state->instances);
-    glUniform1f(at(program, "u_pixel"),
+    glUniform1f(at(program, "u_frame.pixel"),
                 (float)(2 * view->half_height / (double)state->scene->height));
-    glUniform1f(at(program, "u_image_height"), (float)state->scene->height);
+    glUniform1f(at(program, "u_frame.image_height"), (float)state->scene->height);
     glUniform1f(at(program, "u_samples"), 1 / SAMPLE_SPACING);
     struct basis studio = frame_state_studio(state);
-    set_basis(at(program, "u_studio"), &studio);
-    glUniform1f(at(program, "u_exposure"), (float)state->scene->exposure);
-    glUniform1f(at(program, "u_falloff_scale"), (float)(1 / view->radius));
+    set_basis(at(program, "u_frame.studio"), &studio);
+    glUniform1f(at(program, "u_frame.exposure"), (float)state->scene->exposure);
+    set_vec(at(program, "u_frame.falloff"),
+            vec_scale(basis_leave(&view->axes, LIGHT_FALLOFF), 1 / view->radius));
     set_effect(program, state);
     if (state->region.is_set)
         set_region(program, &state->region);
@@ -135,19 +139,20 @@ static void set_layers(GLuint program, const struct draw *draw)
 {
     const struct mesh_layers *layers = &draw->material.layers;
     double radius = draw->instance->rest.radius;
-    glUniform1f(at(program, "u_ior"), layers->ior);
-    set_color(at(program, "u_specular"), layers->specular_color, layers->specular);
-    set_color(at(program, "u_sheen"), layers->sheen_color, layers->sheen_roughness);
-    glUniform3f(at(program, "u_clearcoat"), layers->clearcoat, layers->clearcoat_roughness,
+    glUniform1f(at(program, "u_material.ior"), layers->ior);
+    set_color(at(program, "u_material.specular"), layers->specular_color, layers->specular);
+    set_color(at(program, "u_material.sheen"), layers->sheen_color, layers->sheen_roughness);
+    glUniform3f(at(program, "u_material.clearcoat"), layers->clearcoat, layers->clearcoat_roughness,
                 draw->maps[MAP_CLEARCOAT_NORMAL] ? layers->clearcoat_normal_scale : 0);
-    glUniform4f(at(program, "u_iridescence"), layers->iridescence, layers->iridescence_ior,
+    glUniform4f(at(program, "u_material.iridescence"), layers->iridescence, layers->iridescence_ior,
                 layers->iridescence_thickness[0], layers->iridescence_thickness[1]);
-    glUniform4f(at(program, "u_anisotropy"), layers->anisotropy, cosf(layers->anisotropy_rotation),
-                sinf(layers->anisotropy_rotation), draw->maps[MAP_ANISOTROPY] != NULL);
-    glUniform2f(at(program, "u_transmission"), layers->transmission,
+    glUniform4f(at(program, "u_material.anisotropy"), layers->anisotropy,
+                cosf(layers->anisotropy_rotation), sinf(layers->anisotropy_rotation),
+                draw->maps[MAP_ANISOTROPY] != NULL);
+    glUniform2f(at(program, "u_material.transmission"), layers->transmission,
                 (float)fmin(layers->thickness / radius, MAX_FACTOR));
     struct vec absorption = vec_scale(vec_from_floats(layers->absorption), radius);
-    set_vec(at(program, "u_absorption"),
+    set_vec(at(program, "u_material.absorption"),
             vec_min(absorption, (struct vec){MAX_FACTOR, MAX_FACTOR, MAX_FACTOR}));
 }
 
@@ -155,19 +160,22 @@ void uniforms_set_material(GLuint program, const struct frame_state *state, cons
                            bool with_alpha)
 {
     const struct mesh_material *material = &draw->material;
-    glUniform4fv(at(program, "u_base_color"), 1, material->base_color);
-    glUniform3fv(at(program, "u_emissive"), 1, material->emissive);
-    glUniform4f(at(program, "u_factors"), material->metallic, material->roughness,
-                draw->maps[MAP_NORMAL] ? material->normal_scale : 0,
+    glUniform4fv(at(program, "u_material.base_color"), 1, material->base_color);
+    glUniform3fv(at(program, "u_material.emissive"), 1, material->emissive);
+    glUniform1f(at(program, "u_material.metallic"), material->metallic);
+    glUniform1f(at(program, "u_material.roughness"), material->roughness);
+    glUniform1f(at(program, "u_material.normal_scale"),
+                draw->maps[MAP_NORMAL] ? material->normal_scale : 0);
+    glUniform1f(at(program, "u_material.occlusion_strength"),
                 draw->maps[MAP_OCCLUSION] ? material->occlusion_strength : 0);
-    glUniform2f(at(program, "u_factors_mapped"), isnan(draw->override->metallic) != 0,
+    glUniform2f(at(program, "u_material.mapped"), isnan(draw->override->metallic) != 0,
                 isnan(draw->override->roughness) != 0);
     bool is_untested = draw_shades_alpha(state, draw);
-    glUniform1i(at(program, "u_has_alpha"), is_untested
-                                                ? material->alpha != ALPHA_OPAQUE
-                                                : material->alpha == ALPHA_BLEND && with_alpha);
-    glUniform1f(at(program, "u_alpha_cutoff"),
+    glUniform1f(at(program, "u_material.has_alpha"),
+                is_untested ? material->alpha != ALPHA_OPAQUE
+                            : material->alpha == ALPHA_BLEND && with_alpha);
+    glUniform1f(at(program, "u_material.alpha_cutoff"),
                 is_untested && material->alpha == ALPHA_MASK ? material->alpha_cutoff : -1);
-    glUniform1f(at(program, "u_back_light"), draw->opened ? 0.55f : 1);
+    glUniform1f(at(program, "u_material.back_light"), draw->opened ? 0.55f : 1);
     set_layers(program, draw);
 }
