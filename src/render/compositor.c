@@ -11,7 +11,8 @@ enum { SAMPLE_SCALE = 16, PIXEL_SCALE = SAMPLES * SAMPLE_SCALE };
 struct layered_pixel {
     uint32_t transmittances[SAMPLES];
     color_sum opaque; /* The opaque layer alone. */
-    uint32_t bend;    /* These two are of the first glass that bends; see struct bent_pixel. */
+    uint32_t bend;    /* These three are of the first glass that bends; see struct bent_pixel. */
+    float nearness;
     uint8_t blur;
 };
 
@@ -147,6 +148,8 @@ VECTORISED void compositor_add_translucent(struct compositor *compositor,
             if (own & BENT && !pixel->blur) {
                 pixel->blur = (uint8_t)(own >> 24);
                 pixel->bend = lighting_pass_output(lit->pass, OUTPUT_BEND, group.slot);
+                pixel->nearness = visibility_row(layer, fragment->y)[fragment->x]
+                                      .nearness[__builtin_ctz(group.samples)];
             }
             if (after == 0) {
                 quad *nearness = &visibility_row(layer, fragment->y)[fragment->x].nearness;
@@ -221,7 +224,8 @@ static ALWAYS_INLINE quad finish_layers(const struct resolving *job, int x, int 
                                 quad_to_pixel(color),
                                 quad_to_pixel(color_of(pixel->opaque)),
                                 quad_to_pixel(bent * 255) | (uint32_t)pixel->blur << 24,
-                                pixel->bend};
+                                pixel->bend,
+                                pixel->nearness};
     return color;
 }
 

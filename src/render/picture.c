@@ -104,6 +104,8 @@ static bool draw_band(struct picture *picture, int top, struct error *err)
         return false;
     compositor_resolve(compositor, picture->threads, &buffers->opaque, picture->image,
                        &buffers->refraction);
+    if (has_layers)
+        refraction_keep_depths(&buffers->refraction, picture->threads, &buffers->opaque);
     if (picture->glow.step)
         glow_gather(&picture->glow, &(struct image){compositor->width, rows, compositor->glow.data},
                     top);

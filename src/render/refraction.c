@@ -10,6 +10,34 @@ struct job {
     struct mipmap mipmap;
 };
 
+struct depth_copy {
+    const struct visibility *from;
+    float *to;
+};
+
+static void copy_depths(void *context, size_t strip)
+{
+    const struct depth_copy *copy = context;
+    size_t width = (size_t)copy->from->projection.width;
+    struct span span = copy->from->covered[strip];
+    for (int y = visibility_strip_top(copy->from, strip);
+         y < visibility_strip_top(copy->from, strip + 1); y++) {
+        float *row = memset(copy->to + (size_t)y * width, 0, width * sizeof *row);
+        for (int x = span.left; x < span.right; x++) {
+            quad each = visibility_row(copy->from, y)[x].nearness;
+            row[x] = MAX(MAX(each[0], each[1]), MAX(each[2], each[3]));
+        }
+    }
+}
+
+void refraction_keep_depths(struct refraction *refraction, struct thread_pool *threads,
+                            const struct visibility *opaque)
+{
+    size_t count = (size_t)opaque->projection.width * (size_t)opaque->projection.height;
+    struct depth_copy copy = {opaque, buffer_reserve(&refraction->nearness, count * sizeof(float))};
+    thread_pool_for(threads, visibility_strips(opaque), copy_depths, &copy);
+}
+
 VECTORISED static void copy_behind(void *context, size_t strip)
 {
     const struct job *job = context;
@@ -29,15 +57,29 @@ VECTORISED static void copy_behind(void *context, size_t strip)
     }
 }
 
-/* The reverse of the encodings in lighting.frag, which are in heights of the image. */
-static void aim(const struct image *image, const struct bent_pixel *pixel,
+/* The greatest nearness of the opaque layer in the four pixels around a place. */
+static float nearness_around(const struct job *job, float x, float y)
+{
+    const float *nearness = BUFFER_ITEMS(&job->refraction->nearness, float);
+    int width = job->image->width, height = job->image->height;
+    int left = CLAMP((int)(x - 0.5f), 0, width - 2), top = CLAMP((int)(y - 0.5f), 0, height - 2);
+    const float *upper = nearness + (size_t)top * width + left, *lower = upper + width;
+    return MAX(MAX(upper[0], upper[1]), MAX(lower[0], lower[1]));
+}
+
+/* The reverse of the encodings in lighting.frag, which are in heights of the image. A ray that
+ * lands on something in front of the glass goes straight instead (Sousa, 2005). */
+static void aim(const struct job *job, const struct bent_pixel *pixel,
                 struct sampler_points *points, size_t i)
 {
-    float width = (float)image->width, height = (float)image->height;
+    float width = (float)job->image->width, height = (float)job->image->height;
     float root = (float)((pixel->transmittance >> 24) - 1) / 254, blur = 0.5f * root * root;
-    points->u[i] =
-        (pixel->x + 0.5f + ((float)(pixel->bend & 65535) - 32768) / 32768 * height) / width;
-    points->v[i] = (pixel->y + 0.5f) / height + ((float)(pixel->bend >> 16) - 32768) / 32768;
+    float x = pixel->x + 0.5f, y = pixel->y + 0.5f;
+    float across = ((float)(pixel->bend & 65535) - 32768) / 32768 * height;
+    float down = ((float)(pixel->bend >> 16) - 32768) / 32768 * height;
+    bool is_hidden = nearness_around(job, x + across, y + down) > pixel->nearness;
+    points->u[i] = (is_hidden ? x : x + across) / width;
+    points->v[i] = (is_hidden ? y : y + down) / height;
     points->u_by_x[i] = blur * height / width;
     points->v_by_y[i] = blur;
     points->v_by_x[i] = points->u_by_y[i] = 0;
@@ -56,7 +98,7 @@ VECTORISED static void finish_pixels(void *context, size_t strip)
         struct sampler_points points;
         uint32_t texels[SAMPLER_POINTS];
         for (size_t i = 0; i < count; i++)
-            aim(job->image, &pixels[i], &points, i);
+            aim(job, &pixels[i], &points, i);
         sampler_read(&job->mipmap, &clamped, SAMPLER_ANISOTROPIC, &points, count, texels);
         for (size_t i = 0; i < count; i++) {
             quad behind = quad_from_pixel(texels[i]),
@@ -98,4 +140,5 @@ void refraction_finish(struct refraction *refraction)
 {
     for (size_t i = 0; i < MAX_STRIPS; i++)
         buffer_finish(&refraction->strips[i]);
+    buffer_finish(&refraction->nearness);
 }

@@ -11,11 +11,17 @@ struct bent_pixel {
     uint32_t front;               /* The pixel as it would be over black. */
     uint32_t opaque;              /* The opaque layer alone. */
     uint32_t transmittance, bend; /* As lighting.frag writes them. */
+    float nearness;               /* Of the glass. */
 };
 
 struct refraction {
     struct buffer strips[MAX_STRIPS]; /* struct bent_pixel */
+    struct buffer nearness;           /* A float for each pixel of the frame's opaque layer. */
 };
+
+/* Keeps the depths of a band, so that what stands in front of glass is not seen through it. */
+void refraction_keep_depths(struct refraction *refraction, struct thread_pool *threads,
+                            const struct visibility *opaque);
 
 /* Finishes the listed pixels. */
 void refraction_apply(struct refraction *refraction, struct thread_pool *threads,
