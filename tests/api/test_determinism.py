@@ -1,10 +1,13 @@
 """The same request gives the same bytes."""
 
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
-from support import formats, shapes
+from support import formats, materials, shapes
+from support.gltf import Gltf
 
 MODEL = formats.obj(shapes.torus())
 VARIANTS = [
@@ -33,6 +36,27 @@ def test_across_workers_daemons_and_request_order(api, start_daemon):
     with ThreadPoolExecutor(4) as pool:
         bodies = pool.map(lambda i: api.render(requests[i]).ok().body, order)
         assert [requests[i] for i, body in zip(order, bodies) if body != expected[i]] == []
+
+
+def test_for_any_number_of_threads(start_daemon):
+    """A worker has a thread for each core that it may use, and llvmpipe has its own number."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        single = start_daemon().client
+    finally:
+        os.sched_setaffinity(0, cores)
+    clients = [single, start_daemon(env={"LP_NUM_THREADS": "5"}).client]
+    points = np.random.default_rng(1).normal(size=(60_000, 3))
+    for model, fields in [
+        (materials.still_life(), {"shadow": 1, "glow": 1, "grid": 1}),
+        (materials.still_life(), {"width": 1100}),
+        (formats.binary_stl(shapes.pebble(20_000)[100:]), {"material": {"color": "#0088ff88"}}),
+        (Gltf().show(points, mode=0).glb(), {"width": 64}),
+        (MODEL, {"effect": "crystals"}),
+    ]:
+        request = {"width": 200} | fields
+        assert len({client.render_file(model, request).ok().body for client in clients}) == 1
 
 
 @pytest.mark.parametrize("variant", VARIANTS, ids=str)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PIL import Image
-from support import formats, pictures, shapes
+from support import formats, materials, pictures, shapes
 
 TORUS = {"mesh": "demo:torus", "width": 96}
 UNLIT = TORUS | {"lighting": "unlit"}
@@ -177,6 +177,23 @@ def test_a_large_frame_has_no_seams(api, fields, threshold):
     assert pictures.covered(square).mean() > 0.1
     changed = pictures.changed(wide[:, 1536:2560], square, threshold)
     assert max(changed.mean(axis=0).max(), changed.mean(axis=1).max()) < 0.03
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"shadow": 1, "glow": 2, "material": {"roughness": 0.4}}], ids=str
+)
+def test_bands_show_no_seam_in_occlusion_shadow_glass_or_glow(api, fields):
+    """Occlusion is coarser in the wide frame, so the two differ, but no more at one row than at
+    its neighbours."""
+    request = {"mesh": api.store(materials.still_life()), "height": 1024, "occlusion": 1} | fields
+    request |= {"camera": {"eye": [3, 4, 8], "target": [0, -0.3, 0]}, "background": "#888"}
+    square, wide = (api.picture(request, width=width) for width in (1024, 4096))
+    # Glow and the ground fade out toward a frame's border.
+    square, wide = square[:, 128:-128], wide[:, 1664:-1664]
+    assert pictures.changed(wide, square, 16).mean() < 0.01
+    steps = np.abs(np.diff(wide - square, axis=0)).mean(axis=(1, 2))
+    around = np.lib.stride_tricks.sliding_window_view(steps, 9)
+    assert (around[:, 4] - np.median(around, axis=1)).max() < 0.5
 
 
 @pytest.mark.parametrize("size", [(400, 4096), (1604, 1604)], ids=str)

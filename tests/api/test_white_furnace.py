@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from support import daemon, pictures, radiance
-from support.gltf import Gltf
+from support import daemon, materials, pictures, radiance
 
 RADIANCE = 0.5
 ROUNDING = 0.025  # Two steps of 8 bits, as a share of RADIANCE.
@@ -37,50 +36,22 @@ def furnace(tmp_path_factory):
         yield running.client
 
 
-def white_ball(metallic, extensions, rows=24):
-    down, around = np.meshgrid(
-        np.linspace(0, np.pi, rows + 1), np.linspace(0, 2 * np.pi, 2 * rows + 1), indexing="ij"
-    )
-    points = np.stack([np.sin(down) * np.sin(around), np.cos(down), np.sin(down) * np.cos(around)])
-    tangents = np.stack([np.cos(around), 0 * around, -np.sin(around), 1 + 0 * around])
-    at = np.arange(down.size).reshape(down.shape)
-    quads = np.stack([at[:-1, :-1], at[1:, :-1], at[1:, 1:], at[:-1, 1:]], axis=-1)
-
-    named = {f"KHR_materials_{name}": members for name, members in extensions.items()}
-    file = Gltf(extensionsUsed=list(named)) if named else Gltf()
-    positions = file.accessor(points.reshape(3, -1).T)
-    return file.show(
-        positions,
-        {"NORMAL": positions, "TANGENT": file.accessor(tangents.reshape(4, -1).T)},
-        indices=file.accessor(quads[..., [0, 1, 2, 0, 2, 3]].ravel(), "u2"),
-        material=file.add(
-            "materials", pbrMetallicRoughness={"metallicFactor": metallic}, extensions=named
-        ),
-    ).glb()
-
-
-def light_of(shown):
-    """Undoes the toe of the Khronos PBR Neutral curve, which is all that it does below 0.8."""
-    least = shown.min(axis=-1, keepdims=True)
-    return shown + np.where(least < 0.04, np.sqrt(least / 6.25) - least, 0.04)
-
-
 def ball_on(furnace, page, metallic, extensions):
-    """For each roughness, the linear colour of each pixel of the ball."""
+    """For each roughness, the colour of each pixel of the ball."""
     request = {
-        "mesh": furnace.store(white_ball(metallic, extensions)),
+        "mesh": furnace.store(materials.ball(metallic=metallic, **extensions)),
         "width": 64,
         "light": {"environment": "even"},
         "strict": True,
     }
-    ball = furnace.picture(request, mesh=furnace.store(white_ball(1, {})))[..., 3] == 255
+    ball = furnace.picture(request, mesh=furnace.store(materials.ball()))[..., 3] == 255
     sequence = {"frames": len(ROUGHNESSES), "animate": {"material.roughness": ROUGHNESSES}}
     frames = np.array(furnace.frames(request, background=page, sequence=sequence))
-    return pictures.linear(frames[:, ball, :3])
+    return frames[:, ball, :3]
 
 
 def albedos(furnace, metallic, extensions):
-    return light_of(ball_on(furnace, "black", metallic, extensions)) / RADIANCE
+    return materials.light_of(ball_on(furnace, "black", metallic, extensions)) / RADIANCE
 
 
 @pytest.mark.parametrize("metallic", [0, 0.5, 1])
@@ -101,8 +72,8 @@ def test_no_material_gains_energy(furnace, name):
 
 @pytest.mark.parametrize("name", GLASSES)
 def test_glass_reflects_and_transmits_no_more_than_arrives(furnace, name):
-    reflected = light_of(ball_on(furnace, "black", 0, GLASSES[name]))
-    transmitted = ball_on(furnace, "white", 0, GLASSES[name]) - reflected
+    reflected = materials.light_of(ball_on(furnace, "black", 0, GLASSES[name]))
+    transmitted = pictures.linear(ball_on(furnace, "white", 0, GLASSES[name])) - reflected
     shares = reflected / RADIANCE + transmitted
-    assert 0.9 < shares.min() and shares.max() < 1 + ROUNDING
+    assert shares.min() > 0.9 and shares.max() < 1 + ROUNDING
     assert transmitted.max() > 0.7
