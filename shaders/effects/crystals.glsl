@@ -29,7 +29,7 @@
   "smooth": true,
   "passes": {
     "crystal": {"vertices": 30, "triangles": 18, "faceted": true, "cull": "1"},
-    "averted": {"vertices": 30, "triangles": 18, "faceted": true}
+    "capped": {"vertices": 36, "triangles": 22, "faceted": true, "cull": "1"}
   },
   "reach": "length + max(sharpness, 0) + thickness + max(skew, 0)",
   "fullest": {"progress": 1},
@@ -61,7 +61,7 @@ bool grows(Triangle t) {
     return rare < p_density && growth(t, rare) > 0.0;
 }
 
-// A crystal is open at its foot, so its back faces can show only when that is toward the eye.
+// A crystal is open at its foot. A picture closes it where the eye could look in.
 bool shows_foot(Triangle t) {
     return !u_exporting && dot(t.n, toward_eye(t.m)) < 0.05;
 }
@@ -70,7 +70,7 @@ bool crystal_wanted(Triangle t) {
     return grows(t) && !shows_foot(t);
 }
 
-bool averted_wanted(Triangle t) {
+bool capped_wanted(Triangle t) {
     return grows(t) && shows_foot(t);
 }
 
@@ -97,7 +97,12 @@ void emit_side(vec3 foot, vec3 shoulder, vec3 tip, vec3 left, vec3 right) {
     end_strip();
 }
 
-void crystal_emit(Triangle t) {
+struct Crystal {
+    vec3 axis, foot, shoulder, tip;
+    float width;  // Scales the spokes.
+};
+
+Crystal crystal_on(Triangle t) {
     vec4 field = patches(t);
     float rare = rarity(t, field.w), grown = growth(t, rare);
     float middle = 1.0 - rare / p_density, stunted = smoothstep(0.15, 0.8, random(t.i, 2u));
@@ -113,14 +118,26 @@ void crystal_emit(Triangle t) {
     vec3 foot = t.m - axis * (0.3 * u_cell * grown);
     vec3 shoulder = t.m + axis * (p_length * size * grown);
     vec3 tip = shoulder + axis * (p_sharpness * sqrt(size) * grown);
+    return Crystal(axis, foot, shoulder, tip, girth * sqrt(grown));
+}
 
-    float width = girth * sqrt(grown);
-    vec3 first = spoke(t, 0) * width, left = first;
+void crystal_emit(Triangle t) {
+    Crystal crystal = crystal_on(t);
+    piece = vec4(crystal.axis, random(t.i, 6u));
+    vec3 first = spoke(t, 0) * crystal.width, left = first;
     for (int k = 1; k <= 6; k++) {
-        vec3 right = k < 6 ? spoke(t, k) * width : first;
-        piece = vec4(axis, random(t.i, 6u));
-        emit_side(foot, shoulder, tip, left, right);
+        vec3 right = k < 6 ? spoke(t, k) * crystal.width : first;
+        emit_side(crystal.foot, crystal.shoulder, crystal.tip, left, right);
         left = right;
+    }
+}
+
+void capped_emit(Triangle t) {
+    crystal_emit(t);
+    Crystal crystal = crystal_on(t);
+    for (int k = 0; k < 6; k++) {
+        vec3 corner = crystal.foot + spoke(t, k % 2 == 0 ? k / 2 : 5 - k / 2) * crystal.width;
+        emit(corner, -t.n, AT_M, vec4(0.0, 1.0, -1.0, 0.0));
     }
 }
 
@@ -131,46 +148,47 @@ vec2 stripes(vec2 place, vec2 width) {
     return mix(values.xy, values.zw, min((place - index) / width, 1.0));
 }
 
-// A gem is mostly light that went in somewhere else. The view is bent through the facet and off
-// imagined ones behind it, which slide as the crystal turns. Each sees its own part of the studio.
-void crystal_shade(inout Surface s) {
-    float height = s.data.w, chance = s.piece.w;
-    vec3 tint = mix(sqrt(p_color), sqrt(p_tip_color), saturate(height * height * (0.45 + 0.6 * chance)));
-    tint *= tint;
-
-    vec3 view = toward_eye(s.position), axis = s.piece.xyz, side = cross(axis, s.normal);
+// The tilt of the imagined facet that is seen through this point, sideways and lengthways. The view
+// is bent on its way in, so those facets slide as the crystal turns.
+vec2 inner_tilt(Surface s, vec3 view, vec3 side, float pixel) {
     vec3 inward = refract(-view, s.normal, 0.62);
+    float girth = s.data.y + pixel;
+    float across = 0.6 * s.data.x / girth + 1.6 * dot(inward, side);
+    float along = 2.2 * s.data.w + 1.6 * dot(inward, s.piece.xyz) + 9.0 * s.piece.w +
+                  dot(s.normal, vec3(1.7, 2.3, 1.1));
+    return stripes(vec2(along + across, 0.6 * along - 1.3 * across), vec2(0.8, 1.2) * pixel / girth);
+}
+
+// A gem shows light that went in somewhere else. So it is lit as a tinted mirror whose normal is that
+// of an inner facet, and each of those sees its own part of the room.
+void crystal_shade(inout Surface s) {
+    float height = s.data.w;
+    vec3 view = toward_eye(s.position), side = cross(s.piece.xyz, s.normal);
     float facing = saturate(dot(s.normal, view));
-    float pixel = pixel_size(s.position) * inversesqrt(facing + 0.02), girth = s.data.y + pixel;
-    float across = 0.55 * s.data.x / girth + 1.6 * dot(inward, side);
-    float along = 2.0 * height + 1.6 * dot(inward, axis) + 9.0 * chance + dot(s.normal, vec3(1.7, 2.3, 1.1));
-    vec2 tilt = stripes(vec2(along + across, 0.6 * along - 1.3 * across), vec2(0.8, 1.2) * pixel / girth);
-    vec3 back = unit(s.normal + side * (1.1 * tilt.x) + axis * (0.8 * tilt.y));
-    vec3 within = studio_reflection(u_camera * reflect(inward, back), 0.3);
-    float path = 0.5 + 0.3 * tilt.x + 0.2 * tilt.y;
-    within *= (0.12 + 2.2 * path * path) * (0.45 + 0.9 * height);
-    within *= inversesqrt(1.0 + 0.1 * within * within);
+    float pixel = pixel_size(s.position) * inversesqrt(facing + 0.02);
+    vec2 tilt = inner_tilt(s, view, side, pixel);
 
+    // A long way through the stone is dark and deep in colour, and a short one bright and pale.
+    float clear = 0.5 + 0.3 * tilt.x + 0.2 * tilt.y;
+    float pale = height * height * (0.3 + 0.5 * s.piece.w) + 0.45 * height * (clear - 0.4);
+    vec3 tint = mix(sqrt(p_color), sqrt(p_tip_color), saturate(pale));
+    float gain = (0.25 + 3.6 * clear * clear * clear) * (0.6 + 0.9 * height);
+
+    // Edges catch the light, unless the facet is too narrow to show them.
     float edge = min(s.data.y - abs(s.data.x), abs(s.data.z));
-    float rim = saturate(1.0 - edge / (0.9 * pixel)) * saturate(s.data.y / pixel * 0.4 + s.data.w - 0.8);
-    float key = saturate(dot(u_camera * s.normal, vec3(-0.3, 0.35, 0.89)));
-    key *= key; key *= key; key *= key; key *= key;
+    float rim = saturate(1.0 - edge / pixel) * saturate(0.4 * s.data.y / pixel + height - 0.8);
+    rim *= (0.15 + 0.85 * height * height) * (0.25 + 0.75 * clear);
 
-    s.alpha = s.occlusion = 1.0;
+    s.color = u_exporting ? tint * tint : mix(tint * tint, vec3(1.0), 0.75 * rim);
+    s.normal = unit(s.normal + 0.45 * view + 0.55 * tilt.x * side + 0.4 * tilt.y * s.piece.xyz);
+    s.occlusion = mix(gain, 2.6, rim);
+    s.metallic = 1.0;
+    s.roughness = 0.2;
+    s.alpha = 1.0;
     s.transmission = 0.0;
-    s.metallic = 0.0;
-    s.roughness = 0.12;
-    s.color = tint * tint * 0.4;
-    s.emission = tint * mix(tint, vec3(1.0), min(within, 1.0) * 0.6 + 0.3) * within + 0.04 * within * within
-               + mix(tint, vec3(1.0), 0.35) * rim * (0.1 + 1.2 * height * height) * (0.3 + path)
-               + key * key * 0.9 * height * sqrt(tint);
-    if (u_exporting) { s.color = tint; s.emission = vec3(0.0); }
+    s.emission = vec3(0.0);
 }
 
-void averted_emit(Triangle t) {
-    crystal_emit(t);
-}
-
-void averted_shade(inout Surface s) {
+void capped_shade(inout Surface s) {
     crystal_shade(s);
 }

@@ -38,7 +38,7 @@
     "cube": {"vertices": 24, "triangles": 12, "cull": "1"}
   },
   "reach": "min(piece * (scale + fluctuation), 0.15)",
-  "glow": 1.2,
+  "glow": 1.7,
   "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true}
 }*/
 
@@ -153,16 +153,24 @@ void cube_emit(Triangle t) {
     vec2 upward = mix((0.5 * (t.a + t.b) - t.c).xy, vec2(0.0, 2.0 * cube.half_size.y), cube.morph);
     vec3 flip = vec3(1.0, 1.0, determinant(mat2(across, upward)) < 0.0 ? -1.0 : 1.0);
 
-    for (int face = 0; face < 6; face++) {
-        vec3 axis = vec3(equal(ivec3(face / 2), ivec3(0, 1, 2)));
-        vec3 normal = face % 2 == 0 ? axis : -axis;
+    // Of a finished cube, the eye sees only the nearer face on each axis.
+    vec3 nearer = (step(0.0, toward_eye(cube.centre)) * 2.0 - 1.0) * flip;
+    int faces = u_eye_only && cube.morph == 1.0 ? 3 : 6;
+    for (int face = 0; face < faces; face++) {
+        vec3 axis = vec3(equal(ivec3(face % 3), ivec3(0, 1, 2)));
+        vec3 normal = axis * (u_eye_only ? nearer : vec3(1.0)) * (face < 3 ? 1.0 : -1.0);
         emit_face(t, cube, normal * flip, axis.zxy * flip, cross(normal, axis.zxy) * flip);
     }
 }
 
+// Tops are brightest and sides differ, so that a glowing cube still reads as a solid. It is matte,
+// which is quickest to light, and its glow would hide a highlight anyway.
 void cube_shade(inout Surface s) {
     vec2 corner = s.data.xy, pixels = (1.0 - abs(corner)) / s.data.zw;
-    float edge = u_exporting ? 0.0 : 1.0 - smoothstep(0.0, 2.0, min(pixels.x, pixels.y));
-    vec3 face = s.piece.rgb * mix(0.75, 1.0, saturate(dot(corner, corner)));
+    float edge = u_exporting ? 0.0 : 1.0 - smoothstep(0.0, 1.6, min(pixels.x, pixels.y));
+    float side = u_exporting ? 1.0 : dot(s.normal * s.normal, vec3(0.3, 1.25, 0.6));
+    vec3 face = s.piece.rgb * side * mix(0.6, 1.0, saturate(dot(corner, corner)));
+    s.occlusion /= 1.0 + 12.0 * peak(s.piece.rgb) * saturate(s.piece.w);
+    s.roughness = 1.0;
     make_incandescent(s, emitted(face, edge, s.piece.w));
 }

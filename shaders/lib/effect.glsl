@@ -28,7 +28,7 @@ struct Surface {
     bool unlit;  // Its colour reaches the image as it is.
     vec4 data;   // What the effect gave emit(), interpolated.
     vec4 piece;  // The effect's `piece`, as it was at the triangle's last vertex.
-    float transmission;
+    float transmission;  // The share of the light that passes through, as in glass.
 };
 
 // Weights on (a, b, c), for emit().
@@ -38,6 +38,7 @@ const vec3 AT_M = vec3(1.0 / 3.0);
 uniform float u_time;
 uniform float u_cell;       // The size of the cells; 0 on the file's own triangles.
 uniform bool u_exporting;   // Whether the triangles go to a file, where any side may be seen.
+uniform bool u_eye_only;    // Whether only the camera sees them: they cast no shadow either.
 uniform bool u_posed;       // Whether a clip poses the triangles.
 uniform bool u_second;      // Whether this is the mesh that a parameter names.
 uniform vec3 u_extents[2];  // Half of each mesh's bounding box.
@@ -104,12 +105,7 @@ int copy_index() {
 
 // A strip that faces the eye and is the same number of pixels wide all along. It is lifted toward
 // the eye, so that the surface it lies on does not cut into it. data.x runs from 0 to 1.
-#if defined(FADE_LINES) && defined(GEOMETRY_STAGE)
-void emit_line(vec3 from, vec3 to, float pixels, float lift);  // In region.glsl.
 void emit_untrimmed_line(vec3 from, vec3 to, float pixels, float lift) {
-#else
-void emit_line(vec3 from, vec3 to, float pixels, float lift) {
-#endif
     for (int end = 0; end < 2; end++) {
         vec3 position = end == 0 ? from : to, view = toward_eye(position);
         float pixel = pixel_size(position), radius = 0.5 * pixels * pixel;
@@ -120,6 +116,14 @@ void emit_line(vec3 from, vec3 to, float pixels, float lift) {
     }
     end_strip();
 }
+
+#if defined(FADE_LINES) && defined(GEOMETRY_STAGE)
+void emit_line(vec3 from, vec3 to, float pixels, float lift);  // In region.glsl.
+#else
+void emit_line(vec3 from, vec3 to, float pixels, float lift) {
+    emit_untrimmed_line(from, to, pixels, lift);
+}
+#endif
 
 // How much a value with this gradient changes in a pixel, on a plane with this unit normal.
 float change_in_a_pixel(vec3 position, vec3 normal, vec3 gradient) {

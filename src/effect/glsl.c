@@ -64,3 +64,140 @@ bool glsl_next_shade_function(const char **at, char name[GLSL_NAME_SIZE])
     }
     return false;
 }
+
+static bool tokens_equal(struct token a, struct token b)
+{
+    return a.length == b.length && memcmp(a.start, b.start, a.length) == 0;
+}
+
+/* Whether it can be a type or a name, which a qualifier cannot. */
+static bool is_name(struct token token)
+{
+    static const char *const qualifiers[] = {"const", "uniform", "in",      "out",  "inout",
+                                             "flat",  "highp",   "mediump", "lowp", "precise"};
+    for (size_t i = 0; i < LENGTH(qualifiers); i++)
+        if (token_is(token, qualifiers[i]))
+            return false;
+    return isalpha((unsigned char)*token.start) || *token.start == '_';
+}
+
+static bool is_one_of(struct token token, const char *characters)
+{
+    return token.length == 1 && strchr(characters, *token.start);
+}
+
+/* A macro, or a function, variable or struct at global scope. */
+struct declaration {
+    struct token name;
+    bool is_macro;
+    const char *parameters; /* Just after a function's opening parenthesis, or NULL. */
+};
+
+/* `at` is just after the '#'. Returns the end of the directive. */
+static const char *read_directive(const char *at, struct buffer *declarations)
+{
+    const char *ahead = at;
+    if (token_is(next_token(&ahead), "define"))
+        *BUFFER_PUSH(declarations, struct declaration) =
+            (struct declaration){next_token(&ahead), .is_macro = true};
+    for (; *at && *at != '\n'; at++)
+        if (*at == '\\' && at[1])
+            at += at[1] == '\r' && at[2] ? 2 : 1;
+    return at;
+}
+
+static void find_declarations(const char *at, struct buffer *declarations)
+{
+    int depth = 0;
+    bool follows_type = false;
+    for (struct token token; (token = next_token(&at)).length;) {
+        if (token_is(token, "#")) {
+            at = read_directive(at, declarations);
+            continue;
+        }
+        const char *ahead = at;
+        struct token next = next_token(&ahead);
+        if (depth == 0 && follows_type && is_name(token) && is_one_of(next, "(=;,[{"))
+            *BUFFER_PUSH(declarations, struct declaration) =
+                (struct declaration){token, .parameters = token_is(next, "(") ? ahead : NULL};
+        depth += is_one_of(token, "([{") - is_one_of(token, ")]}");
+        follows_type = is_name(token) || is_one_of(token, ",]");
+    }
+}
+
+/* Gives the type of the parameter at `*at`, or the closing parenthesis, and moves to the next. */
+static struct token next_parameter_type(const char **at)
+{
+    struct token type;
+    do
+        type = next_token(at);
+    while (type.length && !token_is(type, ")") && (!is_name(type) || token_is(type, "void")));
+    *at += token_is(type, ")") ? 0 : strcspn(*at, ",)");
+    return type;
+}
+
+static bool clash(const struct declaration *one, const struct declaration *other)
+{
+    if (!tokens_equal(one->name, other->name))
+        return false;
+    for (const char *a = one->parameters, *b = other->parameters; a && b;) {
+        struct token type = next_parameter_type(&a);
+        if (!tokens_equal(type, next_parameter_type(&b)))
+            return false;
+        if (!is_name(type))
+            break;
+    }
+    return true;
+}
+
+/* A macro of the library clashes with any use of its name, even for a local variable. */
+static bool is_taken(struct token name, const struct buffer *own, const struct buffer *library)
+{
+    const struct declaration *ours = BUFFER_ITEMS(own, struct declaration);
+    const struct declaration *theirs = BUFFER_ITEMS(library, struct declaration);
+    for (size_t i = 0; i < BUFFER_COUNT(library, struct declaration); i++) {
+        if (!tokens_equal(theirs[i].name, name))
+            continue;
+        if (theirs[i].is_macro)
+            return true;
+        for (size_t k = 0; k < BUFFER_COUNT(own, struct declaration); k++)
+            if (!ours[k].is_macro && clash(&ours[k], &theirs[i]))
+                return true;
+    }
+    return false;
+}
+
+static bool mentions(const char *source, struct token name)
+{
+    for (struct token token; (token = next_token(&source)).length;)
+        if (tokens_equal(token, name))
+            return true;
+    return false;
+}
+
+void glsl_write_isolated(const char *source, const char *before, const char *after,
+                         struct buffer *out)
+{
+    struct buffer own = {0}, library = {0};
+    find_declarations(source, &own);
+    find_declarations(before, &library);
+    find_declarations(after, &library);
+
+    const char *written = source;
+    for (struct token token; (token = next_token(&source)).length;) {
+        if (is_taken(token, &own, &library)) {
+            buffer_printf(out, "%.*sown_", (int)(token.start - written), written);
+            written = token.start;
+        }
+    }
+    buffer_printf(out, "%s\n", written);
+
+    const struct declaration *ours = BUFFER_ITEMS(&own, struct declaration);
+    for (size_t i = 0; i < BUFFER_COUNT(&own, struct declaration); i++) {
+        struct token name = ours[i].name;
+        if (ours[i].is_macro && !is_taken(name, &own, &library) && mentions(after, name))
+            buffer_printf(out, "#undef %.*s\n", (int)name.length, name.start);
+    }
+    buffer_finish(&own);
+    buffer_finish(&library);
+}

@@ -96,7 +96,7 @@ static void define_classifying(const struct effect *effect, struct buffer *out)
     for (size_t i = 0; i < effect->pass_count; i++)
         buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);
     if (effect->surface == SURFACE_CUT)
-        buffer_printf(out, "#define CUT_AT %s\n", effect->anchored ? "rest_m" : "m");
+        buffer_printf(out, "#define KEPT(t) kept(t.%s)\n", effect->anchored ? "rest_m" : "m");
 }
 
 static void define_emitting(const struct shader_key *key, struct buffer *out)
@@ -138,26 +138,24 @@ static void write_definitions(const struct shader_key *key, struct buffer *out)
         define_lighting(key, out);
 }
 
-static void write_file(struct buffer *out, size_t number, const char *text)
-{
-    buffer_printf(out, "#line %zu\n%s\n", number * GLSL_LINES_PER_FILE + 1, text);
-}
-
 static void write_library_file(struct buffer *out, size_t number, const char *name)
 {
     char path[64];
     snprintf(path, sizeof path, "shaders/lib/%s", name);
-    write_file(out, number, embedded_find(path)->text);
+    buffer_printf(out, "#line %zu\n%s\n", number * GLSL_LINES_PER_FILE + 1,
+                  embedded_find(path)->text);
 }
 
-static void write_effect(const struct effect *effect, struct buffer *out)
+static void write_effect(const struct effect *effect, const char *before, const char *after,
+                         struct buffer *out)
 {
     for (size_t i = 0; i < effect->param_count; i++)
         buffer_printf(out, "uniform %s p_%s;\n", uniform_types[effect->params[i].type],
                       effect->params[i].name);
     for (size_t i = 0; i < effect->phase_count; i++)
         buffer_printf(out, "uniform uvec2 phase_%s;\n", effect->phases[i].name);
-    write_file(out, 0, effect->source);
+    buffer_printf(out, "#line 1\n");
+    glsl_write_isolated(effect->source, before, after, out);
 }
 
 void shader_source_write(const struct shader_key *key, enum shader_stage stage, struct buffer *out)
@@ -168,14 +166,20 @@ void shader_source_write(const struct shader_key *key, enum shader_stage stage, 
     if (!files->names[0])
         return;
     buffer_printf(out, "#version 320 es\n#define %s_STAGE\n", stage_names[stage]);
+    struct buffer before = {0}, after = {0};
     size_t number = 1;
     if (files->has_prelude) {
-        write_definitions(key, out);
+        write_definitions(key, &before);
         for (size_t i = 0; i < LENGTH(prelude); i++)
-            write_library_file(out, number++, prelude[i]);
-        if (key->effect)
-            write_effect(key->effect, out);
+            write_library_file(&before, number++, prelude[i]);
     }
     for (size_t i = 0; i < MAX_STAGE_FILES && files->names[i]; i++)
-        write_library_file(out, number++, files->names[i]);
+        write_library_file(&after, number++, files->names[i]);
+
+    buffer_append(out, before.data, before.size);
+    if (files->has_prelude && key->effect)
+        write_effect(key->effect, (char *)before.data, (char *)after.data, out);
+    buffer_printf(out, "%s", (char *)after.data);
+    buffer_finish(&before);
+    buffer_finish(&after);
 }

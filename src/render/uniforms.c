@@ -79,6 +79,7 @@ static void set_effect(GLuint program, const struct frame_state *state)
         set_phase(at_prefixed(program, "phase_", effect->phases[i].name),
                   effect_evaluate(effect, effect->phases[i].formula, &state->inputs));
     glUniform1i(at(program, "u_exporting"), scene_exports_geometry(scene));
+    glUniform1i(at(program, "u_eye_only"), state->is_picture && scene->shadow == 0);
     glUniform1f(at(program, "u_cell"), (float)state->cell_size);
     glUniform1f(at(program, "u_time"), (float)scene->time);
     glUniform1ui(at(program, "u_seed"),
