@@ -36,8 +36,8 @@ void main() {
 #ifdef WITH_REGION
     v_passes = region_takes(t) ? v_passes : OUTSIDE_REGION;
 #endif
-#ifdef KEPT
-    v_kept = KEPT(t);
+#ifdef CUT_AT
+    v_kept = kept(t.CUT_AT);
 #else
     v_kept = 0.0;
 #endif

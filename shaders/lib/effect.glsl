@@ -37,11 +37,19 @@ const vec3 AT_M = vec3(1.0 / 3.0);
 
 uniform float u_time;
 uniform float u_cell;       // The size of the cells; 0 on the file's own triangles.
-uniform bool u_exporting;   // Whether the triangles go to a file, where any side may be seen.
 uniform bool u_eye_only;    // Whether only the camera sees them: they cast no shadow either.
 uniform bool u_posed;       // Whether a clip poses the triangles.
 uniform bool u_second;      // Whether this is the mesh that a parameter names.
 uniform vec3 u_extents[2];  // Half of each mesh's bounding box.
+
+// Whether the triangles go to a file, where any side may be seen. Lighting knows that as it compiles.
+#if !defined(FRAGMENT_STAGE)
+uniform bool u_exporting;
+#elif defined(WITH_EXPORT)
+const bool u_exporting = true;
+#else
+const bool u_exporting = false;
+#endif
 
 vec4 piece = vec4(0.0);
 

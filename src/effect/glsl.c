@@ -150,7 +150,8 @@ static bool clash(const struct declaration *one, const struct declaration *other
     return true;
 }
 
-/* A macro of the library clashes with any use of its name, even for a local variable. */
+/* The library's macros in capitals are private, and clash even with a local variable. The others
+ * stand for variables that an effect may read. */
 static bool is_taken(struct token name, const struct buffer *own, const struct buffer *library)
 {
     const struct declaration *ours = BUFFER_ITEMS(own, struct declaration);
@@ -158,10 +159,10 @@ static bool is_taken(struct token name, const struct buffer *own, const struct b
     for (size_t i = 0; i < BUFFER_COUNT(library, struct declaration); i++) {
         if (!tokens_equal(theirs[i].name, name))
             continue;
-        if (theirs[i].is_macro)
+        if (theirs[i].is_macro && isupper((unsigned char)*name.start))
             return true;
         for (size_t k = 0; k < BUFFER_COUNT(own, struct declaration); k++)
-            if (!ours[k].is_macro && clash(&ours[k], &theirs[i]))
+            if ((theirs[i].is_macro || !ours[k].is_macro) && clash(&ours[k], &theirs[i]))
                 return true;
     }
     return false;
@@ -173,6 +174,15 @@ static bool mentions(const char *source, struct token name)
         if (tokens_equal(token, name))
             return true;
     return false;
+}
+
+/* Whether the renderer may call a function of this name, which a macro can therefore stand for. */
+static bool is_entry_point(struct token name)
+{
+    const char *last = memrchr(name.start, '_', name.length);
+    struct token suffix = next_token(last ? &last : &name.start);
+    return token_is(suffix, "kept") || token_is(suffix, "_wanted") || token_is(suffix, "_emit") ||
+           token_is(suffix, "_shade");
 }
 
 void glsl_write_isolated(const char *source, const char *before, const char *after,
@@ -195,7 +205,8 @@ void glsl_write_isolated(const char *source, const char *before, const char *aft
     const struct declaration *ours = BUFFER_ITEMS(&own, struct declaration);
     for (size_t i = 0; i < BUFFER_COUNT(&own, struct declaration); i++) {
         struct token name = ours[i].name;
-        if (ours[i].is_macro && !is_taken(name, &own, &library) && mentions(after, name))
+        if (ours[i].is_macro && !is_taken(name, &own, &library) && !is_entry_point(name) &&
+            (mentions(before, name) || mentions(after, name)))
             buffer_printf(out, "#undef %.*s\n", (int)name.length, name.start);
     }
     buffer_finish(&own);

@@ -1,5 +1,7 @@
 #include "image/float_image.h"
 
+#include <string.h>
+
 #include "base/macros.h"
 #include "base/memory.h"
 
@@ -15,33 +17,42 @@ void float_image_finish(struct float_image *image)
     *image = (struct float_image){0};
 }
 
-/* Averages each row over a window whose ends are partly covered, and writes it as a column. */
-static void box_blur_transposed(const quad *in, quad *out, int width, int height, float radius)
+/* Averages `count` items, of `size` cells each, over a window whose ends are partly covered.
+ * `zeros` and `sums` have the size of an item. */
+static ALWAYS_INLINE void box_blur(const quad *restrict in, quad *restrict out, int count,
+                                   size_t size, float radius, const quad *restrict zeros,
+                                   quad *restrict sums)
 {
     int whole = (int)radius;
     float part = radius - (float)whole, share = 1 / (2 * radius + 1);
-    for (int y = 0; y < height; y++, in += width) {
-        quad sum = {0}, left = {0};
-        for (int x = 0; x <= MIN(whole, width - 1); x++)
-            sum += in[x];
-        for (int x = 0; x < width; x++) {
-            quad right = x + whole + 1 < width ? in[x + whole + 1] : (quad){0};
-            out[x * height + y] = (sum + (left + right) * part) * share;
-            left = x >= whole ? in[x - whole] : (quad){0};
-            sum += right - left;
+    memset(sums, 0, size * sizeof *sums);
+    for (int i = 0; i <= MIN(whole, count - 1); i++)
+        for (size_t k = 0; k < size; k++)
+            sums[k] += in[i * size + k];
+    for (int i = 0; i < count; i++) {
+        const quad *before = i > whole ? in + (i - whole - 1) * size : zeros;
+        const quad *first = i >= whole ? in + (i - whole) * size : zeros;
+        const quad *after = i + whole + 1 < count ? in + (i + whole + 1) * size : zeros;
+        for (size_t k = 0; k < size; k++) {
+            out[i * size + k] = (sums[k] + (before[k] + after[k]) * part) * share;
+            sums[k] += after[k] - first[k];
         }
     }
 }
 
-void float_image_blur(struct float_image *image, float radius_cells)
+VECTORISED void float_image_blur(struct float_image *image, float radius_cells)
 {
-    quad *transposed =
-        memory_resize(NULL, (size_t)image->columns * image->rows, sizeof *transposed);
-    for (int repeat = 0; repeat < 2; repeat++) {
-        box_blur_transposed(image->cells, transposed, image->columns, image->rows, radius_cells);
-        box_blur_transposed(transposed, image->cells, image->rows, image->columns, radius_cells);
+    size_t columns = (size_t)image->columns;
+    quad *once = memory_resize(NULL, columns * image->rows, sizeof *once);
+    quad *zeros = memory_alloc(2 * columns, sizeof *zeros), *sums = zeros + columns, sum;
+    for (quad *row = image->cells; row < image->cells + columns * image->rows; row += columns) {
+        box_blur(row, once, image->columns, 1, radius_cells, zeros, &sum);
+        box_blur(once, row, image->columns, 1, radius_cells, zeros, &sum);
     }
-    free(transposed);
+    box_blur(image->cells, once, image->rows, columns, radius_cells, zeros, sums);
+    box_blur(once, image->cells, image->rows, columns, radius_cells, zeros, sums);
+    free(zeros);
+    free(once);
 }
 
 quad float_image_sample(const struct float_image *image, float column, float row)

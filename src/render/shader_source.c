@@ -96,7 +96,7 @@ static void define_classifying(const struct effect *effect, struct buffer *out)
     for (size_t i = 0; i < effect->pass_count; i++)
         buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);
     if (effect->surface == SURFACE_CUT)
-        buffer_printf(out, "#define KEPT(t) kept(t.%s)\n", effect->anchored ? "rest_m" : "m");
+        buffer_printf(out, "#define CUT_AT %s\n", effect->anchored ? "rest_m" : "m");
 }
 
 static void define_emitting(const struct shader_key *key, struct buffer *out)

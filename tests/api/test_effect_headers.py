@@ -45,7 +45,7 @@ def crowded(declaration):
     names += re.findall(r"#(?:define|ifdef) (\w+)\b(?!%)", library)
     names += ["light", "point", "record", "frame", "layers", "weights", "u_records", "o_color"]
     unused = set(names) - set(re.findall(r"\w+", source))
-    assert {"make_incandescent", "u_exposure", "Scattering", "SHADE", "TAU"} <= unused
+    assert {"make_incandescent", "u_frame", "Scattering", "SHADE", "TAU"} <= unused
     return source + "".join(declaration % name for name in sorted(unused) if "_STAGE" not in name)
 
 
