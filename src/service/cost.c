@@ -7,30 +7,56 @@
 #define MAX_BYTES 1e15
 #define ENVIRONMENT_BYTES (12 * MIB) /* The largest atlas. */
 
-enum { TILE_PIXELS = 1200 * 1200, CHUNK_PRIMITIVES = 130000 };
+/* The renderer keeps 48 MiB of emitted vertices at a time, in a buffer that doubles. */
+#define MAX_EMITTED_BYTES (80 * MIB)
+
+enum { CHUNK_PRIMITIVES = 130000 };
+
+/* Pixels are lit in groups of about this many. */
+enum { LIT_PIXELS = 320000 };
 
 struct estimate {
     double ms, model_bytes, frame_bytes;
+    bool has_layers, has_glass;
 };
 
+static void note_materials(struct estimate *sum, const struct asset *asset)
+{
+    for (size_t i = 0; i < asset->material_count; i++) {
+        sum->has_glass |= asset->materials[i].layers.transmission > 0;
+        sum->has_layers |= sum->has_glass || asset->materials[i].alpha == ALPHA_BLEND;
+    }
+}
+
+/* A mesh is drawn from the asset itself, unless a worker must simplify, pose or pick from it. */
 static void add_model(struct estimate *sum, const struct frame *frame, const struct model *model,
                       double pixels)
 {
     const struct asset *asset = &model->asset;
     const struct mesh *rest = &asset->meshes[asset->info->rest_mesh];
+    const struct scene *scene = &frame->scene;
+    bool is_posed = scene->chosen[LIST_CLIPS] != NO_INDEX;
     double all = MAX((double)mesh_primitives(&asset->info->whole), 1), drawn = all;
     if (rest->level_count > 0 && asset->chunk_count == 1 && pixels > 0 &&
-        frame->scene.detail != DETAIL_FULL && frame->scene.chosen[LIST_CLIPS] == NO_INDEX)
+        scene->detail != DETAIL_FULL && !is_posed)
         drawn = fmin(all, 20000 + pixels / 4 + rest->info.lines + rest->info.points);
     double texels = (double)asset->texel_count;
     double geometry_bytes = (double)model->blob.size - 4 * texels;
-    sum->ms += drawn * 2e-4 + (pixels > 0 && !model->was_drawn ? texels * 5e-6 : 0);
-    sum->model_bytes += 2 * geometry_bytes * drawn / all + (pixels > 0 ? texels * 16 / 3 : 0);
-    sum->frame_bytes += 150 * (asset->chunk_count > 1 ? fmin(drawn, 4 * CHUNK_PRIMITIVES) : drawn);
+    bool is_picked = scene->chosen[LIST_PARTS] != NO_INDEX || asset->info->plates > 1;
+    int copies = (drawn < all || is_picked) + 2 * is_posed + 2 * !isnan(scene->region.radius);
+    sum->ms += drawn * (copies > 0 ? 1e-4 : 4e-5) + (model->was_drawn ? 0 : texels * 2e-6);
+    sum->model_bytes += copies * geometry_bytes * drawn / all + texels * 4 / 3;
+
+    /* Each vertex is projected, and each primitive is binned. A later chunk is flattened first. */
+    sum->frame_bytes += (16 * (double)rest->vertex_count + 8 * fmin(all, 1e6)) * drawn / all;
+    sum->frame_bytes += asset->chunk_count > 1 ? 150 * fmin(drawn, 4 * CHUNK_PRIMITIVES) : 0;
+    sum->frame_bytes += rest->info.points > 0 ? 32 * fmin(pixels, PICTURE_BAND_PIXELS) : 0;
+    note_materials(sum, asset);
 }
 
 static void add_effect(struct estimate *sum, const struct frame *frame, const struct effect *effect)
 {
+    sum->has_layers |= effect->uses_alpha;
     if (effect->pass_count == 0)
         return;
     struct effect_inputs inputs = scene_effect_inputs(&frame->scene, &frame->rest);
@@ -39,21 +65,26 @@ static void add_effect(struct estimate *sum, const struct frame *frame, const st
     for (size_t i = 0; i < effect->pass_count; i++)
         emitted += pieces * effect->passes[i].triangles * effect->passes[i].copies;
     sum->ms += emitted * 2e-4;
-    sum->model_bytes += 200 * pieces;
-    sum->frame_bytes += 400 * pieces + 100 * emitted;
+    sum->model_bytes += 200 * pieces + 32 * (double)frame->rest.triangles;
+    sum->frame_bytes += 400 * pieces + fmin(250 * emitted, MAX_EMITTED_BYTES);
 }
 
+/* Visibility, occlusion and layers are held for one band. The picture, its file and what glass
+ * looks through are held for the whole frame. */
 static void add_picture(struct estimate *sum, const struct frame *frame, double pixels,
                         bool has_pieces)
 {
     const struct scene *scene = &frame->scene;
-    double samples = scene->antialias ? 4 : 1;
-    double passes = 1 + (scene->glow > 0) + (scene->shadow > 0) + (scene->occlusion > 0);
     bool is_webp = frame->encoding.format == IMAGE_WEBP;
-    sum->ms += pixels * (1e-5 * samples * passes * (has_pieces ? 3 : 1) + (is_webp ? 5e-5 : 0));
+    bool has_layers = sum->has_layers || scene->material.color.a < 1;
+    double passes = 1 + 0.5 * ((scene->glow > 0) + (scene->shadow > 0)) + has_layers + has_pieces;
+    sum->ms += pixels * (6e-5 * passes + (is_webp ? 5e-5 : 0));
     sum->frame_bytes += pixels > 0 && scene->light.index != STUDIO_INDEX ? ENVIRONMENT_BYTES : 0;
+    sum->frame_bytes += fmin(pixels, LIT_PIXELS) * (has_layers ? 110 : 68);
     sum->frame_bytes +=
-        fmin(pixels, TILE_PIXELS) * samples * 16 + pixels * (is_webp ? 30 : 10 + passes);
+        fmin(pixels, PICTURE_BAND_PIXELS) *
+        (48 + 16 * (scene->occlusion > 0) + 4 * (scene->glow > 0) + 104 * has_layers);
+    sum->frame_bytes += pixels * ((is_webp ? 24 : 8) + 4 * has_layers + 38 * sum->has_glass);
 }
 
 /* The arrays are held on the heap and in the packet. A still's are also compressed here. */
@@ -69,7 +100,7 @@ struct cost cost_of_frame(const struct frame *frame, const struct effect *effect
 {
     bool is_picture = frame->kind == FRAME_FILE && !scene_exports_geometry(&frame->scene);
     double pixels = is_picture ? (double)frame->encoding.width * frame->encoding.height : 0;
-    struct estimate sum = {.ms = 3, .frame_bytes = 4 * MIB};
+    struct estimate sum = {.ms = 3, .frame_bytes = MIB};
     for (size_t i = 0; i < frame->mesh_count; i++)
         add_model(&sum, frame, models[i], pixels);
     if (frame->kind == FRAME_FILE || frame->kind == FRAME_EFFECT_BOUNDS)

@@ -3,7 +3,7 @@
 #include "base/blob.h"
 #include "base/macros.h"
 
-#define WORKER_RESERVE (24 * MIB)
+#define WORKER_RESERVE (40 * MIB) /* Enough for an opaque picture of the default size. */
 #define LEAST_TO_DIVIDE (64 * MIB)
 
 uint64_t shares_of_textures(uint64_t budget_bytes)
