@@ -8,6 +8,9 @@
 /* Triangles and lines within this many core radii are never strays. */
 #define SHAPE_PART_REACH 16.0
 
+/* The radius that a typical core would have as a model of its own, in core radii. */
+#define SHAPE_CORE_SIZE 1.5
+
 /* Sets the core, if a few stray primitives lie so far from the rest that they would shrink it in a
  * picture. An ordinary mesh costs only a small sample. */
 void shape_find_core(struct mesh_shape *shape, const struct mesh *mesh);

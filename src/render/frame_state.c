@@ -83,8 +83,13 @@ static void place_instances(struct frame_state *state, const struct frame *frame
     struct instance *last = &state->instances[state->instance_count - 1];
     state->view = view_of(state->scene, &first->space);
     state->ground = -fmax(first->extent.y, last->extent.y);
-    if (!instance_is_posed(first))
+    if (!instance_is_posed(first)) {
+        const struct mesh_shape *shape = &first->rest.shape;
+        state->core_radius = shape->core_radius;
+        state->core_centre = basis_enter(&first->upright, vec_from_floats(shape->core_centre));
+        state->ground = shape->core_radius > 0 ? frame->ground : state->ground;
         return;
+    }
 
     struct vec rest_centre = view_from_file(state->scene, &first->space, first->rest.centre);
     state->ground = frame->ground + rest_centre.y;

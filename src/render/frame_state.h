@@ -68,6 +68,10 @@ struct frame_state {
     size_t instance_count;
     double ground; /* The height that the shadow falls on. */
 
+    /* The cube that holds the first model without its strays. All 0 if it has none, or is posed. */
+    struct vec core_centre;
+    double core_radius;
+
     struct draw_list *draws; /* Set by draw_list_begin. */
 };
 

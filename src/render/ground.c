@@ -1,6 +1,7 @@
 #include "render/ground.h"
 
 #include "image/float_image.h"
+#include "mesh/shape.h"
 #include "render/frame_state.h"
 
 enum { CELLS = 144 };
@@ -11,7 +12,7 @@ enum { CELLS = 144 };
 #define GRID_CROWDED_WIDTHS 3 /* Lines this many widths apart are gone; at twice that, whole. */
 
 /* What is near the ground casts a sharp, dark shadow, and what is high a wide, faint one. Heights
- * and blurs are in effect space. */
+ * and blurs are in sizes of the model. */
 static const struct {
     float height, blur, darkness;
 } layers[] = {{0.035f, 0.016f, 2.0f}, {0.2f, 0.055f, 0.9f}, {1.2f, 0.11f, 0.6f}};
@@ -19,19 +20,26 @@ static const struct {
 struct ground {
     const struct frame_state *state;
     struct image *image;
-    float half_side;          /* Of the square that the cells cover. */
+    float size;               /* Of the model: 1, unless it has strays. */
+    float half_side;          /* Of the square that the cells cover, about the core's centre. */
     struct float_image shade; /* In the first lane. Empty without a shadow. */
     struct vec grid_origin;
     double grid_spacing; /* 0 without a grid. */
 };
 
+static struct vec eye_below(const struct frame_state *state)
+{
+    return (struct vec){state->core_centre.x, -4 * (state->view.radius + state->reach),
+                        state->core_centre.z};
+}
+
 /* Writes how much the samples of a cell hide, for each layer. */
 static quad cover_of(const struct ground *ground, const struct projection *from_below,
                      quad nearness)
 {
-    float eye_height = -4 * ground->half_side;
+    float eye_height = (float)eye_below(ground->state).y;
     quad heights = eye_height + from_below->depth_offset - nearness * from_below->depth_scale;
-    heights = quad_max(heights - (float)ground->state->ground, quad_of(0));
+    heights = quad_max(heights - (float)ground->state->ground, quad_of(0)) / ground->size;
     quad cover = {0};
     for (size_t k = 0; k < LENGTH(layers); k++) {
         quad fade = 1 / (1 + heights * (0.25f / layers[k].height));
@@ -47,7 +55,7 @@ static void blur_layers(struct ground *ground, struct float_image *cover)
     float_image_init(&ground->shade, CELLS, CELLS);
     quad *shade = ground->shade.cells;
     for (size_t k = 0; k < LENGTH(layers); k++) {
-        float_image_blur(cover, layers[k].blur * CELLS / (2 * ground->half_side));
+        float_image_blur(cover, layers[k].blur * ground->size * CELLS / (2 * ground->half_side));
         for (int i = 0; i < CELLS * CELLS; i++)
             shade[i][0] += cover->cells[i][k] * layers[k].darkness;
     }
@@ -63,7 +71,7 @@ static bool cast_shadow(struct ground *ground, struct rasterizer *rasterizer,
 {
     const struct frame_state *state = ground->state;
     const struct view from_below = {.axes = {{1, 0, 0}, {0, 0, 1}, {0, -1, 0}},
-                                    .eye = {0, -4 * ground->half_side, 0},
+                                    .eye = eye_below(state),
                                     .orthographic = true,
                                     .radius = state->view.radius,
                                     .half_height = ground->half_side};
@@ -131,6 +139,7 @@ static float grid_cover(const struct ground *ground, int x, int y, struct vec hi
     float cover =
         float_max(lines_cover(place.x, spacing, hypot(right.x - hit.x, below.x - hit.x), width),
                   lines_cover(place.z, spacing, hypot(right.z - hit.z, below.z - hit.z), width));
+    hit = vec_sub(hit, ground->state->core_centre);
     float fade = float_min(
         float_max(2.5f * (1 - (float)hypot(hit.x, hit.z) / (1.5f * ground->half_side)), 0), 1);
     return GRID_ALPHA * cover * fade * fade * (3 - 2 * fade);
@@ -161,6 +170,7 @@ static void draw_row(const struct ground *ground, int y)
             continue;
         struct vec hit = vec_add(origin, vec_scale(direction, (level - origin.y) / direction.y));
         float line = ground->grid_spacing > 0 ? grid_cover(ground, x, y, hit) : 0, shade = 0;
+        hit = vec_sub(hit, ground->state->core_centre);
         if (ground->shade.cells && MAX(fabs(hit.x), fabs(hit.z)) < ground->half_side)
             shade = float_image_sample(&ground->shade, middle + (float)hit.x * scale,
                                        middle - (float)hit.z * scale)[0];
@@ -187,14 +197,19 @@ bool ground_apply(const struct frame_state *state, struct rasterizer *rasterizer
     if (!scene_has_ground(scene))
         return true;
     const struct instance *first = state->instances;
-    struct ground ground = {
-        state, image, .grid_origin = view_from_file(scene, &first->space, (struct vec){0}),
-        .grid_spacing = isnan(scene->grid) ? 0 : scene->grid / first->space.radius};
+    struct ground ground = {state, image, .size = 1,
+                            .grid_origin = view_from_file(scene, &first->space, (struct vec){0}),
+                            .grid_spacing =
+                                isnan(scene->grid) ? 0 : scene->grid / first->space.radius};
     for (const struct instance *instance = first; instance < first + state->instance_count;
          instance++) {
         struct vec extent = vec_add(instance->extent, vec_abs(instance->origin));
         ground.half_side =
             fmaxf(ground.half_side, (float)(fmax(extent.x, extent.z) + state->reach + 0.4));
+    }
+    if (state->core_radius > 0) {
+        ground.size = (float)(SHAPE_CORE_SIZE * state->core_radius);
+        ground.half_side = (float)state->core_radius + 0.4f * ground.size;
     }
     bool ok = scene->shadow == 0 || cast_shadow(&ground, rasterizer, scratch, err);
     if (ok)

@@ -12,11 +12,13 @@ void shadow_map_reset(struct shadow_map *map, const struct frame_state *state)
     struct basis studio = frame_state_studio(state);
     struct vec toward_light = vec_unit(basis_leave(&studio, (struct vec){KEY_DIRECTION}));
     double radius = state->view.radius + state->reach;
+    double covered = state->core_radius > 0 ? sqrt(3) * state->core_radius : radius;
     struct view from_light = {.axes = view_axes(toward_light, 0),
-                              .eye = vec_scale(toward_light, 4 * radius),
+                              .eye =
+                                  vec_add(state->core_centre, vec_scale(toward_light, 4 * radius)),
                               .orthographic = true,
                               .radius = radius,
-                              .half_height = radius * (SIDE + 2.0 * FILTER_PIXELS) / SIDE};
+                              .half_height = covered * (SIDE + 2.0 * FILTER_PIXELS) / SIDE};
     struct projection projection = view_projection(&from_light, SIDE, SIDE, 1);
     map->darkness = (float)fmin(1.5 * state->scene->shadow, 1);
     visibility_reset(&map->depths, state->context->threads, &projection, 0, SIDE, false);

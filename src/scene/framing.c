@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "mesh/shape.h"
 #include "scene/selection.h"
 #include "scene/view.h"
 
@@ -342,8 +343,9 @@ static double ground_margin(const struct subject *subject, double height)
                              : SHADOW_MARGIN + share * (HIGH_SHADOW_MARGIN - SHADOW_MARGIN);
 }
 
-/* Adds the outline of the ground that lies under the subject, and within a margin of that. */
-static void add_footprint(struct subject *subject, double level)
+/* Adds the outline of the ground that lies under the subject, and within a margin of that.
+ * `size` is the model's. */
+static void add_footprint(struct subject *subject, double level, double size)
 {
     size_t count = BUFFER_COUNT(&subject->points, struct vec);
     for (int step = 0; step < FOOTPRINT_STEPS; step++) {
@@ -351,7 +353,7 @@ static void add_footprint(struct subject *subject, double level)
         double angle = 2 * M_PI * step / FOOTPRINT_STEPS, farthest = -INFINITY;
         struct vec outward = {sin(angle), 0, cos(angle)}, outermost = {0};
         for (size_t i = 0; i < count; i++) {
-            double margin = ground_margin(subject, points[i].y - level);
+            double margin = size * ground_margin(subject, (points[i].y - level) / size);
             if (vec_dot(points[i], outward) + margin > farthest) {
                 farthest = vec_dot(points[i], outward) + margin;
                 outermost = vec_add(points[i], vec_scale(outward, margin));
@@ -418,10 +420,9 @@ struct framing framing_fit(const struct timeline *timeline, const struct extent 
     for (size_t i = 0; i < BUFFER_COUNT(&subject.points, struct vec); i++)
         points[i] = vec_sub(points[i], pivot);
 
-    /* Strays put the ground far from what is framed, and make its margin far larger than that. */
-    if ((subject.has_shadow || subject.has_grid) && core == 0 &&
+    if ((subject.has_shadow || subject.has_grid) &&
         sees_ground(&subject, &timeline->scene, ground - pivot.y))
-        add_footprint(&subject, ground - pivot.y);
+        add_footprint(&subject, ground - pivot.y, core > 0 ? SHAPE_CORE_SIZE * core : 1);
 
     if (timeline->scene.camera.fit == FIT_TURNTABLE &&
         BUFFER_COUNT(&subject.orientations, struct basis) == TURNTABLE_STEPS)

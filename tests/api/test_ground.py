@@ -112,3 +112,14 @@ def test_a_grid_lies_behind_the_model_and_needs_a_spacing_above_zero(api):
     solid = plain[..., 3] == 255
     assert np.array_equal(ruled[solid], plain[solid]) and (ruled != plain).any()
     api.render(request, grid=0).refused(422, "out_of_range", "/grid")
+
+
+def test_far_debris_leaves_the_shadows_of_a_model_as_they_are(api):
+    debris = shapes.box((0.02,) * 3, (500, -200, 300))
+    request = {"width": 96, "shadow": 1, "background": "white"}
+    alone, with_debris = (
+        api.render_file(formats.obj(shape), request).picture()
+        for shape in (TABLE, np.concatenate([TABLE, debris]))
+    )
+    assert pictures.changed(alone, with_debris, threshold=32).mean() < 0.02
+    assert np.abs(alone - with_debris).mean() < 2
