@@ -56,7 +56,6 @@ static void add_model(struct estimate *sum, const struct frame *frame, const str
 
 static void add_effect(struct estimate *sum, const struct frame *frame, const struct effect *effect)
 {
-    sum->has_layers |= effect->uses_alpha;
     if (effect->pass_count == 0)
         return;
     struct effect_inputs inputs = scene_effect_inputs(&frame->scene, &frame->rest);
