@@ -17,6 +17,7 @@ shaders = files(
   'lib/cut.glsl',
   'lib/effect.glsl',
   'lib/environment.glsl',
+  'lib/kept.vert',
   'lib/light.glsl',
   'lib/lighting.frag',
   'lib/lighting.vert',

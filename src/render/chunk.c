@@ -111,7 +111,7 @@ const struct geometry *chunk_surface_geometry(struct chunk *chunk, const struct 
     bool posed = instance_is_posed(chunk->instance);
     bool is_cached = chunk->cached_surface && surface != &chunk->affected.mesh;
     struct geometry *geometry = is_cached ? &chunk->cached_surface->geometry : &chunk->surface;
-    if (!geometry->classes)
+    if (!geometry->answers)
         geometry_init_mesh(geometry, surface);
     else if (posed)
         geometry_update_mesh(geometry, surface);

@@ -130,17 +130,16 @@ static void end_draw(struct draw_list *list, struct draw draw)
     }
 }
 
-static const struct classification *classify(const struct draw_list *list,
-                                             const struct geometry *geometry, struct error *err)
+/* Makes current the program that asks the effect about the chunk. */
+static bool use_program(const struct draw_list *list, enum shader_role role, struct error *err)
 {
     const struct frame_state *state = list->state;
-    struct shader_key key = {ROLE_CLASSIFY, state->effect, 0,
-                             state->region.is_set ? FEATURE_REGION : 0};
+    struct shader_key key = {role, state->effect, 0,
+                             role == ROLE_CLASSIFY && state->region.is_set ? FEATURE_REGION : 0};
     GLuint program = programs_use(&state->context->programs, &key, err);
-    if (!program)
-        return NULL;
-    uniforms_set_frame(program, state, list->chunk->instance);
-    return geometry_classify(geometry, err);
+    if (program)
+        uniforms_set_frame(program, state, list->chunk->instance);
+    return program;
 }
 
 /* Whether the effect takes over the file's own triangles, each of them whole or not at all. */
@@ -172,33 +171,52 @@ static void add_whole(struct draw_list *list, const struct mesh_batch *batch, bo
     *BUFFER_PUSH(&list->draws, struct draw) = draw;
 }
 
-/* Chooses the batch's primitives that have from `least` to `most` of their vertices kept. */
-static void choose_kept(struct draw_list *list, const struct mesh_batch *batch,
-                        const struct classification *classes, uint32_t least, uint32_t most)
+/* Draws the batch's primitives whose vertices are all kept, and appends the indices of the
+ * triangles that have only some kept to `crossing`. */
+static void add_kept(struct draw_list *list, const struct mesh_batch *batch, const float *kept,
+                     struct buffer *crossing)
 {
     const uint32_t *indices = list->surface->indices + batch->first_index;
-    for (size_t i = 0; i < batch->index_count; i += batch->primitive) {
-        uint32_t kept = 0;
-        for (size_t k = 0; k < batch->primitive; k++)
-            kept += classes[indices[i + k]].kept >= 0;
-        if (kept >= least && kept <= most)
-            add_indices(list, indices + i, batch->primitive);
+    size_t corners = batch->primitive, run_start = 0;
+    for (size_t i = 0; i < batch->index_count; i += corners) {
+        size_t count = 0;
+        for (size_t k = 0; k < corners; k++)
+            count += kept[indices[i + k]] >= 0;
+        if (count == corners)
+            continue;
+        if (run_start < i)
+            add_indices(list, indices + run_start, i - run_start);
+        run_start = i + corners;
+        if (count > 0 && batch->primitive == MESH_TRIANGLES)
+            buffer_append(crossing, indices + i, sizeof(uint32_t[3]));
     }
+    add_indices(list, indices + run_start, batch->index_count - run_start);
+    end_draw(list, surface_draw(list, batch));
 }
 
-static void add_cut(struct draw_list *list, const struct geometry *geometry,
-                    const struct mesh_batch *batch, const struct classification *classes)
+/* The trimmed triangles come after all the whole ones, so that each kind is handled in one go. */
+static void add_cut(struct draw_list *list, const struct geometry *geometry, const float *kept)
 {
-    struct draw draw = surface_draw(list, batch);
-    choose_kept(list, batch, classes, batch->primitive, batch->primitive);
-    end_draw(list, draw);
-    if (batch->primitive != MESH_TRIANGLES)
-        return;
-    draw.effect = &list->state->context->cut;
-    draw.pass = draw.effect->passes;
-    draw.geometry = geometry;
-    choose_kept(list, batch, classes, 1, 2);
-    end_draw(list, draw);
+    const struct mesh *mesh = list->surface;
+    struct buffer crossing = {0};
+    size_t *starts = memory_alloc(mesh->batch_count + 1, sizeof *starts);
+    for (size_t i = 0; i < mesh->batch_count; i++) {
+        if (!pieces_are_surface(list->state) || mesh->batches[i].primitive != MESH_TRIANGLES)
+            add_kept(list, &mesh->batches[i], kept, &crossing);
+        starts[i + 1] = BUFFER_COUNT(&crossing, uint32_t);
+    }
+    for (size_t i = 0; i < mesh->batch_count; i++) {
+        if (starts[i] == starts[i + 1])
+            continue;
+        struct draw draw = surface_draw(list, &mesh->batches[i]);
+        draw.effect = &list->state->context->cut;
+        draw.pass = draw.effect->passes;
+        draw.geometry = geometry;
+        add_indices(list, BUFFER_ITEMS(&crossing, uint32_t) + starts[i], starts[i + 1] - starts[i]);
+        end_draw(list, draw);
+    }
+    free(starts);
+    buffer_finish(&crossing);
 }
 
 /* Adds a mesh that is not cut. Without a surface it keeps only its lines and points. */
@@ -216,19 +234,20 @@ static bool add_if_cut(struct draw_list *list, const struct mesh *mesh, bool *is
                        struct error *err)
 {
     const struct geometry *geometry = chunk_surface_geometry(list->chunk, mesh);
-    const struct classification *classes = classify(list, geometry, err);
-    if (!classes)
+    const float *kept = use_program(list, ROLE_KEPT, err)
+                            ? geometry_find_kept(geometry, list->state->effect->anchored, err)
+                            : NULL;
+    if (!kept)
         return false;
-    size_t kept = 0;
-    while (kept < mesh->vertex_count && classes[kept].kept >= 0)
-        kept++;
-    *is_cut = kept < mesh->vertex_count;
+    size_t first_lost = 0;
+    while (first_lost < mesh->vertex_count && kept[first_lost] >= 0)
+        first_lost++;
+    *is_cut = first_lost < mesh->vertex_count;
     list->is_opened |= *is_cut;
     list->surface = mesh;
-    for (size_t i = 0; *is_cut && i < mesh->batch_count; i++)
-        if (!pieces_are_surface(list->state) || mesh->batches[i].primitive != MESH_TRIANGLES)
-            add_cut(list, geometry, &mesh->batches[i], classes);
-    geometry_unmap_classes();
+    if (*is_cut)
+        add_cut(list, geometry, kept);
+    geometry_unmap_answers();
     return true;
 }
 
@@ -276,36 +295,50 @@ static bool add_surface(struct draw_list *list, struct error *err)
 
 enum { CELL_COST = 10 }; /* Making a cell takes about the time and memory of emitting this many. */
 
-static void add_pass(struct draw_list *list, struct draw draw, const struct mesh_batch *batch,
-                     size_t index, const struct classification *classes)
+static struct draw pieces_draw(const struct draw_list *list, const struct pieces *pieces,
+                               const struct mesh_batch *batch)
+{
+    struct vertex_arrays vertices = {pieces->corner_count, (const void *)pieces->positions,
+                                     (const void *)pieces->normals, (const void *)pieces->colors,
+                                     .uvs = (const void *)pieces->uvs};
+    vertices.rest_positions =
+        (const void *)(pieces->rest_positions ? pieces->rest_positions : pieces->positions);
+    struct draw draw = empty_draw(list, vertices, batch);
+    draw.pieces = pieces;
+    draw.opened = list->state->surface == SURFACE_CUT && batch->closed;
+    return draw;
+}
+
+static void add_pass(struct draw_list *list, struct draw draw, const struct geometry *geometry,
+                     size_t index, const uint32_t *classes)
 {
     const struct frame_state *state = list->state;
     const struct effect_pass *pass = &state->effect->passes[index];
+    const struct mesh_batch *batch = draw.batch;
     for (uint32_t i = batch->first_index; i < batch->first_index + batch->index_count; i += 3) {
-        if (classes[i / 3].passes & 1U << index) {
+        if (classes[i / 3] & 1U << index) {
             add_indices(list, (uint32_t[]){i, i + 1, i + 2}, 3);
             list->emitted += (int64_t)pass->triangles * pass->copies;
         }
     }
     draw.effect = state->effect;
     draw.pass = pass;
+    draw.geometry = geometry;
     draw.shaded = pass->shaded;
     draw.cull = effect_evaluate(state->effect, pass->cull, &state->inputs) != 0;
     end_draw(list, draw);
 }
 
-static void add_untouched(struct draw_list *list, struct draw draw, const struct mesh_batch *batch,
-                          const struct classification *classes)
+static void add_untouched(struct draw_list *list, struct draw draw, const uint32_t *classes)
 {
+    const struct mesh_batch *batch = draw.batch;
     bool is_cut = list->state->surface == SURFACE_CUT;
     draw.opened = batch->closed;
     draw.cull = draw.cull && !draw.opened;
-    for (uint32_t i = batch->first_index; i < batch->first_index + batch->index_count; i += 3) {
-        struct classification class = classes[i / 3];
-        if (class.passes == OUTSIDE_REGION ? is_first(list)
-                                           : is_cut && class.kept >= 0 && !class.passes)
+    for (uint32_t i = batch->first_index; i < batch->first_index + batch->index_count; i += 3)
+        if (classes[i / 3] == CLASS_OUTSIDE ? is_first(list)
+                                            : is_cut && classes[i / 3] == CLASS_KEPT)
             add_indices(list, (uint32_t[]){i, i + 1, i + 2}, 3);
-    }
     end_draw(list, draw);
 }
 
@@ -342,26 +375,16 @@ static bool add_pieces(struct draw_list *list, struct error *err)
     const struct geometry *geometry = chunk_pieces(list->chunk, &pieces);
     if (pieces->corner_count == 0)
         return true;
-    const struct classification *classes = classify(list, geometry, err);
+    const uint32_t *classes =
+        use_program(list, ROLE_CLASSIFY, err) ? geometry_classify(geometry, err) : NULL;
     if (!classes)
         return false;
-    struct vertex_arrays vertices = {pieces->corner_count, (const void *)pieces->positions,
-                                     (const void *)pieces->normals, (const void *)pieces->colors,
-                                     .uvs = (const void *)pieces->uvs};
-    vertices.rest_positions =
-        (const void *)(pieces->rest_positions ? pieces->rest_positions : pieces->positions);
-    for (const struct mesh_batch *batch = pieces->batches;
-         batch < pieces->batches + pieces->batch_count; batch++) {
-        struct draw draw = empty_draw(list, vertices, batch);
-        draw.pieces = pieces;
-        draw.geometry = geometry;
-        draw.opened = state->surface == SURFACE_CUT && batch->closed;
-        if (pieces_are_surface(state))
-            add_untouched(list, draw, batch, classes);
-        for (size_t pass = 0; pass < state->effect->pass_count; pass++)
-            add_pass(list, draw, batch, pass, classes);
-    }
-    geometry_unmap_classes();
+    for (size_t i = 0; pieces_are_surface(state) && i < pieces->batch_count; i++)
+        add_untouched(list, pieces_draw(list, pieces, &pieces->batches[i]), classes);
+    for (size_t pass = 0; pass < state->effect->pass_count; pass++)
+        for (size_t i = 0; i < pieces->batch_count; i++)
+            add_pass(list, pieces_draw(list, pieces, &pieces->batches[i]), geometry, pass, classes);
+    geometry_unmap_answers();
     return check_emitted(list, err);
 }
 
@@ -386,9 +409,14 @@ static bool emit_some(struct draw_list *list, size_t first, size_t *end, struct 
     struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
     size_t count = BUFFER_COUNT(&list->draws, struct draw);
     list->vertices->size = 0;
-    for (*end = first; *end < count && list->vertices->size < VERTEX_BYTES; ++*end)
-        if (draws[*end].pass && !emitter_run(list->state, &draws[*end], list->vertices, err))
+    for (*end = first; *end < count && list->vertices->size < VERTEX_BYTES;) {
+        size_t taken = draws[*end].pass ? emitter_run(list->state, draws + *end, count - *end,
+                                                      list->vertices, err)
+                                        : 1;
+        if (taken == 0)
             return false;
+        *end += taken;
+    }
     for (size_t i = first, vertex = 0; i < *end; i++) {
         if (draws[i].pass && draws[i].count > 0) {
             draws[i].emitted = BUFFER_ITEMS(list->vertices, struct emitted_vertex) + vertex;

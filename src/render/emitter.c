@@ -4,7 +4,7 @@
 #include "render/draw.h"
 #include "render/uniforms.h"
 
-static void bind_buffers(struct emitter *emitter, const struct draw *draw)
+static void bind_buffers(struct emitter *emitter, const struct draw *draw, size_t source_count)
 {
     if (!emitter->feedback) {
         glGenQueries(1, &emitter->query);
@@ -18,7 +18,7 @@ static void bind_buffers(struct emitter *emitter, const struct draw *draw)
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, emitter->feedback);
     geometry_bind(draw->geometry);
     glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, emitter->indices);
-    glBufferData(GL_ELEMENT_ARRAY_BUFFER, (GLsizeiptr)(draw->source_count * sizeof(uint32_t[3])),
+    glBufferData(GL_ELEMENT_ARRAY_BUFFER, (GLsizeiptr)(source_count * sizeof(uint32_t[3])),
                  draw->indices, GL_STREAM_DRAW);
 }
 
@@ -35,8 +35,9 @@ size_t emitter_most(const struct frame_state *state, const struct draw *draw)
     return (size_t)(shader_key_vertices(&key) - 2) * (size_t)draw->pass->copies;
 }
 
-bool emitter_run(const struct frame_state *state, struct draw *draw, struct buffer *out,
-                 struct error *err)
+/* Runs the draw's pass on `source_count` triangles from its first, and appends what it emits. */
+static bool emit(const struct frame_state *state, const struct draw *draw, size_t source_count,
+                 struct buffer *out, struct error *err)
 {
     struct emitter *emitter = &state->context->emitter;
     struct shader_key key = key_of(state, draw);
@@ -47,16 +48,15 @@ bool emitter_run(const struct frame_state *state, struct draw *draw, struct buff
     /* A cut through the surface is no piece, and moves as the surface does. */
     if (!draw_is_pieces(state, draw))
         glUniform1i(glGetUniformLocation(program, "u_posed"), false);
-    bind_buffers(emitter, draw);
+    bind_buffers(emitter, draw, source_count);
 
     glBeginQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, emitter->query);
     device_begin_feedback(GL_TRIANGLES);
-    glDrawElements(GL_TRIANGLES, (GLsizei)(3 * draw->source_count), GL_UNSIGNED_INT, NULL);
+    glDrawElements(GL_TRIANGLES, (GLsizei)(3 * source_count), GL_UNSIGNED_INT, NULL);
     device_end_feedback();
     glEndQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN);
     device_flush();
     glGetQueryObjectuiv(emitter->query, GL_QUERY_RESULT, &written);
-    draw->count = written;
     size_t size = written * sizeof(struct emitted_vertex[3]);
     if (size == 0)
         return device_check(err);
@@ -66,6 +66,39 @@ bool emitter_run(const struct frame_state *state, struct draw *draw, struct buff
     buffer_append(out, vertices, size);
     glUnmapBuffer(GL_TRANSFORM_FEEDBACK_BUFFER);
     return true;
+}
+
+/* Triangles are emitted in the order of their sources, and each names its own. */
+static void count_emitted(struct draw *draws, size_t count, const struct buffer *out, size_t start)
+{
+    const struct emitted_vertex *vertices = BUFFER_ITEMS(out, struct emitted_vertex);
+    size_t next = start, end = BUFFER_COUNT(out, struct emitted_vertex);
+    for (struct draw *draw = draws; draw < draws + count - 1; draw++) {
+        size_t first = next;
+        for (size_t i = 0; i < draw->source_count; i++)
+            while (next < end && memcmp(vertices[next].sources, draw->indices + 3 * i,
+                                        sizeof vertices->sources) == 0)
+                next += 3;
+        draw->count = (next - first) / 3;
+    }
+    draws[count - 1].count = (end - next) / 3;
+}
+
+/* Reading the count of a run waits for llvmpipe's threads, so materials share one where they can.
+ */
+size_t emitter_run(const struct frame_state *state, struct draw *draws, size_t count,
+                   struct buffer *out, struct error *err)
+{
+    size_t most = EMITTER_MAX_TRIANGLES / emitter_most(state, draws), source_count = 0, taken = 0;
+    while (taken < count && draws[taken].pass == draws->pass &&
+           draws[taken].geometry == draws->geometry && draws[taken].instance == draws->instance &&
+           source_count + draws[taken].source_count <= most)
+        source_count += draws[taken++].source_count;
+    size_t start = BUFFER_COUNT(out, struct emitted_vertex);
+    if (!emit(state, draws, source_count, out, err))
+        return 0;
+    count_emitted(draws, taken, out, start);
+    return taken;
 }
 
 void emitter_finish(struct emitter *emitter)

@@ -21,7 +21,9 @@ enum { EMITTER_MAX_TRIANGLES = 1 << 14 };
 /* The most triangles that a draw's pass can make of one. */
 size_t emitter_most(const struct frame_state *state, const struct draw *draw);
 
-/* Appends the struct emitted_vertex of a draw that has a pass to `out`, and sets its count. */
-bool emitter_run(const struct frame_state *state, struct draw *draw, struct buffer *out,
-                 struct error *err);
+/* Runs the pass of the first of `count` draws, and of as many more as can share that run. Their
+ * indices must follow each other. Appends their struct emitted_vertex to `out`, sets their counts,
+ * and returns how many they were; 0 on failure. */
+size_t emitter_run(const struct frame_state *state, struct draw *draws, size_t count,
+                   struct buffer *out, struct error *err);
 void emitter_finish(struct emitter *emitter);

@@ -1,9 +1,12 @@
 #include "render/geometry.h"
 
+#include "base/macros.h"
 #include "render/device.h"
 
 /* The locations of classify.vert, after the three corners. */
 enum { CLASSIFY_RANK = 3, CLASSIFY_MARKS, CLASSIFY_REST };
+
+enum { KEPT_GROUP = 4 }; /* The vertices in one run of kept.vert. */
 
 /* How many 32-bit numbers each has. */
 static const GLsizei lengths[ATTRIBUTE_COUNT] = {
@@ -16,7 +19,11 @@ static GLuint upload(struct geometry *geometry, const void *data, size_t size)
     GLuint buffer;
     glGenBuffers(1, &buffer);
     glBindBuffer(GL_ARRAY_BUFFER, buffer);
-    glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)size, data, data ? GL_STATIC_DRAW : GL_DYNAMIC_READ);
+    /* The last run of kept.vert may go past the last vertex. */
+    glBufferData(GL_ARRAY_BUFFER, (GLsizeiptr)(size + KEPT_GROUP * sizeof(float[3])), NULL,
+                 data ? GL_STATIC_DRAW : GL_DYNAMIC_READ);
+    if (data)
+        glBufferSubData(GL_ARRAY_BUFFER, 0, (GLsizeiptr)size, data);
     geometry->bytes += size;
     return buffer;
 }
@@ -28,8 +35,7 @@ static void init(struct geometry *geometry, size_t vertex_count,
     for (size_t i = 0; i < ATTRIBUTE_COUNT; i++)
         if (arrays[i])
             geometry->buffers[i] = upload(geometry, arrays[i], 4 * vertex_count * lengths[i]);
-    geometry->classes =
-        upload(geometry, NULL, vertex_count / (is_mesh ? 1 : 3) * sizeof(struct classification));
+    geometry->answers = upload(geometry, NULL, vertex_count / (is_mesh ? 1 : 3) * sizeof(uint32_t));
 }
 
 void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh)
@@ -71,7 +77,7 @@ void geometry_init_pieces(struct geometry *geometry, const struct pieces *pieces
 void geometry_finish(struct geometry *geometry)
 {
     glDeleteBuffers(ATTRIBUTE_COUNT, geometry->buffers);
-    glDeleteBuffers(1, &geometry->classes);
+    glDeleteBuffers(1, &geometry->answers);
     *geometry = (struct geometry){0};
 }
 
@@ -110,35 +116,46 @@ void geometry_bind(const struct geometry *geometry)
     for (GLuint i = 0; i < ATTRIBUTE_COUNT; i++)
         bind_attribute(i, i, buffer_of(geometry, i), 4 * lengths[i], 0);
     if (geometry->is_mesh)
-        bind_attribute(ATTRIBUTE_MARK, ATTRIBUTE_MARK, geometry->classes,
-                       sizeof(struct classification), offsetof(struct classification, kept));
+        bind_attribute(ATTRIBUTE_MARK, ATTRIBUTE_MARK, geometry->answers, sizeof(float), 0);
 }
 
-const struct classification *geometry_classify(const struct geometry *geometry, struct error *err)
+/* Runs the current program `runs` times, and maps the first `count` words of its answers. */
+static const void *ask(const struct geometry *geometry, size_t runs, size_t count,
+                       struct error *err)
+{
+    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, geometry->answers);
+    device_begin_feedback(GL_POINTS);
+    glDrawArrays(GL_POINTS, 0, (GLsizei)runs);
+    device_end_feedback();
+    return device_map(GL_TRANSFORM_FEEDBACK_BUFFER, count * sizeof(uint32_t), GL_MAP_READ_BIT, err);
+}
+
+/* Binds `count` locations from `first` to the vectors of as many vertices in a row. */
+static void bind_vectors(GLuint first, GLsizei count, GLuint buffer)
+{
+    GLsizei size = sizeof(float[3]);
+    for (GLsizei i = 0; i < count; i++)
+        bind_attribute(first + i, ATTRIBUTE_POSITION, buffer, count * size, (size_t)i * size);
+}
+
+const uint32_t *geometry_classify(const struct geometry *geometry, struct error *err)
 {
     const GLuint *buffers = geometry->buffers;
-    GLsizei corners = geometry->is_mesh ? 1 : 3, size = 4 * lengths[ATTRIBUTE_POSITION];
-    size_t count = geometry->vertex_count / corners;
-    for (GLuint i = 0; i < 3; i++) {
-        size_t offset = (size_t)(i % corners) * size;
-        bind_attribute(i, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_POSITION], corners * size, offset);
-        bind_attribute(CLASSIFY_REST + i, ATTRIBUTE_REST, buffer_of(geometry, ATTRIBUTE_REST),
-                       corners * size, offset);
-    }
-    bind_attribute(CLASSIFY_RANK, ATTRIBUTE_RANK, buffers[ATTRIBUTE_RANK], corners * 4, 0);
-
-    /* A piece's three marks have the layout of a position. */
-    bind_attribute(CLASSIFY_MARKS, ATTRIBUTE_POSITION, buffers[ATTRIBUTE_MARK], size, 0);
-
-    glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, geometry->classes);
-    device_begin_feedback(GL_POINTS);
-    glDrawArrays(GL_POINTS, 0, (GLsizei)count);
-    device_end_feedback();
-    return device_map(GL_TRANSFORM_FEEDBACK_BUFFER, count * sizeof(struct classification),
-                      GL_MAP_READ_BIT, err);
+    bind_vectors(0, 3, buffers[ATTRIBUTE_POSITION]);
+    bind_attribute(CLASSIFY_RANK, ATTRIBUTE_RANK, buffers[ATTRIBUTE_RANK], sizeof(uint32_t[3]), 0);
+    bind_vectors(CLASSIFY_MARKS, 1, buffers[ATTRIBUTE_MARK]); /* A piece's three make a vector. */
+    bind_vectors(CLASSIFY_REST, 3, buffer_of(geometry, ATTRIBUTE_REST));
+    return ask(geometry, geometry->vertex_count / 3, geometry->vertex_count / 3, err);
 }
 
-void geometry_unmap_classes(void)
+const float *geometry_find_kept(const struct geometry *geometry, bool at_rest, struct error *err)
+{
+    geometry_unbind();
+    bind_vectors(0, KEPT_GROUP, buffer_of(geometry, at_rest ? ATTRIBUTE_REST : ATTRIBUTE_POSITION));
+    return ask(geometry, howmany(geometry->vertex_count, KEPT_GROUP), geometry->vertex_count, err);
+}
+
+void geometry_unmap_answers(void)
 {
     glUnmapBuffer(GL_TRANSFORM_FEEDBACK_BUFFER);
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, 0);

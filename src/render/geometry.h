@@ -16,19 +16,17 @@ enum attribute {
     ATTRIBUTE_COUNT,
 };
 
-/* What classify.vert says of one triangle or vertex. */
-struct classification {
-    uint32_t passes; /* A bit for each pass that wants it, or else OUTSIDE_REGION. */
-    float kept;
+/* What classify.vert says of a triangle, beside a bit for each pass that wants it. */
+enum triangle_class {
+    CLASS_OUTSIDE = 16, /* Of the region. It then has no other bit. */
+    CLASS_KEPT = 32,    /* By a "cut" effect. */
 };
-
-enum { OUTSIDE_REGION = 16 };
 
 struct geometry {
     size_t vertex_count, bytes;
     GLuint buffers[ATTRIBUTE_COUNT]; /* 0 for what it lacks. */
     bool is_mesh;
-    GLuint classes; /* One for each piece, or for each vertex, where `kept` serves as its mark. */
+    GLuint answers; /* A word for each piece; or for each vertex of a mesh, which is its mark. */
 };
 
 void geometry_init_mesh(struct geometry *geometry, const struct mesh *mesh);
@@ -45,7 +43,9 @@ void geometry_add_rest(struct geometry *geometry, const float (*rest_positions)[
 void geometry_bind(const struct geometry *geometry);
 void geometry_unbind(void);
 
-/* Runs the current program, a classify.vert, on each piece or each vertex of a mesh. Returns the
- * classes, which last until geometry_unmap_classes; NULL when GL fails. */
-const struct classification *geometry_classify(const struct geometry *geometry, struct error *err);
-void geometry_unmap_classes(void);
+/* These run the current program, and return what it says until geometry_unmap_answers; NULL when GL
+ * fails. The first is classify.vert on each piece, and the second kept.vert on each vertex of a
+ * mesh. */
+const uint32_t *geometry_classify(const struct geometry *geometry, struct error *err);
+const float *geometry_find_kept(const struct geometry *geometry, bool at_rest, struct error *err);
+void geometry_unmap_answers(void);

@@ -66,12 +66,11 @@ static bool attach(GLuint program, const struct shader_key *key, enum shader_sta
 
 static bool link_stages(GLuint program, const struct shader_key *key, struct error *err)
 {
-    static const char *const classification[] = {"v_passes", "v_kept"};
+    static const char *const answer[] = {"v_answer"};
     static const char *const captured[] = {"v_position", "v_normal", "v_sources", "v_data",
                                            "v_piece"};
-    if (key->role == ROLE_CLASSIFY)
-        glTransformFeedbackVaryings(program, LENGTH(classification), classification,
-                                    GL_INTERLEAVED_ATTRIBS);
+    if (key->role == ROLE_CLASSIFY || key->role == ROLE_KEPT)
+        glTransformFeedbackVaryings(program, LENGTH(answer), answer, GL_INTERLEAVED_ATTRIBS);
     else if (key->role == ROLE_EMIT)
         glTransformFeedbackVaryings(program, LENGTH(captured), captured, GL_INTERLEAVED_ATTRIBS);
     glLinkProgram(program);

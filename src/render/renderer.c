@@ -318,6 +318,8 @@ bool renderer_compile(struct renderer *renderer, const struct effect *effect, st
 {
     struct programs *programs = &renderer->context.programs;
     bool ok = programs_use(programs, &(struct shader_key){ROLE_CLASSIFY, effect, 0, 0}, err);
+    if (ok && effect->surface == SURFACE_CUT)
+        ok = programs_use(programs, &(struct shader_key){ROLE_KEPT, effect, 0, 0}, err);
     for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
         ok =
             programs_use(programs, &(struct shader_key){ROLE_EMIT, effect, pass, 0}, err) &&

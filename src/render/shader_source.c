@@ -43,6 +43,11 @@ static const struct stage_files classifying[STAGE_COUNT] = {
     [STAGE_FRAGMENT] = {false, {"nothing.frag"}},
 };
 
+static const struct stage_files keeping[STAGE_COUNT] = {
+    [STAGE_VERTEX] = {true, {"kept.vert"}},
+    [STAGE_FRAGMENT] = {false, {"nothing.frag"}},
+};
+
 static const struct stage_files emitting[STAGE_COUNT] = {
     [STAGE_VERTEX] = {false, {"constants.glsl", "common.glsl", "pass.vert"}},
     [STAGE_GEOMETRY] = {true, {"region.glsl", "pass.geom"}},
@@ -96,7 +101,9 @@ static void define_classifying(const struct effect *effect, struct buffer *out)
     for (size_t i = 0; i < effect->pass_count; i++)
         buffer_printf(out, "#define WANTED_%zu %s_wanted\n", i, effect->passes[i].name);
     if (effect->surface == SURFACE_CUT)
-        buffer_printf(out, "#define CUT_AT %s\n", effect->anchored ? "rest_m" : "m");
+        buffer_printf(out, "#define WITH_CUT\n");
+    if (effect->anchored)
+        buffer_printf(out, "#define ANCHORED\n");
 }
 
 static void define_emitting(const struct shader_key *key, struct buffer *out)
@@ -130,7 +137,7 @@ static void write_definitions(const struct shader_key *key, struct buffer *out)
     buffer_printf(out, "#define STUDIO_KEY_DIRECTION vec3(%f, %f, %f)\n", KEY_DIRECTION);
     if (key->features & FEATURE_REGION)
         buffer_printf(out, "#define WITH_REGION\n#define FADE_%s\n", fade_names[key->effect->fade]);
-    if (key->role == ROLE_CLASSIFY)
+    if (key->role == ROLE_CLASSIFY || key->role == ROLE_KEPT)
         define_classifying(key->effect, out);
     else if (key->role == ROLE_EMIT)
         define_emitting(key, out);
@@ -161,6 +168,7 @@ static void write_effect(const struct effect *effect, const char *before, const 
 void shader_source_write(const struct shader_key *key, enum shader_stage stage, struct buffer *out)
 {
     const struct stage_files *files = key->role == ROLE_CLASSIFY ? &classifying[stage]
+                                      : key->role == ROLE_KEPT   ? &keeping[stage]
                                       : key->role == ROLE_EMIT   ? &emitting[stage]
                                                                  : &lighting[stage];
     if (!files->names[0])

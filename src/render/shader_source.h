@@ -7,7 +7,8 @@
 enum shader_stage { STAGE_VERTEX, STAGE_GEOMETRY, STAGE_FRAGMENT, STAGE_COUNT };
 
 enum shader_role {
-    ROLE_CLASSIFY,      /* Asks an effect which passes want each triangle, and what it keeps. */
+    ROLE_CLASSIFY,      /* Asks an effect which passes want each triangle. */
+    ROLE_KEPT,          /* Asks a "cut" effect which vertices of a mesh it keeps. */
     ROLE_EMIT,          /* Runs one pass of an effect, into transform feedback. */
     ROLE_LIGHT_SURFACE, /* Lights points of a model's own surface. */
     ROLE_LIGHT_PIECES,  /* Lights points of a pass's pieces, through its shade function. */
