@@ -22,8 +22,7 @@ static inline double clock_lap_ms(double *mark_ms)
     return *mark_ms - before_ms;
 }
 
-/* A file's time as one number. That holds 290 years either side of 1970, and the rest is clamped.
- */
+/* Nanoseconds since 1970, clamped to the 285 years either side of it that fit. */
 static inline int64_t clock_ns(struct timespec time)
 {
     return (int64_t)fmax(fmin((double)time.tv_sec, 9e9), -9e9) * 1000000000 + time.tv_nsec;

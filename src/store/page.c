@@ -28,8 +28,9 @@ size_t page_sort(struct page *page)
 
 void page_offer(struct page *page, const char *name)
 {
-    struct listed_name offered = {.time_ns =
-                                      page->time_of ? page->time_of(page->context, name) : 0};
+    struct listed_name offered = {0};
+    if (page->time_of)
+        offered.time_ns = page->time_of(page->context, name);
     text_copy(offered.text, sizeof offered.text, name);
     if (page->after.text[0] && compare(&offered, &page->after) <= 0)
         return;

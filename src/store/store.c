@@ -149,12 +149,12 @@ void store_destroy(struct store *store)
     free(store);
 }
 
-static bool check_writable(const struct store *store, const char *name, struct error *err)
+static bool check_writable(const struct store *store, const char *name, const char *advice,
+                           struct error *err)
 {
     if (mesh_dir_has(store->mesh_dir, name))
-        return fail(err, ERR_BAD_VALUE,
-                    "\"%s\" is a file of --mesh-dir, which is read-only; choose another name",
-                    name);
+        return fail(err, ERR_BAD_VALUE, "\"%s\" is a file of --mesh-dir, which is read-only; %s",
+                    name, advice);
     return true;
 }
 
@@ -173,7 +173,8 @@ json_t *store_put(struct store *store, const char *name, const struct upload *up
     char hash[DIGEST_SIZE];
     model_hash_upload(upload, hash);
     name = name ? name : hash;
-    if (!check_writable(store, name, err) || !check_early(store, name, condition, err))
+    if (!check_writable(store, name, "choose another name", err) ||
+        !check_early(store, name, condition, err))
         return NULL;
     struct model *model = model_import_kept(store->importer, upload, hash, store->observer, err);
     if (!model)
@@ -350,7 +351,7 @@ bool store_summarize(struct store *store, const char *name, struct store_summary
 bool store_delete(struct store *store, const char *name, const struct precondition *condition,
                   struct error *err)
 {
-    if (!check_writable(store, name, err) ||
+    if (!check_writable(store, name, "remove it from that folder instead", err) ||
         !data_dir_delete(store->data_dir, name, condition, err))
         return false;
     cache_forget(store->cache, name);

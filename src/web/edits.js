@@ -1,7 +1,7 @@
 /** What a user's edit changes: the field, its keys, and the fields that go with it. */
 import { shownAngle } from "./camera.js";
 import { valueOf } from "./request.js";
-import { ANIMATE, currentEffect, defaultOf, mistakeIn, schemaOf, typed } from "./schema.js";
+import { ANIMATE, currentEffect, defaultOf, typed } from "./schema.js";
 import * as sequence from "./sequence.js";
 import { keepingShape } from "./shape.js";
 import * as state from "./state.js";
@@ -9,25 +9,16 @@ import * as state from "./state.js";
 /** @typedef {import("./sequence.js").Key} Key */
 
 /**
- * @param {Key} key
- * @param {number} frame
- */
-export function isAtFrame(key, frame = sequence.currentFrame()) {
-  return Math.round(key.time * sequence.fps()) === frame;
-}
-
-/**
  * @param {string} name
  * @param {string} text
  * @returns {Key[]} The field's keys, with this value at the current frame.
  */
 function withKey(name, text) {
-  const playing = sequence.keysOf(name);
-  const hasFormula = playing.some(({ value }) => mistakeIn(schemaOf(name), String(value)));
-  const keys = hasFormula ? [] : playing;
-  const time = sequence.roundTime(sequence.currentFrame() / sequence.fps());
-  const key = { ...keys.find((old) => isAtFrame(old)), time, value: typed(name, text) };
-  return [...keys.filter((old) => !isAtFrame(old)), key].sort((a, b) => a.time - b.time);
+  const keys = sequence.hasFormula(name) ? [] : sequence.keysOf(name);
+  const replaced = keys.find(sequence.isAtCurrentFrame);
+  const time = sequence.timeOf(sequence.currentFrame());
+  const key = { ...replaced, time, value: typed(name, text) };
+  return [...keys.filter((old) => old !== replaced), key].sort((a, b) => a.time - b.time);
 }
 
 /**
@@ -36,9 +27,8 @@ function withKey(name, text) {
  */
 function keepingAngles() {
   const names = ["camera.yaw", "camera.pitch"];
-  const isPlaced = Object.keys(state.all()).some((name) => name.startsWith("camera."));
-  if (isPlaced || names.every((name) => (shownAngle(name) ?? defaultOf(name)) === defaultOf(name)))
-    return {};
+  const isUsual = names.every((name) => (shownAngle(name) ?? defaultOf(name)) === defaultOf(name));
+  if (isUsual || state.hasAny(/^camera\./)) return {};
   const free = names.filter((name) => !sequence.ownTracks()[name]);
   return Object.fromEntries(free.map((name) => [name, shownAngle(name)]));
 }
@@ -108,25 +98,28 @@ export function setKeys(name, keys, frame = sequence.currentFrame(), isGesture =
  */
 export function toggleKey(name, fallback) {
   const own = sequence.ownTracks()[name] ? sequence.keysOf(name) : [];
-  const others = own.filter((key) => !isAtFrame(key));
+  const others = own.filter((key) => !sequence.isAtCurrentFrame(key));
   setKeys(name, others.length < own.length ? others : withKey(name, valueOf(name) || fallback));
 }
 
 /**
- * Removes a field's value and its keys.
+ * Removes a field's keys, and gives it the value that the page opens with. Width and height go
+ * together, since one alone would change the shape.
  * @param {string} name
  */
 export function resetField(name) {
   const tracks = sequence.ownTracks();
   const keys = tracks[name] ? { [ANIMATE]: sequence.writeTracks({ ...tracks, [name]: [] }) } : {};
-  edit({ [name]: undefined, ...keys });
+  edit(name in state.INITIAL_SIZE ? state.INITIAL_SIZE : { [name]: undefined, ...keys });
+}
+
+/** @param {string} name Whether resetField would change it. */
+export function isChanged(name) {
+  const initial = state.INITIAL_SIZE[name];
+  return (state.get(name) ?? initial) !== initial || name in sequence.ownTracks();
 }
 
 /** Keeps only the model and the effect. */
 export function resetAll() {
-  state.change({
-    ...state.without(/^(?!mesh$|effect$)/),
-    width: state.INITIAL.width,
-    height: state.INITIAL.height,
-  });
+  state.change({ ...state.without(/^(?!mesh$|effect$)/), ...state.INITIAL_SIZE });
 }

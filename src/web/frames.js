@@ -10,7 +10,10 @@ import { validText } from "./schema.js";
 import { isSequence, setting } from "./sequence.js";
 import * as state from "./state.js";
 
-/** A region is placed on the model at rest, so the stage then leaves out the clip. */
+/**
+ * A region is placed on the model at rest, so the stage then leaves out the clip. It leaves out the
+ * showcase too, at many of whose frames the effect cannot be seen.
+ */
 let isAtRest = false;
 
 /** @param {boolean} wanted */
@@ -39,13 +42,11 @@ export function sizeWithin(side) {
  */
 export async function fetchFrame(frame, side, signal) {
   const { channels, on_error, ...fields } = frameRequest(frame);
-  if (isAtRest && fields.clip) {
-    delete fields.clip;
-    // The sequence keeps the length and the turns that it has with the clip.
-    if (isSequence()) {
-      for (const member of ["frames", "turns", "showcase"])
-        fields[`sequence.${member}`] = setting(member);
-    }
+  if (isAtRest) delete fields.clip;
+  if (isAtRest && isSequence()) {
+    fields["sequence.showcase"] = "false";
+    // The clip or the showcase may have set these.
+    for (const member of ["frames", "fps", "turns"]) fields[`sequence.${member}`] = setting(member);
   }
   const reply = await render({ ...fields, ...sizeWithin(side), format: "png" }, signal);
   const view = readView(reply.headers.get("Facetd-Camera") ?? "", frame);

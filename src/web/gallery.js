@@ -1,13 +1,12 @@
 /** The effects to choose from, each drawn on the current model. */
 import { caption, find, make } from "./dom.js";
-import { currentModel } from "./model.js";
+import { currentModel, subject } from "./model.js";
 import { currentEffect, effects } from "./schema.js";
 import * as state from "./state.js";
 import { chooseEffect } from "./switching.js";
 import { pictureChoice, thumbnail } from "./thumbnails.js";
 
 const SIDE = 176;
-const SUBJECT = ["mesh", "up", "part", "plate", "variant"];
 const strip = find("#effects", HTMLElement);
 
 /** @param {import("./schema.js").Effect} effect */
@@ -21,12 +20,11 @@ function makeCard(effect) {
   card.title = effect.summary;
   radio.addEventListener("change", () => chooseEffect(effect.name));
   const draw = () => {
-    const subject = Object.entries(state.all()).filter(([name]) => SUBJECT.includes(name));
-    const fields = { ...Object.fromEntries(subject), effect: effect.name };
+    const fields = { ...subject(), effect: effect.name };
     const blank = make("canvas", { className: "thumbnail", width: SIDE, height: SIDE });
     card.firstChild?.replaceWith(currentModel() ? thumbnail(fields, SIDE) : blank);
   };
-  const refresh = state.whenChanged(() => [currentModel()?.hash, ...SUBJECT.map(state.get)], draw);
+  const refresh = state.whenChanged(() => [currentModel()?.hash, state.query(subject())], draw);
   return { effect, radio, card, refresh };
 }
 

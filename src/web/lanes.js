@@ -1,17 +1,13 @@
 /** A lane under the scrubber for each field that has keys. A key is dragged to another frame. */
 import { caption, find, iconButton, make } from "./dom.js";
-import { isAtFrame, setKeys, toggleKey } from "./edits.js";
+import { setKeys, toggleKey } from "./edits.js";
 import { labelOf, schemaOf } from "./schema.js";
 import * as sequence from "./sequence.js";
 import * as state from "./state.js";
+import { percentAt } from "./transport.js";
 
 /** @type {Map<string, ReturnType<typeof makeLane>>} */
 const lanes = new Map();
-
-/** @param {import("./sequence.js").Key} key */
-function frameOf(key) {
-  return Math.round(key.time * sequence.fps());
-}
 
 /**
  * A key stays between its neighbours.
@@ -21,11 +17,12 @@ function frameOf(key) {
  */
 function moveKey(name, index, wanted) {
   const keys = sequence.keysOf(name);
-  const earliest = index > 0 ? frameOf(keys[index - 1]) + 1 : 0;
-  const latest = keys[index + 1] ? frameOf(keys[index + 1]) - 1 : sequence.frameCount() - 1;
+  const frames = keys.map(sequence.frameOf);
+  const earliest = (frames[index - 1] ?? -1) + 1;
+  const latest = (frames[index + 1] ?? sequence.frameCount()) - 1;
   const frame = Math.max(earliest, Math.min(Math.round(wanted), latest));
-  if (frame === frameOf(keys[index]) || earliest > latest) return;
-  keys[index] = { ...keys[index], time: sequence.roundTime(frame / sequence.fps()) };
+  if (frame === frames[index] || earliest > latest) return;
+  keys[index] = { ...keys[index], time: sequence.timeOf(frame) };
   setKeys(name, keys, frame, true);
 }
 
@@ -35,7 +32,7 @@ function moveKey(name, index, wanted) {
  * @param {HTMLElement} track
  */
 function makeHandle(name, index, track) {
-  const frame = () => frameOf(sequence.keysOf(name)[index]);
+  const frame = () => sequence.frameOf(sequence.keysOf(name)[index]);
   const handle = iconButton("key own", `${labelOf(name)}, key ${index + 1}`, () =>
     state.change(sequence.pausedAt(frame())),
   );
@@ -53,11 +50,8 @@ function makeHandle(name, index, track) {
   handle.addEventListener("keydown", ({ key }) => {
     if (key === "ArrowLeft") moveKey(name, index, frame() - 1);
     if (key === "ArrowRight") moveKey(name, index, frame() + 1);
-    if (key === "Delete" || key === "Backspace")
-      setKeys(
-        name,
-        sequence.keysOf(name).filter((_, i) => i !== index),
-      );
+    const others = sequence.keysOf(name).filter((_, i) => i !== index);
+    if (key === "Delete" || key === "Backspace") setKeys(name, others);
   });
   return handle;
 }
@@ -81,7 +75,7 @@ function makeLane(name) {
   element.dataset.lane = name;
   easing.addEventListener("change", () => {
     const eased = (/** @type {import("./sequence.js").Key} */ key) =>
-      isAtFrame(key) ? { ...key, easing: easing.value } : key;
+      sequence.isAtCurrentFrame(key) ? { ...key, easing: easing.value } : key;
     setKeys(name, sequence.keysOf(name).map(eased));
   });
 
@@ -89,12 +83,11 @@ function makeLane(name) {
   const handles = [];
   function refresh() {
     const keys = sequence.keysOf(name);
-    const current = sequence.isPlaying() ? undefined : keys.find((key) => isAtFrame(key));
+    const current = sequence.isPlaying() ? undefined : keys.find(sequence.isAtCurrentFrame);
     for (const handle of handles.splice(keys.length)) handle.remove();
     for (const [i, key] of keys.entries()) {
       handles[i] ??= track.appendChild(makeHandle(name, i, track));
-      handles[i].style.left =
-        `${Math.min((100 * frameOf(key)) / (sequence.frameCount() - 1 || 1), 100)}%`;
+      handles[i].style.left = percentAt(sequence.frameOf(key));
       handles[i].classList.toggle("here", key === current);
     }
     tools.classList.toggle("idle", !current);

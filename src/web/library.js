@@ -84,14 +84,10 @@ function askToRemove(name, card) {
 
 /** @param {Listed} model */
 function describe(model) {
-  if (model.error)
-    return [
-      make(
-        "span",
-        { className: "error", title: model.error.detail },
-        problemOf(model.error).message,
-      ),
-    ];
+  if (model.error) {
+    const { message } = problemOf(model.error);
+    return [make("span", { className: "error", title: message }, message)];
+  }
   const parts = model.parts.length > 1 ? [counted(model.parts.length, "part")] : [];
   const date = new Date(model.created).toLocaleString(undefined, {
     dateStyle: "medium",

@@ -13,7 +13,7 @@
  * @property {{min: number[], max: number[]}} bounds
  * @property {string} up
  * @property {number} plates
- * @property {{name: string}[]} parts
+ * @property {{name: string, triangles: number}[]} parts
  * @property {{name: string, duration: number}[]} clips
  * @property {string[]} cameras
  * @property {string[]} variants
@@ -90,10 +90,28 @@ export function modelSize() {
   return Math.hypot(...min.map((low, axis) => max[axis] - low)) || 1;
 }
 
-/** The clip that is chosen, by its name or else by its index. */
+/** The fields that say which model is drawn, and what of it. */
+export function subject() {
+  return state.only(/^(mesh|version|up|part|plate|variant)$/);
+}
+
+/**
+ * What a field chooses, by its name or else by its index.
+ * @template {{name: string}} T
+ * @param {string} field
+ * @param {T[]} list
+ */
+function chosenBy(field, list = []) {
+  const choice = state.get(field);
+  return list.find(({ name }) => name === choice) ?? list.find((_, i) => String(i) === choice);
+}
+
 export function currentClip() {
-  const [choice, clips] = [state.get("clip"), currentModel()?.clips ?? []];
-  return clips.find(({ name }) => name === choice) ?? clips.find((_, i) => String(i) === choice);
+  return chosenBy("clip", currentModel()?.clips);
+}
+
+export function currentPart() {
+  return chosenBy("part", currentModel()?.parts);
 }
 
 /**
@@ -106,18 +124,14 @@ export function choicesOf(field) {
   const model = /** @type {Partial<Description>} */ (currentModel() ?? {});
   const { parts = [], clips = [], plates = 0, cameras = [], variants = [], materials = [] } = model;
   const several = (/** @type {string[]} */ names) => (names.length > 1 ? names : []);
-  const numbers = several(Array.from({ length: plates }, (_, i) => String(i + 1)));
+  const nameOf = (/** @type {{name: string}} */ { name }) => name;
   switch (field) {
     case "clip":
-      return listed(
-        "None",
-        clips.map(({ name }) => name),
-        "Clip",
-      );
+      return listed("None", clips.map(nameOf), "Clip");
     case "part":
-      return listed("All", several(parts.map(({ name }) => name)), "Part");
+      return listed("All", several(parts.map(nameOf)), "Part");
     case "plate":
-      return [...listed("First", numbers, "Plate"), ...(plates > 1 ? [ALL_PLATES] : [])];
+      return listedPlates(plates);
     case "variant":
       return listed("Default", variants, "Variant");
     case "camera.name":
@@ -127,8 +141,17 @@ export function choicesOf(field) {
   }
 }
 
-/** @type {[string, string]} */
-const ALL_PLATES = ["0", "All"];
+/**
+ * The first is the default, and 0 stands for all.
+ * @param {number} count
+ */
+function listedPlates(count) {
+  /** @type {[string, string][]} */
+  const choices = [["", "Plate 1"]];
+  for (let plate = 2; plate <= count; plate++) choices.push([String(plate), `Plate ${plate}`]);
+  if (count > 1) choices.push(["0", "All"]);
+  return choices;
+}
 
 /**
  * A name that comes again would choose the first that has it, so its index is sent instead.
@@ -138,13 +161,14 @@ const ALL_PLATES = ["0", "All"];
  * @returns {[string, string][]}
  */
 function listed(unset, names, noun) {
-  const seen = new Set();
+  const counts = new Map();
   /** @type {[string, string][]} */
   const choices = [["", unset]];
   for (const [i, name] of names.entries()) {
-    if (seen.has(name)) choices.push([String(i), `${name} (${i})`]);
+    const count = (counts.get(name) ?? 0) + 1;
+    counts.set(name, count);
+    if (count > 1) choices.push([String(i), `${name} (${count})`]);
     else choices.push([name, /^\d+$/.test(name) ? `${noun} ${name}` : name]);
-    seen.add(name);
   }
   return choices;
 }

@@ -36,8 +36,8 @@ function addRow(name) {
 function showEffect() {
   const effect = currentEffect();
   const title = find("#effect-name", HTMLElement);
-  const open =
-    title.textContent === caption(effect?.name ?? "") && !!document.querySelector("#params [open]");
+  const heading = effect?.name === "none" ? "No effect" : caption(effect?.name ?? "");
+  const open = title.textContent === heading && !!document.querySelector("#params [open]");
   for (const name of rows.keys()) if (name.startsWith("params.")) rows.delete(name);
   const names = Object.keys(effect?.params ?? {});
   const isLeading = (/** @type {string} */ name) => Number(/^(progress|color)$/.test(name));
@@ -46,7 +46,7 @@ function showEffect() {
   const folded = elements.length > VISIBLE_PARAMS + 2 ? elements.splice(VISIBLE_PARAMS) : [];
   const summary = make("summary", {}, `${folded.length} more`);
   const fold = make("details", { hidden: !folded.length, open }, summary, ...folded);
-  title.textContent = caption(effect?.name ?? "");
+  title.textContent = heading;
   find("#effect-summary", HTMLElement).textContent = effect?.summary ?? "";
   find("#params", HTMLElement).replaceChildren(...elements, fold);
 }

@@ -6,14 +6,16 @@
  * until the gesture ended.
  */
 import { setShownView, shownView } from "./camera.js";
-import { fetchFrame } from "./frames.js";
 import { asProblem } from "./daemon.js";
 import { caption, find } from "./dom.js";
+import { fetchFrame } from "./frames.js";
 import { openLibrary } from "./library.js";
 import { currentModel, loadModel, modelLabel } from "./model.js";
 import { report, resolve } from "./problems.js";
 import { currentFrame, fps, frameAfter, isPlaying, setPlayhead } from "./sequence.js";
 import * as state from "./state.js";
+import { chooseEffect } from "./switching.js";
+import { switchOff } from "./transport.js";
 
 const DRAFT_SIDE = 420;
 const PLAYING_SIDE = 720;
@@ -90,16 +92,30 @@ async function loop(signal) {
   }
 }
 
+/**
+ * What to offer when the daemon blames something that has no row to reset.
+ * @param {string} field
+ * @returns {import("./notices.js").Actions}
+ */
+function remediesFor(field) {
+  if (field === "effect") return { "Turn the effect off": () => chooseEffect("none") };
+  if (field === "sequence") return { "Turn Animation off": switchOff };
+  return { "Try again": () => redraw() };
+}
+
 /** @param {unknown} error */
 function showFailure(error) {
   const label = modelLabel(state.get("mesh") ?? "");
-  const retry = { "Try again": () => redraw() };
+  const { code, field } = asProblem(error);
+  const remedies = remediesFor(field);
   stage.classList.add("failed");
-  if (asProblem(error).code === "effect_broken")
+  if (code === "effect_broken")
     report(stage, `${caption(state.get("effect") ?? "")} has a mistake`, error);
-  else if (currentModel()) report(stage, "This cannot be drawn", error, retry);
-  else
-    report(stage, `${label} cannot be opened`, error, { ...retry, "Choose another": openLibrary });
+  else if (currentModel()) report(stage, "This cannot be drawn", error, remedies);
+  else {
+    remedies["Choose another"] = openLibrary;
+    report(stage, `${label} cannot be opened`, error, remedies);
+  }
 }
 
 /** Draws the state afresh. */
@@ -133,4 +149,9 @@ export function startPreview() {
     stage.style.setProperty("--aspect", String(picture.naturalWidth / picture.naturalHeight)),
   );
   state.watch(redraw);
+  let side = stageSide();
+  addEventListener("resize", () => {
+    if (stageSide() > side) redraw(true);
+    side = stageSide();
+  });
 }

@@ -4,11 +4,11 @@ import { Problem, render } from "./daemon.js";
 import { find, write } from "./dom.js";
 import { edit } from "./edits.js";
 import { showAtRest, sizeWithin } from "./frames.js";
-import { modelSize } from "./model.js";
+import { modelSize, subject } from "./model.js";
 import { report, resolve } from "./problems.js";
 import { valueOf } from "./request.js";
 import { ANIMATE } from "./schema.js";
-import { isPlaying, ownTracks, pausedAt, writeTracks } from "./sequence.js";
+import { isPlaying, ownTracks, pausedAt, splitTracks, writeTracks } from "./sequence.js";
 import * as state from "./state.js";
 import { listZip } from "./zip.js";
 
@@ -16,6 +16,10 @@ const DEPTH_SIDE = 384;
 
 /** A click this many of those pixels beside the model still finds it. */
 const REACH = 6;
+
+const ON_START = "Click the model where the effect should be";
+const ON_HIT = "Drag the dot to resize, or click again";
+const ON_MISS = "That missed the model. Click on it";
 
 const stage = find("#stage", HTMLElement);
 const frame = find("#frame", HTMLElement);
@@ -40,11 +44,8 @@ function rounded(length) {
  * @param {AbortSignal} signal
  */
 async function fetchDepth(view, signal) {
-  const subject = Object.entries(state.all()).filter(([name]) =>
-    /^(mesh|up|part|plate)$/.test(name),
-  );
   const size = sizeWithin(DEPTH_SIDE);
-  const fields = { ...Object.fromEntries(subject), ...view.fields, ...size };
+  const fields = { ...subject(), ...view.fields, ...size };
   const zip = await (await render({ ...fields, format: "zip", channels: "depth" }, signal)).blob();
   const file = await (await listZip(zip)).find(({ path }) => path.startsWith("depth"))?.read();
   if (!file) throw new Problem("The server sent no depth.");
@@ -86,10 +87,7 @@ export async function placeRegion({ x, y }) {
     const point = await pick(view, (x - left) / width, (y - top) / height, signal);
     if (signal.aborted || view.mesh !== state.get("mesh")) return;
     resolve(ring);
-    write(
-      advice,
-      point ? "Drag the dot to resize, or click again" : "That missed the model. Click on it",
-    );
+    write(advice, point ? ON_HIT : ON_MISS);
     if (point) edit({ "region.center": String(point.map(rounded)) });
   } catch (error) {
     if (!signal.aborted) report(ring, "The region cannot be placed", error);
@@ -103,7 +101,7 @@ function setPlacing(wanted) {
   stage.classList.toggle("placing", wanted);
   find("#placing", HTMLElement).hidden = !wanted;
   button.setAttribute("aria-pressed", String(wanted));
-  write(advice, "Click the model where the effect should be");
+  write(advice, ON_START);
   state.change(wanted && isPlaying() ? pausedAt() : {});
 }
 
@@ -119,8 +117,9 @@ function outline() {
 /** A clip carries the region away from where it was placed, so it is outlined only at rest. */
 function showRing() {
   const isWanted = isPlacing || (group.open && state.get("clip") === undefined);
-  const { x = 0, y = 0, radius = 0 } = outline() ?? {};
-  ring.hidden = !isWanted || !outline();
+  const circle = outline();
+  const { x = 0, y = 0, radius = 0 } = circle ?? {};
+  ring.hidden = !isWanted || !circle;
   for (const [name, value] of Object.entries({ x, y, radius }))
     ring.style.setProperty(`--${name}`, String(value));
   find("#clear-region", HTMLElement).hidden = !valueOf("region.center");
@@ -137,11 +136,8 @@ function resize({ x, y, pointerId }) {
 }
 
 function clearRegion() {
-  const others = Object.entries(ownTracks()).filter(([name]) => !name.startsWith("region."));
-  state.change({
-    ...state.without(/^region\./),
-    [ANIMATE]: writeTracks(Object.fromEntries(others)),
-  });
+  const [, others] = splitTracks(ownTracks(), /^region\./);
+  state.change({ ...state.without(/^region\./), [ANIMATE]: writeTracks(others) });
   if (isPlacing) setPlacing(false);
 }
 

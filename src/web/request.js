@@ -37,6 +37,7 @@ function whyWithheld(name) {
 export function whyUnused(name) {
   const keys = Object.values(sequence.activeTracks()).flat();
   if (whyWithheld(name)) return whyWithheld(name);
+  if (name === "plate" && has("part")) return "A part is chosen.";
   if (name.startsWith("region.") && valueOf("effect") === "none") return "Choose an effect.";
   if (/^sequence\.(loop|easing)$/.test(name) && keys.length === 0) return "Only for keys.";
   if (name === "sequence.loop" && keys.every(sequence.isTimed))
@@ -56,8 +57,7 @@ export function valueOf(name) {
   const keys = sequence.isSequence() ? sequence.keysOf(name) : [];
   const given = state.get(name);
   if (keys.length > 0) {
-    const hasFormula = keys.some(({ value }) => mistakeIn(schemaOf(name), String(value)));
-    const value = hasFormula ? "" : sequence.valueOfKeys(keys);
+    const value = sequence.hasFormula(name) ? "" : sequence.valueOfKeys(keys);
     return value && schemaOf(name)?.type === "integer" ? String(Math.round(Number(value))) : value;
   }
   if (name === "format") return format();

@@ -1,6 +1,6 @@
 /** One field on the page: its label, inputs, buttons for keys and reset, and what is said of it. */
 import { iconButton, make, write } from "./dom.js";
-import { edit, isAtFrame, resetField, toggleKey } from "./edits.js";
+import { edit, isChanged, resetField, toggleKey } from "./edits.js";
 import { choicesOf, currentModel } from "./model.js";
 import { problemWith } from "./problems.js";
 import { valueOf, whyUnused } from "./request.js";
@@ -21,6 +21,11 @@ function neutralValue(name) {
   return schema.type === "array" ? "0,0,0" : sliderScale(name, schema).min;
 }
 
+/** @param {string} name A box that every frame rewrites could not be typed in. */
+function pauseIfAnimated(name) {
+  if (sequence.isPlaying() && sequence.keysOf(name).length > 1) state.change(sequence.pausedAt());
+}
+
 /** @param {string} name */
 function makeKeyButton(name) {
   const title = `Key for ${labelOf(name)} at this frame`;
@@ -28,7 +33,7 @@ function makeKeyButton(name) {
   function refresh() {
     const keys = sequence.isSequence() ? sequence.keysOf(name) : [];
     const isOwn = keys.length > 0 && name in sequence.ownTracks();
-    const isHere = isOwn && !sequence.isPlaying() && keys.some((key) => isAtFrame(key));
+    const isHere = isOwn && !sequence.isPlaying() && keys.some(sequence.isAtCurrentFrame);
     button.classList.toggle("showcase", keys.length > 0 && !isOwn);
     button.classList.toggle("own", isOwn);
     button.classList.toggle("here", isHere);
@@ -58,6 +63,8 @@ export function makeRow(name) {
     input.setAttribute("aria-label", `${label} ${input.getAttribute("name") ?? ""}`.trim());
     input.setAttribute("aria-describedby", `${name}-error ${name}-note ${name}-hint`);
   }
+  for (const box of widget.inputs.filter((input) => input.matches("[type=text]")))
+    box.addEventListener("focus", () => pauseIfAnimated(name));
   const [first] = widget.inputs;
   first.id = `${name}-input`;
 
@@ -105,10 +112,7 @@ export function makeRow(name) {
     key.refresh();
     write(error, mistake || (given && mistakeIn(schema, given)) || problemWith(name));
     write(note, whyUnused(name));
-    element.classList.toggle(
-      "set",
-      given !== undefined || name in sequence.ownTracks() || !!mistake,
-    );
+    element.classList.toggle("set", isChanged(name) || !!mistake);
     element.classList.toggle("unused", !!note.textContent);
     for (const input of widget.inputs)
       input.setAttribute("aria-invalid", String(!!error.textContent));

@@ -21,10 +21,10 @@ const RANGES = new Map([
  * @returns {[number, number] | undefined} For a field that the model or the sequence measures.
  */
 function rangeInScene(name) {
-  const size = Number(`1e${Math.floor(Math.log10(modelSize() / 50))}`);
-  const sizes = (/** @type {number} */ share) => Number((share * modelSize()).toPrecision(2));
-  if (name === "region.radius") return [0, sizes(1)];
-  if (name === "grid") return [size, sizes(0.5)];
+  const finestGrid = Number(`1e${Math.floor(Math.log10(modelSize() / 50))}`);
+  const ofModel = (/** @type {number} */ share) => Number((share * modelSize()).toPrecision(2));
+  if (name === "region.radius") return [0, ofModel(1)];
+  if (name === "grid") return [finestGrid, ofModel(0.5)];
   if (name === "sequence.start") return [0, frameCount() - 1];
   if (name === "sequence.count") return [1, frameCount()];
   return name === "time" ? [0, currentClip()?.duration ?? 10] : undefined;

@@ -6,7 +6,15 @@
  * @typedef {Record<string, unknown[]>} Tracks
  */
 import { currentClip } from "./model.js";
-import { ANIMATE, currentEffect, defaultOf, isTrue, validText } from "./schema.js";
+import {
+  ANIMATE,
+  currentEffect,
+  defaultOf,
+  isTrue,
+  mistakeIn,
+  schemaOf,
+  validText,
+} from "./schema.js";
 import * as state from "./state.js";
 
 /** @type {Record<string, (share: number) => number>} */
@@ -24,8 +32,7 @@ let playhead = null;
 export function isSequence() {
   const given = state.get("animation");
   if (given) return given !== "off";
-  const hasField = Object.keys(state.all()).some((name) => name.startsWith("sequence."));
-  return hasField || state.get("format") === "mp4";
+  return state.hasAny(/^sequence\./) || state.get("format") === "mp4";
 }
 
 export function playsShowcase() {
@@ -123,6 +130,17 @@ export function ownTracks() {
 
 /**
  * @param {Tracks} tracks
+ * @param {RegExp} pattern
+ * @returns {[Tracks, Tracks]} Those whose fields match, and the rest.
+ */
+export function splitTracks(tracks, pattern) {
+  const where = (/** @type {boolean} */ matches) =>
+    Object.fromEntries(Object.entries(tracks).filter(([name]) => pattern.test(name) === matches));
+  return [where(true), where(false)];
+}
+
+/**
+ * @param {Tracks} tracks
  * @returns {string | undefined} The text of `sequence.animate`.
  */
 export function writeTracks(tracks) {
@@ -175,14 +193,34 @@ export function keysOf(name) {
   }));
 }
 
+/** @param {string} name Whether its keys are a showcase's formulas, which only the daemon reads. */
+export function hasFormula(name) {
+  return keysOf(name).some(({ value }) => mistakeIn(schemaOf(name), String(value)));
+}
+
 /** @param {{easing?: string}} key One from keysOf. */
 export function easingOf({ easing }) {
   return easing ?? state.get("sequence.easing") ?? defaultOf("sequence.easing");
 }
 
 /** @param {number} seconds */
-export function roundTime(seconds) {
+function roundTime(seconds) {
   return Number(seconds.toFixed(6));
+}
+
+/** @param {number} frame */
+export function timeOf(frame) {
+  return roundTime(frame / fps());
+}
+
+/** @param {Key} key */
+export function frameOf(key) {
+  return Math.round(key.time * fps());
+}
+
+/** @param {Key} key */
+export function isAtCurrentFrame(key) {
+  return frameOf(key) === currentFrame();
 }
 
 /**
@@ -190,7 +228,7 @@ export function roundTime(seconds) {
  * @param {Key[]} keys
  */
 export function valueOfKeys(keys) {
-  const time = roundTime(currentFrame() / fps());
+  const time = timeOf(currentFrame());
   const passed = keys.filter((key) => key.time <= time).length;
   const [from, to] = [keys[Math.max(passed - 1, 0)], keys[Math.min(passed, keys.length - 1)]];
   const [a, b] = [[from.value].flat(), [to.value].flat()];
@@ -198,6 +236,8 @@ export function valueOfKeys(keys) {
   if (from === to || from.time === time || !areNumbers) return String(from.value);
   const ease = EASINGS[easingOf(from)] ?? Number;
   const share = ease((time - from.time) / (to.time - from.time));
+  // A single number must fit its box, and a point must stay in place far from the origin.
+  const digits = (/** @type {number} */ part) => (a.length > 1 ? 7 : Math.abs(part) < 0.1 ? 3 : 4);
   const blend = a.map((part, i) => Number(part) * (1 - share) + Number(b[i]) * share);
-  return String(blend.map((part) => Number(part.toPrecision(blend.length > 1 ? 7 : 4))));
+  return String(blend.map((part) => Number(part.toPrecision(digits(part)))));
 }

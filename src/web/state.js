@@ -8,10 +8,14 @@
  * @typedef {(isGesture: boolean) => void} Listener During a gesture, more changes are coming.
  */
 
-export const INITIAL = { mesh: "demo:knot", effect: "crystals", width: "1200", height: "900" };
+/** @type {Fields} */
+export const INITIAL_SIZE = { width: "1200", height: "900" };
+export const INITIAL = { mesh: "demo:knot", effect: "crystals", ...INITIAL_SIZE };
 
 /** Browsers limit how often the address may change. */
 const SAVE_DELAY_MS = 200;
+
+/** A gesture of keys or the wheel has no end of its own, so a rest this long ends it. */
 const GESTURE_GAP_MS = 800;
 
 /** @type {Listener[]} */
@@ -20,7 +24,8 @@ const listeners = [];
 const views = [];
 let values = load();
 let saving = 0;
-let gesture = { names: "", time: 0 };
+let gesture = { name: "", time: 0 };
+let isPressed = false;
 
 function load() {
   const given = new URLSearchParams(location.hash.slice(1) || INITIAL);
@@ -44,11 +49,23 @@ export function all() {
 
 /**
  * @param {RegExp} pattern
+ * @returns {Fields} Those whose names match.
+ */
+export function only(pattern) {
+  return Object.fromEntries([...values].filter(([name]) => pattern.test(name)));
+}
+
+/** @param {RegExp} pattern */
+export function hasAny(pattern) {
+  return Object.keys(only(pattern)).length > 0;
+}
+
+/**
+ * @param {RegExp} pattern
  * @returns {Changes} The changes that remove every field whose name matches.
  */
 export function without(pattern) {
-  const names = [...values.keys()].filter((name) => pattern.test(name));
-  return Object.fromEntries(names.map((name) => [name, undefined]));
+  return Object.fromEntries(Object.keys(only(pattern)).map((name) => [name, undefined]));
 }
 
 /**
@@ -60,10 +77,9 @@ function isNewStep(changes, isGesture) {
   const names = Object.keys(changes).filter((name) => name !== "frame");
   if (names.every((name) => changes[name] === get(name))) return false;
   const before = gesture;
-  gesture = { names: isGesture ? names[0] : "", time: performance.now() };
-  return (
-    !isGesture || before.names !== gesture.names || gesture.time - before.time > GESTURE_GAP_MS
-  );
+  gesture = { name: isGesture ? names[0] : "", time: performance.now() };
+  const hasRested = !isPressed && gesture.time - before.time > GESTURE_GAP_MS;
+  return !isGesture || before.name !== gesture.name || hasRested;
 }
 
 /** @param {Changes} changes A gesture is known by the first of them. */
@@ -120,8 +136,17 @@ export function whenChanged(read, update) {
   };
 }
 
+/** @param {Event} event A drag is one gesture from press to release, however slow it is. */
+function followPointer({ type }) {
+  isPressed = type === "pointerdown";
+  if (isPressed) gesture.name = "";
+}
+
+for (const type of ["pointerdown", "pointerup", "pointercancel"])
+  addEventListener(type, followPointer, { capture: true });
+
 addEventListener("hashchange", () => {
   values = load();
-  gesture.names = "";
+  gesture.name = "";
   change({});
 });

@@ -1,7 +1,7 @@
 /** Switches the model or the effect. Each keeps its own settings and keys until the tab closes. */
 import { isDemo } from "./model.js";
 import { ANIMATE } from "./schema.js";
-import { ownTracks, writeTracks } from "./sequence.js";
+import { ownTracks, splitTracks, writeTracks } from "./sequence.js";
 import * as state from "./state.js";
 
 /** The fields that suit one model or one effect, and would be wrong for the next. */
@@ -13,32 +13,24 @@ const EFFECT_CHOSEN = "facetd-effect-chosen";
 
 /** @typedef {keyof typeof OWN_FIELDS} Owner */
 
-/**
- * @template T
- * @param {Record<string, T>} object
- * @param {(name: string) => boolean} isWanted
- */
-function pick(object, isWanted) {
-  return Object.fromEntries(Object.entries(object).filter(([name]) => isWanted(name)));
-}
-
 /** @param {Owner} owner */
 function save(owner) {
-  const isOwn = (/** @type {string} */ name) => OWN_FIELDS[owner].test(name);
-  const settings = [pick(state.all(), isOwn), pick(ownTracks(), isOwn)];
+  const [keys] = splitTracks(ownTracks(), OWN_FIELDS[owner]);
+  const settings = [state.only(OWN_FIELDS[owner]), keys];
   sessionStorage.setItem(`facetd-${owner}:${state.get(owner) ?? "none"}`, JSON.stringify(settings));
 }
 
-/** @param {[Owner, string][]} switches */
+/** @param {Partial<Record<Owner, string>>} switches */
 function switchTo(switches) {
   /** @type {state.Changes} */
   const changes = {};
   let tracks = ownTracks();
-  for (const [owner, name] of switches) {
+  for (const [owner, name] of /** @type {[Owner, string][]} */ (Object.entries(switches))) {
     const saved = sessionStorage.getItem(`facetd-${owner}:${name}`);
     const [fields, keys] = JSON.parse(saved ?? "[]");
     Object.assign(changes, state.without(OWN_FIELDS[owner]), { [owner]: name }, fields);
-    tracks = { ...pick(tracks, (field) => !OWN_FIELDS[owner].test(field)), ...keys };
+    const [, shared] = splitTracks(tracks, OWN_FIELDS[owner]);
+    tracks = { ...shared, ...keys };
   }
   state.change({ ...changes, [ANIMATE]: writeTracks(tracks) });
 }
@@ -46,7 +38,7 @@ function switchTo(switches) {
 /** @param {string} name */
 export function chooseEffect(name) {
   sessionStorage.setItem(EFFECT_CHOSEN, "yes");
-  switchTo([["effect", name]]);
+  switchTo({ effect: name });
 }
 
 /**
@@ -57,14 +49,7 @@ export function chooseModel(name) {
   const leavesDemos = isDemo(state.get("mesh") ?? "") && !isDemo(name);
   const isInitial =
     state.get("effect") === state.INITIAL.effect && !sessionStorage.getItem(EFFECT_CHOSEN);
-  switchTo(
-    leavesDemos && isInitial
-      ? [
-          ["mesh", name],
-          ["effect", "none"],
-        ]
-      : [["mesh", name]],
-  );
+  switchTo(leavesDemos && isInitial ? { mesh: name, effect: "none" } : { mesh: name });
 }
 
 export function startSwitching() {

@@ -16,9 +16,19 @@ export function play(changes = {}) {
   state.change({ ...changes, animation, frame: undefined });
 }
 
+/** Goes back to a still, and keeps the settings of the sequence. */
+export function switchOff() {
+  state.change({ ...sequence.pausedAt(), animation: "off" });
+}
+
 export function togglePlaying() {
   if (sequence.isPlaying()) state.change(sequence.pausedAt());
   else play();
+}
+
+/** @param {number} frame How far along the scrubber it is, for CSS. */
+export function percentAt(frame) {
+  return `${100 * Math.min(frame / (sequence.frameCount() - 1 || 1), 1)}%`;
 }
 
 function showPosition() {
@@ -28,8 +38,8 @@ function showPosition() {
   if (!animated.checked) sequence.setPlayhead(null);
   scrubber.max = String(count - 1);
   slide(scrubber, String(frame));
-  scrubber.style.setProperty("--first", `${(100 * first) / (count - 1 || 1)}%`);
-  scrubber.style.setProperty("--last", `${(100 * last) / (count - 1 || 1)}%`);
+  scrubber.style.setProperty("--first", percentAt(first));
+  scrubber.style.setProperty("--last", percentAt(last));
   write(button, sequence.isPlaying() ? "Pause" : "Play");
   write(find("#position", HTMLElement), animated.checked ? `${frame + 1} / ${count}` : "Still");
 }
@@ -44,25 +54,16 @@ function advise() {
   const held = sequence.heldFields();
   const labels = held.map(labelOf).join(" and ");
   const release = () => state.change(Object.fromEntries(held.map((name) => [name, undefined])));
-  if (!sequence.isPlaying()) dismiss(button);
-  else if (held.length > 0)
-    notify(
-      button,
-      "advice",
-      `${labels} stays at your value`,
-      "The effect would animate it otherwise.",
-      {
-        [`Animate ${labels}`]: release,
-      },
-    );
-  else if (!hasMotion())
-    notify(
-      button,
-      "advice",
-      "Nothing is set to move",
-      "Turn on Showcase, set Turns, or give a field two keys.",
-    );
-  else dismiss(button);
+  dismiss(button);
+  if (!sequence.isPlaying()) return;
+  if (held.length > 0) {
+    const title = `${labels} ${held.length > 1 ? "stay at your values" : "stays at your value"}`;
+    const text = "The effect animates only the fields that you have not set.";
+    notify(button, "advice", title, text, { [`Animate ${labels}`]: release });
+  } else if (!hasMotion()) {
+    const text = "Turn on Showcase, set Turns, or give a field two keys.";
+    notify(button, "advice", "Nothing is set to move", text);
+  }
 }
 
 export function startTransport() {
@@ -72,7 +73,7 @@ export function startTransport() {
   );
   animated.addEventListener("change", () => {
     if (animated.checked) play();
-    else state.change({ ...sequence.pausedAt(), animation: "off" });
+    else switchOff();
   });
   state.addView(showPosition);
   state.watch(

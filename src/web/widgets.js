@@ -28,6 +28,9 @@ const FORMATS = {
   glb: "GLB geometry",
 };
 
+/** Fields that do nothing while they are empty. The daemon chooses a value for the others. */
+const OFF_WHEN_EMPTY = /^(grid|preset|version|sequence\.animate)$/;
+
 /**
  * Leaves alone a box that is being typed in.
  * @param {HTMLInputElement} box
@@ -35,6 +38,11 @@ const FORMATS = {
  */
 function fill(box, text) {
   if (!box.dataset.isEdited) box.value = text;
+}
+
+/** @param {string} name */
+function placeholderOf(name) {
+  return OFF_WHEN_EMPTY.test(name) ? "none" : "auto";
 }
 
 /**
@@ -72,7 +80,8 @@ function number(edit, name, schema) {
   const slider = make("input", { type: "range" });
   // A phone's keypad for decimals may have no minus sign.
   const inputMode = Number(schema.minimum) >= 0 ? "decimal" : "text";
-  const box = textBox((text) => edit(withDecimalPoint(text)), { className: "number", inputMode });
+  const properties = { className: "number", inputMode, placeholder: placeholderOf(name) };
+  const box = textBox((text) => edit(withDecimalPoint(text)), properties);
   slider.addEventListener("input", () => edit(slider.value, true));
   return {
     inputs: [slider, box],
@@ -214,9 +223,9 @@ function vector(edit) {
   };
 }
 
-/** @type {(edit: Edit) => Widget} */
-function plain(edit) {
-  const box = textBox(edit);
+/** @type {(edit: Edit, name: string) => Widget} */
+function plain(edit, name) {
+  const box = textBox(edit, { placeholder: placeholderOf(name) });
   return { inputs: [box], show: (text) => fill(box, text) };
 }
 
@@ -237,5 +246,5 @@ export function widgetFor(name, schema, edit) {
   if (format === "color") return color(edit);
   if (choices) return menu(edit, () => choices.map((choice) => [choice, caption(choice)]));
   if (type === "number" || type === "integer") return number(edit, name, schema);
-  return type === "array" ? vector(edit) : plain(edit);
+  return type === "array" ? vector(edit) : plain(edit, name);
 }

@@ -106,6 +106,15 @@ def test_an_edit_during_play_goes_on_from_the_same_frame(page, api):
     assert page.text("#play") == "Pause"
 
 
+def test_a_box_that_is_animated_holds_still_for_typing(page, api):
+    page.open(api, f"{EXPLODE}&sequence.frames=8")
+    page.press("Play")
+    page.field("params.progress", "[type=text]").click()
+    assert page.text("#play") == "Play"
+    page.type("params.progress", "0.3")
+    assert page.address()["params.progress"] == "0.3"
+
+
 def test_switching_animation_off_and_on_keeps_its_settings(page, api):
     settings = {"sequence.frames": "6", "sequence.turns": "2", "format": "mp4"}
     settings["sequence.animate"] = '{"exposure":[1,2]}'

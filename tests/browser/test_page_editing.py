@@ -1,6 +1,7 @@
 """The playground's fields: what an edit changes, what it keeps, and how mistakes show."""
 
 import pytest
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select
 from support import formats, pictures, shapes
@@ -44,10 +45,23 @@ def test_back_undoes_one_edit_or_gesture_at_a_time(page, api):
         page.driver.back()
         page.until(lambda wanted=fields: page.value("camera.yaw") == wanted.get("camera.yaw", "30"))
         assert page.address() == {"mesh": "demo:cube", "width": "64"} | fields
-    page.until(lambda: page.text("#effect-name") == "None")
+    page.until(lambda: page.text("#effect-name") == "No effect")
     page.assert_shows({})
     page.driver.forward()
     page.until(lambda: page.text("#effect-name") == "Explode")
+
+
+def test_a_drag_is_one_step_even_with_a_rest_in_it(page, api):
+    """The rest is longer than one that ends a gesture of the wheel."""
+    page.open(api, SMALL)
+    page.settle()
+    drags = ActionChains(page.driver, duration=0).click_and_hold(page.find("#stage"))
+    drags.move_by_offset(25, 0).pause(0.9).move_by_offset(25, 0).release()
+    drags.click_and_hold().move_by_offset(25, 0).release().perform()
+    page.until(lambda: page.value("camera.yaw") == "0")
+    for yaw in ("10", None):
+        page.driver.back()
+        assert page.address().get("camera.yaw") == yaw
 
 
 def test_a_mistyped_number_stays_in_its_box_and_changes_nothing(page, api):
@@ -108,6 +122,16 @@ def test_changing_a_side_keeps_the_view(page, api):
     shape.select_by_value("free")
     page.type("height", "50")
     assert pictures.decode(page.stage()).shape[:2] == (50, 90)
+    page.field("width", ".undo").click()
+    assert (page.value("width"), page.value("height")) == ("1200", "900")
+    assert not page.all("#size .set")
+
+
+def test_the_picture_grows_with_the_window(page, api):
+    with page.phone():
+        page.open(api, "mesh=demo:cube&width=600&height=60")
+        assert pictures.decode(page.stage()).shape[1] < 600
+    page.until(lambda: pictures.decode(page.stage()).shape[1] == 600)
 
 
 @pytest.mark.parametrize("move", ["drag", "zoom", "field"])

@@ -113,6 +113,14 @@ def test_a_region_is_placed_where_the_model_is_clicked(page, api, projection):
     assert not any(name.startswith("region.") for name in page.address())
 
 
+def test_the_effect_shows_while_its_region_is_placed(page, api):
+    """At the showcase's first frame nothing has moved yet."""
+    start_placing(page, api, "mesh=demo:cube&animation=on&frame=0")
+    page.assert_shows({"effect": "extrude", "width": 96, "height": 64})
+    stage = page.find("#stage").rect
+    assert page.find("#placing").rect["y"] >= stage["y"] + stage["height"] - 1
+
+
 def test_a_region_is_placed_at_rest_on_a_model_that_moves(page, api):
     """The bar is 1 by 4 by 1 at rest, and a second into its clip it is far away."""
     mesh = api.store(rigs.travelling().glb())

@@ -238,11 +238,13 @@ def test_what_a_model_holds_is_in_menus(page, api):
         ("material.only", "Skin", "Skin"),
         ("variant", "Festive", "Festive"),
         ("camera.name", "Side", "Side"),
-        ("part", "Twin (1)", "1"),
+        ("part", "Twin (2)", "1"),
     ]:
         page.select(name, label)
         fields[name] = value
         page.assert_shows(fields)
+    part = api.get(f"/v1/meshes/{fields['mesh']}").json()["parts"][1]
+    assert page.text("#facts") == f"{part['triangles']:,} triangles in this part"
 
     page.find("#stage").send_keys(Keys.LEFT)
     angles = page.value("camera.name"), page.value("camera.yaw"), page.value("camera.pitch")
@@ -262,7 +264,19 @@ def test_plates_are_in_a_menu(page, api):
     mesh = api.store(threemf.package(threemf.model(objects, build), settings))
     page.open(api, f"mesh={mesh}&width=64")
     first = pictures.decode(page.stage())
+    assert page.texts("[data-field=plate] option") == ["Plate 1", "Plate 2", "All"]
+    assert page.text("#facts") == "12 triangles on plate 1"
     for label, plate in [("Plate 2", 2), ("All", 0)]:
         page.select("plate", label)
         page.assert_shows({"mesh": mesh, "plate": plate})
         pictures.assert_differ(pictures.decode(page.stage()), first)
+
+
+def test_a_model_that_cannot_take_an_effect_offers_a_way_to_see_it(page, api):
+    """A sliced print job has only a picture."""
+    files = {"Metadata/plate_1.png": PAINT, "Metadata/plate_1.gcode": "G28"}
+    mesh = api.store(threemf.package(threemf.model("", ""), files))
+    page.open(api, f"mesh={mesh}&width=64&effect=explode&animation=on")
+    page.press("Turn the effect off")
+    page.press("Turn Animation off")
+    page.assert_shows({"mesh": mesh})
