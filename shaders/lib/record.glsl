@@ -1,4 +1,4 @@
-// Reads what interpolator.c has worked out for this slot; see lighting_pass.h.
+// Reads what records.c has worked out for this slot; see lighting_pass.h.
 
 layout(binding = 0) uniform highp usamplerBuffer u_records;
 flat in int v_first_texel;  // Where slot 0 would have its record.

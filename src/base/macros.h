@@ -1,6 +1,7 @@
 /* MIN, MAX and CLAMP evaluate their arguments more than once. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/param.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -28,4 +29,19 @@ static inline float float_min(float a, float b)
 static inline float float_max(float a, float b)
 {
     return a > b ? a : b;
+}
+
+union float_word {
+    float value;
+    int32_t bits;
+};
+
+static inline int32_t float_bits(float value)
+{
+    return (union float_word){.value = value}.bits;
+}
+
+static inline float float_from_bits(int32_t bits)
+{
+    return (union float_word){.bits = bits}.value;
 }

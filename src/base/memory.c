@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -85,4 +87,14 @@ void *memory_resize(void *memory, size_t count, size_t size)
 char *memory_strdup(const char *text)
 {
     return or_exit(strdup(text));
+}
+
+void *memory_alloc_huge(size_t size)
+{
+    enum { HUGE_PAGE = 2 * 1024 * 1024 };
+    uint8_t *memory = memory_alloc(1, size);
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= skipped + HUGE_PAGE)
+        madvise(memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }

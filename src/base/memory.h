@@ -26,6 +26,9 @@ __attribute__((returns_nonnull)) void *memory_alloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_resize(void *memory, size_t count, size_t size);
 __attribute__((returns_nonnull)) char *memory_strdup(const char *text);
 
+/* Zeroed bytes that ask for huge pages, which suits a large buffer that is read out of order. */
+__attribute__((returns_nonnull)) void *memory_alloc_huge(size_t size);
+
 /* In a child's environment, this has malloc ask for huge pages. A process that lives for one job
  * touches every page for the first time, and would spend a fifth of its time on the faults. */
 #define MEMORY_HUGE_PAGES "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"

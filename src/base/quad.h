@@ -112,6 +112,18 @@ static inline unsigned quad_mask(quad_bits bits)
 }
 #endif
 
+static inline float quad_least(quad v)
+{
+    v = quad_min(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+    return quad_min(v, __builtin_shufflevector(v, v, 1, 0, 3, 2))[0];
+}
+
+static inline float quad_greatest(quad v)
+{
+    v = quad_max(v, __builtin_shufflevector(v, v, 2, 3, 0, 1));
+    return quad_max(v, __builtin_shufflevector(v, v, 1, 0, 3, 2))[0];
+}
+
 /* The reverse of quad_mask. */
 static inline quad_bits quad_bits_of(unsigned mask)
 {

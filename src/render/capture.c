@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "render/draw_list.h"
-#include "render/interpolator.h"
 #include "render/lighting_pass.h"
+#include "render/records.h"
 
 enum { GROUP_TRIANGLES = 1 << 14 };
 
@@ -70,7 +70,7 @@ static bool find_colors(struct capture *capture, const struct draw *draw, size_t
         lighting_pass_map(&capture->colors, slots, slots * shader_key_layout(&key).size, 2, err);
     if (!records)
         return false;
-    interpolate_corners(draw, &key, first, count, records);
+    records_write_corners(draw, &key, first, count, records);
     lighting_pass_unmap();
     if (!lighting_pass_draw(capture->state, draw, &key,
                             &(struct lighting_range){.slot_count = slots}, err))

@@ -182,7 +182,7 @@ static void fill_strip(void *context, size_t strip)
     for (int y = visibility_strip_top(visibility, strip);
          y < visibility_strip_top(visibility, strip + 1); y++) {
         for (int x = visibility->covered[strip].left; x < visibility->covered[strip].right; x++) {
-            uint32_t id = (uint32_t)visibility_row(visibility, y)[x].ids[0];
+            uint32_t id = (uint32_t)visibility_ids(visibility, y)[x][0];
             if (id < band->draws->first_id || id >= last->first_id + last->count)
                 continue;
             if (id != primitive.id)

@@ -89,8 +89,8 @@ static ALWAYS_INLINE struct group next_group(const struct compositor *compositor
 {
     const struct fragment *fragment = &lit->fragments[i];
     int first = __builtin_ctz(*left);
-    struct group group = {index_of(compositor, fragment->x, fragment->y), lit->first_slot + i,
-                          *left, .transmittance = CLEAR};
+    struct group group = {index_of(compositor, fragment_x(*fragment), fragment_y(*fragment)),
+                          lit->first_slot + i, *left, .transmittance = CLEAR};
     if (lit->is_per_sample) {
         group.slot = lit->first_slot + SAMPLES * i + (size_t)first;
         group.samples = compositor->is_centred ? *left : 1U << first;
@@ -133,7 +133,7 @@ VECTORISED void compositor_add_translucent(struct compositor *compositor,
 {
     for (size_t i = 0; i < lit->count; i++) {
         const struct fragment *fragment = &lit->fragments[i];
-        for (unsigned left = fragment->samples; left;) {
+        for (unsigned left = fragment_samples(*fragment); left;) {
             struct group group = next_group(compositor, lit, i, &left);
             quad share = share_of(group.transmittance);
             quad color = quad_from_pixel(lighting_pass_output(lit->pass, OUTPUT_COLOR, group.slot));
@@ -148,11 +148,13 @@ VECTORISED void compositor_add_translucent(struct compositor *compositor,
             if (own & BENT && !pixel->blur) {
                 pixel->blur = (uint8_t)(own >> 24);
                 pixel->bend = lighting_pass_output(lit->pass, OUTPUT_BEND, group.slot);
-                pixel->nearness = visibility_row(layer, fragment->y)[fragment->x]
-                                      .nearness[__builtin_ctz(group.samples)];
+                pixel->nearness = visibility_nearness(
+                    layer,
+                    fragment_y(*fragment))[fragment_x(*fragment)][__builtin_ctz(group.samples)];
             }
             if (after == 0) {
-                quad *nearness = &visibility_row(layer, fragment->y)[fragment->x].nearness;
+                quad *nearness =
+                    &visibility_nearness(layer, fragment_y(*fragment))[fragment_x(*fragment)];
                 *nearness = quad_select(quad_bits_of(group.samples), (quad){0}, *nearness);
             } else if ((own | group.transmittance) & BENT) {
                 after |= BENT;
@@ -170,7 +172,7 @@ VECTORISED bool compositor_add_opaque(struct compositor *compositor,
     color_sum *sums = BUFFER_ITEMS(&compositor->sums, color_sum);
     uint32_t all = UINT32_MAX;
     for (size_t i = 0; i < lit->count; i++) {
-        for (unsigned left = lit->fragments[i].samples; left;) {
+        for (unsigned left = fragment_samples(lit->fragments[i]); left;) {
             struct group group = next_group(compositor, lit, i, &left);
             uint32_t color = lighting_pass_output(lit->pass, OUTPUT_COLOR, group.slot);
             uint16_t scale = (uint16_t)(group.count * SAMPLE_SCALE);
@@ -205,7 +207,7 @@ static ALWAYS_INLINE quad finish_layers(const struct resolving *job, int x, int 
     const struct layered_pixel *pixel =
         BUFFER_ITEMS(&job->compositor->layers, struct layered_pixel) +
         index_of(job->compositor, x, y);
-    quad_bits ids = visibility_row(job->opaque, y)[x].ids;
+    quad_bits ids = visibility_ids(job->opaque, y)[x];
     quad bent = {0};
     for (int k = 0; k < SAMPLES; k++) {
         uint32_t transmittance = pixel->transmittances[k];

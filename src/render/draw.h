@@ -93,6 +93,18 @@ static inline struct quad_matrix draw_placement(const struct draw *draw)
                                 {(float)origin->x, (float)origin->y, (float)origin->z}};
 }
 
+/* Takes them on to the projection's clip space. */
+static inline struct quad_matrix draw_to_clip(const struct draw *draw,
+                                              const struct projection *projection)
+{
+    const struct quad_matrix *matrix = &projection->matrix, placement = draw_placement(draw);
+    return (struct quad_matrix){
+        quad_turn(matrix, placement.x[0], placement.x[1], placement.x[2]),
+        quad_turn(matrix, placement.y[0], placement.y[1], placement.y[2]),
+        quad_turn(matrix, placement.z[0], placement.z[1], placement.z[2]),
+        quad_transform(matrix, placement.w[0], placement.w[1], placement.w[2])};
+}
+
 /* These give one vertex before that placement. Its index is from draw_index. */
 
 static inline const float *draw_position(const struct draw *draw, size_t index)

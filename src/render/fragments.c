@@ -84,6 +84,29 @@ static inline struct fragment *split_pixel(struct draw_finder *finder, quad_bits
     return out;
 }
 
+/* A row's pixels, sorted by what covers them. */
+struct row_kinds {
+    uint32_t first_ids[MAX_SIDE];
+    uint32_t is_whole[MAX_SIDE]; /* One of the wanted primitives has all of its samples. */
+    uint32_t is_split[MAX_SIDE]; /* Else some of those have some. */
+};
+
+static ALWAYS_INLINE void classify_pixels(const uint32_t *restrict ids, size_t count,
+                                          uint32_t first_id, uint32_t id_count,
+                                          struct row_kinds *restrict kinds)
+{
+    for (size_t x = 0; x < count; x++) {
+        uint32_t a = ids[4 * x], b = ids[4 * x + 1], c = ids[4 * x + 2], d = ids[4 * x + 3];
+        uint32_t least = MIN(MIN(a - first_id, b - first_id), MIN(c - first_id, d - first_id));
+        uint32_t differences = (a ^ b) | (a ^ c) | (a ^ d), wanted = least < id_count ? 1 : 0;
+        kinds->first_ids[x] = a;
+        kinds->is_whole[x] = differences ? 0 : wanted;
+        kinds->is_split[x] = differences ? wanted : 0;
+    }
+}
+
+/* Which pixels are split cannot be predicted, so a row's whole ones are listed first, with no
+ * branch. */
 VECTORISED static void scan_strip(struct buffer *found, const struct visibility *visibility,
                                   size_t strip, struct draw_finder *finder)
 {
@@ -91,22 +114,27 @@ VECTORISED static void scan_strip(struct buffer *found, const struct visibility 
     uint32_t first_id = finder->draws->first_id;
     uint32_t id_count = last->first_id + (uint32_t)last->count - first_id;
     struct span span = visibility->covered[strip];
+    size_t width = (size_t)MAX(span.right - span.left, 0);
     found->size = 0;
     for (int y = visibility_strip_top(visibility, strip);
-         span.left < span.right && y < visibility_strip_top(visibility, strip + 1); y++) {
-        const struct pixel_samples *row = visibility_row(visibility, y);
-        struct fragment *start =
-            buffer_reserve(found, (size_t)(span.right - span.left) * SAMPLES * sizeof *start);
-        struct fragment *out = start;
-        for (int x = span.left; x < span.right; x++) {
-            quad_bits ids = row[x].ids;
-            unsigned samples = quad_mask((id_quad)ids - first_id < id_count);
-            if (samples == 0)
-                continue;
-            if (quad_mask(ids == ids[0]) == ALL_SAMPLES)
-                *out++ = fragment_at((uint32_t)ids[0], x, y, ALL_SAMPLES);
-            else
-                out = split_pixel(finder, ids, samples, x, y, out);
+         width > 0 && y < visibility_strip_top(visibility, strip + 1); y++) {
+        const quad_bits *row = visibility_ids(visibility, y) + span.left;
+        struct fragment *start = buffer_reserve(found, width * SAMPLES * sizeof *start),
+                        *out = start;
+        struct row_kinds kinds;
+        uint16_t split[MAX_SIDE];
+        size_t split_count = 0;
+        classify_pixels((const uint32_t *)row, width, first_id, id_count, &kinds);
+        for (size_t i = 0; i < width; i++) {
+            *out = fragment_at(kinds.first_ids[i], span.left + (int)i, y, ALL_SAMPLES);
+            out += kinds.is_whole[i];
+            split[split_count] = (uint16_t)i;
+            split_count += kinds.is_split[i];
+        }
+        for (size_t i = 0; i < split_count; i++) {
+            quad_bits ids = row[split[i]];
+            out = split_pixel(finder, ids, quad_mask((id_quad)ids - first_id < id_count),
+                              span.left + split[i], y, out);
         }
         found->size += (size_t)(out - start) * sizeof *start;
     }

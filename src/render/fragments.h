@@ -8,13 +8,27 @@
 /* The samples of one pixel that are shaded together, as one primitive. */
 struct fragment {
     uint32_t id;
-    uint32_t x : 12, y : 12; /* In the image. */
-    uint32_t samples : 8;    /* A bit for each. */
+    uint32_t place; /* Its x and y in the image in 12 bits each, then a bit for each sample. */
 };
 
 static inline struct fragment fragment_at(uint32_t id, int x, int y, unsigned samples)
 {
-    return (struct fragment){id, (uint32_t)x & 4095, (uint32_t)y & 4095, samples & ALL_SAMPLES};
+    return (struct fragment){id, (uint32_t)x | (uint32_t)y << 12 | samples << 24};
+}
+
+static inline int fragment_x(struct fragment fragment)
+{
+    return (int)(fragment.place & 4095);
+}
+
+static inline int fragment_y(struct fragment fragment)
+{
+    return (int)(fragment.place >> 12 & 4095);
+}
+
+static inline unsigned fragment_samples(struct fragment fragment)
+{
+    return fragment.place >> 24;
 }
 
 /* One strip's fragments, grouped by draw. A zeroed list is empty. */

@@ -87,7 +87,7 @@ static bool cast_shadow(struct ground *ground, struct rasterizer *rasterizer,
         struct span span = below->covered[y / STRIP_ROWS];
         for (int x = span.left; x < span.right; x++)
             cover.cells[y * CELLS + x] =
-                cover_of(ground, &projection, visibility_row(below, y)[x].nearness);
+                cover_of(ground, &projection, visibility_nearness(below, y)[x]);
     }
     blur_layers(ground, &cover);
     float_image_finish(&cover);

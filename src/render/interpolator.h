@@ -1,27 +1,82 @@
-/* Works out a primitive's attributes at points of it, looks up its maps there, and writes the
- * records that a lighting program reads (shaders/lib/record.glsl). */
+/* Works out the attributes of a draw's primitives at a batch of points on them. */
 #pragma once
 
-#include "render/fragments.h"
-#include "render/occlusion.h"
+#include "render/draw.h"
 #include "render/sampler.h"
-#include "render/shadow_map.h"
 
-/* What dims the light. Either may be NULL. */
-struct light_maps {
-    const struct occlusion *occlusion;
-    const struct shadow_map *shadow;
+enum { BATCH_POINTS = SAMPLER_POINTS };
+
+/* One attribute at the three corners of each point's primitive, by corner and then by component. */
+struct corner_values {
+    float at[3][4][BATCH_POINTS];
 };
 
-/* Writes a record for each fragment, or four if the key's program runs at every sample. */
-void interpolate_fragments(const struct visibility *visibility, const struct light_maps *light,
-                           const struct draw *draw, const struct shader_key *key,
-                           const struct fragment *fragments, size_t count, quad_bits *records);
+/* A value for the second and for the third corner of each point's primitive. */
+struct corner_weights {
+    float at[2][BATCH_POINTS];
+};
 
-/* Writes a record for each corner of `count` triangles. */
-void interpolate_corners(const struct draw *draw, const struct shader_key *key, size_t first,
-                         size_t count, quad_bits *records);
+/* The caller sets the members of the first group. The rest is too large to be worth zeroing. */
+struct point_batch {
+    const struct draw *draw;
+    size_t count;
+    uint32_t ids[BATCH_POINTS];
+    float x[BATCH_POINTS], y[BATCH_POINTS]; /* In the image. */
+    float side[BATCH_POINTS];               /* Of the square that it stands for, in pixels. */
 
-/* The material's alpha at the samples of at most SAMPLER_POINTS / SAMPLES fragments. */
-void interpolate_alphas(const struct visibility *visibility, const struct draw *draw,
-                        const struct fragment *fragments, size_t count, quad *alphas);
+    uint32_t vertices[3][BATCH_POINTS]; /* As draw_index gives them. */
+    struct corner_weights weights, uv_weights;
+    struct corner_weights by_x, by_y; /* How the weights change in a pixel. */
+    int32_t is_front[BATCH_POINTS];
+    struct corner_values positions, normals, uvs;
+};
+
+/* One of these three comes first. They take what is seen at each x and y; the three corners of a
+ * triangle in turn; or the first corner. */
+void interpolator_project(struct point_batch *batch, const struct projection *projection);
+void interpolator_take_corners(struct point_batch *batch);
+void interpolator_take_first_corners(struct point_batch *batch);
+
+/* These are in effect space, with a row for each component. */
+void interpolate_positions(const struct point_batch *batch, float (*positions)[BATCH_POINTS]);
+void interpolate_normals(struct point_batch *batch, float (*normals)[BATCH_POINTS]);
+
+/* How far the normal turns in a pixel. This comes after the normals. */
+void interpolate_curvatures(const struct point_batch *batch, float *radians);
+
+/* As pack_direction gives them. This comes after the normals and interpolator_load_uvs. */
+void interpolate_tangents(const struct point_batch *batch, int32_t *packed);
+
+enum varying { VARYING_COLOR, VARYING_UV, VARYING_REST, VARYING_DATA };
+
+/* Writes to every `stride`th texel. */
+void interpolate_varying(const struct point_batch *batch, enum varying varying, quad_bits *texels,
+                         size_t stride);
+
+void interpolator_load_uvs(struct point_batch *batch);
+void interpolate_uvs(const struct point_batch *batch, unsigned set, struct sampler_points *points);
+
+/* The material's alpha at the four samples around each point, which lie `xs` and `ys` from it. */
+void interpolate_alphas(struct point_batch *batch, quad xs, quad ys, quad *alphas);
+
+static inline quad vertex_color(const struct vertex_arrays *vertices, size_t index)
+{
+    typedef uint16_t words __attribute__((vector_size(8)));
+    words color;
+    memcpy(&color, vertices->colors[index], sizeof color);
+    return __builtin_convertvector(__builtin_convertvector(color, quad_bits), quad) *
+           (1.0f / 65535);
+}
+
+/* Ten bits for each of x, y and z, then one for the sign of w. */
+static inline int32_t pack_direction(float x, float y, float z, float w)
+{
+    return (int32_t)(float_min(float_max(x, -1), 1) * 511 + 511.5f) |
+           (int32_t)(float_min(float_max(y, -1), 1) * 511 + 511.5f) << 10 |
+           (int32_t)(float_min(float_max(z, -1), 1) * 511 + 511.5f) << 20 | (w < 0 ? 1 << 30 : 0);
+}
+
+static inline int32_t pack_share(float share)
+{
+    return (int32_t)(float_min(share, 1) * 255 + 0.5f);
+}

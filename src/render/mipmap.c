@@ -103,7 +103,7 @@ void mipmap_init(struct mipmap *mipmap, struct thread_pool *threads, const uint3
         (struct mipmap){width, height, ilogb(MAX(width, height)) + 1, is_srgb, .levels = {texels}};
     for (int level = 1; level < mipmap->level_count; level++)
         mipmap->bytes += sizeof *texels * MAX(width >> level, 1) * MAX(height >> level, 1);
-    uint32_t *next = mipmap->storage = memory_resize(NULL, mipmap->bytes, 1);
+    uint32_t *next = mipmap->storage = memory_alloc_huge(mipmap->bytes);
     for (int level = 1; level < mipmap->level_count; level++) {
         struct halving halving = {
             mipmap->levels[level - 1], next,   width, height, MAX(width / 2, 1),

@@ -10,7 +10,13 @@
 #define CREASE_GAIN 1.7f
 #define HOLLOW_GAIN 4.2f
 
-enum { CREASE_PAIRS = 6, HOLLOW_PAIRS = 36, MAX_RADIUS = 96, MAX_WIDTH = 4096 + 16, VECTOR = 8 };
+enum {
+    CREASE_PAIRS = 6,
+    HOLLOW_PAIRS = 36,
+    MAX_RADIUS = 96,
+    MAX_WIDTH = MAX_SIDE + 16,
+    VECTOR = 8
+};
 
 struct pair {
     ptrdiff_t offset;
@@ -77,10 +83,10 @@ static void copy_depths(void *context, size_t strip)
     struct span span = job->depths->covered[strip];
     for (int y = visibility_strip_top(job->depths, strip);
          y < visibility_strip_top(job->depths, strip + 1); y++) {
-        const struct pixel_samples *pixels = visibility_row(job->depths, y);
+        const quad *pixels = visibility_nearness(job->depths, y);
         float *row = memset(fine->nearness + y * fine->stride, 0, fine->width * sizeof *row);
         for (int x = span.left; x < span.right; x++)
-            row[x] = pixels[x].nearness[0];
+            row[x] = pixels[x][0];
         for (int x = 0; y % 2 == 0 && x < coarse->width; x++)
             coarse->nearness[y / 2 * coarse->stride + x] = row[2 * x];
     }
@@ -89,12 +95,7 @@ static void copy_depths(void *context, size_t strip)
 /* Within 4%, by the usual guess at a reciprocal square root. It is odd, which is what matters. */
 static ALWAYS_INLINE float sine_of_slope(float slope)
 {
-    union {
-        float value;
-        int32_t bits;
-    } inverse = {1 + slope * slope};
-    inverse.bits = 0x5f37642f - (inverse.bits >> 1);
-    return slope * inverse.value;
+    return slope * float_from_bits(0x5f37642f - (float_bits(1 + slope * slope) >> 1));
 }
 
 VECTORISED static void add_pair(struct pair pair, const float *restrict ahead,

@@ -149,18 +149,19 @@ static ALWAYS_INLINE void draw_pixels(const struct grid *grid, int y, struct spa
             keep_nearest(nearest.cells[k], first + grid->reached[k][i], count);
 
     enum { HIGH = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, LOW = !HIGH };
-    struct pixel_samples *pixel = visibility_row(target, y) + pixels.left;
-    for (size_t i = 0; i < count; i++, pixel++) {
+    quad *known = visibility_nearness(target, y) + pixels.left;
+    quad_bits *known_ids = visibility_ids(target, y) + pixels.left;
+    for (size_t i = 0; i < count; i++) {
         quad_bits nearness, ids;
         for (size_t k = 0; k < SAMPLES; k++) {
             nearness[k] = nearest.halves[k][i][HIGH];
             ids[k] = ~nearest.halves[k][i][LOW];
         }
-        quad_bits nearer = (quad)nearness > pixel->nearness;
+        quad_bits nearer = (quad)nearness > known[i];
         if (!quad_mask(nearer))
             continue;
-        pixel->nearness = quad_select(nearer, (quad)nearness, pixel->nearness);
-        pixel->ids = quad_select_bits(nearer, ids, pixel->ids);
+        known[i] = quad_select(nearer, (quad)nearness, known[i]);
+        known_ids[i] = quad_select_bits(nearer, ids, known_ids[i]);
         covered->left = MIN(covered->left, pixels.left + (int)i);
         covered->right = MAX(covered->right, pixels.left + (int)i + 1);
     }

@@ -16,9 +16,9 @@ enum {
     PROJECT_JOB_VERTICES = 8192,
     BINNERS = 8,
     BIN_SETS = 2 * BINNERS,     /* Each binner has a second set for back faces. */
-    TILE = STRIP_ROWS / 4,      /* Pixels. A column of a strip's tiles fills a quad. */
+    TILE = BLOCK_PIXELS,        /* Its side. A column of a strip's tiles fills a quad. */
     ROUND_PRIMITIVES = 1 << 18, /* The most that the bins hold at once. */
-    NARROW_PIXELS = 6,          /* A wider triangle is worth finding each row's ends for. */
+    SMALL_PIXELS = 6, /* A larger triangle is worth finding the ends of each column for. */
 };
 
 /* Alpha that rounds to 0 or to 255. */
@@ -99,16 +99,12 @@ static void add_run(struct batch *batch, const struct draw *draw)
         return;
 
     const struct projection *projection = &batch->target->projection;
-    const struct quad_matrix *matrix = &projection->matrix, placement = draw_placement(draw);
     struct run *run = &batch->runs[batch->run_count];
     *run = (struct run){
         .draw = draw,
         .first_id = draw->first_id,
         .end_id = draw->first_id + (uint32_t)draw->count,
-        .to_clip = {quad_turn(matrix, placement.x[0], placement.x[1], placement.x[2]),
-                    quad_turn(matrix, placement.y[0], placement.y[1], placement.y[2]),
-                    quad_turn(matrix, placement.z[0], placement.z[1], placement.z[2]),
-                    quad_transform(matrix, placement.w[0], placement.w[1], placement.w[2])},
+        .to_clip = draw_to_clip(draw, projection),
         .cull = draw->cull && !batch->desc->both_sides,
         .least_alpha = varies ? least_alpha : NO_ALPHA_TEST,
         .bias = draw_is_pieces(batch->state, draw),
@@ -244,113 +240,166 @@ VECTORISED static void bin_primitives(void *context, size_t binner)
     }
 }
 
-enum { PENDING_FRAGMENTS = SAMPLER_POINTS / SAMPLES };
-enum { MAX_TILE_COLUMNS = MAX_STRIPS * STRIP_ROWS / TILE };
+enum { BLOCK_SAMPLES = BLOCK_PIXELS * SAMPLES, MAX_TILE_COLUMNS = MAX_SIDE / TILE };
+
+/* A value for each sample of a block. Loops over them become a few vector instructions. */
+struct block {
+    float at[BLOCK_SAMPLES];
+};
+
+#define FOR_EACH_SAMPLE(k) \
+    _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (int k = 0; k < BLOCK_SAMPLES; k++)
+
+/* Pixels that wait for their alpha to be looked up together. */
+struct untested {
+    struct point_batch points;
+    quad nearness[BATCH_POINTS]; /* 0 at the samples that are not covered. */
+};
 
 /* One strip while it is being filled. */
 struct strip {
     const struct batch *batch;
     const struct run *run;
-    quad xs, ys;       /* Of the samples within a pixel. */
-    quad low, high;    /* Its first and last pixel's x and y. */
-    quad_bits touched; /* The least x, then a lane that is not used, then the greatest x. */
-
-    /* Fragments that wait for their alpha to be looked up together. */
-    size_t pending_count;
-    struct fragment pending[PENDING_FRAGMENTS];
-    quad pending_nearness[PENDING_FRAGMENTS];
+    struct block xs, ys; /* Of the samples within a block. */
+    quad low, high;      /* The x and y of the first and of the last pixel that may be drawn. */
+    struct span touched;
+    struct untested *untested;
 };
 
-static inline void store_nearer(struct pixel_samples *pixel, quad_bits inside, quad nearness,
-                                uint32_t id)
+/* The compiler would make a comparison into a branch around the stores, which is often
+ * mispredicted. Floats that are not negative are in the order of their bits. */
+static ALWAYS_INLINE void store_nearer(float *known, int32_t *known_id, float nearness, uint32_t id)
 {
-    quad_bits nearer = inside & (nearness > pixel->nearness);
-    pixel->nearness = quad_select(nearer, nearness, pixel->nearness);
-    pixel->ids = quad_select_bits(nearer, (quad_bits){0} + (int32_t)id, pixel->ids);
+    int32_t gap = float_bits(*known) - float_bits(nearness), nearer = gap >> 31;
+    *known_id ^= (*known_id ^ (int32_t)id) & nearer;
+    *known = float_from_bits(float_bits(*known) - (gap & nearer));
 }
 
-static void test_alphas(struct strip *strip)
+VECTORISED static void test_alphas(struct strip *strip)
 {
-    if (strip->pending_count == 0)
-        return;
     const struct visibility *target = strip->batch->target;
-    quad alphas[PENDING_FRAGMENTS];
-    interpolate_alphas(target, strip->run->draw, strip->pending, strip->pending_count, alphas);
-    for (size_t i = 0; i < strip->pending_count; i++) {
-        const struct fragment *fragment = &strip->pending[i];
-        store_nearer(visibility_row(target, fragment->y) + fragment->x,
-                     quad_bits_of(fragment->samples) & (alphas[i] >= strip->run->least_alpha),
-                     strip->pending_nearness[i], fragment->id);
+    struct point_batch *points = &strip->untested->points;
+    quad alphas[BATCH_POINTS];
+    if (points->count == 0)
+        return;
+    points->draw = strip->run->draw;
+    for (size_t i = 0; i < points->count; i++)
+        points->side[i] = target->is_centred ? 1 : 0.5f;
+    interpolator_project(points, &target->projection);
+    interpolate_alphas(points, visibility_sample_xs(target) - 0.5f,
+                       visibility_sample_ys(target) - 0.5f, alphas);
+    for (size_t i = 0; i < points->count; i++) {
+        quad *known = visibility_nearness(target, (int)points->y[i]) + (int)points->x[i];
+        quad_bits *ids = visibility_ids(target, (int)points->y[i]) + (int)points->x[i];
+        quad nearness = strip->untested->nearness[i];
+        quad_bits nearer = (alphas[i] >= strip->run->least_alpha) & (nearness > *known);
+        *known = quad_select(nearer, nearness, *known);
+        *ids = quad_select_bits(nearer, (quad_bits){0} + (int32_t)points->ids[i], *ids);
     }
-    strip->pending_count = 0;
+    points->count = 0;
 }
 
-/* Stores samples that must first pass an alpha test, or lie between two layers. */
-static inline void store_tested(struct strip *strip, int x, int y, quad_bits inside, quad nearness,
-                                uint32_t id)
+static ALWAYS_INLINE void keep_between_layers(const struct raster_desc *desc, int x, int y,
+                                              struct block *nearness)
 {
-    const struct raster_desc *desc = strip->batch->desc;
-    struct pixel_samples *pixel = visibility_row(strip->batch->target, y) + x;
-    if (desc->behind)
-        inside &= nearness > visibility_row(desc->behind, y)[x].nearness;
-    if (desc->in_front)
-        inside &= nearness < visibility_row(desc->in_front, y)[x].nearness * (1 - COPLANAR);
-    unsigned samples = quad_mask(inside & (nearness > pixel->nearness));
-    if (strip->run->least_alpha < 0) {
-        store_nearer(pixel, inside, nearness, id);
-    } else if (samples) {
-        strip->pending[strip->pending_count] = fragment_at(id, x, y, samples);
-        strip->pending_nearness[strip->pending_count++] = nearness;
-        if (strip->pending_count == PENDING_FRAGMENTS)
-            test_alphas(strip);
-    }
+    const float *behind = (const float *)(visibility_nearness(desc->behind, y) + x);
+    FOR_EACH_SAMPLE (k)
+        nearness->at[k] = nearness->at[k] > behind[k] ? nearness->at[k] : 0;
+    if (!desc->in_front)
+        return;
+    const float *in_front = (const float *)(visibility_nearness(desc->in_front, y) + x);
+    FOR_EACH_SAMPLE (k)
+        nearness->at[k] = nearness->at[k] < in_front[k] * (1 - COPLANAR) ? nearness->at[k] : 0;
 }
 
-/* The first and last x and y of the strip's pixels that a box touches. */
-static inline quad_bits box_in(const struct strip *strip, quad low, quad high)
+static ALWAYS_INLINE void await_alpha_test(struct strip *strip, int x, int y, uint32_t id,
+                                           const struct block *nearness, const quad *known)
 {
-    quad ends = __builtin_shufflevector(low, high, 0, 1, 4, 5);
-    return __builtin_convertvector(quad_min(quad_max(ends, strip->low), strip->high), quad_bits);
+    struct point_batch *points = &strip->untested->points;
+    size_t count = points->count;
+    for (int i = 0; i < BLOCK_PIXELS; i++) {
+        quad own = strip->untested->nearness[count] = quad_load(nearness->at + SAMPLES * i);
+        points->ids[count] = id;
+        points->x[count] = (float)(x + i) + 0.5f;
+        points->y[count] = (float)y + 0.5f;
+        count += quad_mask(own > known[i]) != 0;
+    }
+    points->count = count;
+    if (count > BATCH_POINTS - BLOCK_PIXELS)
+        test_alphas(strip);
+}
+
+/* `nearness` is 0 where the primitive is not. With `tested`, its samples may first have to pass an
+ * alpha test, or lie between two layers. */
+static ALWAYS_INLINE void store_block(struct strip *strip, const struct visibility *target,
+                                      bool tested, int x, int y, uint32_t id,
+                                      struct block *nearness)
+{
+    quad *known = visibility_nearness(target, y) + x;
+    int32_t *ids = (int32_t *)(visibility_ids(target, y) + x);
+    if (tested && strip->batch->desc->behind)
+        keep_between_layers(strip->batch->desc, x, y, nearness);
+    if (tested && strip->run->least_alpha >= 0) {
+        await_alpha_test(strip, x, y, id, nearness, known);
+        return;
+    }
+    FOR_EACH_SAMPLE (k)
+        store_nearer((float *)known + k, ids + k, nearness->at[k], id);
+}
+
+/* The pixels from the first to the last. */
+struct pixel_box {
+    int left, top, right, bottom;
+};
+
+/* The strip's pixels that have a sample within these bounds, from the start of a block. */
+static ALWAYS_INLINE struct pixel_box box_in(const struct strip *strip, quad low, quad high)
+{
+    const float border = 0.12f; /* No sample is nearer to its pixel's edge. */
+    quad_bits first = __builtin_convertvector(quad_max(low + border, strip->low), quad_bits);
+    quad_bits last = __builtin_convertvector(quad_min(high - border, strip->high), quad_bits);
+    return (struct pixel_box){first[0] & -BLOCK_PIXELS, first[1], last[0], last[1]};
 }
 
 /* The same, for a box that is drawn. */
-static inline quad_bits pixels_in(struct strip *strip, quad low, quad high)
+static ALWAYS_INLINE struct pixel_box pixels_in(struct strip *strip, quad low, quad high)
 {
-    quad_bits box = box_in(strip, low, high);
-    quad_bits wider = (box < strip->touched) ^ (quad_bits) { 0, 0, -1, -1 };
-    strip->touched = quad_select_bits(wider, box, strip->touched);
+    struct pixel_box box = box_in(strip, low, high);
+    strip->touched.left = MIN(strip->touched.left, box.left);
+    strip->touched.right = MAX(strip->touched.right, box.right + 1);
     return box;
 }
 
-/* The edges of a triangle, one in each lane, as x = start + (y - top) * slope. */
+/* The edges of a triangle, one in each lane, as y = start + (x - left) * slope. */
 struct edges {
-    quad start, top, slope;
-    quad_bits is_left, is_right;
+    quad start, left, slope;
+    quad_bits is_upper, is_lower;
 };
 
-static inline struct edges edges_of(quad a, quad b, quad c)
+static ALWAYS_INLINE struct edges edges_of(quad a, quad b, quad c)
 {
     quad xs = {a[0], b[0], c[0], a[0]}, ys = {a[1], b[1], c[1], a[1]};
     quad across = (quad){b[0], c[0], a[0], b[0]} - xs, down = (quad){b[1], c[1], a[1], b[1]} - ys;
-    return (struct edges){xs, ys, across / down, down > 1e-3f, down < -1e-3f};
+    return (struct edges){ys, xs, down / across, across<-1e-2f, across> 1e-2f};
 }
 
-static inline struct span row_span(const struct edges *edges, int y, quad_bits box)
+/* Narrows the rows of a box to those in which the triangle meets one column of blocks. */
+static ALWAYS_INLINE struct pixel_box column_of(const struct edges *edges, int x,
+                                                struct pixel_box box)
 {
-    quad upper = edges->start + ((float)y - edges->top) * edges->slope,
-         lower = upper + edges->slope;
-    quad first = quad_of((float)box[0]), last = quad_of((float)box[2]);
-    quad left = quad_max(quad_select(edges->is_left, quad_min(upper, lower), first), first);
-    quad right = quad_min(quad_select(edges->is_right, quad_max(upper, lower), last), last);
-    left = quad_min(left, last + 1);
-    right = quad_max(right, first - 1);
-    return (struct span){(int)MAX(MAX(left[0], left[1]), left[2]),
-                         (int)MIN(MIN(right[0], right[1]), right[2]) + 1};
+    quad one = edges->start + ((float)x - edges->left) * edges->slope;
+    quad other = one + edges->slope * BLOCK_PIXELS;
+    quad first = quad_of((float)box.top), last = quad_of((float)box.bottom);
+    quad top = quad_max(quad_select(edges->is_upper, quad_min(one, other), first), first);
+    quad bottom = quad_min(quad_select(edges->is_lower, quad_max(one, other), last), last);
+    box.top = (int)quad_greatest(quad_min(top, last + 1));
+    box.bottom = (int)quad_least(quad_max(bottom, first - 1));
+    return box;
 }
 
 /* Both triangles on an edge compare the same two products, so no sample falls between them. */
-static ALWAYS_INLINE void fill_triangle(struct strip *strip, bool tested, uint32_t id, quad a,
-                                        quad b, quad c, bool cull)
+static ALWAYS_INLINE void fill_triangle(struct strip *strip, const struct visibility *target,
+                                        bool tested, uint32_t id, quad a, quad b, quad c, bool cull)
 {
     float area = signed_area(a, b, c);
     if (!(area < 0 || (area > 0 && !cull)))
@@ -361,49 +410,52 @@ static ALWAYS_INLINE void fill_triangle(struct strip *strip, bool tested, uint32
     b = second;
 
     quad low = quad_min(a, quad_min(b, c)), high = quad_max(a, quad_max(b, c));
-    quad_bits box = pixels_in(strip, low, high);
+    struct pixel_box box = pixels_in(strip, low, high);
     quad u = b - a, v = c - a;
     float inverse = 1 / fabsf(area);
     float slope_x = (u[2] * v[1] - v[2] * u[1]) * inverse;
     float slope_y = (v[2] * u[0] - u[2] * v[0]) * inverse;
-    float lift =
-        strip->run->bias *
-        (2 * COPLANAR * a[2] + MIN(0.25f * MAX(fabsf(slope_x), fabsf(slope_y)), high[2] - low[2]));
-    quad farthest = quad_of(low[2] + lift), nearest = quad_of(high[2] + lift);
-    bool is_wide = box[2] - box[0] > NARROW_PIXELS;
-    struct edges edges = is_wide ? edges_of(a, b, c) : (struct edges){.start = {0}};
+    float lift = strip->run->bias *
+                 (2 * COPLANAR * a[2] +
+                  float_min(0.25f * float_max(fabsf(slope_x), fabsf(slope_y)), high[2] - low[2]));
+    float farthest = low[2] + lift, nearest = high[2] + lift, start = a[2] + lift;
+    bool is_large = MIN(box.right - box.left, 2 * (box.bottom - box.top)) > SMALL_PIXELS;
+    struct edges edges = is_large ? edges_of(a, b, c) : (struct edges){.start = {0}};
+    const float xs[3] = {a[0], b[0], c[0]}, ys[3] = {a[1], b[1], c[1]};
 
-    for (int y = box[1]; y <= box[3]; y++) {
-        struct span span = is_wide ? row_span(&edges, y, box) : (struct span){box[0], box[2] + 1};
-        struct pixel_samples *row = visibility_row(strip->batch->target, y);
-        quad xs = (float)span.left + strip->xs, ys = (float)y + strip->ys;
-        quad ay = a[1] - ys, by = b[1] - ys, cy = c[1] - ys, base = a[2] + lift + ay * slope_y;
-        for (int x = span.left; x < span.right; x++, xs += 1) {
-            quad ax = a[0] - xs, bx = b[0] - xs, cx = c[0] - xs;
-            quad_bits inside = (ax * by <= ay * bx) & (bx * cy <= by * cx) & (cx * ay <= cy * ax);
-            quad nearness = quad_min(quad_max(base + ax * slope_x, farthest), nearest);
-            if (tested)
-                store_tested(strip, x, y, inside, nearness, id);
-            else
-                store_nearer(row + x, inside, nearness, id);
+    for (int x = box.left; x <= box.right; x += BLOCK_PIXELS) {
+        struct pixel_box column = is_large ? column_of(&edges, x, box) : box;
+        for (int y = column.top; y <= column.bottom; y++) {
+            struct block nearness;
+            FOR_EACH_SAMPLE (k) {
+                float sx = (float)x + strip->xs.at[k], sy = (float)y + strip->ys.at[k];
+                float ax = xs[0] - sx, bx = xs[1] - sx, cx = xs[2] - sx;
+                float ay = ys[0] - sy, by = ys[1] - sy, cy = ys[2] - sy;
+                float own =
+                    float_min(float_max(start + ax * slope_x + ay * slope_y, farthest), nearest);
+                float outside =
+                    float_max(float_max(ax * by - ay * bx, bx * cy - by * cx), cx * ay - cy * ax);
+                nearness.at[k] = outside <= 0 ? own : 0;
+            }
+            store_block(strip, target, tested, x, y, id, &nearness);
         }
     }
 }
 
-static ALWAYS_INLINE void fill_point(struct strip *strip, bool tested, uint32_t id, quad centre)
+static ALWAYS_INLINE void fill_point(struct strip *strip, const struct visibility *target,
+                                     bool tested, uint32_t id, quad centre)
 {
-    /* No sample is nearer to its pixel's border than the first is to the top. */
-    float radius = strip->run->radius, reach = radius - SAMPLE_YS[0];
-    quad_bits box = pixels_in(strip, centre - reach, centre + reach);
-    for (int y = box[1]; y <= box[3]; y++) {
-        struct pixel_samples *row = visibility_row(strip->batch->target, y);
-        quad down = (float)y + strip->ys - centre[1], room = radius * radius - down * down;
-        for (int x = box[0]; x <= box[2]; x++) {
-            quad across = (float)x + strip->xs - centre[0];
-            if (tested)
-                store_tested(strip, x, y, across * across <= room, quad_of(centre[2]), id);
-            else
-                store_nearer(row + x, across * across <= room, quad_of(centre[2]), id);
+    float radius = strip->run->radius, at[3] = {centre[0], centre[1], centre[2]};
+    struct pixel_box box = pixels_in(strip, centre - radius, centre + radius);
+    for (int x = box.left; x <= box.right; x += BLOCK_PIXELS) {
+        for (int y = box.top; y <= box.bottom; y++) {
+            struct block nearness;
+            FOR_EACH_SAMPLE (k) {
+                float across = (float)x + strip->xs.at[k] - at[0],
+                      down = (float)y + strip->ys.at[k] - at[1];
+                nearness.at[k] = across * across <= radius * radius - down * down ? at[2] : 0;
+            }
+            store_block(strip, target, tested, x, y, id, &nearness);
         }
     }
 }
@@ -416,14 +468,15 @@ static void widen_line(struct shape *shape, float radius)
     *shape = (struct shape){4, {from - aside, to - aside, to + aside, from + aside}};
 }
 
-static ALWAYS_INLINE void fill_primitive(struct strip *strip, bool tested, uint32_t id)
+static ALWAYS_INLINE void fill_primitive(struct strip *strip, const struct visibility *target,
+                                         bool tested, uint32_t id)
 {
     const struct run *run = strip->run;
     enum mesh_primitive kind = run->draw->primitive;
     struct shape shape;
     if (kind == MESH_POINTS) {
         find_shape(run, MESH_POINTS, id, &shape);
-        fill_point(strip, tested, id, shape.corners[0]);
+        fill_point(strip, target, tested, id, shape.corners[0]);
         return;
     }
     if (kind == MESH_LINES) {
@@ -433,8 +486,8 @@ static ALWAYS_INLINE void fill_primitive(struct strip *strip, bool tested, uint3
         find_shape(run, MESH_TRIANGLES, id, &shape);
     }
     for (int k = 2; k < shape.count; k++)
-        fill_triangle(strip, tested, id, shape.corners[0], shape.corners[k - 1], shape.corners[k],
-                      run->cull && kind == MESH_TRIANGLES);
+        fill_triangle(strip, target, tested, id, shape.corners[0], shape.corners[k - 1],
+                      shape.corners[k], run->cull && kind == MESH_TRIANGLES);
 }
 
 /* The least nearness in each tile, with the tiles of one column in a quad. */
@@ -442,15 +495,16 @@ static ALWAYS_INLINE void measure_tiles(const struct strip *strip, quad tiles[MA
 {
     const struct visibility *target = strip->batch->target;
     int top = (int)strip->low[1], rows = (int)strip->high[1] + 1 - top;
-    int width = target->projection.width;
-    memset(tiles, 0, (size_t)howmany(width, TILE) * sizeof *tiles);
-    for (int x = strip->touched[0] / TILE * TILE; x <= strip->touched[2]; x += TILE) {
-        for (int first = 0; first < rows; first += TILE) {
+    memset(tiles, 0, (size_t)howmany(target->projection.width, TILE) * sizeof *tiles);
+    for (int first = 0; first < rows; first += TILE) {
+        for (int x = strip->touched.left & -TILE; x < strip->touched.right; x += TILE) {
             quad least = quad_of(INFINITY);
-            for (int y = first; y < MIN(first + TILE, rows); y++)
-                for (int k = x; k < MIN(x + TILE, width); k++)
-                    least = quad_min(least, visibility_row(target, top + y)[k].nearness);
-            tiles[x / TILE][first / TILE] = MIN(MIN(least[0], least[1]), MIN(least[2], least[3]));
+            for (int y = first; y < first + TILE; y++) {
+                const quad *block = visibility_nearness(target, top + MIN(y, rows - 1)) + x;
+                least = quad_min(
+                    least, quad_min(quad_min(block[0], block[1]), quad_min(block[2], block[3])));
+            }
+            tiles[x / TILE][first / TILE] = quad_least(least);
         }
     }
 }
@@ -462,18 +516,35 @@ static ALWAYS_INLINE bool is_hidden(const struct strip *strip, const quad *tiles
     find_shape(strip->run, MESH_TRIANGLES, id, &shape);
     const quad *corners = shape.corners;
     quad high = quad_max(corners[0], quad_max(corners[1], corners[2]));
-    quad_bits box = box_in(strip, quad_min(corners[0], quad_min(corners[1], corners[2])), high);
-    quad least = tiles[(unsigned)box[0] / TILE];
-    for (unsigned column = (unsigned)box[0] / TILE; column < (unsigned)box[2] / TILE; column++)
-        least = quad_min(least, tiles[column + 1]);
+    struct pixel_box box =
+        box_in(strip, quad_min(corners[0], quad_min(corners[1], corners[2])), high);
+    quad least = quad_of(INFINITY);
+    for (int x = box.left; x <= box.right; x += TILE)
+        least = quad_min(least, tiles[(unsigned)x / TILE]);
     quad_bits tops = (int)strip->low[1] + (quad_bits){0, 1, 2, 3} * TILE;
-    return !quad_mask((tops <= box[3]) & (tops + TILE > box[1]) & (least < high[2]));
+    return !quad_mask((tops <= box.bottom) & (tops + TILE > box.top) & (least < high[2]));
+}
+
+/* Asks for the vertices of one primitive, and for the indices of a later one. */
+static ALWAYS_INLINE void prefetch_primitives(const struct run *run, uint32_t id, uint32_t later)
+{
+    const struct draw *draw = run->draw;
+    if (later >= run->end_id || draw->pass)
+        return;
+    const uint32_t *indices = draw->indices + (size_t)(id - run->first_id) * draw->primitive;
+    __builtin_prefetch(draw->indices + (size_t)(later - run->first_id) * draw->primitive);
+    __builtin_prefetch(run->vertices + indices[0]);
+    __builtin_prefetch(run->vertices + indices[draw->primitive - 1]);
 }
 
 /* Draws the strip's bins of BINNERS sets from `first`, without what `tiles` hide, unless NULL. */
 static ALWAYS_INLINE void fill_bins(struct strip *strip, const struct buffer *first,
                                     const quad *tiles)
 {
+    enum { AHEAD = 4 };
+    const struct visibility *whole = strip->batch->target;
+    const struct visibility target = {
+        .top = whole->top, .stride = whole->stride, .nearness = whole->nearness, .ids = whole->ids};
     strip->run = strip->batch->runs;
     for (size_t binner = 0; binner < BINNERS; binner++) {
         const struct buffer *bin = first + binner * MAX_STRIPS;
@@ -481,12 +552,14 @@ static ALWAYS_INLINE void fill_bins(struct strip *strip, const struct buffer *fi
         for (size_t i = 0, count = BUFFER_COUNT(bin, uint32_t); i < count; i++) {
             for (; ids[i] >= strip->run->end_id; strip->run++)
                 test_alphas(strip);
+            if (i + 2 * AHEAD < count)
+                prefetch_primitives(strip->run, ids[i + AHEAD], ids[i + 2 * AHEAD]);
             if (tiles && is_hidden(strip, tiles, ids[i]))
                 continue;
             if (strip->batch->desc->behind || strip->run->least_alpha >= 0)
-                fill_primitive(strip, true, ids[i]);
+                fill_primitive(strip, &target, true, ids[i]);
             else
-                fill_primitive(strip, false, ids[i]);
+                fill_primitive(strip, &target, false, ids[i]);
         }
     }
     test_alphas(strip);
@@ -496,18 +569,25 @@ VECTORISED static void fill_strip(void *context, size_t index)
 {
     const struct batch *batch = context;
     struct visibility *target = batch->target;
-    struct span *covered = &target->covered[index];
-    float top = (float)visibility_strip_top(target, index);
-    float right = (float)(target->projection.width - 1);
-    float bottom = (float)(visibility_strip_top(target, index + 1) - 1);
-    struct strip strip = {batch,
-                          batch->runs,
-                          .xs = target->is_centred ? quad_of(0.5f) : SAMPLE_XS,
-                          .ys = target->is_centred ? quad_of(0.5f) : SAMPLE_YS,
-                          .low = {0, top, 0, top},
-                          .high = {right, bottom, right, bottom},
-                          .touched = {covered->left, 0, covered->right - 1}};
+    const struct visibility *in_front = batch->desc->in_front;
+    struct span open =
+        in_front ? in_front->covered[index] : (struct span){0, target->projection.width};
     visibility_clear(target, index);
+    if (open.left >= open.right)
+        return;
+    struct untested untested;
+    untested.points.count = 0;
+    struct strip strip = {
+        batch,
+        batch->runs,
+        .low = {(float)open.left, (float)visibility_strip_top(target, index)},
+        .high = {(float)(open.right - 1), (float)(visibility_strip_top(target, index + 1) - 1)},
+        .touched = target->covered[index],
+        .untested = &untested};
+    for (size_t i = 0; i < BLOCK_PIXELS; i++) {
+        quad_store(strip.xs.at + SAMPLES * i, (float)i + visibility_sample_xs(target));
+        quad_store(strip.ys.at + SAMPLES * i, visibility_sample_ys(target));
+    }
     const struct buffer *fronts = batch->rasterizer->bins + index;
     const struct buffer *backs = fronts + (size_t)BINNERS * MAX_STRIPS;
     fill_bins(&strip, fronts, NULL);
@@ -519,7 +599,9 @@ VECTORISED static void fill_strip(void *context, size_t index)
         measure_tiles(&strip, tiles);
         fill_bins(&strip, backs, tiles);
     }
-    *covered = (struct span){strip.touched[0], strip.touched[2] + 1};
+    target->covered[index] = strip.touched;
+    if (batch->desc->behind)
+        visibility_trim(target, index);
 }
 
 static bool draw_batch(void *context, const struct draw *draws, size_t count, struct error *err)

@@ -24,7 +24,7 @@ static void copy_depths(void *context, size_t strip)
          y < visibility_strip_top(copy->from, strip + 1); y++) {
         float *row = memset(copy->to + (size_t)y * width, 0, width * sizeof *row);
         for (int x = span.left; x < span.right; x++) {
-            quad each = visibility_row(copy->from, y)[x].nearness;
+            quad each = visibility_nearness(copy->from, y)[x];
             row[x] = MAX(MAX(each[0], each[1]), MAX(each[2], each[3]));
         }
     }

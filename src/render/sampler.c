@@ -53,16 +53,13 @@ static ALWAYS_INLINE bool choose_levels(struct lookup *restrict lookup,
         float longer = float_max(by_x, by_y), shorter = float_min(by_x, by_y);
 
         /* The exponent of a float is its logarithm, rounded down. */
-        union {
-            float value;
-            int32_t bits;
-        } size = {float_max(longer * longer_share, shorter * 0.45f)};
-        int32_t level = ((size.bits >> 23 & 255) - 126) >> 1;
+        float size = float_max(longer * longer_share, shorter * 0.45f);
+        int32_t level = ((float_bits(size) >> 23 & 255) - 126) >> 1;
         level = MIN(MAX(level, 0), last);
         lookup->level[i] = level;
         lookup->width[i] = MAX(width >> level, 1);
         lookup->height[i] = MAX(height >> level, 1);
-        lookup->sharpness[i] = 1 + (size.value < 1 ? 1e4f * nearest : 0);
+        lookup->sharpness[i] = 1 + (size < 1 ? 1e4f * nearest : 0);
 
         /* Where the area is about square, the taps lie on its diagonal. */
         float spread = 0.25f * float_max(float_min(2 * longer - 1, 1), nearest);

@@ -84,10 +84,10 @@ static void interpolate_strip(void *context, size_t index)
     for (size_t draw = 0, count; draw < job->draw_count; draw++) {
         const struct fragment *fragments = fragment_list_of_draw(list, draw, &count);
         if (fragments)
-            interpolate_fragments(job->desc->visibility, &job->desc->light, &job->draws[draw],
-                                  &job->plans[draw].key, fragments, count,
-                                  job->records +
-                                      job->segments[index * job->draw_count + draw].first_texel);
+            records_write_fragments(job->desc->visibility, &job->desc->light, &job->draws[draw],
+                                    &job->plans[draw].key, fragments, count,
+                                    job->records +
+                                        job->segments[index * job->draw_count + draw].first_texel);
     }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "render/compositor.h"
-#include "render/interpolator.h"
+#include "render/records.h"
 
 /* Memory that is kept from frame to frame. A zeroed one is empty. */
 struct shading {

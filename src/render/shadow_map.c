@@ -52,13 +52,13 @@ VECTORISED float shadow_map_at(const struct shadow_map *map, quad position, quad
         shares[x] = quad_max(1.125f - quad_abs(offset), quad_of(0));
     }
     for (int y = 0; y < FILTER_PIXELS; y++) {
-        const struct pixel_samples *row = visibility_row(&map->depths, top + y) + left;
+        const quad *row = visibility_nearness(&map->depths, top + y) + left;
         quad offset = (float)(top + y) + SAMPLE_YS - at[1];
         quad share = quad_max(1.125f - quad_abs(offset), quad_of(0)), rise = offset * slopes[1];
         for (int x = 0; x < FILTER_PIXELS; x++) {
             quad weight = share * shares[x];
             total += weight;
-            lit += (quad)((quad_bits)weight & (row[x].nearness <= across[x] + rise));
+            lit += (quad)((quad_bits)weight & (row[x] <= across[x] + rise));
         }
     }
     return 1 - map->darkness * (1 - quad_sum(lit) / quad_sum(total));

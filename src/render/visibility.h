@@ -6,7 +6,8 @@
 #include "base/quad.h"
 #include "scene/view.h"
 
-enum { STRIP_ROWS = 16, MAX_STRIPS = 4096 / STRIP_ROWS, SAMPLES = 4, ALL_SAMPLES = 15 };
+enum { MAX_SIDE = 4096, STRIP_ROWS = 16, MAX_STRIPS = MAX_SIDE / STRIP_ROWS };
+enum { SAMPLES = 4, ALL_SAMPLES = 15 };
 
 /* A pixel's samples lie on a rotated grid, so that edges near either axis get four levels. The
  * steps from the first to the second and to the third are at a right angle, and this long. */
@@ -14,11 +15,8 @@ enum { STRIP_ROWS = 16, MAX_STRIPS = 4096 / STRIP_ROWS, SAMPLES = 4, ALL_SAMPLES
 #define SAMPLE_YS ((quad){0.125f, 0.375f, 0.625f, 0.875f})
 #define SAMPLE_SPACING 0.559017f
 
-/* Both are 0 for a sample that nothing covers. */
-struct pixel_samples {
-    quad nearness; /* See struct projection. */
-    quad_bits ids; /* See struct draw. */
-};
+/* Rows are padded to whole blocks of this many pixels. A block's values fill one cache line. */
+enum { BLOCK_PIXELS = 4 };
 
 /* The columns from `left` up to, but without, `right`. */
 struct span {
@@ -32,7 +30,11 @@ struct visibility {
     struct span covered[MAX_STRIPS]; /* The rest of each strip is empty. */
     struct span stale[MAX_STRIPS];   /* What must be cleared before it is. */
     size_t stride, capacity;         /* In pixels. */
-    struct pixel_samples *pixels;
+
+    /* A quad for each pixel. Both are 0 for a sample that nothing covers. */
+    quad *nearness; /* See struct projection. */
+    quad_bits *ids; /* See struct draw. */
+    void *storage;
 };
 
 /* Makes it a band of the projection's image. Each strip is empty only after visibility_clear, which
@@ -42,6 +44,10 @@ void visibility_reset(struct visibility *visibility, struct thread_pool *threads
 void visibility_clear(void *visibility, size_t strip);
 void visibility_finish(struct visibility *visibility);
 
+/* Narrows a strip's span to the blocks that hold something. */
+void visibility_trim(struct visibility *visibility, size_t strip);
+
+/* Whether every span is empty. */
 bool visibility_is_empty(const struct visibility *visibility);
 
 static inline size_t visibility_strips(const struct visibility *visibility)
@@ -55,8 +61,24 @@ static inline int visibility_strip_top(const struct visibility *visibility, size
     return visibility->top + MIN((int)strip * STRIP_ROWS, visibility->height);
 }
 
-/* `y` is a row of the image. */
-static inline struct pixel_samples *visibility_row(const struct visibility *visibility, int y)
+static inline quad visibility_sample_xs(const struct visibility *visibility)
 {
-    return visibility->pixels + (size_t)(y - visibility->top) * visibility->stride;
+    return visibility->is_centred ? quad_of(0.5f) : SAMPLE_XS;
+}
+
+static inline quad visibility_sample_ys(const struct visibility *visibility)
+{
+    return visibility->is_centred ? quad_of(0.5f) : SAMPLE_YS;
+}
+
+/* These give one row of the image. */
+
+static inline quad *visibility_nearness(const struct visibility *visibility, int y)
+{
+    return visibility->nearness + (size_t)(y - visibility->top) * visibility->stride;
+}
+
+static inline quad_bits *visibility_ids(const struct visibility *visibility, int y)
+{
+    return visibility->ids + (size_t)(y - visibility->top) * visibility->stride;
 }
