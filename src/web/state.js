@@ -145,7 +145,8 @@ function followPointer({ type }) {
 for (const type of ["pointerdown", "pointerup", "pointercancel"])
   addEventListener(type, followPointer, { capture: true });
 
-addEventListener("hashchange", () => {
+// Unlike hashchange, this comes before a delayed save could overwrite the step that Back went to.
+addEventListener("popstate", () => {
   values = load();
   gesture.name = "";
   change({});

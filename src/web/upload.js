@@ -115,7 +115,9 @@ async function upload(items) {
     notes.push("The rest are in the library.");
     actions["Show the library"] = openLibrary;
   }
-  if (unused.length > 0) notes.push(`Not uploaded, since no model uses them: ${namesOf(unused)}.`);
+  const pronoun = unused.length > 1 ? "them" : "it";
+  if (unused.length > 0)
+    notes.push(`Not uploaded, since no model uses ${pronoun}: ${namesOf(unused)}.`);
   const title = `Opened ${counted(stored.length + (whole ? models.length - 1 : 0), "model")}`;
   if (notes.length > 0) notify(SUMMARY, "advice", title, notes.join(" "), actions);
 }

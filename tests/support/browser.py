@@ -78,8 +78,10 @@ class Page:
         self.client = None
 
     def open(self, client, fragment=""):
+        """From a blank page, since a change of fragment alone would not load it afresh."""
+        if self.client:
+            self.driver.get("about:blank")
         self.client = client
-        self.driver.get("about:blank")
         self.driver.get(f"http://127.0.0.1:{client.port}/#{fragment}")
 
     def close(self):
