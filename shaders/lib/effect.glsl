@@ -96,9 +96,7 @@ float phase_angle(uvec2 start, uvec2 step, uint i) {
 #ifdef GEOMETRY_STAGE
 // Adds a vertex to the strip. It takes its colour and texture from the point at `weights`.
 void emit(vec3 position, vec3 normal, vec3 weights, vec4 data);
-void end_strip() {
-    EndPrimitive();
-}
+void end_strip();
 // Which of the pass's "copies" this is, from 0.
 int copy_index() {
     return gl_InvocationID;

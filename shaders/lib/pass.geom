@@ -1,7 +1,9 @@
-// Runs one pass of an effect on a triangle. Its outputs are those of struct emitted_vertex.
+// Runs one pass of an effect on a triangle. Its outputs are those of struct emitted_vertex. Transform
+// feedback would copy a strip's vertices once for each triangle, so they leave as points, and
+// emitter.c joins them.
 
 layout(triangles, invocations = PASS_COPIES) in;
-layout(triangle_strip, max_vertices = PASS_VERTICES) out;
+layout(points, max_vertices = PASS_VERTICES) out;
 
 in vec3 g_position[];
 in vec3 g_normal[];
@@ -19,6 +21,13 @@ out vec4 v_piece;
 // xyz is the triangle's centre, and w how much of their size its pieces keep.
 vec4 g_shrink;
 
+const uint STARTS_STRIP = 0x80000000u;  // A bit of v_sources.x, as in emitter.c.
+uint g_starts = STARTS_STRIP;
+
+void end_strip() {
+    g_starts = STARTS_STRIP;
+}
+
 void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
 #ifdef WITH_REGION
     region_fade_vertex(position, normal, weights);
@@ -26,10 +35,11 @@ void emit(vec3 position, vec3 normal, vec3 weights, vec4 data) {
     position = u_posed ? mix(g_shrink.xyz, position, g_shrink.w) : position;
     v_position = vec4(position, weights.x);
     v_normal = vec4(normal, weights.y);
-    v_sources = uvec3(g_numbers[0].y, g_numbers[1].y, g_numbers[2].y);
+    v_sources = uvec3(g_numbers[0].y | g_starts, g_numbers[1].y, g_numbers[2].y);
     v_data = data;
     v_piece = piece;
     EmitVertex();
+    g_starts = 0u;
 }
 
 void main() {

@@ -122,7 +122,7 @@ static void add_indices(struct draw_list *list, const uint32_t *indices, size_t 
 static void end_draw(struct draw_list *list, struct draw draw)
 {
     size_t left = (BUFFER_COUNT(&list->indices, uint32_t) - list->used) / draw.primitive;
-    size_t most = draw.pass ? EMITTER_MAX_TRIANGLES / emitter_most(list->state, &draw) : left;
+    size_t most = draw.pass ? emitter_most_sources(list->state, &draw) : left;
     list->used = BUFFER_COUNT(&list->indices, uint32_t);
     for (; left > 0; left -= draw.source_count) {
         draw.count = draw.source_count = MIN(left, most);

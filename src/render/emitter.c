@@ -4,6 +4,10 @@
 #include "render/draw.h"
 #include "render/uniforms.h"
 
+enum { FEEDBACK_VERTICES = 1 << 14 };
+
+#define STARTS_STRIP 0x80000000U /* A bit of a vertex's first source, as in pass.geom. */
+
 static void bind_buffers(struct emitter *emitter, const struct draw *draw, size_t source_count)
 {
     if (!emitter->feedback) {
@@ -12,8 +16,7 @@ static void bind_buffers(struct emitter *emitter, const struct draw *draw, size_
         glGenBuffers(1, &emitter->feedback);
         glBindBuffer(GL_TRANSFORM_FEEDBACK_BUFFER, emitter->feedback);
         glBufferData(GL_TRANSFORM_FEEDBACK_BUFFER,
-                     EMITTER_MAX_TRIANGLES * sizeof(struct emitted_vertex[3]), NULL,
-                     GL_STREAM_READ);
+                     FEEDBACK_VERTICES * sizeof(struct emitted_vertex), NULL, GL_STREAM_READ);
     }
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, emitter->feedback);
     geometry_bind(draw->geometry);
@@ -29,10 +32,31 @@ static struct shader_key key_of(const struct frame_state *state, const struct dr
                                                                                    : 0};
 }
 
-size_t emitter_most(const struct frame_state *state, const struct draw *draw)
+size_t emitter_most_sources(const struct frame_state *state, const struct draw *draw)
 {
     struct shader_key key = key_of(state, draw);
-    return (size_t)(shader_key_vertices(&key) - 2) * (size_t)draw->pass->copies;
+    return FEEDBACK_VERTICES / (size_t)(shader_key_vertices(&key) * draw->pass->copies);
+}
+
+/* Appends the triangles of strips. Every other one is reversed, so that all face the same way. */
+static void append_strips(struct buffer *out, const struct emitted_vertex *vertices, size_t count)
+{
+    size_t triangles = 0;
+    for (size_t i = 0, place = 0; i < count; i++) {
+        place = vertices[i].sources[0] & STARTS_STRIP ? 0 : place + 1;
+        triangles += place >= 2;
+    }
+    struct emitted_vertex *corners = buffer_extend(out, 3 * triangles * sizeof *corners);
+    for (size_t i = 0, place = 0; i < count; i++) {
+        place = vertices[i].sources[0] & STARTS_STRIP ? 0 : place + 1;
+        if (place < 2)
+            continue;
+        corners[0] = vertices[i - 2 + place % 2];
+        corners[1] = vertices[i - 1 - place % 2];
+        corners[2] = vertices[i];
+        corners[0].sources[0] &= ~STARTS_STRIP;
+        corners += 3;
+    }
 }
 
 /* Runs the draw's pass on `source_count` triangles from its first, and appends what it emits. */
@@ -51,19 +75,19 @@ static bool emit(const struct frame_state *state, const struct draw *draw, size_
     bind_buffers(emitter, draw, source_count);
 
     glBeginQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, emitter->query);
-    device_begin_feedback(GL_TRIANGLES);
+    device_begin_feedback(GL_POINTS);
     glDrawElements(GL_TRIANGLES, (GLsizei)(3 * source_count), GL_UNSIGNED_INT, NULL);
     device_end_feedback();
     glEndQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN);
     device_flush();
     glGetQueryObjectuiv(emitter->query, GL_QUERY_RESULT, &written);
-    size_t size = written * sizeof(struct emitted_vertex[3]);
+    size_t size = written * sizeof(struct emitted_vertex);
     if (size == 0)
         return device_check(err);
     const void *vertices = device_map(GL_TRANSFORM_FEEDBACK_BUFFER, size, GL_MAP_READ_BIT, err);
     if (!vertices)
         return false;
-    buffer_append(out, vertices, size);
+    append_strips(out, vertices, written);
     glUnmapBuffer(GL_TRANSFORM_FEEDBACK_BUFFER);
     return true;
 }
@@ -89,7 +113,7 @@ static void count_emitted(struct draw *draws, size_t count, const struct buffer 
 size_t emitter_run(const struct frame_state *state, struct draw *draws, size_t count,
                    struct buffer *out, struct error *err)
 {
-    size_t most = EMITTER_MAX_TRIANGLES / emitter_most(state, draws), source_count = 0, taken = 0;
+    size_t most = emitter_most_sources(state, draws), source_count = 0, taken = 0;
     while (taken < count && draws[taken].pass == draws->pass &&
            draws[taken].geometry == draws->geometry && draws[taken].instance == draws->instance &&
            source_count + draws[taken].source_count <= most)

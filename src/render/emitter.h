@@ -15,11 +15,8 @@ struct emitter {
     struct buffer kept; /* For the draws that last a whole frame. */
 };
 
-/* A draw may emit at most this many triangles. */
-enum { EMITTER_MAX_TRIANGLES = 1 << 14 };
-
-/* The most triangles that a draw's pass can make of one. */
-size_t emitter_most(const struct frame_state *state, const struct draw *draw);
+/* The most source triangles that a draw with this pass may have. */
+size_t emitter_most_sources(const struct frame_state *state, const struct draw *draw);
 
 /* Runs the pass of the first of `count` draws, and of as many more as can share that run. Their
  * indices must follow each other. Appends their struct emitted_vertex to `out`, sets their counts,
