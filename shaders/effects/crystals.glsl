@@ -172,7 +172,7 @@ void crystal_shade(inout Surface s) {
     float clear = 0.5 + 0.3 * tilt.x + 0.2 * tilt.y;
     float pale = height * height * (0.3 + 0.5 * s.piece.w) + 0.45 * height * (clear - 0.4);
     vec3 tint = mix(sqrt(p_color), sqrt(p_tip_color), saturate(pale));
-    float gain = (0.25 + 3.6 * clear * clear * clear) * (0.6 + 0.9 * height);
+    float gain = (0.38 + 3.6 * clear * clear * clear) * (0.7 + 0.85 * height);
 
     // Edges catch the light, unless the facet is too narrow to show them.
     float edge = min(s.data.y - abs(s.data.x), abs(s.data.z));

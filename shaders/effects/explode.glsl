@@ -12,7 +12,7 @@
     "gravity": {"type": "number", "minimum": -10, "maximum": 10, "default": 0.15,
                 "description": "How far they have fallen by the end."},
     "stagger": {"type": "number", "minimum": 0, "maximum": 10, "default": 1.1,
-                "description": "The blast's time to cross the model, against a piece's flight. At 0 all go at once."},
+                "description": "The blast's crossing time, against a piece's flight. At 0 all go at once."},
     "direction": {"format": "direction", "maximum": 1000, "default": [-0.9, -0.45, 0],
                   "description": "Where the blast travels."},
     "ember_color": {"format": "color", "maximum": 100, "default": [3.5, 0.55, 0.04],
@@ -85,5 +85,6 @@ void shard_emit(Triangle t) {
 }
 
 void shard_shade(inout Surface s) {
-    make_incandescent(s, p_ember_color * (s.data.y * s.piece.x * s.piece.x * (1.0 - 0.85 * s.data.x)));
+    float heat = s.piece.x * s.piece.x, depth = s.data.x, is_broken = s.data.y;
+    make_incandescent(s, p_ember_color * (is_broken * heat * (1.0 - 0.85 * depth)));
 }

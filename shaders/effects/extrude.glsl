@@ -24,7 +24,7 @@
   "smooth": true,
   "passes": {"prism": {"vertices": 15, "triangles": 7}},
   "reach": "height",
-  "glow": 0.7,
+  "glow": 1.1,
   "showcase": {"animate": {"time": [0, "1 / abs(speed)"]}, "loop": true}
 }*/
 

@@ -94,5 +94,5 @@ void tuft_shade(inout Surface s) {
     s.color *= 0.85 + 0.3 * s.piece.x;
     s.occlusion *= mix(0.75, 1.15, along);
     s.metallic = 0.0;
-    s.roughness = 0.75;
+    s.roughness = 1.0;  // Quickest to light.
 }

@@ -31,7 +31,7 @@
     "stack": {"vertices": 24, "triangles": 16, "copies": 26}
   },
   "reach": "shift + min(swing / 400, 0.3)",
-  "glow": 0.9,
+  "glow": 1.6,
   "showcase": {"animate": {"params.progress": [0, 1, 0], "time": [0, "1 / abs(speed)"]},
                "loop": true}
 }*/

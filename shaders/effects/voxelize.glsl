@@ -5,9 +5,9 @@
                  "description": "Whole at 0, gone at 1."},
     "direction": {"format": "direction", "maximum": 1000, "default": [0, -1, 0],
                   "description": "Where the plane travels."},
-    "band": {"type": "number", "minimum": 0.01, "maximum": 10, "default": 0.42,
+    "band": {"type": "number", "minimum": 0.01, "maximum": 10, "default": 0.32,
              "description": "The thickness of the changing zone."},
-    "density": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.11,
+    "density": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.09,
                 "description": "The share of triangles that become cubes."},
     "scale": {"type": "number", "minimum": 0, "maximum": 10, "default": 1.2,
               "description": "A cube's size, against its triangle's."},
@@ -38,7 +38,7 @@
     "cube": {"vertices": 24, "triangles": 12, "cull": "1"}
   },
   "reach": "min(piece * (scale + fluctuation), 0.15)",
-  "glow": 1.7,
+  "glow": 1.5,
   "showcase": {"animate": {"params.progress": [0, 1, 0]}, "loop": true}
 }*/
 
@@ -143,7 +143,8 @@ void cube_emit(Triangle t) {
     cube.half_size = vec3(1.0 - move, 1.0 + move * p_stretch, 1.0 - move) * size * p_scale *
                      saturate(1.0 + 2.0 * wander.w);
 
-    piece.rgb = from_hsv(mix(to_hsv(p_emission_color), to_hsv(p_emission_color2), r2));
+    // An even blend of light would look bright for most cubes, so it leans toward the second colour.
+    piece.rgb = from_hsv(mix(to_hsv(p_emission_color), to_hsv(p_emission_color2), r2 * (2.0 - r2)));
     piece.w = min(2.0 * smoothstep(0.0, 0.15, p), 1.0 + smoothstep(0.8, 0.9, 1.0 - p)) +
               smoothstep(0.75, 1.0, p);
 
@@ -167,10 +168,12 @@ void cube_emit(Triangle t) {
 // which is quickest to light, and its glow would hide a highlight anyway.
 void cube_shade(inout Surface s) {
     vec2 corner = s.data.xy, pixels = (1.0 - abs(corner)) / s.data.zw;
-    float edge = u_exporting ? 0.0 : 1.0 - smoothstep(0.0, 1.6, min(pixels.x, pixels.y));
+    // The edges of a cube that is only a few pixels wide are fainter, or they would be all of it.
+    float edge = (1.0 - smoothstep(0.0, 1.6, min(pixels.x, pixels.y))) *
+                 (u_exporting ? 0.0 : saturate(0.16 / min(s.data.z, s.data.w)));
     float side = u_exporting ? 1.0 : dot(s.normal * s.normal, vec3(0.3, 1.25, 0.6));
     vec3 face = s.piece.rgb * side * mix(0.6, 1.0, saturate(dot(corner, corner)));
-    s.occlusion /= 1.0 + 12.0 * peak(s.piece.rgb) * saturate(s.piece.w);
+    s.occlusion /= 1.0 + 4.0 * peak(s.piece.rgb + p_line_color) * saturate(s.piece.w);
     s.roughness = 1.0;
     make_incandescent(s, emitted(face, edge, s.piece.w));
 }

@@ -12,7 +12,7 @@
                      "description": "Pixels, for creases and open borders."},
     "color": {"format": "color", "default": "#1546d8", "description": "Of the lines."},
     "cell_size": {"type": "number", "minimum": 0, "maximum": 1, "default": 0.045,
-                  "description": "A mesh with edges under a third of this, too fine to read, shows cells of this size; 0 never does."}
+                  "description": "Cells of this size show on a mesh with edges under a third of it; 0 never."}
   },
   "cells": "cell_size * less(3 * edge, cell_size) * (1 - edges)",
   "folds": true,

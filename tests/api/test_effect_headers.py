@@ -95,6 +95,7 @@ EFFECTS = {
     "smooth": shaded(STEP, smooth=True),
     "faded": shaded("s.alpha = 0.25;"),
     "glass": shaded("s.color = vec3(1.0); s.roughness = 0.0; s.transmission = 1.0;"),
+    "seen": effect({}, {"tip": "u_eye_only ? 0.1 : -0.1"}, "void tip_shade" + RED),
     "rising": effect({"fullest": {}}, {"tip": "u_time"}),
     "sized": effect({"params": {"cell_size": number(1), "grain": number(0.01)}, "cells": "grain"}),
     "counted": effect({"params": {"count": number(90, 99, "integer")}, "cells": "1 / count"}),
@@ -167,6 +168,13 @@ def test_transmission_makes_an_opaque_model_glass(own):
     glass = facing(own, "glass", background="#00f")
     assert glass[..., 2].min() > 240 and np.median(glass[..., 0]) < 60
     assert facing(own, "none", background="#00f")[..., 0].min() > 120
+
+
+def test_an_effect_knows_when_only_the_camera_sees_it(own):
+    assert (facing(own, "seen") == [255, 0, 0, 255]).all()
+    assert facing(own, "seen", shadow=0.5)[..., 1].min() > 0
+    mesh = own.client.store(formats.obj(shapes.square()))
+    assert own.client.triangles(mesh=mesh, effect="seen")[..., 2].max() == 0
 
 
 def test_fullest_is_framed_at_the_request_s_times(own):

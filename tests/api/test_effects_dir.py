@@ -54,11 +54,33 @@ def listed(api):
     return {effect["name"]: effect for effect in api.get("/v1/effects").json()["effects"]}
 
 
-def test_the_guide_s_example_works(live):
+RELEASED_EXAMPLE = (Path(__file__).parent / "spikes-0.1.0.glsl").read_text()
+
+# All that the released manual gives an effect, in the stages where it gives it.
+RELEASED_PRELUDE = """
+float everything(Triangle t) {
+    vec3 v = t.na + t.nb + t.nc + t.mark + point_at(t, AT_A + AT_B) + normal_at(t, AT_C);
+    v += rotation(random_direction(t.i, 1u), TAU) * noise(v).xyz + u_camera * toward_eye(v);
+    v += studio_reflection(unit(v), 0.5) + phase_angle(uvec2(1), uvec2(1), t.i);
+    float sum = saturate(peak(v)) + extent_along(t.n) + pixel_size(v) + phase_angle(uvec2(1));
+    piece = vec4(sum + u_time + u_cell + float(copy_index()), u_second, u_exporting, u_back_light);
+    emit_line(t.a, t.b, 1.0, 0.0);
+    return pixels_from_zero(sum);
+}
+bool plain(Surface s) {
+    vec3 v = s.position + s.normal + s.emission + s.piece.xyz;
+    return s.front && !s.unlit && peak(v) > s.alpha + s.metallic + s.roughness + s.occlusion;
+}"""
+
+
+@pytest.mark.parametrize(
+    "example", [EXAMPLE, RELEASED_EXAMPLE + RELEASED_PRELUDE], ids=["now", "0.1.0"]
+)
+def test_the_guide_s_example_works(live, example):
     # As an editor on Windows saves it, and beside a file that is no effect.
     api, path = live
     (path.parent / "notes.txt").write_text("not GLSL")
-    path.write_text("\ufeff" + EXAMPLE.replace("\n", "\r\n"))
+    path.write_text("\ufeff" + example.replace("\n", "\r\n"))
     assert "crystals" in listed(api) and listed(api)["spikes"]["params"]["height"]["maximum"] == 1
 
     request = {"mesh": "demo:sphere", "effect": "spikes", "width": 48}

@@ -193,3 +193,12 @@ def test_a_sweep_holds_every_stage_at_once(deep):
     assert set(counts[p < -0.001]) == {1}
     assert np.median(counts[(p > 0.01) & (p < 0.99)]) == 12
     assert set(counts[p > 1.001]) == {0}
+
+
+@pytest.mark.parametrize("eye", [[3, 2, 4], [-1, -3, -2]])
+def test_faces_that_are_left_out_never_show(api, eye):
+    """A shadow needs all six faces of each cube, and one this faint adds nothing itself."""
+    request = {"mesh": "demo:cube", "effect": "voxelize", "width": 96, "glow": 0}
+    request |= {"camera": {"eye": eye, "target": [0, 0, 0]}, "params": {"cell_size": 0.12}}
+    some, every = (api.picture(request, shadow=shadow) for shadow in (0, 1e-6))
+    assert np.abs(some - every).max() <= 2
