@@ -1,22 +1,31 @@
 #include "render/emitter.h"
 
+#include "base/memory.h"
 #include "render/device.h"
 #include "render/draw.h"
 #include "render/uniforms.h"
 
-enum { FEEDBACK_VERTICES = 1 << 14 };
+enum {
+    FEEDBACK_VERTICES = 1 << 14,
+    FEEDBACK_BYTES = FEEDBACK_VERTICES * sizeof(struct emitted_vertex)
+};
 
 #define STARTS_STRIP 0x80000000U /* A bit of a vertex's first source, as in pass.geom. */
+
+/* The first source of a vertex that has not been written. It marks the end of a run's vertices,
+ * because a query for their number would have to wake all of llvmpipe's threads and wait for them.
+ */
+#define UNWRITTEN UINT32_MAX
 
 static void bind_buffers(struct emitter *emitter, const struct draw *draw, size_t source_count)
 {
     if (!emitter->feedback) {
-        glGenQueries(1, &emitter->query);
+        void *unwritten = memset(memory_resize(NULL, 1, FEEDBACK_BYTES), 0xff, FEEDBACK_BYTES);
         glGenBuffers(1, &emitter->indices);
         glGenBuffers(1, &emitter->feedback);
         glBindBuffer(GL_TRANSFORM_FEEDBACK_BUFFER, emitter->feedback);
-        glBufferData(GL_TRANSFORM_FEEDBACK_BUFFER,
-                     FEEDBACK_VERTICES * sizeof(struct emitted_vertex), NULL, GL_STREAM_READ);
+        glBufferData(GL_TRANSFORM_FEEDBACK_BUFFER, FEEDBACK_BYTES, unwritten, GL_STREAM_READ);
+        free(unwritten);
     }
     glBindBufferBase(GL_TRANSFORM_FEEDBACK_BUFFER, 0, emitter->feedback);
     geometry_bind(draw->geometry);
@@ -38,12 +47,14 @@ size_t emitter_most_sources(const struct frame_state *state, const struct draw *
     return FEEDBACK_VERTICES / (size_t)(shader_key_vertices(&key) * draw->pass->copies);
 }
 
-/* Appends the triangles of strips. Every other one is reversed, so that all face the same way. */
-static void append_strips(struct buffer *out, const struct emitted_vertex *vertices, size_t count)
+/* Appends the triangles of the strips that a run has written, and marks those as unwritten again.
+ * Every other triangle is reversed, so that all face the same way. */
+static void take_strips(struct emitted_vertex *vertices, struct buffer *out)
 {
-    size_t triangles = 0;
-    for (size_t i = 0, place = 0; i < count; i++) {
-        place = vertices[i].sources[0] & STARTS_STRIP ? 0 : place + 1;
+    size_t count = 0, triangles = 0;
+    for (size_t place = 0; count < FEEDBACK_VERTICES && vertices[count].sources[0] != UNWRITTEN;
+         count++) {
+        place = vertices[count].sources[0] & STARTS_STRIP ? 0 : place + 1;
         triangles += place >= 2;
     }
     struct emitted_vertex *corners = buffer_extend(out, 3 * triangles * sizeof *corners);
@@ -57,6 +68,8 @@ static void append_strips(struct buffer *out, const struct emitted_vertex *verti
         corners[0].sources[0] &= ~STARTS_STRIP;
         corners += 3;
     }
+    for (size_t i = 0; i < count; i++)
+        vertices[i].sources[0] = UNWRITTEN;
 }
 
 /* Runs the draw's pass on `source_count` triangles from its first, and appends what it emits. */
@@ -65,7 +78,7 @@ static bool emit(const struct frame_state *state, const struct draw *draw, size_
 {
     struct emitter *emitter = &state->context->emitter;
     struct shader_key key = key_of(state, draw);
-    GLuint program = programs_use(&state->context->programs, &key, err), written = 0;
+    GLuint program = programs_use(&state->context->programs, &key, err);
     if (!program)
         return false;
     uniforms_set_frame(program, state, draw->instance);
@@ -74,20 +87,14 @@ static bool emit(const struct frame_state *state, const struct draw *draw, size_
         glUniform1i(glGetUniformLocation(program, "u_posed"), false);
     bind_buffers(emitter, draw, source_count);
 
-    glBeginQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN, emitter->query);
     device_begin_feedback(GL_POINTS);
     glDrawElements(GL_TRIANGLES, (GLsizei)(3 * source_count), GL_UNSIGNED_INT, NULL);
     device_end_feedback();
-    glEndQuery(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN);
-    device_flush();
-    glGetQueryObjectuiv(emitter->query, GL_QUERY_RESULT, &written);
-    size_t size = written * sizeof(struct emitted_vertex);
-    if (size == 0)
-        return device_check(err);
-    const void *vertices = device_map(GL_TRANSFORM_FEEDBACK_BUFFER, size, GL_MAP_READ_BIT, err);
+    struct emitted_vertex *vertices = device_map(GL_TRANSFORM_FEEDBACK_BUFFER, FEEDBACK_BYTES,
+                                                 GL_MAP_READ_BIT | GL_MAP_WRITE_BIT, err);
     if (!vertices)
         return false;
-    append_strips(out, vertices, written);
+    take_strips(vertices, out);
     glUnmapBuffer(GL_TRANSFORM_FEEDBACK_BUFFER);
     return true;
 }
@@ -127,7 +134,6 @@ size_t emitter_run(const struct frame_state *state, struct draw *draws, size_t c
 
 void emitter_finish(struct emitter *emitter)
 {
-    glDeleteQueries(1, &emitter->query);
     glDeleteBuffers(1, &emitter->indices);
     glDeleteBuffers(1, &emitter->feedback);
     buffer_finish(&emitter->kept);

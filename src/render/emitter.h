@@ -11,7 +11,7 @@ struct draw;
 struct frame_state;
 
 struct emitter {
-    GLuint feedback, indices, query;
+    GLuint feedback, indices;
     struct buffer kept; /* For the draws that last a whole frame. */
 };
 
