@@ -17,7 +17,7 @@ const DEPTH_SIDE = 384;
 /** A click this many of those pixels beside the model still finds it. */
 const REACH = 6;
 
-const ON_START = "Click the model where the effect should be";
+const ON_START = "Click where the effect should be";
 const ON_HIT = "Drag the dot to resize, or click again";
 const ON_MISS = "That missed the model. Click on it";
 

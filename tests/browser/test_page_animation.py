@@ -108,7 +108,9 @@ def test_an_edit_during_play_goes_on_from_the_same_frame(page, api):
 
 def test_a_box_that_is_animated_holds_still_for_typing(page, api):
     page.open(api, f"{EXPLODE}&sequence.frames=8")
+    page.settle()
     page.press("Play")
+    assert page.text("#play") == "Pause"
     page.field("params.progress", "[type=text]").click()
     assert page.text("#play") == "Play"
     page.type("params.progress", "0.3")

@@ -59,9 +59,9 @@ def test_a_drag_is_one_step_even_with_a_rest_in_it(page, api):
     drags.move_by_offset(25, 0).pause(0.9).move_by_offset(25, 0).release()
     drags.click_and_hold().move_by_offset(25, 0).release().perform()
     page.until(lambda: page.value("camera.yaw") == "0")
-    for yaw in ("10", None):
+    for yaw in ("10", "30"):
         page.driver.back()
-        assert page.address().get("camera.yaw") == yaw
+        page.until(lambda wanted=yaw: page.value("camera.yaw") == wanted)
 
 
 def test_a_mistyped_number_stays_in_its_box_and_changes_nothing(page, api):

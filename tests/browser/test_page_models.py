@@ -25,6 +25,14 @@ UNRELATED = {
 }
 JARGON = re.compile(r"curl|TypeError|Content-Type|Authorization|/v1/")
 
+LABEL_FITS = """
+const [menu, pen] = [arguments[0], document.createElement("canvas").getContext("2d")];
+const {font, paddingLeft, paddingRight} = getComputedStyle(menu);
+pen.font = font;
+const room = menu.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
+return pen.measureText(menu.selectedOptions[0].text).width <= room + 1;
+"""
+
 
 def write(folder, files):
     for name, data in files.items():
@@ -254,6 +262,14 @@ def test_what_a_model_holds_is_in_menus(page, api):
     page.select("clip", "Bend")
     page.until(lambda: page.text("#position") == "6 / 6")
     assert page.value("sequence.turns") == "0"
+
+
+def test_a_phone_shows_what_each_menu_has_chosen(page, api):
+    with page.phone():
+        page.open(api, f"mesh={api.store(furnished())}&width=64&variant=Festive&part=1")
+        page.settle()
+        menus = page.all("#scene .field:not([hidden]) select")
+        assert [page.driver.execute_script(LABEL_FITS, menu) for menu in menus] == [True] * 4
 
 
 def test_plates_are_in_a_menu(page, api):

@@ -3,11 +3,12 @@
 import re
 
 import pytest
-from browser import test_page_animation, test_page_editing, test_playground
+from browser import test_page_animation, test_page_editing, test_page_effects, test_playground
 from support import browser
 
 test_main_path = test_playground.test_from_a_file_to_an_animation_and_its_curl_line
 test_keys = test_page_animation.test_keys_are_set_moved_and_eased_on_the_page
+test_region = test_page_effects.test_a_region_is_placed_where_the_model_is_clicked
 test_back = test_page_editing.test_back_undoes_one_edit_or_gesture_at_a_time
 
 
