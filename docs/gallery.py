@@ -32,7 +32,8 @@ def draw_banner(api: Client, size: int = 320) -> None:
 
 
 def draw_gallery(api: Client) -> None:
-    for name, request in COMMAND.findall((DOCS / "effects.md").read_text()):
+    gallery = (DOCS / "effects.md").read_text().partition("\n## Gallery")[2]
+    for name, request in COMMAND.findall(gallery):
         (PICTURES / name).write_bytes(api.send("POST", "/v1/render", request).ok().body)
 
 

@@ -92,7 +92,9 @@ void tuft_shade(inout Surface s) {
     s.normal = s.front ? s.normal : -s.normal;
     s.color = mix(s.color, p_color, saturate(p_tint * (along * along + p_tint * p_tint)));
     s.color *= 0.85 + 0.3 * s.piece.x;
-    s.occlusion *= mix(0.75, 1.15, along);
+    // Light passes through the outer hairs, so tips are bright, and most of all around the outline.
+    float slant = 1.0 - saturate(dot(s.normal, toward_eye(s.position)));
+    s.occlusion *= mix(0.8, 1.5 + 0.7 * slant * slant, along);
     s.metallic = 0.0;
     s.roughness = 1.0;  // Quickest to light.
 }
