@@ -50,6 +50,8 @@ static bool dump_effect(const char *folder, const struct effect *effect)
 {
     bool ok = effect->surface != SURFACE_SHADED ||
               dump_variants(folder, (struct shader_key){ROLE_LIGHT_SURFACE, effect, 0, 0});
+    if (ok && effect->surface == SURFACE_CUT)
+        ok = dump(folder, &(struct shader_key){ROLE_KEPT, effect, 0, 0});
     for (size_t pass = 0; ok && pass < effect->pass_count; pass++)
         ok = dump(folder, &(struct shader_key){ROLE_EMIT, effect, pass, 0}) &&
              dump(folder, &(struct shader_key){ROLE_EMIT, effect, pass, FEATURE_REGION}) &&
