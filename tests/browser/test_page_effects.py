@@ -104,8 +104,9 @@ def test_a_region_is_placed_where_the_model_is_clicked(page, api, projection):
     before = float(page.value("region.radius"))
     assert page.find("#ring").rect["width"] / 2 == pytest.approx(before / 5 * half, abs=2)
     page.drag("#ring span", round(half / 5), 0)
-    radius = page.until(lambda: page.address().get("region.radius"))
-    assert float(radius) == pytest.approx(before + 1, abs=0.1)
+    # The address follows a drag with a delay.
+    page.until(lambda: page.address().get("region.radius") == page.value("region.radius"))
+    assert float(page.value("region.radius")) == pytest.approx(before + 1, abs=0.1)
     page.assert_shows(page.address())
 
     page.find("#stage").send_keys(Keys.ESCAPE)
