@@ -24,7 +24,7 @@
   "phases": {"gust": "time * speed"},
   "surface": "shaded",
   "smooth": true,
-  "passes": {"tuft": {"vertices": 35, "triangles": 25}},
+  "passes": {"tuft": {"vertices": 35, "triangles": 25, "solid": true}},
   "reach": "length",
   "showcase": {"animate": {"time": [0, "1 / abs(speed)"]}, "loop": true}
 }*/

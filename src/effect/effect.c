@@ -177,15 +177,16 @@ static bool read_params(struct effect *effect, json_t *params, struct error *err
 static bool read_pass(struct effect_pass *pass, const char *name, json_t *object, struct error *err)
 {
     json_error_t problem;
-    int faceted = 0;
+    int faceted = 0, solid = 0;
     *pass = (struct effect_pass){.name = name, .copies = 1, .cull = "0"};
-    if (json_unpack_ex(object, &problem, JSON_STRICT, "{si si s?i s?b s?s}", "vertices",
+    if (json_unpack_ex(object, &problem, JSON_STRICT, "{si si s?i s?b s?b s?s}", "vertices",
                        &pass->vertices, "triangles", &pass->triangles, "copies", &pass->copies,
-                       "faceted", &faceted, "cull", &pass->cull) != 0)
+                       "faceted", &faceted, "solid", &solid, "cull", &pass->cull) != 0)
         return fail(err, ERR_BAD_VALUE, "pass %s: %s", name, problem.text);
     if (pass->copies < 1 || pass->copies > MAX_PASS_COPIES)
         return fail(err, ERR_BAD_VALUE, "pass %s needs 1 to %d copies", name, MAX_PASS_COPIES);
     pass->faceted = faceted;
+    pass->solid = solid;
     return (pass->triangles > 0 && pass->triangles + 2 <= pass->vertices &&
             pass->vertices <= EFFECT_MAX_PASS_VERTICES) ||
            fail(err, ERR_BAD_VALUE,

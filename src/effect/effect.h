@@ -42,6 +42,7 @@ struct effect_pass {
     int vertices, triangles; /* The most that one triangle turns into, in one copy. */
     int copies;              /* How many times it runs on each triangle. */
     bool faceted;            /* Each emitted triangle takes the normal of its last vertex. */
+    bool solid;              /* It takes a translucent material as a mask. */
     bool shaded;             /* The file has a NAME_shade function for it. */
     const char *cull;        /* A formula; back faces are left out where it is not 0. */
 };

@@ -309,6 +309,16 @@ static struct draw pieces_draw(const struct draw_list *list, const struct pieces
     return draw;
 }
 
+/* Many translucent layers are slow to draw, and a mask is not. */
+static void make_solid(struct mesh_material *material)
+{
+    material->layers.transmission = 0;
+    if (material->alpha != ALPHA_BLEND)
+        return;
+    material->alpha = ALPHA_MASK;
+    material->alpha_cutoff = fmaxf(material->base_color[3] / 2, 1.0f / 255);
+}
+
 static void add_pass(struct draw_list *list, struct draw draw, const struct geometry *geometry,
                      size_t index, const uint32_t *classes)
 {
@@ -321,6 +331,8 @@ static void add_pass(struct draw_list *list, struct draw draw, const struct geom
             list->emitted += (int64_t)pass->triangles * pass->copies;
         }
     }
+    if (pass->solid)
+        make_solid(&draw.material);
     draw.effect = state->effect;
     draw.pass = pass;
     draw.geometry = geometry;

@@ -96,6 +96,7 @@ EFFECTS = {
     "faded": shaded("s.alpha = 0.25;"),
     "glass": shaded("s.color = vec3(1.0); s.roughness = 0.0; s.transmission = 1.0;"),
     "seen": effect({}, {"tip": "u_eye_only ? 0.1 : -0.1"}, "void tip_shade" + RED),
+    "solid": effect({"passes": {"tip": {"vertices": 3, "triangles": 1, "solid": True}}}),
     "rising": effect({"fullest": {}}, {"tip": "u_time"}),
     "sized": effect({"params": {"cell_size": number(1), "grain": number(0.01)}, "cells": "grain"}),
     "counted": effect({"params": {"count": number(90, 99, "integer")}, "cells": "1 / count"}),
@@ -175,6 +176,12 @@ def test_an_effect_knows_when_only_the_camera_sees_it(own):
     assert facing(own, "seen", shadow=0.5)[..., 1].min() > 0
     mesh = own.client.store(formats.obj(shapes.square()))
     assert own.client.triangles(mesh=mesh, effect="seen")[..., 2].max() == 0
+
+
+@pytest.mark.parametrize(("name", "alpha"), [("red", 1 - 0.8**2), ("solid", 1)])
+def test_pieces_are_as_translucent_as_the_model_unless_solid(own, name, alpha):
+    picture = facing(own, name, material={"color": "#ffffff33"})
+    assert picture[..., 3] == pytest.approx(255 * alpha, abs=1)
 
 
 def test_fullest_is_framed_at_the_request_s_times(own):
