@@ -23,8 +23,8 @@ static inline size_t index_of(const struct compositor *compositor, int x, int y)
 
 static inline color_sum widen(uint32_t pixel)
 {
-    uint64_t spread = ((uint64_t)pixel << 16 | pixel) & 0x0000ffff0000ffffU;
-    return (color_sum)((spread << 8 | spread) & 0x00ff00ff00ff00ffU);
+    typedef uint8_t bytes __attribute__((vector_size(4)));
+    return __builtin_convertvector((bytes)pixel, color_sum);
 }
 
 static inline color_sum sum_of(quad color)
@@ -37,34 +37,58 @@ static inline quad color_of(color_sum sum)
     return __builtin_convertvector(__builtin_convertvector(sum, quad_bits), quad) / PIXEL_SCALE;
 }
 
-static void clear_strip(void *context, size_t strip)
+static void clear_sums(struct compositor *compositor, size_t first, size_t count)
 {
-    struct compositor *compositor = context;
-    size_t first = strip * STRIP_ROWS * compositor->width;
-    size_t count =
-        (size_t)MIN(STRIP_ROWS, compositor->height - (int)strip * STRIP_ROWS) * compositor->width;
     memset(BUFFER_ITEMS(&compositor->sums, color_sum) + first, 0, count * sizeof(color_sum));
     if (compositor->has_glow)
         memset(BUFFER_ITEMS(&compositor->glow, uint32_t) + first, 0, count * sizeof(uint32_t));
-    for (size_t i = first; compositor->has_layers && i < first + count; i++)
-        BUFFER_ITEMS(&compositor->layers, struct layered_pixel)
-    [i] = (struct layered_pixel){.transmittances = {CLEAR, CLEAR, CLEAR, CLEAR}};
 }
 
-void compositor_begin(struct compositor *compositor, struct thread_pool *threads,
-                      const struct visibility *band, bool with_glow, bool with_layers)
+static void clear_layers(struct compositor *compositor, size_t first, size_t count)
+{
+    struct layered_pixel *pixels = BUFFER_ITEMS(&compositor->layers, struct layered_pixel) + first;
+    for (size_t i = 0; i < count; i++)
+        pixels[i] = (struct layered_pixel){.transmittances = {CLEAR, CLEAR, CLEAR, CLEAR}};
+}
+
+/* Widens one of a strip's spans to hold `wanted`, and clears what it gains. */
+static void widen_span(struct compositor *compositor, size_t strip, struct span *span,
+                       struct span wanted, void (*clear)(struct compositor *, size_t, size_t))
+{
+    if (wanted.left >= wanted.right)
+        return;
+    struct span old = span->left < span->right ? *span : (struct span){wanted.left, wanted.left};
+    *span = (struct span){MIN(old.left, wanted.left), MAX(old.right, wanted.right)};
+    int top = compositor->top + (int)strip * STRIP_ROWS;
+    for (int y = top; y < MIN(top + STRIP_ROWS, compositor->top + compositor->height); y++) {
+        clear(compositor, index_of(compositor, span->left, y), (size_t)(old.left - span->left));
+        clear(compositor, index_of(compositor, old.right, y), (size_t)(span->right - old.right));
+    }
+}
+
+void compositor_cover(struct compositor *compositor, const struct visibility *layer, size_t strip,
+                      bool is_translucent)
+{
+    widen_span(compositor, strip, &compositor->used[strip], layer->covered[strip], clear_sums);
+    if (is_translucent)
+        widen_span(compositor, strip, &compositor->layered[strip], layer->covered[strip],
+                   clear_layers);
+}
+
+void compositor_begin(struct compositor *compositor, const struct visibility *band, bool with_glow,
+                      bool with_layers)
 {
     compositor->width = band->projection.width;
     compositor->top = band->top;
     compositor->height = band->height;
     compositor->is_centred = band->is_centred;
     compositor->has_glow = with_glow;
-    compositor->has_layers = with_layers;
     size_t count = (size_t)compositor->width * (size_t)compositor->height;
     buffer_reserve(&compositor->sums, count * sizeof(color_sum));
     buffer_reserve(&compositor->glow, with_glow * count * sizeof(uint32_t));
     buffer_reserve(&compositor->layers, with_layers * count * sizeof(struct layered_pixel));
-    thread_pool_for(threads, visibility_strips(band), clear_strip, compositor);
+    memset(compositor->used, 0, sizeof compositor->used);
+    memset(compositor->layered, 0, sizeof compositor->layered);
 }
 
 void compositor_finish(struct compositor *compositor)
@@ -80,6 +104,7 @@ struct group {
     unsigned samples;
     int count;
     uint32_t transmittance;
+    bool is_layered;
 };
 
 /* Takes the next group out of `left`, which are samples of fragment `i`. */
@@ -95,7 +120,8 @@ static ALWAYS_INLINE struct group next_group(const struct compositor *compositor
         group.slot = lit->first_slot + SAMPLES * i + (size_t)first;
         group.samples = compositor->is_centred ? *left : 1U << first;
     }
-    if (compositor->has_layers) {
+    group.is_layered = span_holds(compositor->layered[lit->strip], fragment_x(*fragment));
+    if (group.is_layered) {
         const uint32_t *all =
             BUFFER_ITEMS(&compositor->layers, struct layered_pixel)[group.pixel].transmittances;
         quad_bits each;
@@ -166,9 +192,30 @@ VECTORISED void compositor_add_translucent(struct compositor *compositor,
     }
 }
 
+/* The usual case: one colour for each fragment, no glow and nothing in front. */
+static ALWAYS_INLINE bool add_plain(const struct compositor *compositor,
+                                    const struct lit_fragments *lit)
+{
+    const struct lighting_pass pass = *lit->pass;
+    const struct fragment *fragments = lit->fragments;
+    color_sum *sums = BUFFER_ITEMS(&compositor->sums, color_sum);
+    int top = compositor->top, width = compositor->width;
+    uint32_t all = UINT32_MAX;
+    for (size_t i = 0, count = lit->count, slot = lit->first_slot; i < count; i++, slot++) {
+        uint32_t color = lighting_pass_output(&pass, OUTPUT_COLOR, slot);
+        int scale = __builtin_popcount(fragment_samples(fragments[i])) * SAMPLE_SCALE;
+        all &= color;
+        sums[(fragment_y(fragments[i]) - top) * width + fragment_x(fragments[i])] +=
+            widen(color) * (uint16_t)scale;
+    }
+    return all >> 24 == 255;
+}
+
 VECTORISED bool compositor_add_opaque(struct compositor *compositor,
                                       const struct lit_fragments *lit)
 {
+    if (!lit->is_per_sample && !compositor->has_glow && compositor->layered[lit->strip].right == 0)
+        return add_plain(compositor, lit);
     color_sum *sums = BUFFER_ITEMS(&compositor->sums, color_sum);
     uint32_t all = UINT32_MAX;
     for (size_t i = 0; i < lit->count; i++) {
@@ -178,7 +225,7 @@ VECTORISED bool compositor_add_opaque(struct compositor *compositor,
             uint16_t scale = (uint16_t)(group.count * SAMPLE_SCALE);
             all &= color;
             add_glow(compositor, lit, &group);
-            if (compositor->has_layers)
+            if (group.is_layered)
                 BUFFER_ITEMS(&compositor->layers, struct layered_pixel)
             [group.pixel].opaque += widen(color) * scale;
             if (group.transmittance == CLEAR)
@@ -194,7 +241,7 @@ VECTORISED bool compositor_add_opaque(struct compositor *compositor,
 }
 
 struct resolving {
-    const struct compositor *compositor;
+    struct compositor *compositor;
     const struct visibility *opaque;
     struct image *image;
     struct refraction *refraction;
@@ -238,30 +285,59 @@ static inline bool is_layered(const struct compositor *compositor, size_t index)
     return (each[0] ^ CLEAR) | (each[1] ^ CLEAR) | (each[2] ^ CLEAR) | (each[3] ^ CLEAR);
 }
 
+/* Rounds the sums, and returns whether any pixel is partly covered. */
+static ALWAYS_INLINE bool round_sums(const color_sum *sums, size_t count, uint8_t *restrict pixels)
+{
+    const uint16_t *restrict channels = (const uint16_t *)sums;
+    for (size_t i = 0; i < 4 * count; i++)
+        pixels[i] = (uint8_t)((uint16_t)(channels[i] + PIXEL_SCALE / 2) / PIXEL_SCALE);
+    uint32_t partial = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t pixel;
+        memcpy(&pixel, pixels + 4 * i, sizeof pixel);
+        partial |= ((pixel >> 24) + 1) & 254;
+    }
+    return partial;
+}
+
+static ALWAYS_INLINE void resolve_run(const struct resolving *job, struct span run, int y,
+                                      struct span layered)
+{
+    size_t first = index_of(job->compositor, 0, y);
+    const color_sum *sums = BUFFER_ITEMS(&job->compositor->sums, color_sum) + first;
+    uint8_t *row = job->image->pixels + 4 * (size_t)job->image->width * (size_t)y;
+    bool has_partial =
+        round_sums(sums + run.left, (size_t)(run.right - run.left), row + 4 * run.left);
+    if (!has_partial && (run.right <= layered.left || run.left >= layered.right))
+        return;
+    for (int x = run.left; x < run.right; x++) {
+        bool has_layers = span_holds(layered, x) && is_layered(job->compositor, first + x);
+        if (!has_layers && (uint8_t)(row[4 * x + 3] - 1) >= 254)
+            continue;
+        quad color = color_of(sums[x]);
+        uint32_t pixel =
+            quad_to_straight_pixel(has_layers ? finish_layers(job, x, y, color) : color);
+        memcpy(row + 4 * x, &pixel, sizeof pixel);
+    }
+}
+
 VECTORISED static void resolve_strip(void *context, size_t strip)
 {
+    enum { RUN = 16 };
     const struct resolving *job = context;
-    const struct compositor *compositor = job->compositor;
+    struct compositor *compositor = job->compositor;
     size_t width = (size_t)compositor->width;
+    if (compositor->has_glow)
+        widen_span(compositor, strip, &compositor->used[strip], (struct span){0, (int)width},
+                   clear_sums);
+    struct span used = compositor->used[strip], layered = compositor->layered[strip];
     for (int y = visibility_strip_top(job->opaque, strip);
          y < visibility_strip_top(job->opaque, strip + 1); y++) {
-        size_t first = index_of(compositor, 0, y);
-        const color_sum *sums = BUFFER_ITEMS(&compositor->sums, color_sum) + first;
-        const uint16_t *restrict channels = (const uint16_t *)sums;
-        uint8_t *restrict row = job->image->pixels + 4 * width * (size_t)y;
-        for (size_t i = 0; i < 4 * width; i++)
-            row[i] = (uint8_t)((uint16_t)(channels[i] + PIXEL_SCALE / 2) / PIXEL_SCALE);
-        struct span span =
-            compositor->has_layers ? (struct span){0, (int)width} : job->opaque->covered[strip];
-        for (int x = span.left; x < span.right; x++) {
-            bool layered = compositor->has_layers && is_layered(compositor, first + x);
-            if (!layered && (uint8_t)(row[4 * x + 3] - 1) >= 254)
-                continue;
-            quad color = color_of(sums[x]);
-            uint32_t pixel =
-                quad_to_straight_pixel(layered ? finish_layers(job, x, y, color) : color);
-            memcpy(row + 4 * x, &pixel, sizeof pixel);
-        }
+        memset(job->image->pixels + 4 * width * (size_t)y, 0, 4 * width);
+        int x = used.left;
+        for (; x + RUN <= used.right; x += RUN)
+            resolve_run(job, (struct span){x, x + RUN}, y, layered);
+        resolve_run(job, (struct span){x, used.right}, y, layered);
     }
 }
 

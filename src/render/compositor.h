@@ -10,14 +10,18 @@
 
 struct compositor {
     int width, top, height;
-    bool is_centred, has_glow, has_layers;
+    bool is_centred, has_glow;
     struct buffer sums;   /* The premultiplied colour of each pixel so far. */
     struct buffer glow;   /* Its emission, as RGBA8. */
     struct buffer layers; /* What the translucent layers in front do to the light. */
+
+    /* The columns of each strip in which the first two buffers, and the third, mean anything. */
+    struct span used[MAX_STRIPS], layered[MAX_STRIPS];
 };
 
-/* The fragments of one draw, and the slots that hold their colours. */
+/* The fragments of one draw in one strip, and the slots that hold their colours. */
 struct lit_fragments {
+    size_t strip;
     const struct fragment *fragments;
     size_t count;
     const struct lighting_pass *pass;
@@ -26,9 +30,13 @@ struct lit_fragments {
 };
 
 /* Starts an empty band. Translucent layers may be added only `with_layers`. */
-void compositor_begin(struct compositor *compositor, struct thread_pool *threads,
-                      const struct visibility *band, bool with_glow, bool with_layers);
+void compositor_begin(struct compositor *compositor, const struct visibility *band, bool with_glow,
+                      bool with_layers);
 void compositor_finish(struct compositor *compositor);
+
+/* Comes before any of a layer's fragments are added to the strip. */
+void compositor_cover(struct compositor *compositor, const struct visibility *layer, size_t strip,
+                      bool is_translucent);
 
 /* Clears the nearness of the layer's samples that let nothing through, since nothing behind them
  * is needed. */

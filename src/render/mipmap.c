@@ -10,7 +10,7 @@ enum { JOB_ROWS = 32, RUN = 64, LOW_CONTRAST = 12 };
 struct halving {
     const uint32_t *from;
     uint32_t *to;
-    int from_width, from_height, width, height;
+    int level, from_width, from_height, width, height;
     bool is_srgb;
 };
 
@@ -65,8 +65,8 @@ static int first_of_pair(int index, int size, int from_size)
 /* A row whose texels stand in those pairs. */
 static const uint32_t *paired_row(const struct halving *halving, int y, uint32_t *spare)
 {
-    const uint32_t *row =
-        halving->from + (size_t)MIN(y, halving->from_height - 1) * halving->from_width;
+    const uint32_t *row = halving->from + (size_t)MIN(y, halving->from_height - 1) *
+                                              mipmap_pitch(halving->level - 1, halving->from_width);
     if (halving->from_width % 2 == 0)
         return row;
     for (int x = 0; x < halving->width; x++) {
@@ -85,7 +85,7 @@ VECTORISED static void halve_rows(void *context, size_t job)
         int first = first_of_pair(y, halving->height, halving->from_height);
         const uint32_t *upper = paired_row(halving, first, spare[0]);
         const uint32_t *lower = paired_row(halving, first + 1, spare[1]);
-        uint32_t *out = halving->to + (size_t)y * halving->width;
+        uint32_t *out = halving->to + (size_t)y * mipmap_pitch(halving->level, halving->width);
         average_bytes(upper, lower, out, (size_t)halving->width);
         for (size_t x = 0; halving->is_srgb && x < (size_t)halving->width; x += RUN) {
             size_t count = MIN(RUN, (size_t)halving->width - x);
@@ -102,17 +102,18 @@ void mipmap_init(struct mipmap *mipmap, struct thread_pool *threads, const uint3
     *mipmap =
         (struct mipmap){width, height, ilogb(MAX(width, height)) + 1, is_srgb, .levels = {texels}};
     for (int level = 1; level < mipmap->level_count; level++)
-        mipmap->bytes += sizeof *texels * MAX(width >> level, 1) * MAX(height >> level, 1);
+        mipmap->bytes +=
+            sizeof *texels * mipmap_pitch(level, MAX(width >> level, 1)) * MAX(height >> level, 1);
     uint32_t *next = mipmap->storage = memory_alloc_huge(mipmap->bytes);
     for (int level = 1; level < mipmap->level_count; level++) {
         struct halving halving = {
-            mipmap->levels[level - 1], next,   width, height, MAX(width / 2, 1),
+            mipmap->levels[level - 1], next,   level, width, height, MAX(width / 2, 1),
             MAX(height / 2, 1),        is_srgb};
         thread_pool_for(threads, (size_t)howmany(halving.height, JOB_ROWS), halve_rows, &halving);
         mipmap->levels[level] = next;
         width = halving.width;
         height = halving.height;
-        next += (size_t)width * height;
+        next += (size_t)mipmap_pitch(level, width) * height;
     }
 }
 

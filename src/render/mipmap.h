@@ -19,6 +19,13 @@ struct mipmap {
     size_t bytes;
 };
 
+/* The texels from one row of a level to the next. Were that a power of two, all of a column would
+ * fall into a few sets of the cache. */
+static inline int mipmap_pitch(int level, int width)
+{
+    return width + (level > 0 && width >= 128 ? 16 : 0);
+}
+
 void mipmap_init(struct mipmap *mipmap, struct thread_pool *threads, const uint32_t *texels,
                  int width, int height, bool is_srgb);
 void mipmap_finish(struct mipmap *mipmap);

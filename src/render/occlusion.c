@@ -14,8 +14,8 @@ enum {
     CREASE_PAIRS = 6,
     HOLLOW_PAIRS = 36,
     MAX_RADIUS = 96,
-    MAX_WIDTH = MAX_SIDE + 16,
-    VECTOR = 8
+    MAX_WIDTH = MAX_SIDE + 32,
+    VECTOR = 16
 };
 
 struct pair {
@@ -76,19 +76,21 @@ static void make_pairs(struct job *job, float model_pixels)
     }
 }
 
-static void copy_depths(void *context, size_t strip)
+VECTORISED static void copy_depths(void *context, size_t strip)
 {
     const struct job *job = context;
     const struct occlusion_level *fine = &job->occlusion->fine, *coarse = &job->occlusion->coarse;
     struct span span = job->depths->covered[strip];
     for (int y = visibility_strip_top(job->depths, strip);
          y < visibility_strip_top(job->depths, strip + 1); y++) {
-        const quad *pixels = visibility_nearness(job->depths, y);
-        float *row = memset(fine->nearness + y * fine->stride, 0, fine->width * sizeof *row);
-        for (int x = span.left; x < span.right; x++)
-            row[x] = pixels[x][0];
-        for (int x = 0; y % 2 == 0 && x < coarse->width; x++)
-            coarse->nearness[y / 2 * coarse->stride + x] = row[2 * x];
+        const float *restrict samples = (const float *)visibility_nearness(job->depths, y);
+        float *restrict row =
+            memset(fine->nearness + y * fine->stride, 0, fine->width * sizeof *row);
+        for (ptrdiff_t x = span.left; x < span.right; x++)
+            row[x] = samples[SAMPLES * x];
+        float *restrict half = coarse->nearness + y / 2 * coarse->stride;
+        for (ptrdiff_t x = 0, width = y % 2 ? 0 : coarse->width; x < width; x++)
+            half[x] = row[2 * x];
     }
 }
 
@@ -158,23 +160,37 @@ static ALWAYS_INLINE float weight_of(float slope, float neighbour_nearness)
     return neighbour_nearness > 0 ? 1 / (1 + 0.02f * slope * slope) : 0;
 }
 
+/* Adds one neighbour of each of a row's pixels to a weighted sum. */
+static ALWAYS_INLINE void add_neighbour(const float *restrict nearness,
+                                        const float *restrict scales, const float *restrict others,
+                                        const float *restrict amounts, size_t count,
+                                        float *restrict sums, float *restrict weights)
+{
+    for (size_t x = 0; x < count; x++) {
+        float weight = weight_of((others[x] - nearness[x]) * scales[x], others[x]);
+        sums[x] += weight * amounts[x];
+        weights[x] += weight;
+    }
+}
+
 VECTORISED static void blur_row(const struct projection *projection, const float *restrict nearness,
-                                const float *restrict amounts, ptrdiff_t stride, ptrdiff_t count,
+                                const float *restrict amounts, ptrdiff_t stride, size_t count,
                                 float *restrict blurred)
 {
-    const float *rows[3] = {nearness - stride, nearness, nearness + stride};
-    const float *values[3] = {amounts - stride, amounts, amounts + stride};
-    for (ptrdiff_t x = 0; x < count; x++) {
-        float scale = slope_scale(projection, nearness[x]) / 2, sum = 0, total = 1e-6f;
-#pragma GCC unroll 9
-        for (int k = 0; k < 9; k++) {
-            float neighbour = rows[k / 3][x + k % 3 - 1];
-            float weight = weight_of((neighbour - nearness[x]) * scale, neighbour);
-            sum += weight * values[k / 3][x + k % 3 - 1];
-            total += weight;
-        }
-        blurred[x] = sum / total;
+    float scales[MAX_WIDTH], weights[MAX_WIDTH];
+    count = roundup(count, VECTOR);
+    for (size_t x = 0; x < count; x++) {
+        scales[x] = slope_scale(projection, nearness[x]) / 2;
+        blurred[x] = 0;
+        weights[x] = 1e-6f;
     }
+    for (int k = 0; k < 9; k++) {
+        ptrdiff_t offset = (k / 3 - 1) * stride + k % 3 - 1;
+        add_neighbour(nearness, scales, nearness + offset, amounts + offset, count, blurred,
+                      weights);
+    }
+    for (size_t x = 0; x < count; x++)
+        blurred[x] /= weights[x];
 }
 
 /* Each pair leaves a faint copy of the edges near it, which a small blur melts together. */
@@ -187,7 +203,7 @@ static void blur_hollows(void *context, size_t strip)
          2 * y < visibility_strip_top(job->depths, strip + 1) && whole.left < whole.right; y++) {
         size_t first = y * level->stride + (size_t)whole.left / 2;
         blur_row(&job->occlusion->projection, level->nearness + first, level->amount + first,
-                 (ptrdiff_t)level->stride, howmany(whole.right, 2) - whole.left / 2,
+                 (ptrdiff_t)level->stride, (size_t)(howmany(whole.right, 2) - whole.left / 2),
                  level->blurred + first);
     }
 }

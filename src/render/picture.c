@@ -98,8 +98,7 @@ static bool draw_band(struct picture *picture, int top, struct error *err)
         find_occlusion(picture, 1);
 
     bool has_layers = buffers->rasterizer.met_translucent;
-    compositor_begin(compositor, picture->threads, &buffers->opaque, picture->glow.step,
-                     has_layers);
+    compositor_begin(compositor, &buffers->opaque, picture->glow.step, has_layers);
     if ((has_layers && !shade_translucent(picture, err)) || !shade(picture, &buffers->opaque, err))
         return false;
     compositor_resolve(compositor, picture->threads, &buffers->opaque, picture->image,

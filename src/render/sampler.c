@@ -102,14 +102,18 @@ static ALWAYS_INLINE void read_tap(struct tap *restrict tap, const struct lookup
 {
     find_neighbours(&tap->across, lookup, 0, side);
     find_neighbours(&tap->down, lookup, 1, side);
+    int32_t offsets[4][N];
+    for (size_t i = 0; i < lookup->count; i++) {
+        int32_t pitch = mipmap_pitch(lookup->level[i], lookup->width[i]);
+        offsets[0][i] = tap->down.first[i] * pitch + tap->across.first[i];
+        offsets[1][i] = tap->down.first[i] * pitch + tap->across.second[i];
+        offsets[2][i] = tap->down.second[i] * pitch + tap->across.first[i];
+        offsets[3][i] = tap->down.second[i] * pitch + tap->across.second[i];
+    }
     for (size_t i = 0; i < lookup->count; i++) {
         const uint32_t *level = lookup->mipmap->levels[lookup->level[i]];
-        const uint32_t *upper = level + tap->down.first[i] * lookup->width[i];
-        const uint32_t *lower = level + tap->down.second[i] * lookup->width[i];
-        tap->texels[0][i] = upper[tap->across.first[i]];
-        tap->texels[1][i] = upper[tap->across.second[i]];
-        tap->texels[2][i] = lower[tap->across.first[i]];
-        tap->texels[3][i] = lower[tap->across.second[i]];
+        for (size_t k = 0; k < 4; k++)
+            tap->texels[k][i] = level[offsets[k][i]];
     }
 }
 

@@ -95,9 +95,12 @@ static void composite_strip(void *context, size_t index)
 {
     struct job *job = context;
     const struct shading_desc *desc = job->desc;
-    const struct fragment_list *list = &job->shading->lists[job->first_strip + index];
+    size_t strip = job->first_strip + index;
+    const struct fragment_list *list = &job->shading->lists[strip];
+    compositor_cover(desc->compositor, desc->visibility, strip, desc->is_translucent);
     for (size_t draw = 0; draw < job->draw_count; draw++) {
-        struct lit_fragments lit = {.pass = &job->shading->pass,
+        struct lit_fragments lit = {.strip = strip,
+                                    .pass = &job->shading->pass,
                                     .first_slot =
                                         job->segments[index * job->draw_count + draw].first_slot,
                                     .is_per_sample = job->plans[draw].points > 1};

@@ -23,6 +23,11 @@ struct span {
     int left, right;
 };
 
+static inline bool span_holds(struct span span, int x)
+{
+    return x >= span.left && x < span.right;
+}
+
 struct visibility {
     struct projection projection;
     int top, height;                 /* Of the band, in the image's rows. */
