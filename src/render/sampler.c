@@ -28,6 +28,7 @@ struct neighbours {
 /* What one bilinear tap reads for each point: the upper two texels, then the lower two. */
 struct tap {
     struct neighbours across, down;
+    int32_t offsets[4][N];
     uint32_t texels[4][N];
 };
 
@@ -96,13 +97,14 @@ static ALWAYS_INLINE void find_neighbours(struct neighbours *restrict found,
     }
 }
 
-/* `side` is -1, 0 or 1. */
-static ALWAYS_INLINE void read_tap(struct tap *restrict tap, const struct lookup *lookup,
-                                   float side)
+/* Finds the texels and asks for them, which a load could only do a few at a time. `side` is -1, 0
+ * or 1. */
+static ALWAYS_INLINE void locate_tap(struct tap *restrict tap, const struct lookup *lookup,
+                                     float side)
 {
     find_neighbours(&tap->across, lookup, 0, side);
     find_neighbours(&tap->down, lookup, 1, side);
-    int32_t offsets[4][N];
+    int32_t(*offsets)[N] = tap->offsets;
     for (size_t i = 0; i < lookup->count; i++) {
         int32_t pitch = mipmap_pitch(lookup->level[i], lookup->width[i]);
         offsets[0][i] = tap->down.first[i] * pitch + tap->across.first[i];
@@ -112,8 +114,17 @@ static ALWAYS_INLINE void read_tap(struct tap *restrict tap, const struct lookup
     }
     for (size_t i = 0; i < lookup->count; i++) {
         const uint32_t *level = lookup->mipmap->levels[lookup->level[i]];
+        __builtin_prefetch(level + offsets[0][i]);
+        __builtin_prefetch(level + offsets[3][i]);
+    }
+}
+
+static ALWAYS_INLINE void read_tap(struct tap *restrict tap, const struct lookup *lookup)
+{
+    for (size_t i = 0; i < lookup->count; i++) {
+        const uint32_t *level = lookup->mipmap->levels[lookup->level[i]];
         for (size_t k = 0; k < 4; k++)
-            tap->texels[k][i] = level[offsets[k][i]];
+            tap->texels[k][i] = level[tap->offsets[k][i]];
     }
 }
 
@@ -168,15 +179,17 @@ VECTORISED void sampler_read(const struct mipmap *mipmap, const struct mesh_map 
     float sums[3][N];
     if (is_light)
         memset(sums, 0, sizeof sums);
+    struct tap both[2];
+    for (int k = 0; k < taps; k++)
+        locate_tap(&both[k], &lookup, (float)(2 * k + 1 - taps));
     for (int k = 0; k < taps; k++) {
-        struct tap tap;
-        read_tap(&tap, &lookup, (float)(2 * k + 1 - taps));
+        read_tap(&both[k], &lookup);
         if (k == 0)
-            add_bytes(&tap, count, 256, texels);
+            add_bytes(&both[k], count, 256, texels);
         else
-            add_bytes(&tap, count, 128, texels);
+            add_bytes(&both[k], count, 128, texels);
         if (is_light)
-            add_light(&tap, count, sums);
+            add_light(&both[k], count, sums);
     }
     float share = 1 / (float)taps;
     if (!is_light)
