@@ -65,6 +65,12 @@ vec3 brdf_thin_film(vec3 base_f0, float facing, float thickness) {
     return clamp(top + through + 2.0 * (through - 1.0 + top) * ripple, 0.0, 1.0);
 }
 
+// The cosine to the eye. Only a sliver of a pixel on an outline is seen edge on, and its bright
+// Fresnel term would sparkle.
+float brdf_facing(vec3 normal, LitPoint point) {
+    return clamp(dot(normal, point.view), 0.02 + 0.6 * point.blur, 1.0);
+}
+
 // The light in a reflection. A rough lobe leans toward the normal.
 vec3 brdf_reflected(LitPoint point, vec3 normal, float roughness) {
     float alpha = roughness * roughness;
@@ -89,7 +95,7 @@ struct Scattering {
 };
 
 Scattering brdf_scatter(Surface s, MaterialLayers layers, LitPoint point) {
-    float facing = clamp(dot(s.normal, point.view), 0.02, 1.0);
+    float facing = brdf_facing(s.normal, point);
     vec2 terms = brdf_ggx_terms(facing, s.roughness);
     float amplitude = (u_material.ior - 1.0) / (u_material.ior + 1.0);
     vec3 dielectric_f0 = min(amplitude * amplitude * layers.specular_color, 1.0) * layers.specular;
@@ -119,7 +125,7 @@ Scattering brdf_scatter(Surface s, MaterialLayers layers, LitPoint point) {
 #endif
     result.reflected += s.emission;
 #ifdef WITH_CLEARCOAT
-    float coat_facing = clamp(dot(layers.clearcoat_normal, point.view), 0.02, 1.0);
+    float coat_facing = brdf_facing(layers.clearcoat_normal, point);
     float coat = layers.clearcoat * dot(brdf_ggx_terms(coat_facing, layers.clearcoat_roughness), vec2(0.04, 1.0));
     vec3 coat_light = brdf_reflected(point, layers.clearcoat_normal, layers.clearcoat_roughness);
     result.reflected = mix(result.reflected, coat_light * gain, coat);

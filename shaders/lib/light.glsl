@@ -18,7 +18,7 @@ vec3 light_specular(vec3 direction, float roughness, float blur, float open, flo
     return environment_specular(direction, sqrt(sqrt(square))) * open;
 #else
     vec3 r = u_frame.studio * direction;
-    return mix(studio_specular(r, 1.8 * square, open, key_share), studio_diffuse(r, key_share) * open, alpha * alpha);
+    return mix(studio_specular(r, alpha, 1.8 * square, open, key_share), studio_diffuse(r, key_share) * open, alpha * alpha);
 #endif
 }
 
@@ -28,7 +28,7 @@ vec3 light_bounce(vec3 normal, vec3 color) {
 #ifdef WITH_ENVIRONMENT
     return vec3(0.0);
 #else
-    return (color + peak(-color)) * (0.42 * saturate(0.8 - dot(u_frame.studio * normal, STUDIO_KEY)));
+    return (color + peak(-color)) * (0.36 * saturate(0.8 - dot(u_frame.studio * normal, STUDIO_KEY)));
 #endif
 }
 

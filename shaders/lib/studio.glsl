@@ -4,7 +4,7 @@
 
 const vec3 STUDIO_KEY = normalize(STUDIO_KEY_DIRECTION);
 const vec3 STUDIO_FILL = normalize(vec3(0.86, 0.16, 0.48));
-const vec3 STUDIO_RIM = normalize(vec3(0.42, 0.58, -0.70));
+const vec3 STUDIO_RIM = normalize(vec3(0.40, 0.68, -0.62));
 const vec3 STUDIO_WARM = vec3(1.0, 0.975, 0.935), STUDIO_COOL = vec3(0.94, 0.97, 1.0);
 
 // What a white matte surface with this normal sends back. A wide light reaches a little past the
@@ -26,16 +26,19 @@ float studio_panel(vec3 r, vec3 centre, vec2 squares, float blur) {
     return sqrt(hard * squares.y * inverse.y) / (1.0 + (1.0 - hard) * t * (0.4 + 0.75 * t) + edge * edge * edge);
 }
 
-// The light from around a direction. `blur` is the square of the angle that it is gathered over.
-vec3 studio_specular(vec3 r, float blur, float room_share, float key_share) {
+// The light from around a direction, for a surface whose GGX width is `alpha`. `blur` is the
+// square of the angle that it is gathered over.
+vec3 studio_specular(vec3 r, float alpha, float blur, float room_share, float key_share) {
     float width = inversesqrt(0.006 + blur);
     float above = clamp((r.y + 0.10) * width, -1.0, 1.0), below = clamp((r.y + 0.36) * width * 0.6, -1.0, 1.0);
     float sky = 0.5 + above * (0.75 - 0.25 * above * above), ground = 0.5 - below * (0.75 - 0.25 * below * below);
     float room = 0.10 + sky * (0.40 + 0.26 * r.y + 0.12 * r.z) + ground * (0.52 + 0.14 * r.z - 0.13 * r.x);
     float flags = studio_panel(r, normalize(vec3(0.46, 0.10, 0.88)), vec2(0.045, 1.0), blur) +
                   studio_panel(r, normalize(vec3(-0.78, -0.10, -0.60)), vec2(0.09, 0.7), blur);
+    // The light from behind gives cloth its lustre, but would bleach the flat top of a glossy part.
+    float rim = 1.2 + 7.0 * saturate(5.4 * alpha * alpha - 0.2);
     float strips = 2.8 * studio_panel(r, STUDIO_FILL, vec2(0.012, 0.50), blur) +
-                   1.3 * studio_panel(r, STUDIO_RIM, vec2(0.20, 0.05), blur) +
+                   rim * studio_panel(r, STUDIO_RIM, vec2(0.20, 0.05), blur) +
                    2.2 * studio_panel(r, normalize(vec3(-0.96, 0.26, 0.10)), vec2(0.014, 0.30), blur) +
                    30.0 * studio_panel(r, normalize(vec3(0.30, 0.80, 0.52)), vec2(0.004, 0.004), blur);
     float key = 13.0 * studio_panel(r, STUDIO_KEY, vec2(0.045, 0.036), blur);

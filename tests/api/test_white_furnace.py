@@ -43,6 +43,7 @@ def ball_on(furnace, page, metallic, extensions):
         "width": 64,
         "light": {"environment": "even"},
         "strict": True,
+        "antialias": False,  # The tone curve cannot be undone on a mean of several colours.
     }
     ball = furnace.picture(request, mesh=furnace.store(materials.ball()))[..., 3] == 255
     sequence = {"frames": len(ROUGHNESSES), "animate": {"material.roughness": ROUGHNESSES}}
