@@ -75,7 +75,8 @@ float brdf_facing(vec3 normal, LitPoint point) {
 vec3 brdf_reflected(LitPoint point, vec3 normal, float roughness) {
     float alpha = roughness * roughness;
     vec3 direction = normalize(mix(reflect(-point.view, normal), normal, alpha * alpha));
-    return light_specular(direction, roughness, point.blur, mix(1.0, point.open, 0.35 + 0.65 * roughness), point.lit);
+    float open = mix(1.0, point.open, 0.35 + 0.65 * roughness);
+    return light_specular(direction, roughness, point.blur, open, point.lit);
 }
 
 // A brushed surface reflects as if it were bent around its grain.
@@ -126,7 +127,8 @@ Scattering brdf_scatter(Surface s, MaterialLayers layers, LitPoint point) {
     result.reflected += s.emission;
 #ifdef WITH_CLEARCOAT
     float coat_facing = brdf_facing(layers.clearcoat_normal, point);
-    float coat = layers.clearcoat * dot(brdf_ggx_terms(coat_facing, layers.clearcoat_roughness), vec2(0.04, 1.0));
+    vec2 coat_terms = brdf_ggx_terms(coat_facing, layers.clearcoat_roughness);
+    float coat = layers.clearcoat * dot(coat_terms, vec2(0.04, 1.0));
     vec3 coat_light = brdf_reflected(point, layers.clearcoat_normal, layers.clearcoat_roughness);
     result.reflected = mix(result.reflected, coat_light * gain, coat);
     result.transmitted *= 1.0 - coat;

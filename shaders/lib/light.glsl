@@ -18,7 +18,8 @@ vec3 light_specular(vec3 direction, float roughness, float blur, float open, flo
     return environment_specular(direction, sqrt(sqrt(square))) * open;
 #else
     vec3 r = u_frame.studio * direction;
-    return mix(studio_specular(r, alpha, 1.8 * square, open, key_share), studio_diffuse(r, key_share) * open, alpha * alpha);
+    vec3 glossy = studio_specular(r, alpha, 1.8 * square, open, key_share);
+    return mix(glossy, studio_diffuse(r, key_share) * open, alpha * alpha);
 #endif
 }
 

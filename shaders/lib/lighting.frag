@@ -28,10 +28,12 @@ void lighting_refract(Surface s, MaterialLayers layers, LitPoint point, inout Sc
     float astray = density * smoothstep(0.12, 0.85, slant) * (layers.thickness > 0.0 ? 0.8 : 0.45);
     astray = mix(astray, 1.0, 0.3 * frost);
     vec3 outward = normalize(inward + 2.0 * (inward + point.view));
-    light.reflected += light.transmitted * astray * light_specular(outward, max(s.roughness, 0.15), point.blur, 1.0, 1.0);
+    vec3 room = light_specular(outward, max(s.roughness, 0.15), point.blur, 1.0, 1.0);
+    light.reflected += light.transmitted * astray * room;
     light.transmitted *= 1.0 - astray;
 
-    vec2 bend = lighting_image_place(s.position + inward * layers.thickness) - lighting_image_place(s.position);
+    vec3 leaves = s.position + inward * layers.thickness;
+    vec2 bend = lighting_image_place(leaves) - lighting_image_place(s.position);
     uvec2 steps = uvec2(clamp(bend, -1.0, 0.9999) * 32768.0 + 32768.5);
     float blur = 0.3 * frost;
     o_bend = vec4(uvec4(steps.x, steps.x >> 8, steps.y, steps.y >> 8) & 255u) / 255.0;
@@ -67,15 +69,16 @@ void main() {
     lighting_export(s);
 #else
     // A baked occlusion map already holds most of what the frame's depths would add.
-    float baked = u_material.occlusion_strength > 0.0 ? 0.6 : 0.0;
-    LitPoint point = LitPoint(s.position, toward_eye(s.position), mix(record.open, 1.0, baked), record.lit, record.curvature);
+    float open = mix(record.open, 1.0, u_material.occlusion_strength > 0.0 ? 0.6 : 0.0);
+    LitPoint point = LitPoint(s.position, toward_eye(s.position), open, record.lit, record.curvature);
     MaterialLayers layers = material_layers(frame);
     Scattering light = brdf_scatter(s, layers, point);
 #ifdef WITH_TRANSLUCENCY
     lighting_refract(s, layers, point, light);
 #endif
     vec3 emission = s.emission * u_frame.exposure;
-    vec3 shown = s.unlit ? min(s.color * u_frame.exposure + emission, 1.0) : tone_curve(light.reflected * u_frame.exposure);
+    vec3 shown = s.unlit ? min(s.color * u_frame.exposure + emission, 1.0)
+                         : tone_curve(light.reflected * u_frame.exposure);
     float alpha = material_alpha(s);
     o_color = vec4(encode_srgb(shown), 1.0) * alpha;
     o_glow = vec4(emission / (4.0 + peak(emission)), 0.0) * alpha;

@@ -23,15 +23,18 @@ float studio_panel(vec3 r, vec3 centre, vec2 squares, float blur) {
     vec2 inverse = 1.0 / (squares + blur);
     float t = (2.0 - 2.0 * dot(r, centre) - up * up) * inverse.x + up * up * inverse.y;
     float hard = squares.x * inverse.x, edge = hard * t * t * hard;
-    return sqrt(hard * squares.y * inverse.y) / (1.0 + (1.0 - hard) * t * (0.4 + 0.75 * t) + edge * edge * edge);
+    float tail = (1.0 - hard) * t * (0.4 + 0.75 * t);
+    return sqrt(hard * squares.y * inverse.y) / (1.0 + tail + edge * edge * edge);
 }
 
 // The light from around a direction, for a surface whose GGX width is `alpha`. `blur` is the
 // square of the angle that it is gathered over.
 vec3 studio_specular(vec3 r, float alpha, float blur, float room_share, float key_share) {
     float width = inversesqrt(0.006 + blur);
-    float above = clamp((r.y + 0.10) * width, -1.0, 1.0), below = clamp((r.y + 0.36) * width * 0.6, -1.0, 1.0);
-    float sky = 0.5 + above * (0.75 - 0.25 * above * above), ground = 0.5 - below * (0.75 - 0.25 * below * below);
+    float above = clamp((r.y + 0.10) * width, -1.0, 1.0);
+    float below = clamp((r.y + 0.36) * width * 0.6, -1.0, 1.0);
+    float sky = 0.5 + above * (0.75 - 0.25 * above * above);
+    float ground = 0.5 - below * (0.75 - 0.25 * below * below);
     float room = 0.10 + sky * (0.40 + 0.26 * r.y + 0.12 * r.z) + ground * (0.52 + 0.14 * r.z - 0.13 * r.x);
     float flags = studio_panel(r, normalize(vec3(0.46, 0.10, 0.88)), vec2(0.045, 1.0), blur) +
                   studio_panel(r, normalize(vec3(-0.78, -0.10, -0.60)), vec2(0.09, 0.7), blur);

@@ -13,8 +13,7 @@ enum {
 #define STARTS_STRIP 0x80000000U /* A bit of a vertex's first source, as in pass.geom. */
 
 /* The first source of a vertex that has not been written. It marks the end of a run's vertices,
- * because a query for their number would have to wake all of llvmpipe's threads and wait for them.
- */
+ * because a query for their number would wake all of llvmpipe's threads and wait for them. */
 #define UNWRITTEN UINT32_MAX
 
 static void bind_buffers(struct emitter *emitter, const struct draw *draw, size_t source_count)
@@ -115,8 +114,7 @@ static void count_emitted(struct draw *draws, size_t count, const struct buffer 
     draws[count - 1].count = (end - next) / 3;
 }
 
-/* Reading the count of a run waits for llvmpipe's threads, so materials share one where they can.
- */
+/* Each run has a fixed cost in llvmpipe, so materials share one where they can. */
 size_t emitter_run(const struct frame_state *state, struct draw *draws, size_t count,
                    struct buffer *out, struct error *err)
 {
