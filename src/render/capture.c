@@ -43,8 +43,8 @@ static bool convert(const struct capture *capture, const struct draw *draw, size
     struct quad_matrix placement = draw_placement(draw);
     struct vec corners[3];
     for (size_t i = 0; i < 3; i++) {
-        uint32_t index = draw_index(draw, triangle, i);
-        const float *at = draw_position(draw, index), *toward = draw_normal(draw, index);
+        const float *at = draw_position(draw, draw_index(draw, triangle, i));
+        const float *toward = draw_normal(draw, triangle, i);
         corners[i] = vec_of(quad_transform(&placement, at[0], at[1], at[2]));
         struct vec place = view_to_file(capture->state->scene, &instance->space, corners[i]);
         struct vec normal = vec_of(quad_turn(&placement, toward[0], toward[1], toward[2]));

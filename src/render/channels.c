@@ -24,7 +24,7 @@ struct band {
 /* The indices of a primitive's vertices, or of those of the triangle that it was emitted from. */
 static const uint32_t *source_vertices(const struct draw *draw, size_t primitive)
 {
-    return draw->pass ? draw->emitted[3 * primitive].sources
+    return draw->pass ? draw->emitted[draw_index(draw, primitive, 0)].sources
                       : draw->indices + primitive * draw->primitive;
 }
 
@@ -79,9 +79,9 @@ static void load_primitive(const struct band *band, uint32_t id, struct primitiv
     const struct draw *draw = find_draw(band, id);
     const struct view *view = &band->state->view;
     for (size_t k = 0; k < 3; k++) {
-        uint32_t index = draw_index(draw, id - draw->first_id, MIN(k, draw->primitive - 1));
-        struct vec position = vec_from_floats(draw_position(draw, index));
-        struct vec normal = vec_from_floats(draw_normal(draw, index));
+        size_t own = id - draw->first_id, corner = MIN(k, draw->primitive - 1);
+        struct vec position = vec_from_floats(draw_position(draw, draw_index(draw, own, corner)));
+        struct vec normal = vec_from_floats(draw_normal(draw, own, corner));
         if (!draw->pass) {
             const struct instance *instance = draw->instance;
             position = vec_add(basis_enter(&instance->upright, position), instance->origin);

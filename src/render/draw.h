@@ -43,13 +43,15 @@ struct draw {
     size_t count;      /* Of primitives. */
     uint32_t first_id; /* A frame's primitives are numbered from 1, in the order of their draws. */
 
-    /* When `pass` is set, the primitives are what it emits from `source_count` indexed triangles
-     * of `geometry`, and have three emitted vertices each. */
+    /* When `pass` is set, the primitives are what it emits from some triangles of `geometry`, and
+     * their indices are those of emitted vertices. */
     const struct effect *effect;
     const struct effect_pass *pass;
     const struct geometry *geometry;
+    const uint32_t *sources; /* Three indices for each of those triangles. */
     size_t source_count;
     const struct emitted_vertex *emitted;
+    size_t emitted_count;
 };
 
 /* Whether it is made of an effect's pieces. The trimmed border of a cut surface is not. */
@@ -76,8 +78,7 @@ static inline unsigned draw_shade_bit(const struct frame_state *state, const str
 /* The index of one of a primitive's vertices, in `emitted` or else in `vertices`. */
 static inline uint32_t draw_index(const struct draw *draw, size_t primitive, size_t corner)
 {
-    size_t place = primitive * draw->primitive + corner;
-    return draw->pass ? (uint32_t)place : draw->indices[place];
+    return draw->indices[primitive * draw->primitive + corner];
 }
 
 /* Takes the draw's vertices to effect space. */
@@ -105,16 +106,16 @@ static inline struct quad_matrix draw_to_clip(const struct draw *draw,
         quad_transform(matrix, placement.w[0], placement.w[1], placement.w[2])};
 }
 
-/* These give one vertex before that placement. Its index is from draw_index. */
+/* These give one vertex before that placement. */
 
 static inline const float *draw_position(const struct draw *draw, size_t index)
 {
     return draw->pass ? draw->emitted[index].position : draw->vertices.positions[index];
 }
 
-static inline const float *draw_normal(const struct draw *draw, size_t index)
+static inline const float *draw_normal(const struct draw *draw, size_t primitive, size_t corner)
 {
     if (!draw->pass)
-        return draw->vertices.normals[index];
-    return draw->emitted[draw->pass->faceted ? index - index % 3 + 2 : index].normal;
+        return draw->vertices.normals[draw_index(draw, primitive, corner)];
+    return draw->emitted[draw_index(draw, primitive, draw->pass->faceted ? 2 : corner)].normal;
 }

@@ -10,18 +10,18 @@
 #include "scene/selection.h"
 
 /* Emitted vertices are visited, and their memory used again, once they take this much. */
-#define VERTEX_BYTES (48 * MIB)
+#define VERTEX_BYTES (60 * MIB)
 
 /* The draws of some chunks: the first of each model, or one later chunk. */
 struct draw_list {
     const struct frame_state *state;
     struct chunk chunks[SCENE_MAX_MESHES];
     size_t chunk_count;
-    struct buffer draws;     /* struct draw, in the order to draw them. */
-    struct buffer indices;   /* uint32_t, of the draws that take only some primitives. */
-    int64_t emitted;         /* Triangles, by the frame's passes so far, at most. */
-    struct buffer *vertices; /* Where the passes' vertices go. */
-    bool has_vertices; /* They have all fitted there at once, and need not be emitted again. */
+    struct buffer draws;    /* struct draw, in the order to draw them. */
+    struct buffer indices;  /* uint32_t, of the draws that take only some primitives. */
+    int64_t emitted;        /* Triangles, by the frame's passes so far, at most. */
+    struct emitted *output; /* Where the passes' triangles go. */
+    bool has_vertices;      /* They have all fitted there at once, and need not be emitted again. */
 
     /* The rest serves while the list is being made. */
     struct chunk *chunk;
@@ -409,7 +409,7 @@ static bool fill(struct draw_list *list, struct error *err)
     struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
     for (size_t i = 0, first = 0; i < BUFFER_COUNT(&list->draws, struct draw); i++) {
         if (draws[i].source_count > 0)
-            draws[i].indices = BUFFER_ITEMS(&list->indices, uint32_t) + first;
+            draws[i].indices = draws[i].sources = BUFFER_ITEMS(&list->indices, uint32_t) + first;
         first += draws[i].source_count * draws[i].primitive;
     }
     return true;
@@ -420,19 +420,22 @@ static bool emit_some(struct draw_list *list, size_t first, size_t *end, struct 
 {
     struct draw *draws = BUFFER_ITEMS(&list->draws, struct draw);
     size_t count = BUFFER_COUNT(&list->draws, struct draw);
-    list->vertices->size = 0;
-    for (*end = first; *end < count && list->vertices->size < VERTEX_BYTES;) {
-        size_t taken = draws[*end].pass ? emitter_run(list->state, draws + *end, count - *end,
-                                                      list->vertices, err)
-                                        : 1;
+    struct emitted *output = list->output;
+    output->vertices.size = output->indices.size = 0;
+    for (*end = first; *end < count && output->vertices.size < VERTEX_BYTES;) {
+        size_t taken = draws[*end].pass
+                           ? emitter_run(list->state, draws + *end, count - *end, output, err)
+                           : 1;
         if (taken == 0)
             return false;
         *end += taken;
     }
-    for (size_t i = first, vertex = 0; i < *end; i++) {
-        if (draws[i].pass && draws[i].count > 0) {
-            draws[i].emitted = BUFFER_ITEMS(list->vertices, struct emitted_vertex) + vertex;
-            vertex += 3 * draws[i].count;
+    for (size_t i = first, vertex = 0, index = 0; i < *end; i++) {
+        if (draws[i].pass && draws[i].emitted_count > 0) {
+            draws[i].emitted = BUFFER_ITEMS(&output->vertices, struct emitted_vertex) + vertex;
+            draws[i].indices = BUFFER_ITEMS(&output->indices, uint32_t) + index;
+            vertex += draws[i].emitted_count;
+            index += 3 * draws[i].count;
         }
     }
     list->has_vertices = first == 0 && *end == count;
@@ -451,7 +454,7 @@ bool draw_list_begin(struct frame_state *state, struct error *err)
 {
     struct draw_list *list = state->draws = NEW(struct draw_list);
     list->state = state;
-    list->vertices = &state->context->emitter.kept;
+    list->output = &state->context->emitter.kept;
     list->chunk_count = state->instance_count;
     for (size_t i = 0; i < state->instance_count; i++)
         list->chunks[i] = (struct chunk){state, .instance = &state->instances[i]};
@@ -473,7 +476,7 @@ struct sweep {
     struct error *err;
     int64_t emitted;
     uint64_t next_id;
-    struct buffer vertices; /* For later chunks. */
+    struct emitted output; /* For later chunks. */
 };
 
 static bool sweep_list(struct sweep *sweep, struct draw_list *list)
@@ -502,7 +505,7 @@ static bool sweep_chunk(struct sweep *sweep, const struct instance *instance, ui
                              {{sweep->state, instance, .index = index}},
                              1,
                              .emitted = sweep->emitted,
-                             .vertices = &sweep->vertices};
+                             .output = &sweep->output};
     bool ok = fill(&list, sweep->err) && sweep_list(sweep, &list);
     sweep->emitted = list.emitted;
     list_finish(&list);
@@ -518,6 +521,6 @@ bool draw_list_visit(const struct frame_state *state, draw_visitor *visit, void 
          instance < state->instances + state->instance_count; instance++)
         for (uint32_t index = 1; ok && index < instance->asset->chunk_count; index++)
             ok = sweep_chunk(&sweep, instance, index);
-    buffer_finish(&sweep.vertices);
+    emitted_finish(&sweep.output);
     return ok;
 }

@@ -30,7 +30,7 @@ static void bind_buffers(struct emitter *emitter, const struct draw *draw, size_
     geometry_bind(draw->geometry);
     glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, emitter->indices);
     glBufferData(GL_ELEMENT_ARRAY_BUFFER, (GLsizeiptr)(source_count * sizeof(uint32_t[3])),
-                 draw->indices, GL_STREAM_DRAW);
+                 draw->sources, GL_STREAM_DRAW);
 }
 
 static struct shader_key key_of(const struct frame_state *state, const struct draw *draw)
@@ -46,34 +46,46 @@ size_t emitter_most_sources(const struct frame_state *state, const struct draw *
     return FEEDBACK_VERTICES / (size_t)(shader_key_vertices(&key) * draw->pass->copies);
 }
 
-/* Appends the triangles of the strips that a run has written, and marks those as unwritten again.
- * Every other triangle is reversed, so that all face the same way. */
-static void take_strips(struct emitted_vertex *vertices, struct buffer *out)
+/* How many of the vertices, from the first, a draw has emitted. They are in the order of their
+ * sources, and each names its own. The last draw of a run has all that are left. */
+static size_t count_own(const struct emitted_vertex *vertices, size_t left, const struct draw *draw,
+                        bool is_last)
 {
-    size_t count = 0, triangles = 0;
-    for (size_t place = 0; count < FEEDBACK_VERTICES && vertices[count].sources[0] != UNWRITTEN;
-         count++) {
-        place = vertices[count].sources[0] & STARTS_STRIP ? 0 : place + 1;
-        triangles += place >= 2;
-    }
-    struct emitted_vertex *corners = buffer_extend(out, 3 * triangles * sizeof *corners);
-    for (size_t i = 0, place = 0; i < count; i++) {
-        place = vertices[i].sources[0] & STARTS_STRIP ? 0 : place + 1;
-        if (place < 2)
-            continue;
-        corners[0] = vertices[i - 2 + place % 2];
-        corners[1] = vertices[i - 1 - place % 2];
-        corners[2] = vertices[i];
-        corners[0].sources[0] &= ~STARTS_STRIP;
-        corners += 3;
-    }
-    for (size_t i = 0; i < count; i++)
-        vertices[i].sources[0] = UNWRITTEN;
+    size_t count = 0;
+    while (is_last && count < left && vertices[count].sources[0] != UNWRITTEN)
+        count++;
+    for (const uint32_t *source = draw->sources;
+         !is_last && source < draw->sources + 3 * draw->source_count; source += 3)
+        while (count < left && (vertices[count].sources[0] & ~STARTS_STRIP) == source[0] &&
+               vertices[count].sources[1] == source[1] && vertices[count].sources[2] == source[2])
+            count++;
+    return count;
 }
 
-/* Runs the draw's pass on `source_count` triangles from its first, and appends what it emits. */
+/* Takes the draw's strips as triangles, and marks their vertices as unwritten again. Every other
+ * triangle is reversed, so that all face the same way. */
+static void take_strips(struct emitted_vertex *vertices, struct draw *draw, struct emitted *out)
+{
+    struct emitted_vertex *kept = buffer_extend(&out->vertices, draw->emitted_count * sizeof *kept);
+    uint32_t *indices = buffer_reserve(&out->indices, draw->emitted_count * sizeof(uint32_t[3]));
+    size_t count = 0;
+    for (uint32_t i = 0, place = 0; i < draw->emitted_count; i++) {
+        place = vertices[i].sources[0] & STARTS_STRIP ? 0 : place + 1;
+        kept[i] = vertices[i];
+        kept[i].sources[0] &= ~STARTS_STRIP;
+        vertices[i].sources[0] = UNWRITTEN;
+        indices[3 * count] = i - 2 + place % 2;
+        indices[3 * count + 1] = i - 1 - place % 2;
+        indices[3 * count + 2] = i;
+        count += place >= 2;
+    }
+    out->indices.size += count * sizeof(uint32_t[3]);
+    draw->count = count;
+}
+
+/* Runs the draw's pass on `source_count` triangles from its first, into the feedback buffer. */
 static bool emit(const struct frame_state *state, const struct draw *draw, size_t source_count,
-                 struct buffer *out, struct error *err)
+                 struct error *err)
 {
     struct emitter *emitter = &state->context->emitter;
     struct shader_key key = key_of(state, draw);
@@ -89,51 +101,43 @@ static bool emit(const struct frame_state *state, const struct draw *draw, size_
     device_begin_feedback(GL_POINTS);
     glDrawElements(GL_TRIANGLES, (GLsizei)(3 * source_count), GL_UNSIGNED_INT, NULL);
     device_end_feedback();
-    struct emitted_vertex *vertices = device_map(GL_TRANSFORM_FEEDBACK_BUFFER, FEEDBACK_BYTES,
-                                                 GL_MAP_READ_BIT | GL_MAP_WRITE_BIT, err);
-    if (!vertices)
-        return false;
-    take_strips(vertices, out);
-    glUnmapBuffer(GL_TRANSFORM_FEEDBACK_BUFFER);
     return true;
-}
-
-/* Triangles are emitted in the order of their sources, and each names its own. */
-static void count_emitted(struct draw *draws, size_t count, const struct buffer *out, size_t start)
-{
-    const struct emitted_vertex *vertices = BUFFER_ITEMS(out, struct emitted_vertex);
-    size_t next = start, end = BUFFER_COUNT(out, struct emitted_vertex);
-    for (struct draw *draw = draws; draw < draws + count - 1; draw++) {
-        size_t first = next;
-        for (size_t i = 0; i < draw->source_count; i++)
-            while (next < end && memcmp(vertices[next].sources, draw->indices + 3 * i,
-                                        sizeof vertices->sources) == 0)
-                next += 3;
-        draw->count = (next - first) / 3;
-    }
-    draws[count - 1].count = (end - next) / 3;
 }
 
 /* Each run has a fixed cost in llvmpipe, so materials share one where they can. */
 size_t emitter_run(const struct frame_state *state, struct draw *draws, size_t count,
-                   struct buffer *out, struct error *err)
+                   struct emitted *out, struct error *err)
 {
     size_t most = emitter_most_sources(state, draws), source_count = 0, taken = 0;
     while (taken < count && draws[taken].pass == draws->pass &&
            draws[taken].geometry == draws->geometry && draws[taken].instance == draws->instance &&
            source_count + draws[taken].source_count <= most)
         source_count += draws[taken++].source_count;
-    size_t start = BUFFER_COUNT(out, struct emitted_vertex);
-    if (!emit(state, draws, source_count, out, err))
+    struct emitted_vertex *vertices = emit(state, draws, source_count, err)
+                                          ? device_map(GL_TRANSFORM_FEEDBACK_BUFFER, FEEDBACK_BYTES,
+                                                       GL_MAP_READ_BIT | GL_MAP_WRITE_BIT, err)
+                                          : NULL;
+    if (!vertices)
         return 0;
-    count_emitted(draws, taken, out, start);
+    for (size_t i = 0, first = 0; i < taken; first += draws[i++].emitted_count) {
+        draws[i].emitted_count =
+            count_own(vertices + first, FEEDBACK_VERTICES - first, &draws[i], i == taken - 1);
+        take_strips(vertices + first, &draws[i], out);
+    }
+    glUnmapBuffer(GL_TRANSFORM_FEEDBACK_BUFFER);
     return taken;
+}
+
+void emitted_finish(struct emitted *emitted)
+{
+    buffer_finish(&emitted->vertices);
+    buffer_finish(&emitted->indices);
 }
 
 void emitter_finish(struct emitter *emitter)
 {
     glDeleteBuffers(1, &emitter->indices);
     glDeleteBuffers(1, &emitter->feedback);
-    buffer_finish(&emitter->kept);
+    emitted_finish(&emitter->kept);
     *emitter = (struct emitter){0};
 }

@@ -10,17 +10,25 @@
 struct draw;
 struct frame_state;
 
+/* What passes have emitted, one draw after another. A zeroed one is empty. */
+struct emitted {
+    struct buffer vertices; /* struct emitted_vertex */
+    struct buffer indices;  /* uint32_t, from the draw's first vertex. */
+};
+
+void emitted_finish(struct emitted *emitted);
+
 struct emitter {
     GLuint feedback, indices;
-    struct buffer kept; /* For the draws that last a whole frame. */
+    struct emitted kept; /* For the draws that last a whole frame. */
 };
 
 /* The most source triangles that a draw with this pass may have. */
 size_t emitter_most_sources(const struct frame_state *state, const struct draw *draw);
 
 /* Runs the pass of the first of `count` draws, and of as many more as can share that run. Their
- * indices must follow each other. Appends their struct emitted_vertex to `out`, sets their counts,
+ * sources must follow each other. Appends to `out`, sets their counts of triangles and vertices,
  * and returns how many they were; 0 on failure. */
 size_t emitter_run(const struct frame_state *state, struct draw *draws, size_t count,
-                   struct buffer *out, struct error *err);
+                   struct emitted *out, struct error *err);
 void emitter_finish(struct emitter *emitter);

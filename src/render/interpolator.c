@@ -160,14 +160,13 @@ static ALWAYS_INLINE void load_primitives(struct point_batch *batch)
         batch->y[i] = batch->y[0];
         batch->side[i] = batch->side[0];
     }
-    const uint32_t *indices = draw->pass ? NULL : draw->indices;
-    uint32_t first_id = draw->first_id, corners = draw->primitive;
-    for (uint32_t k = 0; k < 3; k++) {
-        uint32_t *vertices = batch->vertices[k], corner = MIN(k, corners - 1);
-        for (size_t i = 0; i < count; i++)
-            vertices[i] = (batch->ids[i] - first_id) * corners + corner;
-        for (size_t i = 0; indices && i < count; i++)
-            vertices[i] = indices[vertices[i]];
+    const uint32_t *indices = draw->indices;
+    size_t first_id = draw->first_id, corners = draw->primitive, second = MIN(1, corners - 1);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *own = indices + (batch->ids[i] - first_id) * corners;
+        batch->vertices[0][i] = own[0];
+        batch->vertices[1][i] = own[second];
+        batch->vertices[2][i] = own[corners - 1];
     }
     load_triples(batch, draw_position(draw, 0), false, &batch->positions);
 }

@@ -2,8 +2,9 @@
  * strips that they touch, and each strip is filled. A strip takes its primitives in the frame's
  * order, so the result does not depend on the number of threads.
  *
- * Back faces that may not be culled, as on a scan with holes, come after all the rest. Most of them
- * are hidden by then, which the farthest depth in each small tile is enough to show. */
+ * Back faces that may not be culled, as on a scan with holes, and an effect's pieces come after all
+ * the rest. Many are hidden by then, which the farthest depth in each small tile is enough to show.
+ */
 #include "render/rasterizer.h"
 
 #include "base/memory.h"
@@ -15,7 +16,7 @@
 enum {
     PROJECT_JOB_VERTICES = 8192,
     BINNERS = 8,
-    BIN_SETS = 2 * BINNERS,     /* Each binner has a second set for back faces. */
+    BIN_SETS = 2 * BINNERS,     /* Each binner has a second set for what comes late. */
     TILE = BLOCK_PIXELS,        /* Its side. A column of a strip's tiles fills a quad. */
     ROUND_PRIMITIVES = 1 << 18, /* The most that the bins hold at once. */
     SMALL_PIXELS = 6, /* A larger triangle is worth finding the ends of each column for. */
@@ -39,6 +40,7 @@ struct run {
     const quad *vertices; /* x and y in pixels, nearness, and the bits of an outcode. */
     bool projects;        /* False when it shares the vertices of an earlier run. */
     bool cull;
+    bool is_late; /* It is an effect's pieces, which a surface before them may hide. */
     float least_alpha;
     float bias;   /* 1 when it wins over a surface that it lies on, else 0. */
     float radius; /* Of points and lines, in pixels. */
@@ -75,7 +77,7 @@ static float least_alpha_of(const struct batch *batch, const struct draw *draw)
 
 static size_t vertex_count_of(const struct draw *draw)
 {
-    return draw->pass ? 3 * draw->count : draw->vertices.count;
+    return draw->pass ? draw->emitted_count : draw->vertices.count;
 }
 
 static void place_vertices(struct batch *batch, struct run *run)
@@ -106,6 +108,8 @@ static void add_run(struct batch *batch, const struct draw *draw)
         .end_id = draw->first_id + (uint32_t)draw->count,
         .to_clip = draw_to_clip(draw, projection),
         .cull = draw->cull && !batch->desc->both_sides,
+        .is_late = draw_is_pieces(batch->state, draw) && batch->run_count > 0 &&
+                   !draw_is_pieces(batch->state, batch->runs->draw),
         .least_alpha = varies ? least_alpha : NO_ALPHA_TEST,
         .bias = draw_is_pieces(batch->state, draw),
         .radius = instance_loose_radius(draw->instance, draw->primitive, projection),
@@ -163,10 +167,10 @@ static ALWAYS_INLINE void find_shape(const struct run *run, enum mesh_primitive 
                                      struct shape *shape)
 {
     size_t primitive = id - run->first_id, place = primitive * kind;
-    const uint32_t *indices = run->draw->pass ? NULL : run->draw->indices;
+    const uint32_t *indices = run->draw->indices;
     int32_t some = 0, all = -1;
     for (size_t k = 0; k < kind; k++) {
-        shape->corners[k] = run->vertices[indices ? indices[place + k] : place + k];
+        shape->corners[k] = run->vertices[indices[place + k]];
         some |= ((quad_bits)shape->corners[k])[3];
         all &= ((quad_bits)shape->corners[k])[3];
     }
@@ -198,7 +202,8 @@ static ALWAYS_INLINE void bin_run(const struct batch *batch, const struct run *r
                        signed_area(corners[0], corners[1], corners[2]) >= 0;
         if (shape.count == 0 || (run->cull && is_back))
             continue;
-        struct buffer *set = bins + (is_back && run->bias == 0 ? BINNERS * MAX_STRIPS : 0);
+        struct buffer *set =
+            bins + (is_back || (shape.count == 3 && run->is_late) ? BINNERS * MAX_STRIPS : 0);
         quad low = corners[0], high = corners[0];
         for (int k = 1; k < (int)kind || k < shape.count; k++) {
             low = quad_min(low, corners[k]);
@@ -516,20 +521,21 @@ static ALWAYS_INLINE bool is_hidden(const struct strip *strip, const quad *tiles
     find_shape(strip->run, MESH_TRIANGLES, id, &shape);
     const quad *corners = shape.corners;
     quad high = quad_max(corners[0], quad_max(corners[1], corners[2]));
-    struct pixel_box box =
-        box_in(strip, quad_min(corners[0], quad_min(corners[1], corners[2])), high);
+    quad low = quad_min(corners[0], quad_min(corners[1], corners[2]));
+    float nearest = high[2] + strip->run->bias * (2 * COPLANAR * high[2] + high[2] - low[2]);
+    struct pixel_box box = box_in(strip, low, high);
     quad least = quad_of(INFINITY);
     for (int x = box.left; x <= box.right; x += TILE)
         least = quad_min(least, tiles[(unsigned)x / TILE]);
     quad_bits tops = (int)strip->low[1] + (quad_bits){0, 1, 2, 3} * TILE;
-    return !quad_mask((tops <= box.bottom) & (tops + TILE > box.top) & (least < high[2]));
+    return !quad_mask((tops <= box.bottom) & (tops + TILE > box.top) & (least < nearest));
 }
 
 /* Asks for the vertices of one primitive, and for the indices of a later one. */
 static ALWAYS_INLINE void prefetch_primitives(const struct run *run, uint32_t id, uint32_t later)
 {
     const struct draw *draw = run->draw;
-    if (later >= run->end_id || draw->pass)
+    if (later >= run->end_id)
         return;
     const uint32_t *indices = draw->indices + (size_t)(id - run->first_id) * draw->primitive;
     __builtin_prefetch(draw->indices + (size_t)(later - run->first_id) * draw->primitive);
@@ -588,16 +594,16 @@ VECTORISED static void fill_strip(void *context, size_t index)
         quad_store(strip.xs.at + SAMPLES * i, (float)i + visibility_sample_xs(target));
         quad_store(strip.ys.at + SAMPLES * i, visibility_sample_ys(target));
     }
-    const struct buffer *fronts = batch->rasterizer->bins + index;
-    const struct buffer *backs = fronts + (size_t)BINNERS * MAX_STRIPS;
-    fill_bins(&strip, fronts, NULL);
-    size_t back_bytes = 0;
+    const struct buffer *early = batch->rasterizer->bins + index;
+    const struct buffer *late = early + (size_t)BINNERS * MAX_STRIPS;
+    fill_bins(&strip, early, NULL);
+    size_t late_bytes = 0;
     for (size_t binner = 0; binner < BINNERS; binner++)
-        back_bytes += backs[binner * MAX_STRIPS].size;
-    if (back_bytes > 0) {
+        late_bytes += late[binner * MAX_STRIPS].size;
+    if (late_bytes > 0) {
         quad tiles[MAX_TILE_COLUMNS];
         measure_tiles(&strip, tiles);
-        fill_bins(&strip, backs, tiles);
+        fill_bins(&strip, late, tiles);
     }
     target->covered[index] = strip.touched;
     if (batch->desc->behind)

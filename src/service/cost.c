@@ -7,8 +7,8 @@
 #define MAX_BYTES 1e15
 #define ENVIRONMENT_BYTES (12 * MIB) /* The largest atlas. */
 
-/* The renderer keeps 48 MiB of emitted vertices at a time, in a buffer that doubles. */
-#define MAX_EMITTED_BYTES (80 * MIB)
+/* The renderer keeps 60 MiB of emitted vertices at a time, with their indices and projections. */
+#define MAX_EMITTED_BYTES (96 * MIB)
 
 enum { CHUNK_PRIMITIVES = 130000 };
 
@@ -65,7 +65,7 @@ static void add_effect(struct estimate *sum, const struct frame *frame, const st
         emitted += pieces * effect->passes[i].triangles * effect->passes[i].copies;
     sum->ms += emitted * 2e-4;
     sum->model_bytes += 200 * pieces + 32 * (double)frame->rest.triangles;
-    sum->frame_bytes += 400 * pieces + fmin(250 * emitted, MAX_EMITTED_BYTES);
+    sum->frame_bytes += 400 * pieces + fmin(220 * emitted, MAX_EMITTED_BYTES);
 }
 
 /* Visibility, occlusion and layers are held for one band. The picture, its file and what glass
