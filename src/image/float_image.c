@@ -54,22 +54,3 @@ VECTORISED void float_image_blur(struct float_image *image, float radius_cells)
     free(zeros);
     free(once);
 }
-
-quad float_image_sample(const struct float_image *image, float column, float row)
-{
-    column = CLAMP(column, 0, (float)(image->columns - 1));
-    row = CLAMP(row, 0, (float)(image->rows - 1));
-    int x = (int)column, y = (int)row, right = x + 1 < image->columns;
-    const quad *upper = image->cells + (size_t)y * image->columns + x;
-    const quad *lower = y + 1 < image->rows ? upper + image->columns : upper;
-    quad top = upper[0] + (upper[right] - upper[0]) * (column - (float)x);
-    quad bottom = lower[0] + (lower[right] - lower[0]) * (column - (float)x);
-    return top + (bottom - top) * (row - (float)y);
-}
-
-float float_image_border_fade(int columns, int rows, int column, int row)
-{
-    int inset = MIN(MIN(column, columns - 1 - column), MIN(row, rows - 1 - row));
-    float t = MIN((float)inset / (0.06f * (float)MIN(columns, rows)), 1);
-    return t * t * (3 - 2 * t);
-}

@@ -1,6 +1,7 @@
 /* A low-resolution image of four floats a cell, for glow or shadow. A zeroed one is empty. */
 #pragma once
 
+#include "base/macros.h"
 #include "base/quad.h"
 
 struct float_image {
@@ -16,9 +17,11 @@ void float_image_finish(struct float_image *image);
  * Cells beyond the edges count as zero. */
 void float_image_blur(struct float_image *image, float radius_cells);
 
-/* Samples bilinearly and clamps to the edge. The centres of cells are at whole numbers. */
-quad float_image_sample(const struct float_image *image, float column, float row);
-
 /* Returns a weight that is 1 inside a grid of this size and falls to 0 at its border, so that the
  * edge of the picture does not visibly cut off a glow or shadow. */
-float float_image_border_fade(int columns, int rows, int column, int row);
+static inline float float_image_border_fade(int columns, int rows, int column, int row)
+{
+    int inset = MIN(MIN(column, columns - 1 - column), MIN(row, rows - 1 - row));
+    float t = float_min((float)inset / (0.06f * (float)MIN(columns, rows)), 1);
+    return t * t * (3 - 2 * t);
+}

@@ -1,5 +1,6 @@
 #include "render/ground.h"
 
+#include "base/memory.h"
 #include "image/float_image.h"
 #include "mesh/shape.h"
 #include "render/frame_state.h"
@@ -20,9 +21,9 @@ static const struct {
 struct ground {
     const struct frame_state *state;
     struct image *image;
-    float size;               /* Of the model: 1, unless it has strays. */
-    float half_side;          /* Of the square that the cells cover, about the core's centre. */
-    struct float_image shade; /* In the first lane. Empty without a shadow. */
+    float size;      /* Of the model: 1, unless it has strays. */
+    float half_side; /* Of the square that the cells cover, about the core's centre. */
+    float *shade;    /* For each cell. NULL without a shadow. */
     struct vec grid_origin;
     double grid_spacing; /* 0 without a grid. */
 };
@@ -33,7 +34,7 @@ static struct vec eye_below(const struct frame_state *state)
                         state->core_centre.z};
 }
 
-/* Writes how much the samples of a cell hide, for each layer. */
+/* How much the samples of a cell hide, for each layer. */
 static quad cover_of(const struct ground *ground, const struct projection *from_below,
                      quad nearness)
 {
@@ -52,17 +53,16 @@ static quad cover_of(const struct ground *ground, const struct projection *from_
 /* Each layer's blur is added to the one before, on all lanes, and its own lane is then taken. */
 static void blur_layers(struct ground *ground, struct float_image *cover)
 {
-    float_image_init(&ground->shade, CELLS, CELLS);
-    quad *shade = ground->shade.cells;
+    float *shade = ground->shade = memory_alloc(CELLS * CELLS, sizeof *shade);
     for (size_t k = 0; k < LENGTH(layers); k++) {
         float_image_blur(cover, layers[k].blur * ground->size * CELLS / (2 * ground->half_side));
         for (int i = 0; i < CELLS * CELLS; i++)
-            shade[i][0] += cover->cells[i][k] * layers[k].darkness;
+            shade[i] += cover->cells[i][k] * layers[k].darkness;
     }
     for (int i = 0; i < CELLS * CELLS; i++) {
-        float depth = float_max(shade[i][0], 0), clear = 1 / (1 + 0.5f * depth);
-        shade[i][0] = (float)ground->state->scene->shadow * (1 - clear * clear) *
-                      float_image_border_fade(CELLS, CELLS, i % CELLS, i / CELLS);
+        float depth = float_max(shade[i], 0), clear = 1 / (1 + 0.5f * depth);
+        shade[i] = (float)ground->state->scene->shadow * (1 - clear * clear) *
+                   float_image_border_fade(CELLS, CELLS, i % CELLS, i / CELLS);
     }
 }
 
@@ -127,10 +127,11 @@ static float lines_cover(double place, double spacing, double change, float widt
                : cover;
 }
 
-static float grid_cover(const struct ground *ground, int x, int y, struct vec hit)
+static float grid_cover(const struct ground *ground, int x, int y)
 {
-    struct vec right, below;
-    if (!find_hit(ground, x + 1.5, y + 0.5, &right) || !find_hit(ground, x + 0.5, y + 1.5, &below))
+    struct vec hit, right, below;
+    if (!find_hit(ground, x + 0.5, y + 0.5, &hit) || !find_hit(ground, x + 1.5, y + 0.5, &right) ||
+        !find_hit(ground, x + 0.5, y + 1.5, &below))
         return 0;
     float width =
         GRID_PIXELS * float_max((float)MIN(ground->image->width, ground->image->height) / 512, 1);
@@ -145,49 +146,106 @@ static float grid_cover(const struct ground *ground, int x, int y, struct vec hi
     return GRID_ALPHA * cover * fade * fade * (3 - 2 * fade);
 }
 
-static void put_behind(uint8_t *pixel, float grey, float alpha)
+/* For the line of sight through a pixel: the column and the row of the cell that it meets, each
+ * times the third lane, which is how steeply it falls; and the height at which it starts. Along a
+ * row of the image, all four change linearly. */
+static void find_cell(const struct ground *ground, int x, int y, double found[4])
 {
-    float added = (float)(255 - pixel[3]) * alpha, total = (float)pixel[3] + added;
-    for (int c = 0; c < 3 && total > 0; c++)
-        pixel[c] = (uint8_t)(((float)(pixel[c] * pixel[3]) + grey * added) / total + 0.5f);
-    pixel[3] = (uint8_t)(total + 0.5f);
+    const struct frame_state *state = ground->state;
+    double height = ground->image->height, scale = CELLS / (2 * ground->half_side);
+    struct ray ray = view_ray(&state->view, (2 * x + 1 - ground->image->width) / height,
+                              1 - (2.0 * y + 1) / height);
+    double fall = -ray.direction.y, above = ray.origin.y - state->ground,
+           middle = (CELLS - 1) / 2.0;
+    struct vec hit = vec_add(vec_scale(vec_sub(ray.origin, state->core_centre), fall),
+                             vec_scale(ray.direction, above));
+    memcpy(found,
+           (double[4]){middle * fall + hit.x * scale, middle * fall - hit.z * scale, fall, above},
+           sizeof(double[4]));
 }
 
-/* Along a row of the image, the ground's homogeneous coordinates change linearly. */
-static void draw_row(const struct ground *ground, int y)
+/* Narrows a span to where a linear function, with these values at 0 and 1, is positive. */
+static void keep_positive(struct span *span, double first, double second)
 {
-    const struct image *image = ground->image;
-    double height = image->height, up = 1 - (2.0 * y + 1) / height, level = ground->state->ground;
-    struct ray ray = view_ray(&ground->state->view, (1 - image->width) / height, up);
-    struct ray next = view_ray(&ground->state->view, (3 - image->width) / height, up);
-    struct ray step = {vec_sub(next.origin, ray.origin), vec_sub(next.direction, ray.direction)};
-    float scale = CELLS / (2 * ground->half_side), middle = (CELLS - 1) / 2.0f;
-    uint8_t *pixel = image->pixels + 4 * (size_t)y * image->width;
-    for (int x = 0; x < image->width; x++, pixel += 4) {
-        struct vec origin = vec_add(ray.origin, vec_scale(step.origin, x));
-        struct vec direction = vec_add(ray.direction, vec_scale(step.direction, x));
-        if (pixel[3] == 255 || direction.y > -1e-4 || origin.y <= level)
-            continue;
-        struct vec hit = vec_add(origin, vec_scale(direction, (level - origin.y) / direction.y));
-        float line = ground->grid_spacing > 0 ? grid_cover(ground, x, y, hit) : 0, shade = 0;
-        hit = vec_sub(hit, ground->state->core_centre);
-        if (ground->shade.cells && MAX(fabs(hit.x), fabs(hit.z)) < ground->half_side)
-            shade = float_image_sample(&ground->shade, middle + (float)hit.x * scale,
-                                       middle - (float)hit.z * scale)[0];
-        if (line + shade < 0.002f)
-            continue;
-        float fade = float_image_border_fade(image->width, image->height, x, y);
-        float alpha = shade + (1 - shade) * line;
-        put_behind(pixel, GRID_GREY * (1 - shade) * line / alpha, alpha * fade);
+    double zero = CLAMP(first / (first - second), -1, MAX_SIDE);
+    if (second > first)
+        span->left = MAX(span->left, (int)floor(zero) + 1);
+    else if (second < first)
+        span->right = MIN(span->right, (int)ceil(zero));
+    else if (!(first > 0))
+        span->right = 0;
+}
+
+/* Writes the shade of the row's pixels that see a cell, and returns which those are. */
+static ALWAYS_INLINE struct span shade_row(const struct ground *ground, int y,
+                                           float *restrict shades)
+{
+    double first[4], second[4];
+    struct span span = {0, ground->image->width};
+    find_cell(ground, 0, y, first);
+    find_cell(ground, 1, y, second);
+    for (int i = 0; i < 4; i++)
+        keep_positive(&span, first[i], second[i]);
+    for (int i = 0; i < 2; i++)
+        keep_positive(&span, (CELLS - 1) * first[2] - first[i],
+                      (CELLS - 1) * second[2] - second[i]);
+
+    float start[3], step[3];
+    for (int i = 0; i < 3; i++) {
+        start[i] = (float)first[i];
+        step[i] = (float)(second[i] - first[i]);
+    }
+    const float *restrict shade = ground->shade;
+    for (int x = span.left; x < span.right; x++) {
+        float inverse = 1 / (start[2] + step[2] * (float)x);
+        float across = (start[0] + step[0] * (float)x) * inverse;
+        float down = (start[1] + step[1] * (float)x) * inverse;
+        int column = CLAMP((int)across, 0, CELLS - 2), row = CLAMP((int)down, 0, CELLS - 2);
+        int cell = row * CELLS + column;
+        across -= (float)column;
+        float upper = shade[cell] + (shade[cell + 1] - shade[cell]) * across;
+        float lower =
+            shade[cell + CELLS] + (shade[cell + CELLS + 1] - shade[cell + CELLS]) * across;
+        shades[x] = upper + (lower - upper) * (down - (float)row);
+    }
+    return span;
+}
+
+static ALWAYS_INLINE void put_behind(const struct image *image, int y, struct span span,
+                                     const float *restrict shades, const float *restrict lines)
+{
+    int width = image->width, height = image->height;
+    uint32_t *restrict pixels = (uint32_t *)image->pixels + (size_t)y * width;
+    for (int x = span.left; x < span.right; x++) {
+        float own = (float)(int32_t)(pixels[x] >> 24), line = (1 - shades[x]) * lines[x];
+        float room = (255 - own) * float_image_border_fade(width, height, x, y);
+        float total = own + room * (shades[x] + line), inverse = 1 / float_max(total, 1e-3f);
+        uint32_t pixel = (uint32_t)(int32_t)(total + 0.5f) << 24;
+#pragma GCC unroll 3
+        for (int shift = 0; shift < 24; shift += 8) {
+            float sum = (float)(int32_t)(pixels[x] >> shift & 255) * own + GRID_GREY * room * line;
+            pixel |= (uint32_t)(int32_t)(sum * inverse + 0.5f) << shift;
+        }
+        pixels[x] = pixel;
     }
 }
 
-static void draw_strip(void *context, size_t strip)
+VECTORISED static void draw_strip(void *context, size_t strip)
 {
     const struct ground *ground = context;
-    for (int y = (int)strip * STRIP_ROWS;
-         y < MIN(((int)strip + 1) * STRIP_ROWS, ground->image->height); y++)
-        draw_row(ground, y);
+    const struct image *image = ground->image;
+    float shades[MAX_SIDE], lines[MAX_SIDE] = {0};
+    for (int y = (int)strip * STRIP_ROWS; y < MIN(((int)strip + 1) * STRIP_ROWS, image->height);
+         y++) {
+        const uint8_t *pixels = image->pixels + 4 * (size_t)y * image->width;
+        memset(shades, 0, (size_t)image->width * sizeof *shades);
+        struct span span = ground->shade ? shade_row(ground, y, shades) : (struct span){0};
+        if (ground->grid_spacing > 0)
+            span = (struct span){0, image->width};
+        for (int x = 0; ground->grid_spacing > 0 && x < image->width; x++)
+            lines[x] = pixels[4 * x + 3] < 255 ? grid_cover(ground, x, y) : 0;
+        put_behind(image, y, span, shades, lines);
+    }
 }
 
 bool ground_apply(const struct frame_state *state, struct rasterizer *rasterizer,
@@ -215,6 +273,6 @@ bool ground_apply(const struct frame_state *state, struct rasterizer *rasterizer
     if (ok)
         thread_pool_for(state->context->threads, (size_t)howmany(image->height, STRIP_ROWS),
                         draw_strip, &ground);
-    float_image_finish(&ground.shade);
+    free(ground.shade);
     return ok;
 }

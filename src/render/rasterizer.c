@@ -107,7 +107,7 @@ static void add_run(struct batch *batch, const struct draw *draw)
         .first_id = draw->first_id,
         .end_id = draw->first_id + (uint32_t)draw->count,
         .to_clip = draw_to_clip(draw, projection),
-        .cull = draw->cull && !batch->desc->both_sides,
+        .cull = draw->cull && (!batch->desc->both_sides || (draw->batch->closed && !draw->pass)),
         .is_late = draw_is_pieces(batch->state, draw) && batch->run_count > 0 &&
                    !draw_is_pieces(batch->state, batch->runs->draw),
         .least_alpha = varies ? least_alpha : NO_ALPHA_TEST,
@@ -186,6 +186,15 @@ static inline float signed_area(quad a, quad b, quad c)
     return u[0] * v[1] - u[1] * v[0];
 }
 
+/* Whether a box lies between two columns or two rows of samples, as most of a dense mesh's do. */
+static ALWAYS_INLINE bool misses_samples(const struct visibility *target, quad low, quad high)
+{
+    float per_pixel = target->is_centred ? 1 : SAMPLES;
+    quad_bits first = __builtin_convertvector(low * per_pixel + 0.49f, quad_bits);
+    quad_bits last = __builtin_convertvector(high * per_pixel + 0.51f, quad_bits);
+    return quad_mask(first == last) & 3;
+}
+
 static ALWAYS_INLINE void bin_run(const struct batch *batch, const struct run *run,
                                   enum mesh_primitive kind, uint32_t first, uint32_t end,
                                   struct buffer *bins)
@@ -211,7 +220,7 @@ static ALWAYS_INLINE void bin_run(const struct batch *batch, const struct run *r
         }
         low = (quad){low[0], low[1]} - origin - margin;
         high = (quad){high[0], high[1]} - origin + margin;
-        if ((quad_mask((low < size) & (high > 0)) & 3) != 3)
+        if ((quad_mask((low < size) & (high > 0)) & 3) != 3 || misses_samples(target, low, high))
             continue;
         unsigned last = (unsigned)MIN((int)high[1], last_row) / STRIP_ROWS;
         for (unsigned strip = (unsigned)MAX((int)low[1], 0) / STRIP_ROWS; strip <= last; strip++) {
@@ -245,15 +254,12 @@ VECTORISED static void bin_primitives(void *context, size_t binner)
     }
 }
 
-enum { BLOCK_SAMPLES = BLOCK_PIXELS * SAMPLES, MAX_TILE_COLUMNS = MAX_SIDE / TILE };
+enum { MAX_TILE_COLUMNS = MAX_SIDE / TILE };
 
-/* A value for each sample of a block. Loops over them become a few vector instructions. */
+/* A value for each sample of a block. */
 struct block {
     float at[BLOCK_SAMPLES];
 };
-
-#define FOR_EACH_SAMPLE(k) \
-    _Pragma("GCC ivdep") _Pragma("GCC unroll 1") for (int k = 0; k < BLOCK_SAMPLES; k++)
 
 /* Pixels that wait for their alpha to be looked up together. */
 struct untested {

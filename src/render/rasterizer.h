@@ -16,7 +16,7 @@ enum raster_layer {
 
 struct raster_desc {
     enum raster_layer layer;
-    bool both_sides; /* No back faces are culled, as a view other than the frame's needs. */
+    bool both_sides; /* Only closed shells lose their back faces, as a shadow needs. */
 
     /* The shade functions that have been seen to lower alpha, as draw_shade_bit has them. */
     unsigned translucent_shades;

@@ -278,18 +278,6 @@ static inline size_t covered_point(const struct fragment_run *run, size_t i)
                : SAMPLES * i + (size_t)__builtin_ctz(fragment_samples(run->fragments[i]));
 }
 
-static inline quad quad_in_rows(float rows[3][N], size_t i)
-{
-    return (quad){rows[0][i], rows[1][i], rows[2][i]};
-}
-
-/* Gives the other points of each fragment the value of its covered one. */
-static inline void share_within_fragments(const struct fragment_run *run, float *values)
-{
-    for (size_t i = 0; run->points > 1 && i < run->count; i++)
-        quad_store(values + SAMPLES * i, quad_of(values[covered_point(run, i)]));
-}
-
 /* The map has the value of each pixel's first sample. The fragments that lack it are few. */
 VECTORISED static void add_occlusion(struct writer *restrict writer, const struct fragment_run *run,
                                      const struct occlusion *occlusion)
@@ -306,25 +294,22 @@ VECTORISED static void add_occlusion(struct writer *restrict writer, const struc
     }
     for (size_t i = 0; i < other_count; i++) {
         size_t point = covered_point(run, others[i]);
-        quad at = quad_in_rows(writer->positions, point);
-        quad clip = quad_transform(&run->visibility->projection.matrix, at[0], at[1], at[2]);
+        quad clip = quad_transform(&run->visibility->projection.matrix, writer->positions[0][point],
+                                   writer->positions[1][point], writer->positions[2][point]);
         writer->open[point] = occlusion_at(occlusion, writer->batch.x[point],
                                            writer->batch.y[point], clip[2] / clip[3]);
     }
-    share_within_fragments(run, writer->open);
+    for (size_t i = 0; run->points > 1 && i < run->count; i++)
+        quad_store(writer->open + SAMPLES * i, quad_of(writer->open[covered_point(run, i)]));
 }
 
-static void add_shadow(struct writer *writer, const struct fragment_run *run,
-                       const struct shadow_map *map)
+static void add_shadow(struct writer *writer, const struct shadow_map *map)
 {
-    float scale = writer->batch.draw->primitive == MESH_POINTS ? 0 : 1;
-    for (size_t i = 0; i < run->count; i++) {
-        size_t point = covered_point(run, i);
-        writer->lit[point] = shadow_map_at(map, quad_in_rows(writer->positions, point),
-                                           quad_in_rows(writer->normals, point) *
-                                               (writer->batch.is_front[point] ? scale : -scale));
-    }
-    share_within_fragments(run, writer->lit);
+    const struct point_batch *batch = &writer->batch;
+    float sides[N], scale = batch->draw->primitive == MESH_POINTS ? 0 : 1;
+    for (size_t i = 0; i < N; i++)
+        sides[i] = (float)(2 * batch->is_front[i] - 1) * scale;
+    shadow_map_read(map, batch->count, writer->positions, writer->normals, sides, writer->lit);
 }
 
 void records_write_fragments(const struct visibility *visibility, const struct light_maps *light,
@@ -348,7 +333,7 @@ void records_write_fragments(const struct visibility *visibility, const struct l
         if (light->occlusion)
             add_occlusion(&writer, &run, light->occlusion);
         if (light->shadow)
-            add_shadow(&writer, &run, light->shadow);
+            add_shadow(&writer, light->shadow);
         finish_batch(&writer);
     }
 }

@@ -2,8 +2,9 @@
  * map is one tap of a percentage-closer filter (Reeves, Salesin and Cook, 1987). */
 #include "render/shadow_map.h"
 
-enum { SIDE = 144, FILTER_PIXELS = 3 };
+enum { SIDE = 144, FILTER_PIXELS = 3, N = BATCH_POINTS };
 
+#define FILTER_RADIUS 1.125f
 #define NORMAL_OFFSET_PIXELS 1.0f
 #define MAX_SLOPE 3.0f
 
@@ -29,37 +30,75 @@ void shadow_map_finish(struct shadow_map *map)
     visibility_finish(&map->depths);
 }
 
-VECTORISED float shadow_map_at(const struct shadow_map *map, quad position, quad normal)
-{
-    const struct projection *projection = &map->depths.projection;
-    float pixel_nearness = projection->pixel_size / projection->depth_scale;
-    normal *= projection->pixel_size / sqrtf(quad_dot(normal, normal) + 1e-20f);
-    quad turned = quad_turn(&projection->matrix, normal[0], normal[1], normal[2]);
-    quad at = quad_transform(&projection->matrix, position[0], position[1], position[2]) +
-              turned * NORMAL_OFFSET_PIXELS;
-    if (quad_mask((at >= 1) & (at < SIDE - 1)) % 4 != 3)
-        return 1;
+/* Where points lie in the map, and the planes of their surfaces there. */
+struct planes {
+    float x[N], y[N], nearness[N], slope_x[N], slope_y[N];
+};
 
-    /* Each tap is compared with the plane of the surface, so that the surface does not shade
-     * itself. */
-    float facing = MAX(turned[2] / pixel_nearness, 1 / MAX_SLOPE);
-    quad slopes = turned * (-pixel_nearness / facing);
-    int left = (int)at[0] - 1, top = (int)at[1] - 1;
-    quad across[FILTER_PIXELS], shares[FILTER_PIXELS], lit = {0}, total = {0};
-    for (int x = 0; x < FILTER_PIXELS; x++) {
-        quad offset = (float)(left + x) + SAMPLE_XS - at[0];
-        across[x] = offset * slopes[0] + (at[2] + 0.3f * pixel_nearness);
-        shares[x] = quad_max(1.125f - quad_abs(offset), quad_of(0));
+static ALWAYS_INLINE void find_planes(const struct projection *projection, size_t count,
+                                      float (*restrict positions)[N], float (*restrict normals)[N],
+                                      const float *restrict sides, struct planes *restrict planes)
+{
+    const struct quad_matrix m = projection->matrix;
+    float pixel = projection->pixel_size, pixel_nearness = pixel / projection->depth_scale;
+    for (size_t i = 0; i < count; i++) {
+        float x = normals[0][i], y = normals[1][i], z = normals[2][i], turned[3], at[3];
+        float scale = sides[i] * pixel / sqrtf(x * x + y * y + z * z + 1e-20f);
+        for (int c = 0; c < 3; c++) {
+            turned[c] = (m.x[c] * x + m.y[c] * y + m.z[c] * z) * scale;
+            at[c] = m.x[c] * positions[0][i] + m.y[c] * positions[1][i] + m.z[c] * positions[2][i] +
+                    m.w[c] + turned[c] * NORMAL_OFFSET_PIXELS;
+        }
+        float rise = -pixel_nearness / float_max(turned[2] / pixel_nearness, 1 / MAX_SLOPE);
+        planes->x[i] = at[0];
+        planes->y[i] = at[1];
+        planes->nearness[i] = at[2] + 0.3f * pixel_nearness;
+        planes->slope_x[i] = turned[0] * rise;
+        planes->slope_y[i] = turned[1] * rise;
     }
-    for (int y = 0; y < FILTER_PIXELS; y++) {
-        const quad *row = visibility_nearness(&map->depths, top + y) + left;
-        quad offset = (float)(top + y) + SAMPLE_YS - at[1];
-        quad share = quad_max(1.125f - quad_abs(offset), quad_of(0)), rise = offset * slopes[1];
-        for (int x = 0; x < FILTER_PIXELS; x++) {
-            quad weight = share * shares[x];
-            total += weight;
-            lit += (quad)((quad_bits)weight & (row[x] <= across[x] + rise));
+}
+
+/* The weighted taps that hide a point in the upper 16 bits, and all of them in the lower. Each is
+ * compared with the plane of the surface, so that the surface does not shade itself. */
+static ALWAYS_INLINE int32_t count_taps(const struct visibility *depths,
+                                        const struct planes *planes, size_t i)
+{
+    static const struct {
+        float xs[BLOCK_SAMPLES], ys[BLOCK_SAMPLES];
+    } block = {{SAMPLE_X_LIST(0), SAMPLE_X_LIST(1), SAMPLE_X_LIST(2), SAMPLE_X_LIST(3)},
+               {SAMPLE_Y_LIST, SAMPLE_Y_LIST, SAMPLE_Y_LIST, SAMPLE_Y_LIST}};
+    int left = (int)planes->x[i] - 1, top = (int)planes->y[i] - 1;
+    float x = (float)left - planes->x[i], y = (float)top - planes->y[i];
+    float nearness = planes->nearness[i], slope_x = planes->slope_x[i],
+          slope_y = planes->slope_y[i];
+    const float *taps = (const float *)(visibility_nearness(depths, top) + left);
+    size_t stride = SAMPLES * depths->stride;
+    int32_t sums = 0;
+    FOR_EACH_SAMPLE (k) {
+        float across = x + block.xs[k], share = 1024 * float_max(FILTER_RADIUS - fabsf(across), 0);
+#pragma GCC unroll 3
+        for (int row = 0; row < FILTER_PIXELS; row++) {
+            float down = y + block.ys[k] + (float)row;
+            int32_t weight = (int32_t)(share * float_max(FILTER_RADIUS - fabsf(down), 0));
+            bool hides = taps[row * stride + k] > nearness + across * slope_x + down * slope_y;
+            sums += weight + (weight << 16 & -hides);
         }
     }
-    return 1 - map->darkness * (1 - quad_sum(lit) / quad_sum(total));
+    return sums;
+}
+
+VECTORISED void shadow_map_read(const struct shadow_map *map, size_t count, float (*positions)[N],
+                                float (*normals)[N], const float *sides, float *restrict shares)
+{
+    struct planes planes;
+    int32_t sums[N];
+    count = MIN(count, N);
+    find_planes(&map->depths.projection, count, positions, normals, sides, &planes);
+    for (size_t i = 0; i < count; i++) {
+        bool is_inside = planes.x[i] >= 1 && planes.x[i] < SIDE - 1 && planes.y[i] >= 1 &&
+                         planes.y[i] < SIDE - 1;
+        sums[i] = is_inside ? count_taps(&map->depths, &planes, i) : 1;
+    }
+    for (size_t i = 0; i < count; i++)
+        shares[i] = 1 - map->darkness * (float)(sums[i] >> 16) / (float)(sums[i] & 0xffff);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/frame_state.h"
+#include "render/interpolator.h"
 #include "render/visibility.h"
 
 struct shadow_map {
@@ -13,6 +14,7 @@ struct shadow_map {
 void shadow_map_reset(struct shadow_map *map, const struct frame_state *state);
 void shadow_map_finish(struct shadow_map *map);
 
-/* The share of the key light that reaches a point in effect space. The fourth lane of `position`
- * is ignored, and `normal` need not be of unit length. */
-float shadow_map_at(const struct shadow_map *map, quad position, quad normal);
+/* The share of the key light that reaches each point of a batch. The normals need not be of unit
+ * length. `sides` multiplies them: 1 for a front, -1 for a back, and 0 for a point with neither. */
+void shadow_map_read(const struct shadow_map *map, size_t count, float (*positions)[BATCH_POINTS],
+                     float (*normals)[BATCH_POINTS], const float *sides, float *shares);

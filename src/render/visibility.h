@@ -11,12 +11,17 @@ enum { SAMPLES = 4, ALL_SAMPLES = 15 };
 
 /* A pixel's samples lie on a rotated grid, so that edges near either axis get four levels. The
  * steps from the first to the second and to the third are at a right angle, and this long. */
-#define SAMPLE_XS ((quad){0.375f, 0.875f, 0.125f, 0.625f})
-#define SAMPLE_YS ((quad){0.125f, 0.375f, 0.625f, 0.875f})
+#define SAMPLE_X_LIST(x) (x) + 0.375f, (x) + 0.875f, (x) + 0.125f, (x) + 0.625f
+#define SAMPLE_Y_LIST 0.125f, 0.375f, 0.625f, 0.875f
+#define SAMPLE_XS ((quad){SAMPLE_X_LIST(0)})
+#define SAMPLE_YS ((quad){SAMPLE_Y_LIST})
 #define SAMPLE_SPACING 0.559017f
 
 /* Rows are padded to whole blocks of this many pixels. A block's values fill one cache line. */
-enum { BLOCK_PIXELS = 4 };
+enum { BLOCK_PIXELS = 4, BLOCK_SAMPLES = BLOCK_PIXELS * SAMPLES };
+
+/* A loop over a block's samples, which becomes a few vector instructions if it is not unrolled. */
+#define FOR_EACH_SAMPLE(k) _Pragma("GCC unroll 1") for (int k = 0; k < BLOCK_SAMPLES; k++)
 
 /* The columns from `left` up to, but without, `right`. */
 struct span {

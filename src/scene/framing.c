@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/memory.h"
 #include "mesh/shape.h"
 #include "scene/selection.h"
 #include "scene/view.h"
@@ -348,19 +349,26 @@ static double ground_margin(const struct subject *subject, double height)
 static void add_footprint(struct subject *subject, double level, double size)
 {
     size_t count = BUFFER_COUNT(&subject->points, struct vec);
-    for (int step = 0; step < FOOTPRINT_STEPS; step++) {
-        const struct vec *points = BUFFER_ITEMS(&subject->points, struct vec);
-        double angle = 2 * M_PI * step / FOOTPRINT_STEPS, farthest = -INFINITY;
-        struct vec outward = {sin(angle), 0, cos(angle)}, outermost = {0};
+    double *margins = memory_resize(NULL, count, sizeof *margins);
+    buffer_reserve(&subject->points, FOOTPRINT_STEPS * sizeof(struct vec));
+    const struct vec *points = BUFFER_ITEMS(&subject->points, struct vec);
+    for (size_t i = 0; i < count; i++)
+        margins[i] = size * ground_margin(subject, (points[i].y - level) / size);
+    for (int step = 0; count > 0 && step < FOOTPRINT_STEPS; step++) {
+        double angle = 2 * M_PI * step / FOOTPRINT_STEPS, x = sin(angle), z = cos(angle),
+               farthest = -INFINITY;
+        size_t found = 0;
         for (size_t i = 0; i < count; i++) {
-            double margin = size * ground_margin(subject, (points[i].y - level) / size);
-            if (vec_dot(points[i], outward) + margin > farthest) {
-                farthest = vec_dot(points[i], outward) + margin;
-                outermost = vec_add(points[i], vec_scale(outward, margin));
+            double distance = points[i].x * x + points[i].z * z + margins[i];
+            if (distance > farthest) {
+                farthest = distance;
+                found = i;
             }
         }
-        *BUFFER_PUSH(&subject->points, struct vec) = (struct vec){outermost.x, level, outermost.z};
+        *BUFFER_PUSH(&subject->points, struct vec) = (struct vec){
+            points[found].x + x * margins[found], level, points[found].z + z * margins[found]};
     }
+    free(margins);
 }
 
 /* Over a whole turn, only a point's height and its distance from the axis count. Keeping the
