@@ -6,7 +6,6 @@
 #include "asset/flatten.h"
 #include "asset/measure.h"
 #include "base/memory.h"
-#include "mesh/bvh.h"
 #include "mesh/hull.h"
 #include "mesh/levels.h"
 #include "mesh/point_order.h"

@@ -24,9 +24,7 @@ struct builder *builder_create(int64_t max_triangles)
     builder->draft.traits = &builder->traits;
     builder->node_scale = 1;
     builder->limit = (uint64_t)CLAMP(max_triangles, 0, MAX_PRIMITIVES);
-    struct mesh_material painted = mesh_default_material;
-    painted.base_color[0] = painted.base_color[1] = painted.base_color[2] = 1;
-    painted.roughness = 0.7f;
+    struct mesh_material painted = mesh_painted_material();
     builder_material(builder, &mesh_default_material);
     builder_material(builder, &painted);
     return builder;

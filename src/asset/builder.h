@@ -120,7 +120,7 @@ bool builder_needs_tangents(const struct builder *builder, uint32_t material);
  * node that the mesh is being added for. Call it after builder_swap_material. */
 uint32_t builder_fit_thickness(struct builder *builder, uint32_t material);
 
-/* Adds a material that looks like having none, but has a mesh_material.name. Each costs a draw call
+/* Adds a material that looks like having none, but has a mesh_material.name. Each costs a batch
  * for its name alone, so a reader gives only this many names to such materials. */
 enum { MAX_PLAIN_MATERIALS = 256 };
 uint32_t builder_plain_material(struct builder *builder, bool painted, uint32_t name);

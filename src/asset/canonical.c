@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "mesh/bvh.h"
 
 /* In unit space: about the rounding of a text format, and far less than a pixel. */
 #define SNAP_DISTANCE 1e-4
@@ -37,12 +36,12 @@ static void set_common_bounds(struct canonical *versions, size_t count)
     for (struct canonical *version = versions; version < versions + count; version++) {
         struct vec a = basis_enter(&version->upright, version->info.whole.min);
         struct vec b = basis_enter(&version->upright, version->info.whole.max);
-        box = box_join(box, box_of_points((struct vec[]){a, b}, 2));
+        box = box_add(box_add(box, a), b);
     }
     for (struct canonical *version = versions; version < versions + count; version++) {
         struct vec a = basis_leave(&version->upright, box.min);
         struct vec b = basis_leave(&version->upright, box.max);
-        mesh_set_bounds(&version->info.whole, vec_min(a, b), vec_max(a, b));
+        mesh_set_bounds(&version->info.whole, (struct box){vec_min(a, b), vec_max(a, b)});
     }
 }
 
@@ -90,7 +89,7 @@ static void add_copy(struct canonical *version, bool flat)
         vec_to_floats(basis_enter(&version->upright, vec_add(shift, p)),
                       (float *)mesh.positions[i]);
     }
-    mesh_set_bounds(&mesh.info, common->min, common->max);
+    mesh_set_bounds(&mesh.info, (struct box){common->min, common->max});
     version->asset = *source;
     version->asset.info = &version->info;
     version->asset.meshes = memory_alloc(++version->asset.mesh_count, sizeof mesh);

@@ -183,7 +183,8 @@ static bool material_is_valid(const struct asset *asset, const struct mesh_mater
            material->flags <= (MATERIAL_ONE_SIDED | MATERIAL_UNLIT | MATERIAL_SRGB_COLORS);
 }
 
-/* Textures may not share texels, so that the blob's size bounds their memory in GL. */
+/* Textures may not share texels, so that the blob's size bounds the memory that drawing them takes.
+ */
 static bool textures_are_valid(const struct asset *asset)
 {
     size_t next = 0;

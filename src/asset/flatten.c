@@ -36,7 +36,7 @@ struct merger {
     size_t vertex_count;
     struct buffer positions, normals, colors, uvs, tangents, groups;
     struct buffer runs, blocks;
-    struct vec min, max;
+    struct box box;
     bool again; /* Only what a pose changes is made. */
 };
 
@@ -123,9 +123,9 @@ static void make_normals(const struct mesh *mesh, const float (*positions)[3], b
     struct vec *sums = memory_alloc(mesh->vertex_count, sizeof *sums);
     for (const uint32_t *t = mesh->indices; t < mesh->indices + 3 * (size_t)mesh->info.triangles;
          t += 3) {
-        struct vec a = vec_from_floats(positions[t[0]]);
-        struct vec across = vec_cross(vec_sub(vec_from_floats(positions[t[1]]), a),
-                                      vec_sub(vec_from_floats(positions[t[2]]), a));
+        struct vec across =
+            triangle_cross(vec_from_floats(positions[t[0]]), vec_from_floats(positions[t[1]]),
+                           vec_from_floats(positions[t[2]]));
         for (size_t k = 0; k < 3; k++)
             sums[t[k]] = vec_add(sums[t[k]], across);
     }
@@ -166,7 +166,7 @@ static void add_placement(struct merger *merger)
     const float(*positions)[3] = local;
     *BUFFER_PUSH(&merger->blocks, struct block) = (struct block){space, count};
     if (merger->desc->recentres && !pose_hides(walk->pose, walk->placement))
-        local_extend_box(space, positions, count, &merger->min, &merger->max);
+        merger->box = box_join(merger->box, local_box(space, positions, count));
     if (!merger->again) {
         add_attribute(merger, &merger->colors, mesh->colors, sizeof *mesh->colors, 0xff);
         add_attribute(merger, &merger->uvs, mesh->uvs, sizeof *mesh->uvs, 0);
@@ -212,8 +212,7 @@ static void pose_chunk(struct merger *merger, struct mesh *mesh)
     const struct flatten_desc *desc = merger->desc;
     merger->walk =
         (struct walk){desc->pose, desc->part, .left = desc->pose->asset->chunks[desc->chunk]};
-    merger->min = (struct vec){INFINITY, INFINITY, INFINITY};
-    merger->max = vec_scale(merger->min, -1);
+    merger->box = BOX_EMPTY;
     while (walk_next(&merger->walk, desc->pose->clip != NO_INDEX))
         add_placement(merger);
     if (merger->runs.size > 0)
@@ -223,7 +222,7 @@ static void pose_chunk(struct merger *merger, struct mesh *mesh)
     mesh->info = *desc->space;
     mesh->info.triangles = mesh->info.lines = mesh->info.points = 0;
     if (desc->recentres) {
-        mesh_set_bounds(&mesh->info, merger->min, merger->max);
+        mesh_set_bounds(&mesh->info, merger->box);
         mesh->info.radius = desc->space->radius;
     }
     for (size_t i = 0; i < BUFFER_COUNT(&merger->runs, struct run); i++) {
@@ -272,7 +271,7 @@ static bool is_copied(const struct run *run, const uint32_t *indices)
            indices[1] == run->first_vertex + from[swaps_corners(run) ? 2 : 1];
 }
 
-/* Replaces the mesh's batches, and writes its indices. Returns whether any were written. */
+/* Replaces the mesh's batches, and writes its indices. */
 static void merge_runs(const struct merger *merger, struct mesh *mesh)
 {
     const struct run *runs = BUFFER_ITEMS(&merger->runs, struct run);

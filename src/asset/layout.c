@@ -3,7 +3,6 @@
 #include "asset/measure.h"
 #include "asset/walk.h"
 #include "base/memory.h"
-#include "mesh/bvh.h"
 
 /* Solids are compared along the vertical rays of a grid with this many on a side. Past the steps,
  * which are about a second of work, only their boxes are. */

@@ -37,18 +37,18 @@ static void measure_surface(const struct walk *walk, const float (*positions)[3]
 static struct mesh_info measure(const struct pose *pose, uint32_t part, bool with_surface)
 {
     struct mesh_info info = {.up = pose->asset->info->whole.up, .watertight = 1};
-    struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
+    struct box box = BOX_EMPTY;
     struct surface_sums sums = {0};
     struct walk walk = walk_all(pose, part);
     while (walk_next(&walk, false)) {
         struct local_space space;
         const float(*positions)[3] = walk_positions(&walk, &space);
-        local_extend_box(space, positions, walk.mesh->vertex_count, &min, &max);
+        box = box_join(box, local_box(space, positions, walk.mesh->vertex_count));
         if (with_surface)
             measure_surface(&walk, positions, space.scale, &sums, &info);
     }
     walk_finish(&walk);
-    mesh_set_bounds(&info, min, max);
+    mesh_set_bounds(&info, box);
     mesh_set_surface(&info, &sums);
     info.volume = info.volume / info.radius / info.radius / info.radius;
     return info;

@@ -13,7 +13,7 @@ static void add_products(struct moments *sums, struct vec p, double weight)
 /* Adds the exact integrals over a triangle, and returns its area. */
 static double add_triangle(struct moments *sums, const struct vec p[3])
 {
-    double area = vec_length(vec_cross(vec_sub(p[1], p[0]), vec_sub(p[2], p[0]))) / 2;
+    double area = vec_length(triangle_cross(p[0], p[1], p[2])) / 2;
     struct vec total = vec_add(p[0], vec_add(p[1], p[2]));
     sums->means[0] = vec_add(sums->means[0], vec_scale(total, area / 3));
     add_products(sums, total, area / 12);

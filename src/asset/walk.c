@@ -102,8 +102,7 @@ static struct vec to_file(struct local_space space, const float position[3])
     return mesh_can_hold(point) ? point : space.origin;
 }
 
-void local_extend_box(struct local_space space, const float (*positions)[3], size_t count,
-                      struct vec *min, struct vec *max)
+struct box local_box(struct local_space space, const float (*positions)[3], size_t count)
 {
     float low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
     for (size_t i = 0; i < count; i++)
@@ -111,8 +110,7 @@ void local_extend_box(struct local_space space, const float (*positions)[3], siz
             low[axis] = MIN(low[axis], positions[i][axis]);
             high[axis] = MAX(high[axis], positions[i][axis]);
         }
-    *min = vec_min(*min, to_file(space, low));
-    *max = vec_max(*max, to_file(space, high));
+    return (struct box){to_file(space, low), to_file(space, high)};
 }
 
 void local_to_unit(struct local_space space, float (*positions)[3], size_t count,

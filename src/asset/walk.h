@@ -29,9 +29,8 @@ struct mesh *walk_add_subset(struct walk *walk);
 /* The current mesh's posed positions, which last until the next call. */
 const float (*walk_positions(struct walk *walk, struct local_space *space))[3];
 
-/* Widens a box in the file's coordinates to hold positions of a local space. */
-void local_extend_box(struct local_space space, const float (*positions)[3], size_t count,
-                      struct vec *min, struct vec *max);
+/* The box, in the file's coordinates, that holds positions of a local space. */
+struct box local_box(struct local_space space, const float (*positions)[3], size_t count);
 
 /* Takes positions, in place, to the unit space of `info`. */
 void local_to_unit(struct local_space space, float (*positions)[3], size_t count,

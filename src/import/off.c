@@ -66,14 +66,6 @@ static bool read_count(struct off *off, uint64_t *count, struct error *err)
     return true;
 }
 
-static size_t read_numbers(struct off *off, double *values, size_t most)
-{
-    size_t count = 0;
-    while (count < most && scanner_number(&off->text, &values[count]))
-        count++;
-    return count;
-}
-
 /* Channels go up to 1 or up to 255. Alpha is left out: programs disagree on which end is opaque. */
 static uint32_t add_color(struct off *off, const double *values, size_t count)
 {
@@ -97,7 +89,7 @@ static bool read_vertex(struct off *off, struct error *err)
 {
     double v[13] = {0};
     skip_comments(&off->text);
-    size_t count = read_numbers(off, v, LENGTH(v));
+    size_t count = scanner_numbers(&off->text, v, LENGTH(v));
     size_t normal = 3 + off->has_divisor, color = normal + (off->has_normals ? 3 : 0);
     size_t least = color + (off->has_uvs ? 2 : 0);
     if (count < least)
@@ -139,7 +131,7 @@ static bool read_face(struct off *off, struct error *err)
         if (!read_corner(off, err))
             return false;
     double rgba[4];
-    uint32_t color = add_color(off, rgba, read_numbers(off, rgba, LENGTH(rgba)));
+    uint32_t color = add_color(off, rgba, scanner_numbers(&off->text, rgba, LENGTH(rgba)));
     scanner_rest(&off->text);
     struct corner *corners = BUFFER_ITEMS(&off->corners, struct corner);
     for (size_t i = 0; color && i < count; i++)

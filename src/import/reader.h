@@ -15,11 +15,17 @@ struct bytes {
     size_t size;
 };
 
+/* Whether `size` bytes from `at` are all there. */
+static inline bool bytes_hold(struct bytes bytes, uint64_t at, uint64_t size)
+{
+    return at <= bytes.size && size <= bytes.size - at;
+}
+
 /* A little-endian number of up to 8 bytes; 0 when it is not all there. */
 static inline uint64_t bytes_load(struct bytes bytes, size_t at, size_t size)
 {
     uint64_t value = 0;
-    if (at <= bytes.size && size <= bytes.size - at)
+    if (bytes_hold(bytes, at, size))
         memcpy(&value, bytes.data + at, size);
     return le64toh(value);
 }
@@ -27,7 +33,7 @@ static inline uint64_t bytes_load(struct bytes bytes, size_t at, size_t size)
 /* No bytes when the part is not all there. */
 static inline struct bytes bytes_part(struct bytes bytes, uint64_t at, uint64_t size)
 {
-    bool fits = at <= bytes.size && size <= bytes.size - at;
+    bool fits = bytes_hold(bytes, at, size);
     return (struct bytes){bytes.data + (fits ? at : 0), fits ? size : 0};
 }
 

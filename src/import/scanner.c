@@ -194,6 +194,14 @@ bool scanner_number(struct scanner *scanner, double *value)
     return false;
 }
 
+size_t scanner_numbers(struct scanner *scanner, double *values, size_t most)
+{
+    size_t count = 0;
+    for (double value; count < most && scanner_number(scanner, &value);)
+        values[count++] = value;
+    return count;
+}
+
 size_t scanner_line(const struct scanner *scanner)
 {
     size_t line = 1;
@@ -227,4 +235,10 @@ uint32_t word_number(struct set *words, struct word word)
 {
     uint64_t hash = crc64_ecma_refl(0, (const uint8_t *)word.text, word.length);
     return set_add(words, &hash, sizeof hash);
+}
+
+struct word word_unquote(struct word word)
+{
+    bool quoted = word.length >= 2 && word.text[0] == '"' && word.text[word.length - 1] == '"';
+    return quoted ? (struct word){word.text + 1, word.length - 2} : word;
 }

@@ -29,6 +29,11 @@ struct bytes bytes_as_utf8(struct bytes text, struct buffer *utf8);
 /* Starts a scanner, leaving out a byte-order mark and any padding at the end. */
 struct scanner scanner_start(struct bytes bytes);
 
+static inline struct scanner scanner_of_word(struct word word)
+{
+    return (struct scanner){word.text, word.text, word.text + word.length};
+}
+
 /* Skips blanks within the line. A backslash at the end of a line continues it. */
 void scanner_skip_blanks(struct scanner *scanner);
 
@@ -45,6 +50,9 @@ struct word scanner_word(struct scanner *scanner);
  * Takes a decimal comma too, and gives NaN for the many spellings of NaN and infinity. */
 bool scanner_number(struct scanner *scanner, double *value);
 
+/* Reads up to `most` numbers of the line, and returns how many there were. */
+size_t scanner_numbers(struct scanner *scanner, double *values, size_t most);
+
 /* Reads digits with an optional sign from exactly here. Saturates at 18 digits. */
 bool scanner_integer(struct scanner *scanner, int64_t *value);
 
@@ -56,6 +64,9 @@ bool scanner_is_cut(const struct scanner *scanner);
 
 /* Numbers distinct words from 0 in order of arrival. `words` holds their 64-bit hashes. */
 uint32_t word_number(struct set *words, struct word word);
+
+/* Takes off a pair of double quotes, if it has them. */
+struct word word_unquote(struct word word);
 
 struct word_copy {
     char text[1024];

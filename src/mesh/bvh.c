@@ -46,7 +46,7 @@ static void add_node(struct bvh *bvh, uint32_t first, uint32_t count, unsigned d
     for (uint32_t i = 0; i < count; i++) {
         struct vec centre = box_centre(items[i].box);
         box = box_join(box, items[i].box);
-        centres = box_join(centres, (struct box){centre, centre});
+        centres = box_add(centres, centre);
     }
     size_t index = BUFFER_COUNT(&bvh->nodes, struct node);
     *BUFFER_PUSH(&bvh->nodes, struct node) =

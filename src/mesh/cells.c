@@ -104,8 +104,7 @@ static double edge_length(const struct patch *patch, int edge)
 
 static struct vec area_of(const struct surface_point corners[3])
 {
-    return vec_cross(vec_sub(corners[1].position, corners[0].position),
-                     vec_sub(corners[2].position, corners[0].position));
+    return triangle_cross(corners[0].position, corners[1].position, corners[2].position);
 }
 
 /* Halves the longest edge if it is past `limit`, and returns its number; else -1. Corners keep

@@ -102,8 +102,8 @@ bool *copies_find_two_sided(const struct draft *draft)
     if (same == count)
         return NULL;
 
-    /* For each outline, `firsts` holds one more than the
-     * first triangle of the first face that is wound each way. */
+    /* For each outline, `firsts` holds one more than the first triangle of the first face that is
+     * wound each way. */
     struct set outlines = {0};
     uint32_t(*firsts)[2] = memory_alloc(count, sizeof *firsts);
     uint32_t *opposites = memory_alloc(count, sizeof *opposites);

@@ -2,14 +2,13 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "mesh/bvh.h"
 #include "mesh/interpolate.h"
 
 /* How far from a triangle a probe may be and still be sure to find it, as a share of the radius. */
 #define MARGIN 0.004
 
-#define OUTLIER_SHARE \
-    0.004 /* The share of the surface that may be worse than a level's stated errors. */
+/* The share of the surface that may be worse than a level's stated errors. */
+#define OUTLIER_SHARE 0.004
 
 #define MIN_RADIUS 1e-6 /* Positions in unit space have no finer steps. */
 
@@ -52,7 +51,7 @@ static struct cell cell_of(const struct probes *probes, struct vec position)
 /* Twice the triangle's area, along its normal. */
 static struct vec facing_of(const struct vec p[3])
 {
-    return vec_cross(vec_sub(p[1], p[0]), vec_sub(p[2], p[0]));
+    return triangle_cross(p[0], p[1], p[2]);
 }
 
 /* The fastest that texture coordinates change along the triangle's edges. */
@@ -102,7 +101,7 @@ static void fill_grid(struct probes *probes)
 {
     struct box box = BOX_EMPTY;
     for (size_t i = 0; i < probes->count; i++)
-        box = box_join(box, box_of_points(&probes->items[i].position, 1));
+        box = box_add(box, probes->items[i].position);
     probes->centre = box_centre(box);
     probes->radius = probes->count > 0 ? fmax(vec_length(box_size(box)) / 2, MIN_RADIUS) : 1;
     for (struct probe *probe = probes->items; probe < probes->items + probes->count; probe++) {

@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "mesh/mesh.h"
 #include "mesh/set.h"
 
 /* These are shares of the solid's size. Points within the first of a plane are on it. Faces within
@@ -77,8 +78,7 @@ void solid_prepare(struct solid *solid)
         struct box box = box_of_points(c, 3);
         solid->box = box_join(solid->box, box);
         bvh_add(&solid->bvh, box);
-        volume += vec_dot(vec_sub(c[0], triangles->corners[0]),
-                          vec_cross(vec_sub(c[1], c[0]), vec_sub(c[2], c[0])));
+        volume += vec_dot(vec_sub(c[0], triangles->corners[0]), triangle_cross(c[0], c[1], c[2]));
     }
     bvh_build(&solid->bvh);
     for (size_t i = 0; volume < 0 && i < count; i++) {
@@ -96,8 +96,7 @@ void solid_finish(struct solid *solid)
 
 static struct plane plane_of(const struct vec *corners)
 {
-    struct vec normal =
-        vec_unit(vec_cross(vec_sub(corners[1], corners[0]), vec_sub(corners[2], corners[0])));
+    struct vec normal = vec_unit(triangle_cross(corners[0], corners[1], corners[2]));
     return (struct plane){normal, vec_dot(normal, corners[0])};
 }
 

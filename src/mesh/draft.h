@@ -139,10 +139,9 @@ static inline unsigned draft_traits(const struct draft *draft, uint32_t material
     return draft->traits->data[material];
 }
 
-/* The triangle's normal, at twice the length of its area. */
 static inline struct vec draft_cross(const struct draft *draft, size_t triangle)
 {
-    struct vec a = draft_position(draft, 3 * triangle);
-    return vec_cross(vec_sub(draft_position(draft, 3 * triangle + 1), a),
-                     vec_sub(draft_position(draft, 3 * triangle + 2), a));
+    return triangle_cross(draft_position(draft, 3 * triangle),
+                          draft_position(draft, 3 * triangle + 1),
+                          draft_position(draft, 3 * triangle + 2));
 }

@@ -60,7 +60,7 @@ static bool is_small(struct patch patch, const uint32_t *triangle, double longes
 }
 
 /* For each index, a vertex that differs from its own only in the normal. The caller frees it. */
-static uint32_t *find_twin_vertices(const struct simplifier *simplifier, struct patch patch)
+static uint32_t *find_welded_indices(const struct simplifier *simplifier, struct patch patch)
 {
     const struct mesh *mesh = simplifier->mesh;
     struct meshopt_Stream streams[] = {
@@ -76,12 +76,12 @@ static uint32_t *find_twin_vertices(const struct simplifier *simplifier, struct 
             streams[count++] = (struct meshopt_Stream){
                 subset_gather(&simplifier->subset, streams[i].data, size), size, size};
     }
-    uint32_t *twins = memory_resize(NULL, patch.count, sizeof *twins);
-    meshopt_generateShadowIndexBufferMulti(twins, patch.indices, patch.count, patch.vertex_count,
+    uint32_t *welded = memory_resize(NULL, patch.count, sizeof *welded);
+    meshopt_generateShadowIndexBufferMulti(welded, patch.indices, patch.count, patch.vertex_count,
                                            streams, count);
     for (size_t i = 0; i < count; i++)
         free((void *)streams[i].data);
-    return twins;
+    return welded;
 }
 
 /* Where each facet has normals of its own, every edge is a seam, and none could be collapsed. This
@@ -92,7 +92,7 @@ static size_t weld_facets(const struct simplifier *simplifier, struct patch patc
     if (2 * patch.vertex_count < patch.count)
         return patch.count;
     float(*normals)[3] = subset_gather(&simplifier->subset, mesh->normals, sizeof *mesh->normals);
-    uint32_t *welded = find_twin_vertices(simplifier, patch);
+    uint32_t *welded = find_welded_indices(simplifier, patch);
     for (size_t i = 0; i < patch.count; i += 3) {
         bool small = is_small(patch, patch.indices + i, longest);
         for (size_t k = i; small && k < i + 3; k++) {

@@ -11,6 +11,14 @@ const struct mesh_material mesh_default_material = {
     .layers = {.ior = 1.5f, .specular = 1, .specular_color = {1, 1, 1}},
 };
 
+struct mesh_material mesh_painted_material(void)
+{
+    struct mesh_material material = mesh_default_material;
+    material.base_color[0] = material.base_color[1] = material.base_color[2] = 1;
+    material.roughness = 0.7f;
+    return material;
+}
+
 void mesh_layers_clamp(struct mesh_layers *layers)
 {
     const float max_ior = 1000;

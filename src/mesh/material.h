@@ -77,5 +77,8 @@ struct mesh_material {
 /* What a surface with no material is drawn with. It reads on white and on black. */
 extern const struct mesh_material mesh_default_material;
 
+/* The same in matte white, for a surface that vertex colours or a texture paint. */
+struct mesh_material mesh_painted_material(void);
+
 /* Brings each factor into the range that its extension allows. */
 void mesh_layers_clamp(struct mesh_layers *layers);

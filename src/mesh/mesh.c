@@ -19,15 +19,16 @@ size_t mesh_bytes(const struct mesh *mesh)
     return bytes;
 }
 
-void mesh_set_bounds(struct mesh_info *info, struct vec min, struct vec max)
+void mesh_set_bounds(struct mesh_info *info, struct box box)
 {
-    if (min.x > max.x)
-        min = max = (struct vec){0};
-    info->min = min;
-    info->max = max;
-    info->centre = vec_scale(vec_add(min, max), 0.5);
+    if (box.min.x > box.max.x)
+        box = (struct box){0};
+    info->min = box.min;
+    info->max = box.max;
+    info->centre = vec_scale(vec_add(box.min, box.max), 0.5);
     /* From the rounded centre, so that unit space holds even a box a few roundings wide. */
-    double radius = vec_length(vec_max(vec_sub(max, info->centre), vec_sub(info->centre, min)));
+    double radius =
+        vec_length(vec_max(vec_sub(box.max, info->centre), vec_sub(info->centre, box.min)));
     info->radius = radius > MESH_MIN_RADIUS ? radius : 1;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/macros.h"
 #include "base/vec.h"
+#include "mesh/box.h"
 
 /* Keeps every point that a request can name finite in unit space. */
 #define MESH_MIN_RADIUS 1e-100
@@ -141,9 +142,14 @@ void mesh_finish(struct mesh *mesh);
 /* The size of its arrays. */
 size_t mesh_bytes(const struct mesh *mesh);
 
-/* Sets the bounding box, and from it the centre and radius. A box with no points in it, whose
- * `min` is above its `max`, becomes the origin. */
-void mesh_set_bounds(struct mesh_info *info, struct vec min, struct vec max);
+/* Sets the bounding box, and from it the centre and radius. BOX_EMPTY becomes the origin. */
+void mesh_set_bounds(struct mesh_info *info, struct box box);
+
+/* The triangle's normal, at twice the length of its area. */
+static inline struct vec triangle_cross(struct vec a, struct vec b, struct vec c)
+{
+    return vec_cross(vec_sub(b, a), vec_sub(c, a));
+}
 
 static inline bool triangle_has_area(struct vec a, struct vec b, struct vec c)
 {

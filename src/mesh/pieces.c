@@ -83,8 +83,8 @@ static void put_cell(struct pieces *pieces, const struct mesh *mesh, const struc
                      size_t index, const struct mesh_batch *batch)
 {
     const struct surface_point *corners = cell->corners;
-    struct vec facing = vec_unit(vec_cross(vec_sub(corners[1].position, corners[0].position),
-                                           vec_sub(corners[2].position, corners[0].position)));
+    struct vec facing =
+        vec_unit(triangle_cross(corners[0].position, corners[1].position, corners[2].position));
     for (int k = 0; k < 3; k++) {
         size_t i = 3 * index + k;
         struct attributes attributes = corner_attributes(mesh, cell, k, batch);
@@ -134,9 +134,8 @@ void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_siz
 static struct vec face_normal(const struct pieces *pieces, size_t corner)
 {
     float(*p)[3] = pieces->positions + corner / 3 * 3;
-    struct vec a = vec_from_floats(p[0]);
     return vec_unit(
-        vec_cross(vec_sub(vec_from_floats(p[1]), a), vec_sub(vec_from_floats(p[2]), a)));
+        triangle_cross(vec_from_floats(p[0]), vec_from_floats(p[1]), vec_from_floats(p[2])));
 }
 
 void pieces_measure_folds(struct pieces *pieces)

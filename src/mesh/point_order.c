@@ -26,10 +26,8 @@ static void sort_batch(struct mesh *mesh, const struct mesh_batch *batch)
     free(positions);
     permute(indices, places, count);
 
-    /* Points come last, with one index each. */
-    size_t first = mesh_primitives(&mesh->info) - (mesh->index_count - batch->first_index);
     if (mesh->parts)
-        permute((uint32_t *)mesh->parts + first, places, count);
+        permute((uint32_t *)mesh->parts + mesh_first_primitive(mesh, batch), places, count);
     free(places);
 }
 

@@ -4,30 +4,28 @@
 #include "mesh/shells.h"
 #include "mesh/vertices.h"
 
-static void bound_loose(const struct draft *draft, const struct buffer *list, struct vec *min,
-                        struct vec *max)
+static struct box bound_loose(const struct draft *draft, const struct buffer *list)
 {
+    struct box box = BOX_EMPTY;
     for (size_t i = 0; i < BUFFER_COUNT(list, struct loose_corner); i++) {
         uint32_t id = BUFFER_ITEMS(list, struct loose_corner)[i].corner.position;
-        *min = vec_min(*min, SET_ITEMS(&draft->positions, struct vec)[id]);
-        *max = vec_max(*max, SET_ITEMS(&draft->positions, struct vec)[id]);
+        box = box_add(box, SET_ITEMS(&draft->positions, struct vec)[id]);
     }
+    return box;
 }
 
 static void measure(struct draft *draft)
 {
-    struct vec min = {INFINITY, INFINITY, INFINITY}, max = vec_scale(min, -1);
+    struct box box =
+        box_join(bound_loose(draft, &draft->lines), bound_loose(draft, &draft->points));
     struct surface_sums sums = {0};
     for (size_t i = 0; i < 3 * (size_t)draft->info.triangles; i += 3) {
         struct vec a = draft_position(draft, i), b = draft_position(draft, i + 1),
                    c = draft_position(draft, i + 2);
-        min = vec_min(min, vec_min(a, vec_min(b, c)));
-        max = vec_max(max, vec_max(a, vec_max(b, c)));
+        box = box_join(box, box_of_triangle(a, b, c));
         surface_sums_add(&sums, a, b, c);
     }
-    bound_loose(draft, &draft->lines, &min, &max);
-    bound_loose(draft, &draft->points, &min, &max);
-    mesh_set_bounds(&draft->info, min, max);
+    mesh_set_bounds(&draft->info, box);
     mesh_set_surface(&draft->info, &sums);
 }
 

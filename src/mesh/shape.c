@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "base/quad.h"
-#include "mesh/bvh.h"
 
 #define STRAY_SHARE 0.02 /* The most that strays weigh together. */
 #define MIN_GAIN 4.0     /* Leaving them out must make the picture this many times larger. */
@@ -244,10 +243,8 @@ void shape_find_axes(struct mesh_shape *shape, const struct set *hull)
     axes.y = vec_unit(vec_cross(axes.z, axes.x));
 
     struct box box = BOX_EMPTY;
-    for (size_t i = 0; i < hull->count; i++) {
-        struct vec p = basis_enter(&axes, vec_from_floats(points[i]));
-        box = box_join(box, (struct box){p, p});
-    }
+    for (size_t i = 0; i < hull->count; i++)
+        box = box_add(box, basis_enter(&axes, vec_from_floats(points[i])));
     struct vec size = box_size(box);
     vec_to_floats(axes.x, shape->long_axis);
     vec_to_floats(axes.z, shape->thin_axis);

@@ -9,7 +9,7 @@ enum side { NEITHER, AS_ROOT, AGAINST_ROOT };
 
 struct shell {
     uint32_t first, count; /* In the finder's order. */
-    struct vec min, max;
+    struct box box;
     double volume; /* When wound as its root triangle is, then as it ends up. */
     bool mixed, non_orientable, one_sided, translucent, joins_parts, watertight;
     enum side wrong; /* The triangles to flip; NEITHER for none. */
@@ -177,9 +177,8 @@ static void measure(const struct shell_finder *finder, struct shell *shell, uint
     const struct draft *draft = finder->draft;
     struct vec a = draft_position(draft, 3 * triangle), b = draft_position(draft, 3 * triangle + 1),
                c = draft_position(draft, 3 * triangle + 2);
-    shell->min = vec_min(shell->min, vec_min(a, vec_min(b, c)));
-    shell->max = vec_max(shell->max, vec_max(a, vec_max(b, c)));
-    double volume = vec_dot(vec_sub(a, origin), vec_cross(vec_sub(b, a), vec_sub(c, a))) / 6;
+    shell->box = box_join(shell->box, box_of_triangle(a, b, c));
+    double volume = vec_dot(vec_sub(a, origin), triangle_cross(a, b, c)) / 6;
     shell->volume += finder->sides[triangle] == AS_ROOT ? volume : -volume;
 
     unsigned traits = draft_traits(draft, column_get(&draft->face_materials, triangle));
@@ -210,7 +209,7 @@ static void orient_by_majority(const struct shell_finder *finder, struct shell *
 static void examine_shell(struct shell_finder *finder, uint32_t first, uint32_t end)
 {
     struct vec origin = draft_position(finder->draft, 3 * finder->order[first]);
-    struct shell shell = {.first = first, .count = end - first, .min = origin, .max = origin};
+    struct shell shell = {.first = first, .count = end - first, .box = BOX_EMPTY};
     uint64_t boundary = 0;
     for (uint32_t i = first; i < end; i++) {
         boundary += check_edges(finder, &shell, finder->order[i]);
@@ -218,7 +217,7 @@ static void examine_shell(struct shell_finder *finder, uint32_t first, uint32_t 
     }
     if (shell.non_orientable || (shell.mixed && shell.one_sided))
         return;
-    double size = vec_length(vec_sub(shell.max, shell.min));
+    double size = vec_length(box_size(shell.box));
     shell.watertight = boundary == 0 && fabs(shell.volume) > 1e-12 * size * size * size;
     if (shell.mixed)
         orient_by_majority(finder, &shell);
@@ -226,9 +225,9 @@ static void examine_shell(struct shell_finder *finder, uint32_t first, uint32_t 
         *BUFFER_PUSH(&finder->shells, struct shell) = shell;
 }
 
-static bool box_contains(const struct shell *outer, const struct shell *inner)
+static bool box_contains(struct box outer, struct box inner)
 {
-    struct vec gap = vec_min(vec_sub(inner->min, outer->min), vec_sub(outer->max, inner->max));
+    struct vec gap = vec_min(vec_sub(inner.min, outer.min), vec_sub(outer.max, inner.max));
     return gap.x > 0 && gap.y > 0 && gap.z > 0;
 }
 
@@ -249,7 +248,7 @@ static bool contains(struct shell_finder *finder, const struct shell *outer,
                      const struct shell *inner)
 {
     finder->steps_left--;
-    if (!outer->watertight || !box_contains(outer, inner))
+    if (!outer->watertight || !box_contains(outer->box, inner->box))
         return false;
     struct vec point = draft_position(finder->draft, 3 * finder->order[inner->first]);
     bool inside = false;

@@ -169,7 +169,7 @@ static struct vec weights_at(const struct point corners[3], struct vec rest)
 
 static struct vec area_vector(const struct point *a, const struct point *b, const struct point *c)
 {
-    return vec_cross(vec_sub(b->rest, a->rest), vec_sub(c->rest, a->rest));
+    return triangle_cross(a->rest, b->rest, c->rest);
 }
 
 /* Where the sphere crosses a triangle, running anticlockwise about the part inside. */
@@ -288,13 +288,10 @@ static struct point corner(const struct splitter *splitter, size_t k)
 /* A quick test, by the primitive's bounding box, that spares most primitives the exact one. */
 static bool may_touch(const struct splitter *splitter)
 {
-    struct vec min = vec_from_floats(splitter->rest_positions[splitter->indices[0]]), max = min;
-    for (size_t k = 1; k < 3; k++) {
-        struct vec rest = vec_from_floats(splitter->rest_positions[splitter->indices[k]]);
-        min = vec_min(min, rest);
-        max = vec_max(max, rest);
-    }
-    return holds(&splitter->sphere, vec_max(min, vec_min(splitter->sphere.centre, max)));
+    struct box box = BOX_EMPTY;
+    for (size_t k = 0; k < 3; k++)
+        box = box_add(box, vec_from_floats(splitter->rest_positions[splitter->indices[k]]));
+    return holds(&splitter->sphere, vec_max(box.min, vec_min(splitter->sphere.centre, box.max)));
 }
 
 static void split_primitive(struct splitter *splitter, const uint32_t *indices, size_t count)
@@ -322,9 +319,9 @@ static void add_parts(struct side_builder *side, const struct mesh_batch *batch,
 
 static void split_batch(struct splitter *splitter, const struct mesh_batch *batch)
 {
-    struct mesh_batch parts[2] = {*batch, *batch};
+    struct mesh_batch halves[2] = {*batch, *batch};
     for (size_t i = 0; i < 2; i++)
-        parts[i].first_index = (uint32_t)BUFFER_COUNT(&splitter->sides[i].indices, uint32_t);
+        halves[i].first_index = (uint32_t)BUFFER_COUNT(&splitter->sides[i].indices, uint32_t);
     const struct mesh *mesh = splitter->mesh;
     size_t number = mesh_first_primitive(mesh, batch);
     for (size_t at = 0; at < batch->index_count; at += batch->primitive, number++) {
@@ -334,11 +331,11 @@ static void split_batch(struct splitter *splitter, const struct mesh_batch *batc
     }
     for (size_t i = 0; i < 2; i++) {
         struct side_builder *side = &splitter->sides[i];
-        parts[i].index_count =
-            (uint32_t)BUFFER_COUNT(&side->indices, uint32_t) - parts[i].first_index;
-        mesh_count(&side->info, batch->primitive, parts[i].index_count / batch->primitive);
-        if (parts[i].index_count > 0)
-            *BUFFER_PUSH(&side->batches, struct mesh_batch) = parts[i];
+        halves[i].index_count =
+            (uint32_t)BUFFER_COUNT(&side->indices, uint32_t) - halves[i].first_index;
+        mesh_count(&side->info, batch->primitive, halves[i].index_count / batch->primitive);
+        if (halves[i].index_count > 0)
+            *BUFFER_PUSH(&side->batches, struct mesh_batch) = halves[i];
     }
 }
 

@@ -30,6 +30,12 @@ def pointer_gltf():
     return file.glb()
 
 
+def morphing_gltf(attribute):
+    file = Gltf()
+    file.show(shapes.box(), targets=[{attribute: file.accessor(np.ones((36, 3)))}])
+    return file.track(0, "weights", [0, 1], [0, 1]).glb()
+
+
 def fbx_with(objects, *links):
     return scenes.fbx(POINTS, FACES, scenes.fbx_model(2) + objects, [(1, 2), (2, 0), *links])
 
@@ -60,6 +66,7 @@ WARNED = {
     ),
     "unknown extension": (gltf_with("toon", steps=3), "KHR_materials_toon"),
     "animation pointer": (pointer_gltf(), "KHR_animation_pointer"),
+    "morphing colours": (morphing_gltf("COLOR_0"), "morph targets"),
     "nurbs": (fbx_with('Geometry: 7, "Geometry::", "NurbsSurface" {\n}\n'), "NURBS"),
     "blinking": (visibility_fbx(1, 0), "hides and shows"),
     "constraint": (
@@ -93,7 +100,8 @@ def test_a_picture_that_may_be_wrong_comes_with_a_warning(api, name):
 
 def test_what_is_read_or_has_no_effect_gives_no_warning(api):
     sheen = gltf_with("sheen", sheenColorFactor=[0, 0, 1])
-    for model in (sheen, gltf_with("dispersion", dispersion=0), visibility_fbx(1, 1)):
+    clear = gltf_with("dispersion", dispersion=0)
+    for model in (sheen, clear, morphing_gltf("POSITION"), visibility_fbx(1, 1)):
         assert api.describe(model)["warnings"] == []
 
 

@@ -6,7 +6,8 @@ import struct
 
 import numpy as np
 import pytest
-from support import formats, pictures, scenes, shapes, stored, swatch
+from PIL import Image
+from support import formats, pictures, scenes, shapes, stored, swatch, textured
 from support.scenes import COLLADA_INSTANCE, collada, collada_chain, fbx, fbx_array, fbx_model
 from support.swatch import BLUE, GREEN, RED
 
@@ -82,25 +83,47 @@ def test_a_texture_comes_only_from_the_upload(api, tmp_path):
 
 
 def with_material(model):
-    """Has the faces of an FBX file use the first material of their node."""
+    """Has the faces of an FBX file use the first material of their node, and gives the corners
+    of a square their texture coordinates."""
     layers = f"""LayerElementMaterial: 0 {{
 MappingInformationType: "AllSame"\nReferenceInformationType: "IndexToDirect"
 {fbx_array("Materials", [0])}}}
-Layer: 0 {{\nLayerElement: {{\nType: "LayerElementMaterial"\nTypedIndex: 0\n}}\n}}
+LayerElementUV: 0 {{
+MappingInformationType: "ByPolygonVertex"\nReferenceInformationType: "Direct"
+{fbx_array("UV", np.array(swatch.POINTS)[:, :2])}}}
+Layer: 0 {{\nLayerElement: {{\nType: "LayerElementMaterial"\nTypedIndex: 0\n}}
+LayerElement: {{\nType: "LayerElementUV"\nTypedIndex: 0\n}}\n}}
 """
     return model.replace(b"Vertices:", layers.encode() + b"Vertices:")
 
 
-def test_an_embedded_texture_is_drawn(api):
-    content = base64.b64encode(swatch.png(GREEN, GREEN)).decode()
+def with_embedded_texture(image, slot):
+    content = base64.b64encode(image).decode()
     name = 'RelativeFilename: "maps\\green.png"'
     objects = f"""{fbx_model(2)}Material: 3, "Material::paint", "" {{\nShadingModel: "phong"\n}}
 Texture: 4, "Texture::green", "" {{\n{name}\n}}
 Video: 5, "Video::green", "Clip" {{\n{name}\nContent: , "{content}"\n}}
 """
     model = fbx(*SQUARE, objects, [(1, 2), (2, 0), (3, 2), (5, 4)])
-    model = model.replace(b'C: "OO",5,4', b'C: "OO",5,4\nC: "OP",4,3, "DiffuseColor"')
-    reply = swatch.render(api, with_material(model))
+    link = f'C: "OO",5,4\nC: "OP",4,3, "{slot}"'
+    return with_material(model.replace(b'C: "OO",5,4', link.encode()))
+
+
+@pytest.mark.parametrize("slot", ["NormalMap", "Bump"])
+def test_a_bump_map_is_drawn_if_it_holds_normals_and_else_gives_a_warning(api, slot):
+    heights, normals = (
+        api.render_file(
+            with_embedded_texture(textured.encode(Image.new("RGB", (2, 2), color)), slot), width=64
+        )
+        for color in [(99, 99, 99), (128, 30, 210)]
+    )
+    assert "bump map" in heights.headers["Facetd-Warning"]
+    assert "Facetd-Warning" not in normals.headers
+    pictures.assert_differ(heights.picture(), normals.picture())
+
+
+def test_an_embedded_texture_is_drawn(api):
+    reply = swatch.render(api, with_embedded_texture(swatch.png(GREEN, GREEN), "DiffuseColor"))
     assert swatch.primaries(reply.picture()) == [GREEN, GREEN]
     assert "Facetd-Warning" not in reply.headers
 

@@ -129,3 +129,10 @@ def test_the_workflow_writes_a_summary(repository, tmp_path):
     headings = dict(re.findall(r"^## `(.*)`: (\w+)", summary, re.MULTILINE))
     assert headings == VERDICTS | {"art/square/a.obj": "changed"}
     assert "scaled by 25.4" in summary and "(pictures.zip)" in summary and "![" not in summary
+
+
+def test_the_script_knows_the_extensions_that_the_daemon_does(api):
+    known = api.get("/openapi.json").ok().json()["components"]["schemas"]["Model"]["x-extensions"]
+    script = (ROOT / "deploy/github/check-models").read_text()
+    listed = re.search(r"^ +(\*\.glb[^)]*)\)", script, re.MULTILINE)[1]
+    assert set(re.findall(r"\.\w+", listed)) == {each["extension"] for each in known["models"]}

@@ -7,20 +7,8 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-static const char *const names[] = {
-    "3D/3dmodel.model",
-    "3D/part.model",
-    "Metadata/model_settings.config",
-    "image.png",
-    "_rels/.rels",
-    "Metadata/project_settings.config",
-    "Metadata/Slic3r_PE_model.config",
-    "Metadata/Slic3r_PE.config",
-    "Metadata/PrusaSlicer3_project.json",
-    "Metadata/Slic3r_facets_annotation.json",
-    "Metadata/plate_2.gcode",
-    "Metadata/plate_2.png",
-};
+/* A stored part takes its content, its name twice, and two headers. */
+enum { MAX_PARTS = 16, NAME_SIZE = 64, PART_OVERHEAD = 2 * NAME_SIZE + 256 };
 
 static void add_part(struct archive *zip, const char *name, const uint8_t *data, size_t size)
 {
@@ -35,7 +23,7 @@ static void add_part(struct archive *zip, const char *name, const uint8_t *data,
 
 struct bytes package_wrap(struct bytes input, const char *separator)
 {
-    size_t room = input.size + 4096, size = 0;
+    size_t room = input.size + MAX_PARTS * PART_OVERHEAD, size = 0;
     uint8_t *data = memory_alloc(room, 1);
     struct archive *zip = archive_write_new();
     archive_write_set_format_zip(zip);
@@ -43,10 +31,16 @@ struct bytes package_wrap(struct bytes input, const char *separator)
     archive_write_set_bytes_per_block(zip, 0);
     archive_write_open_memory(zip, data, room, &size);
     const uint8_t *at = input.data, *end = at + input.size;
-    for (size_t i = 0; i < LENGTH(names) && at; i++) {
+    for (size_t i = 0; i < MAX_PARTS && at; i++) {
         const uint8_t *mark = memmem(at, (size_t)(end - at), separator, strlen(separator));
-        if ((mark ? mark : end) > at)
-            add_part(zip, names[i], at, (size_t)((mark ? mark : end) - at));
+        const uint8_t *stop = mark ? mark : end;
+        const uint8_t *line_end = memchr(at, '\n', MIN((size_t)(stop - at), NAME_SIZE));
+        char name[NAME_SIZE] = {0};
+        if (i == 0)
+            add_part(zip, "3D/3dmodel.model", at, (size_t)(stop - at));
+        else if (line_end)
+            add_part(zip, memcpy(name, at, (size_t)(line_end - at)), line_end + 1,
+                     (size_t)(stop - line_end - 1));
         at = mark ? mark + strlen(separator) : NULL;
     }
     archive_write_free(zip);

@@ -4,6 +4,6 @@
 
 #include "import/reader.h"
 
-/* Pieces of `input` between separators become the parts that package.c names, in its order.
- * The caller frees the result's data. */
+/* Pieces of `input` between separators become the parts. The first is the root model, and each
+ * other starts with a line that names it. The caller frees the result's data. */
 struct bytes package_wrap(struct bytes input, const char *separator);

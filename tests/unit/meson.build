@@ -16,6 +16,7 @@ foreach name : [
   'record',
   'remote',
   'sphere_split',
+  'texture_cache',
 ]
   test(name, executable('test_' + name, 'test_@0@.c'.format(name), dependencies: [core, cmocka]))
 endforeach

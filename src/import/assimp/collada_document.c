@@ -195,8 +195,7 @@ const struct element *collada_array(const struct element *source)
 
 struct scanner collada_words(const struct element *element)
 {
-    struct word text = element ? element->text : (struct word){"", 0};
-    return (struct scanner){text.text, text.text, text.text + text.length};
+    return scanner_of_word(element ? element->text : (struct word){"", 0});
 }
 
 struct word collada_next_word(struct scanner *words)

@@ -33,7 +33,7 @@ static const struct element *find_used(const struct collada *collada, const stru
 
 /* `owner` is the index of the scene, node, geometry or controller that `parent` is or is in. */
 static void link_elements(const struct collada *collada, const struct element *parent,
-                          uint32_t owner, struct preflight *preflight)
+                          uint32_t owner, struct instance_counts *counts)
 {
     static const char *const owners[] = {"node", "visual_scene", "geometry", "controller", NULL};
     static const char *const primitives[] = {"triangles", "polylist", "polygons",   "tristrips",
@@ -42,24 +42,24 @@ static void link_elements(const struct collada *collada, const struct element *p
         const struct element *used = find_used(collada, element);
         uint32_t index = (uint32_t)(element - collada->root);
         bool owns = is_among(element, owners);
-        preflight->nodes[index] = owns;
+        counts->nodes[index] = owns;
         if (used || (owns && owner))
-            hierarchy_link(&preflight->hierarchy, owner,
+            hierarchy_link(&counts->hierarchy, owner,
                            used ? (uint32_t)(used - collada->root) : index);
         if (is_among(element, primitives))
-            preflight->primitives[owner] += declared_count(element);
-        link_elements(collada, element, owns ? index : owner, preflight);
+            counts->primitives[owner] += declared_count(element);
+        link_elements(collada, element, owns ? index : owner, counts);
     }
 }
 
 static bool check_instances(const struct collada *collada, const struct source *source,
                             const struct builder *builder, struct error *err)
 {
-    struct preflight preflight;
-    preflight_init(&preflight, "Collada", collada->root->descendants + 1);
-    link_elements(collada, collada->root, 0, &preflight);
-    bool ok = preflight_check(&preflight, source, builder, err);
-    preflight_finish(&preflight);
+    struct instance_counts counts;
+    instance_counts_init(&counts, "Collada", collada->root->descendants + 1);
+    link_elements(collada, collada->root, 0, &counts);
+    bool ok = instance_counts_check(&counts, source, builder, err);
+    instance_counts_finish(&counts);
     return ok;
 }
 

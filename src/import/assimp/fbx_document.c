@@ -122,12 +122,6 @@ static struct bytes bytes_of(const struct element *record)
     return (struct bytes){(const uint8_t *)record->text.text, record->text.length};
 }
 
-static struct scanner scanner_of(const struct element *record)
-{
-    const char *text = record->text.text;
-    return (struct scanner){text, text, text + record->text.length};
-}
-
 /* The size of a binary number, from the letter of its type in either case; 0 for other types. */
 static size_t number_size(uint64_t type)
 {
@@ -214,7 +208,7 @@ struct fbx_value fbx_value(const struct fbx *fbx, const struct element *record, 
         return (struct fbx_value){NO_WORD, NAN, 0};
     if (fbx->is_binary)
         return binary_value(bytes_of(record), index);
-    struct scanner text = scanner_of(record);
+    struct scanner text = scanner_of_word(record->text);
     for (; index > 0; index--)
         next_token(&text);
     return text_value(next_token(&text));
@@ -241,7 +235,7 @@ size_t fbx_array_length(const struct fbx *fbx, const struct element *record)
         return 0;
     if (fbx->is_binary)
         return item_size(record) ? bytes_load(bytes_of(record), ARRAY_LENGTH_AT, 4) : 0;
-    struct scanner text = scanner_of(record);
+    struct scanner text = scanner_of_word(record->text);
     return next_token(&text).length ? count_bytes(record->text, ',') + 1 : 0;
 }
 
@@ -316,7 +310,7 @@ double *fbx_array(const struct fbx *fbx, const struct element *record)
                     to_number((uint8_t)*record->text.text, bytes_load(piece, at, size));
         free(unpacker);
     } else if (length > 0) {
-        for (struct scanner text = scanner_of(record); count < length;)
+        for (struct scanner text = scanner_of_word(record->text); count < length;)
             numbers[count++] = text_value(next_token(&text)).number;
     }
     while (count < length)

@@ -20,20 +20,20 @@ static bool check_instances(const struct fbx *fbx, const struct source *source,
                             const struct builder *builder, struct error *err)
 {
     size_t count = BUFFER_COUNT(&fbx->objects, struct fbx_object);
-    struct preflight preflight;
-    preflight_init(&preflight, "FBX", count);
+    struct instance_counts counts;
+    instance_counts_init(&counts, "FBX", count);
     for (uint32_t i = 0; i < count; i++) {
         const struct fbx_object *object = fbx_object_at(fbx, i);
-        preflight.nodes[i] = object->element && word_is(object->element->name, "model");
-        preflight.primitives[i] =
+        counts.nodes[i] = object->element && word_is(object->element->name, "model");
+        counts.primitives[i] =
             count_triangles(fbx, object->element, (double)source->limits->max_triangles);
         for (const struct fbx_link *link = fbx_link(fbx, object->first_link);
-             link && (i == 0 || preflight.nodes[i] > 0); link = fbx_link(fbx, link->next))
+             link && (i == 0 || counts.nodes[i] > 0); link = fbx_link(fbx, link->next))
             if (link->property.length == 0)
-                hierarchy_link(&preflight.hierarchy, i, link->child);
+                hierarchy_link(&counts.hierarchy, i, link->child);
     }
-    bool ok = preflight_check(&preflight, source, builder, err);
-    preflight_finish(&preflight);
+    bool ok = instance_counts_check(&counts, source, builder, err);
+    instance_counts_finish(&counts);
     return ok;
 }
 

@@ -100,7 +100,7 @@ static void queue_textures(const struct assimp_model *model, const struct aiMate
         aiTextureType_BASE_COLOR,        aiTextureType_DIFFUSE,        aiTextureType_NORMAL_CAMERA,
         aiTextureType_NORMALS,           aiTextureType_EMISSION_COLOR, aiTextureType_EMISSIVE,
         aiTextureType_AMBIENT_OCCLUSION, aiTextureType_OPACITY,        aiTextureType_METALNESS,
-        aiTextureType_DIFFUSE_ROUGHNESS,
+        aiTextureType_DIFFUSE_ROUGHNESS, aiTextureType_HEIGHT,
     };
     for (size_t i = 0; i < LENGTH(drawn); i++) {
         struct aiString path;
@@ -143,9 +143,13 @@ static bool read_maps(const struct assimp_model *model, const struct aiMaterial 
         enum aiTextureType type;
         enum mesh_map_kind kind;
     } slots[] = {
-        {aiTextureType_BASE_COLOR, MAP_BASE_COLOR},       {aiTextureType_DIFFUSE, MAP_BASE_COLOR},
-        {aiTextureType_NORMAL_CAMERA, MAP_NORMAL},        {aiTextureType_NORMALS, MAP_NORMAL},
-        {aiTextureType_EMISSION_COLOR, MAP_EMISSIVE},     {aiTextureType_EMISSIVE, MAP_EMISSIVE},
+        {aiTextureType_BASE_COLOR, MAP_BASE_COLOR},
+        {aiTextureType_DIFFUSE, MAP_BASE_COLOR},
+        {aiTextureType_NORMAL_CAMERA, MAP_NORMAL},
+        {aiTextureType_NORMALS, MAP_NORMAL},
+        {aiTextureType_HEIGHT, MAP_NORMAL},
+        {aiTextureType_EMISSION_COLOR, MAP_EMISSIVE},
+        {aiTextureType_EMISSIVE, MAP_EMISSIVE},
         {aiTextureType_AMBIENT_OCCLUSION, MAP_OCCLUSION},
     };
     for (size_t i = 0; i < LENGTH(slots); i++) {
@@ -155,9 +159,8 @@ static bool read_maps(const struct assimp_model *model, const struct aiMaterial 
             continue;
         if (!load_texture(model, path.data, &map->texture, err))
             return false;
-        /* Collada has one slot for normals and for heights. */
-        if (slots[i].kind == MAP_NORMAL && map->texture &&
-            !texture_holds_normals(model->builder, map->texture))
+        /* Exporters put normals and heights in any of these slots. */
+        if (slots[i].kind == MAP_NORMAL && !texture_check_bump(model->builder, map->texture))
             map->texture = 0;
         read_placement(from, slots[i].type, map);
     }

@@ -17,37 +17,37 @@ const char *find_in_head(struct bytes bytes, const char *text)
     return memmem(bytes.data, MIN(bytes.size, HEAD_SIZE), text, strlen(text));
 }
 
-void preflight_init(struct preflight *preflight, const char *title, size_t count)
+void instance_counts_init(struct instance_counts *counts, const char *title, size_t count)
 {
-    *preflight = (struct preflight){
+    *counts = (struct instance_counts){
         .hierarchy = {.title = title, .max_depth = MAX_NESTING},
         .primitives = memory_alloc(count, sizeof(double)),
         .nodes = memory_alloc(count, sizeof(double)),
     };
     for (size_t i = 0; i < count; i++)
-        hierarchy_add(&preflight->hierarchy);
+        hierarchy_add(&counts->hierarchy);
 }
 
-void preflight_finish(struct preflight *preflight)
+void instance_counts_finish(struct instance_counts *counts)
 {
-    hierarchy_finish(&preflight->hierarchy);
-    free(preflight->primitives);
-    free(preflight->nodes);
+    hierarchy_finish(&counts->hierarchy);
+    free(counts->primitives);
+    free(counts->nodes);
 }
 
-bool preflight_check(struct preflight *preflight, const struct source *source,
-                     const struct builder *builder, struct error *err)
+bool instance_counts_check(struct instance_counts *counts, const struct source *source,
+                           const struct builder *builder, struct error *err)
 {
-    struct hierarchy *hierarchy = &preflight->hierarchy;
+    struct hierarchy *hierarchy = &counts->hierarchy;
     for (uint32_t link = 0, root; hierarchy_next_child(hierarchy, 0, &link, &root);)
         if (!hierarchy_visit(hierarchy, root, err))
             return false;
-    hierarchy_sum(hierarchy, preflight->primitives);
-    hierarchy_sum(hierarchy, preflight->nodes);
+    hierarchy_sum(hierarchy, counts->primitives);
+    hierarchy_sum(hierarchy, counts->nodes);
     double primitives = 0, nodes = 0;
     for (uint32_t link = 0, root; hierarchy_next_child(hierarchy, 0, &link, &root);) {
-        primitives += preflight->primitives[root];
-        nodes += preflight->nodes[root];
+        primitives += counts->primitives[root];
+        nodes += counts->nodes[root];
     }
     if (!builder_expect(builder, (uint64_t)fmin(primitives, 1e18), err))
         return false;

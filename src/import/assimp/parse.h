@@ -11,17 +11,17 @@ const char *find_in_head(struct bytes bytes, const char *text);
 
 /* Assimp copies a node for each use, so a small file can take all memory before there is a scene to
  * count. A format links its nodes and meshes here beforehand, under item 0. */
-struct preflight {
+struct instance_counts {
     struct hierarchy hierarchy;
     double *primitives, *nodes; /* Each item's own. */
 };
 
-void preflight_init(struct preflight *preflight, const char *title, size_t count);
-void preflight_finish(struct preflight *preflight);
+void instance_counts_init(struct instance_counts *counts, const char *title, size_t count);
+void instance_counts_finish(struct instance_counts *counts);
 
 /* Refuses cycles, deep nesting, and too many triangles or nodes. */
-bool preflight_check(struct preflight *preflight, const struct source *source,
-                     const struct builder *builder, struct error *err);
+bool instance_counts_check(struct instance_counts *counts, const struct source *source,
+                           const struct builder *builder, struct error *err);
 
 /* The only file that Assimp can open. */
 struct assimp_input {

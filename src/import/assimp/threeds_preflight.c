@@ -142,14 +142,14 @@ static void read_keyframer(struct walk *walk, struct bytes keyframer, struct bui
 static bool check_limits(const struct walk *walk, const struct source *source,
                          const struct builder *builder, struct error *err)
 {
-    struct preflight preflight;
-    preflight_init(&preflight, "3DS", 2);
-    hierarchy_link(&preflight.hierarchy, 0, 1);
-    preflight.primitives[1] = (double)walk->triangles;
-    preflight.nodes[1] =
+    struct instance_counts counts;
+    instance_counts_init(&counts, "3DS", 2);
+    hierarchy_link(&counts.hierarchy, 0, 1);
+    counts.primitives[1] = (double)walk->triangles;
+    counts.nodes[1] =
         (double)MAX(walk->nodes, BUFFER_COUNT(&walk->file->objects, struct threeds_object));
-    bool ok = preflight_check(&preflight, source, builder, err);
-    preflight_finish(&preflight);
+    bool ok = instance_counts_check(&counts, source, builder, err);
+    instance_counts_finish(&counts);
     return ok;
 }
 

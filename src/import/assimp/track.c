@@ -17,8 +17,7 @@
 /* A span in which an angle changes by more degrees is always split: it may hide a whole turn. */
 enum { MAX_ANGLE_STEP = 90 };
 
-/* Animations may take a few seconds,
- * and a quarter of the parser's memory. */
+/* Animations may take a few seconds, and a quarter of the parser's memory. */
 enum { MAX_WORK = 400000000, WORK_PER_MIB = 1 << 16, ROW_WORK_PER_NUMBER = 4 };
 
 /* Where the three paths lie in a sample of a node. */

@@ -52,7 +52,7 @@ static bool locate(struct gltf *gltf, const json_t *place, uint64_t count, size_
     if (!gltf_view(gltf, reference, &view, &given))
         return false;
     uint64_t step = stride && given ? given : size;
-    if (step > MAX_STRIDE || !gltf_within(view, offset, count ? (count - 1) * step + size : 0))
+    if (step > MAX_STRIDE || !bytes_hold(view, offset, count ? (count - 1) * step + size : 0))
         return gltf_fail(gltf,
                          "a glTF accessor runs past the end of buffer view %g; export the "
                          "model again",

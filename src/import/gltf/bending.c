@@ -16,6 +16,9 @@ static bool open_targets(struct bending *bending, struct gltf *gltf, const json_
 {
     for (size_t i = 0; i < json_array_size(targets); i++) {
         const json_t *json = json_array_get(targets, i);
+        if (json_object_get(json, "COLOR_0") || json_object_get(json, "TEXCOORD_0"))
+            builder_warn(gltf->builder,
+                         "morph targets do not change colours or texture coordinates");
         struct target *target = BUFFER_PUSH(&bending->targets, struct target);
         if (!accessor_open(gltf, json_object_get(json, "POSITION"), &target->positions) ||
             !accessor_open(gltf, json_object_get(json, "NORMAL"), &target->normals))

@@ -106,7 +106,7 @@ static bool slice_buffer(struct gltf *gltf, const json_t *range, struct bytes *s
     if (!whole->data && !load_buffer(gltf, uri, index, whole))
         return false;
     uint64_t offset = gltf_size(range, "byteOffset"), size = gltf_size(range, "byteLength");
-    if (!gltf_within(*whole, offset, size))
+    if (!bytes_hold(*whole, offset, size))
         return gltf_fail(gltf,
                          "glTF buffer %zu (%.200s) is cut short: it has %zu bytes, and a buffer "
                          "view needs %" PRIu64,

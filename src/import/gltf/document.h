@@ -67,10 +67,4 @@ uint64_t gltf_size(const json_t *object, const char *key);
 /* Overwrites as many of `values` as the member has. */
 void gltf_numbers(const json_t *object, const char *key, double *values, size_t count);
 
-/* Whether `size` bytes from `offset` lie within `bytes`. */
-static inline bool gltf_within(struct bytes bytes, uint64_t offset, uint64_t size)
-{
-    return offset <= bytes.size && size <= bytes.size - offset;
-}
-
 void gltf_warn_unread(struct gltf *gltf, const char *extension);

@@ -67,9 +67,7 @@ enum match gltf_match(struct bytes bytes)
 
 static uint32_t word_at(struct bytes bytes, size_t offset)
 {
-    uint32_t word;
-    memcpy(&word, bytes.data + offset, sizeof word);
-    return word;
+    return (uint32_t)bytes_load(bytes, offset, 4);
 }
 
 static bool split_glb(struct gltf *gltf, struct bytes file, struct bytes *json)
@@ -82,7 +80,7 @@ static bool split_glb(struct gltf *gltf, struct bytes file, struct bytes *json)
     size_t at = GLB_HEADER_SIZE;
     while (at + CHUNK_HEADER_SIZE <= MIN(file.size, word_at(file, 8))) {
         struct bytes chunk = {file.data + at + CHUNK_HEADER_SIZE, word_at(file, at)};
-        if (!gltf_within(file, at + CHUNK_HEADER_SIZE, chunk.size))
+        if (!bytes_hold(file, at + CHUNK_HEADER_SIZE, chunk.size))
             return gltf_fail(gltf, "the GLB file is cut short: it has %zu of %zu bytes", file.size,
                              MAX(word_at(file, 8), at + CHUNK_HEADER_SIZE + chunk.size));
         if (!json->data && memcmp(file.data + at + 4, "JSON", 4) == 0)

@@ -17,17 +17,6 @@ static const struct {
     {"map_pr", SLOT_ROUGHNESS}, {"map_pm", SLOT_METALLIC},
 };
 
-static struct scanner scan_word(struct word word)
-{
-    return (struct scanner){word.text, word.text, word.text + word.length};
-}
-
-static struct word unquote(struct word word)
-{
-    bool quoted = word.length >= 2 && word.text[0] == '"' && word.text[word.length - 1] == '"';
-    return quoted ? (struct word){word.text + 1, word.length - 2} : word;
-}
-
 /* Keeps the first `kept` of up to three numbers, and returns how many there were. */
 static size_t read_numbers(struct scanner *text, double *values, size_t kept)
 {
@@ -84,7 +73,8 @@ static struct mtl_map read_map(struct scanner *text)
     struct word first = scanner_word(text), last = first;
     for (struct word word; !read_options(text, &map) && (word = scanner_word(text)).length;)
         last = word;
-    map.path = unquote((struct word){first.text, (size_t)(last.text - first.text) + last.length});
+    map.path =
+        word_unquote((struct word){first.text, (size_t)(last.text - first.text) + last.length});
     return map;
 }
 
@@ -118,7 +108,7 @@ static void read_property(struct scanner *text, struct word keyword, struct mtl_
  * defines it. */
 static struct mtl_material *find_material(struct mtl_library *library, struct word name)
 {
-    name = unquote(name);
+    name = word_unquote(name);
     size_t index = word_number(&library->names, name);
     if (index == BUFFER_COUNT(&library->materials, struct mtl_material))
         *BUFFER_PUSH(&library->materials, struct mtl_material) =
@@ -196,7 +186,8 @@ static void read_file(struct mtl_library *library, const struct source_file *fil
 
 static bool open_named(struct mtl_library *library, struct word name)
 {
-    const struct source_file *file = source_find(library->source, word_copy(unquote(name)).text);
+    const struct source_file *file =
+        source_find(library->source, word_copy(word_unquote(name)).text);
     if (file)
         read_file(library, file);
     return file;
@@ -204,7 +195,7 @@ static bool open_named(struct mtl_library *library, struct word name)
 
 static bool is_named_mtl(struct word name)
 {
-    name = unquote(name);
+    name = word_unquote(name);
     return name.length >= 4 && strncasecmp(name.text + name.length - 4, MTL_EXTENSION, 4) == 0;
 }
 
@@ -230,7 +221,7 @@ static void open_one(struct mtl_library *library, struct word name, bool alone)
 /* A name may have spaces in it, so among several each is taken to end at its extension. */
 void mtl_open(struct mtl_library *library, struct word line)
 {
-    struct scanner text = scan_word(line);
+    struct scanner text = scanner_of_word(line);
     for (struct word first; (first = scanner_word(&text)).length && *first.text != '#';) {
         struct word name = first;
         for (struct word word; !is_named_mtl(name) && (word = scanner_word(&text)).length;)

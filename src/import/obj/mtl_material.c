@@ -159,11 +159,8 @@ static void add_normals(struct builder *builder, const struct mtl_material *mtl,
                         const uint32_t textures[SLOT_COUNT], struct mesh_material *material)
 {
     enum mtl_slot slot = textures[SLOT_NORMAL] ? SLOT_NORMAL : SLOT_BUMP;
-    if (slot == SLOT_BUMP && !texture_holds_normals(builder, textures[slot])) {
-        if (textures[slot])
-            builder_warn(builder, "a bump map of heights is not drawn; make it a normal map");
+    if (slot == SLOT_BUMP && !texture_check_bump(builder, textures[slot]))
         return;
-    }
     material->maps[MAP_NORMAL] = place(&mtl->maps[slot], textures[slot]);
     material->normal_scale = to_float(mtl->maps[slot].strength);
 }

@@ -68,14 +68,6 @@ static bool refuse_word(struct obj *obj, const char *wanted, struct error *err)
                 wanted);
 }
 
-static size_t read_numbers(struct obj *obj, double *values, size_t most)
-{
-    size_t count = 0;
-    for (double value; count < most && scanner_number(&obj->text, &value);)
-        values[count++] = value;
-    return count;
-}
-
 static void add_color(struct obj *obj, const double rgb[3])
 {
     size_t missing = id_count(&obj->positions) * sizeof(struct obj_color) - obj->colors.size;
@@ -106,7 +98,7 @@ static void read_polypaint(struct obj *obj)
 static bool read_position(struct obj *obj, struct error *err)
 {
     double v[6];
-    size_t count = read_numbers(obj, v, LENGTH(v));
+    size_t count = scanner_numbers(&obj->text, v, LENGTH(v));
     if (count < 3)
         return refuse_word(obj, "a number", err);
     if (count == 6)
@@ -120,7 +112,7 @@ static bool read_position(struct obj *obj, struct error *err)
 static bool read_normal(struct obj *obj, struct error *err)
 {
     double v[3];
-    if (read_numbers(obj, v, 3) < 3)
+    if (scanner_numbers(&obj->text, v, 3) < 3)
         return refuse_word(obj, "a number", err);
     *BUFFER_PUSH(&obj->normals.ids, uint32_t) =
         builder_normal(obj->builder, (struct vec){v[0], v[1], v[2]});
@@ -130,7 +122,7 @@ static bool read_normal(struct obj *obj, struct error *err)
 static bool read_uv(struct obj *obj, struct error *err)
 {
     double v[2] = {0};
-    if (read_numbers(obj, v, 2) < 1)
+    if (scanner_numbers(&obj->text, v, 2) < 1)
         return refuse_word(obj, "a number", err);
     /* OBJ counts v from a picture's bottom row. */
     *BUFFER_PUSH(&obj->uvs.ids, uint32_t) =

@@ -37,9 +37,7 @@ static bool has(const struct ply_element *element, enum ply_role first, size_t c
 
 static uint32_t add_material(struct ply *ply, uint32_t texture, enum mesh_alpha alpha)
 {
-    struct mesh_material material = mesh_default_material;
-    material.base_color[0] = material.base_color[1] = material.base_color[2] = 1;
-    material.roughness = 0.7f;
+    struct mesh_material material = mesh_painted_material();
     material.alpha = alpha;
     material.maps[MAP_BASE_COLOR] =
         (struct mesh_map){.texture = texture, .transform = {{1, 0, 0}, {0, 1, 0}}};
@@ -49,9 +47,7 @@ static uint32_t add_material(struct ply *ply, uint32_t texture, enum mesh_alpha 
 
 static struct word_copy texture_path(const struct ply *ply, size_t index)
 {
-    struct word name = BUFFER_ITEMS(&ply->file.texture_names, struct word)[index];
-    bool quoted = name.length >= 2 && name.text[0] == '"' && name.text[name.length - 1] == '"';
-    return word_copy(quoted ? (struct word){name.text + 1, name.length - 2} : name);
+    return word_copy(word_unquote(BUFFER_ITEMS(&ply->file.texture_names, struct word)[index]));
 }
 
 static bool load_textures(struct ply *ply, struct error *err)

@@ -39,25 +39,35 @@ void texture_cache_finish(struct texture_cache *cache)
     buffer_finish(&cache->queue);
     cache->dequeued = 0;
     set_finish(&cache->keys);
-    buffer_finish(&cache->textures);
+    buffer_finish(&cache->values.values);
 }
 
-/* Returns the cached value for a key, which is UNKNOWN at first. The pointer is valid until the
- * next call. */
-static uint32_t *cache_entry(const struct source *source, enum key_kind kind, uint64_t a,
-                             uint64_t b)
+struct key {
+    uint64_t kind, a, b;
+};
+
+/* UNKNOWN until the key has been given a value. */
+static uint32_t cache_get(const struct source *source, struct key key)
+{
+    const struct texture_cache *cache = source->textures;
+    uint32_t index = set_find(&cache->keys, &key, sizeof key);
+    return index == NO_INDEX ? UNKNOWN : column_get(&cache->values, index);
+}
+
+static void cache_put(const struct source *source, struct key key, uint32_t value)
 {
     struct texture_cache *cache = source->textures;
-    uint64_t key[] = {kind, a, b};
-    uint32_t index = set_add(&cache->keys, key, sizeof key);
-    if (index == BUFFER_COUNT(&cache->textures, uint32_t))
-        *BUFFER_PUSH(&cache->textures, uint32_t) = UNKNOWN;
-    return &BUFFER_ITEMS(&cache->textures, uint32_t)[index];
+    column_set(&cache->values, set_add(&cache->keys, &key, sizeof key), value);
 }
 
-static uint64_t checksum(struct bytes image)
+static struct key content_key(enum key_kind kind, struct bytes image)
 {
-    return crc64_ecma_refl(0, image.data, image.size);
+    return (struct key){kind, crc64_ecma_refl(0, image.data, image.size), image.size};
+}
+
+static struct key address_key(enum key_kind kind, struct bytes image)
+{
+    return (struct key){kind, (uintptr_t)image.data, image.size};
 }
 
 static bool count_bytes(const struct source *source, uint64_t *taken, const struct bitmap *bitmap,
@@ -81,11 +91,10 @@ static bool check_sides(const struct source *source, const char *label, const st
                 label, bitmap->width, bitmap->height, source->limits->max_texture_side);
 }
 
-static bool is_new(const struct source *source, enum key_kind kind, uint64_t a, uint64_t b)
+static bool is_new(const struct source *source, struct key key)
 {
-    uint32_t *cached = cache_entry(source, kind, a, b);
-    bool was_unknown = *cached == UNKNOWN;
-    *cached = 0;
+    bool was_unknown = cache_get(source, key) == UNKNOWN;
+    cache_put(source, key, 0);
     return was_unknown;
 }
 
@@ -123,8 +132,8 @@ static bool measure(const struct source *source, struct bytes image, uint32_t si
 bool texture_expect(const struct source *source, struct bytes image, struct error *err)
 {
     struct bitmap bitmap;
-    if (!is_new(source, SEEN_FILE, (uintptr_t)image.data, image.size) ||
-        !is_new(source, SEEN_CONTENT, checksum(image), image.size) ||
+    if (!is_new(source, address_key(SEEN_FILE, image)) ||
+        !is_new(source, content_key(SEEN_CONTENT, image)) ||
         !measure(source, image, MESH_MAX_TEXTURE_SIDE, &bitmap) ||
         MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side)
         return true;
@@ -150,15 +159,15 @@ void texture_queue(const struct source *source, struct bytes image)
     struct buffer *queue = &source->textures->queue;
     struct bitmap bitmap;
     if (!source->threads || longest_side(source) < MESH_MAX_TEXTURE_SIDE ||
-        !is_new(source, QUEUED_FILE, (uintptr_t)image.data, image.size) ||
+        !is_new(source, address_key(QUEUED_FILE, image)) ||
         !measure(source, image, MESH_MAX_TEXTURE_SIDE, &bitmap) ||
         MAX(bitmap.width, bitmap.height) >
             MIN(MESH_MAX_TEXTURE_SIDE, source->limits->max_texture_side))
         return;
-    uint32_t *place = cache_entry(source, QUEUED_AT, checksum(image), image.size);
-    if (*place != UNKNOWN)
+    struct key key = content_key(QUEUED_AT, image);
+    if (cache_get(source, key) != UNKNOWN)
         return;
-    *place = (uint32_t)BUFFER_COUNT(queue, struct queued_image);
+    cache_put(source, key, (uint32_t)BUFFER_COUNT(queue, struct queued_image));
     *BUFFER_PUSH(queue, struct queued_image) = (struct queued_image){image, bitmap};
 }
 
@@ -200,8 +209,7 @@ static void run_queue(const struct source *source)
 static bool take_queued(const struct source *source, struct bytes image, struct bitmap *bitmap)
 {
     struct texture_cache *cache = source->textures;
-    uint32_t place =
-        cache->queue.size ? *cache_entry(source, QUEUED_AT, checksum(image), image.size) : UNKNOWN;
+    uint32_t place = cache->queue.size ? cache_get(source, content_key(QUEUED_AT, image)) : UNKNOWN;
     if (place == UNKNOWN)
         return false;
     if (place >= cache->dequeued)
@@ -277,18 +285,18 @@ static bool decode_tiles(const struct source *source, struct builder *builder,
         return ok;
     }
     *texture = add_to_builder(source, builder, &atlas);
-    *cache_entry(source, GRID_OF, *texture, 0) = tiles->rows << 8 | tiles->columns;
+    cache_put(source, (struct key){GRID_OF, *texture, 0}, tiles->rows << 8 | tiles->columns);
     return true;
 }
 
 static bool load_tiles(const struct source *source, struct builder *builder,
                        const struct tiles *tiles, uint32_t *texture, struct error *err)
 {
-    uintptr_t first = (uintptr_t)tiles->items[0].file;
-    *texture = *cache_entry(source, BY_TILES, first, tiles->count);
+    struct key key = {BY_TILES, (uintptr_t)tiles->items[0].file, tiles->count};
+    *texture = cache_get(source, key);
     if (*texture == UNKNOWN && !decode_tiles(source, builder, tiles, texture, err))
         return false;
-    *cache_entry(source, BY_TILES, first, tiles->count) = *texture;
+    cache_put(source, key, *texture);
     return true;
 }
 
@@ -296,7 +304,7 @@ static bool load_tiles(const struct source *source, struct builder *builder,
 void texture_fit_tiles(const struct source *source, struct mesh_material *material)
 {
     for (struct mesh_map *map = material->maps; map < material->maps + MAP_COUNT; map++) {
-        uint32_t grid = *cache_entry(source, GRID_OF, map->texture, 0);
+        uint32_t grid = cache_get(source, (struct key){GRID_OF, map->texture, 0});
         if (grid == UNKNOWN)
             continue;
         float columns = (float)(grid & 0xff), rows = (float)(grid >> 8);
@@ -312,10 +320,12 @@ void texture_fit_tiles(const struct source *source, struct mesh_material *materi
 bool texture_load(const struct source *source, struct builder *builder, const char *label,
                   struct bytes image, uint32_t *texture, struct error *err)
 {
-    uint32_t *cached = cache_entry(source, BY_CONTENT, checksum(image), image.size);
-    bool ok = *cached != UNKNOWN || decode(source, builder, label, image, cached, err);
-    *texture = *cached;
-    return ok;
+    struct key key = content_key(BY_CONTENT, image);
+    *texture = cache_get(source, key);
+    if (*texture == UNKNOWN && !decode(source, builder, label, image, texture, err))
+        return false;
+    cache_put(source, key, *texture);
+    return true;
 }
 
 bool texture_load_file(const struct source *source, struct builder *builder, const char *path,
@@ -330,11 +340,11 @@ bool texture_load_file(const struct source *source, struct builder *builder, con
         *texture = 0;
         return true;
     }
-    uintptr_t address = (uintptr_t)file->bytes.data;
-    *texture = *cache_entry(source, BY_FILE, address, file->bytes.size);
+    struct key key = address_key(BY_FILE, file->bytes);
+    *texture = cache_get(source, key);
     if (*texture == UNKNOWN && !texture_load(source, builder, path, file->bytes, texture, err))
         return false;
-    *cache_entry(source, BY_FILE, address, file->bytes.size) = *texture;
+    cache_put(source, key, *texture);
     return true;
 }
 
@@ -380,9 +390,8 @@ static bool combine(const struct source *source, struct builder *builder, const 
 
 static void inherit_grid(const struct source *source, uint32_t texture, uint32_t original)
 {
-    uint32_t grid = *cache_entry(source, GRID_OF, original, 0);
-    if (texture)
-        *cache_entry(source, GRID_OF, texture, 0) = grid;
+    cache_put(source, (struct key){GRID_OF, texture, 0},
+              cache_get(source, (struct key){GRID_OF, original, 0}));
 }
 
 bool texture_apply_mask(const struct source *source, struct builder *builder, uint32_t mask,
@@ -392,24 +401,28 @@ bool texture_apply_mask(const struct source *source, struct builder *builder, ui
     /* Exporters name the colour image as the mask too, even when it has no alpha. */
     if (mask == *texture)
         return true;
-    uint32_t *cached = cache_entry(source, MASKED, *texture, mask);
-    bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){*texture, mask},
-                                            (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, cached, err);
-    uint32_t original = *texture ? *texture : mask;
-    *texture = *cached;
-    inherit_grid(source, *texture, original);
-    return ok;
+    uint32_t color = *texture;
+    struct key key = {MASKED, color, mask};
+    *texture = cache_get(source, key);
+    if (*texture == UNKNOWN && !combine(source, builder, (uint32_t[]){color, mask},
+                                        (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, texture, err))
+        return false;
+    cache_put(source, key, *texture);
+    inherit_grid(source, *texture, color ? color : mask);
+    return true;
 }
 
 bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
                         uint32_t roughness, uint32_t *texture, struct error *err)
 {
-    uint32_t *cached = cache_entry(source, PACKED, metallic, roughness);
-    bool ok = *cached != UNKNOWN || combine(source, builder, (uint32_t[]){metallic, roughness},
-                                            (unsigned[]){0, 5, 2, 3}, cached, err);
-    *texture = *cached;
+    struct key key = {PACKED, metallic, roughness};
+    *texture = cache_get(source, key);
+    if (*texture == UNKNOWN && !combine(source, builder, (uint32_t[]){metallic, roughness},
+                                        (unsigned[]){0, 5, 2, 3}, texture, err))
+        return false;
+    cache_put(source, key, *texture);
     inherit_grid(source, *texture, roughness ? roughness : metallic);
-    return ok;
+    return true;
 }
 
 static enum mesh_alpha classify_alpha(struct view view)
@@ -428,13 +441,14 @@ static enum mesh_alpha classify_alpha(struct view view)
 enum mesh_alpha texture_alpha(const struct source *source, const struct builder *builder,
                               uint32_t texture)
 {
-    uint32_t *cached = cache_entry(source, ALPHA_OF, texture, 0);
-    if (*cached == UNKNOWN)
-        *cached = classify_alpha(view_of(builder, texture));
-    return *cached;
+    struct key key = {ALPHA_OF, texture, 0};
+    if (cache_get(source, key) == UNKNOWN)
+        cache_put(source, key, classify_alpha(view_of(builder, texture)));
+    return cache_get(source, key);
 }
 
-bool texture_holds_normals(const struct builder *builder, uint32_t texture)
+/* A tangent-space normal map is mostly blue, and a height map is not. */
+static bool holds_normals(const struct builder *builder, uint32_t texture)
 {
     const struct bitmap grid = {16, 16, NULL};
     struct view view = view_of(builder, texture);
@@ -445,6 +459,14 @@ bool texture_holds_normals(const struct builder *builder, uint32_t texture)
         blue += texel[2] > 160 && 2 * texel[2] > texel[0] + texel[1] + 64;
     }
     return 2 * blue > lit;
+}
+
+bool texture_check_bump(struct builder *builder, uint32_t texture)
+{
+    bool is_drawn = holds_normals(builder, texture);
+    if (texture && !is_drawn)
+        builder_warn(builder, "a bump map of heights is not drawn; make it a normal map");
+    return is_drawn;
 }
 
 /* The channel that holds y in a normal map without z, or 0 when the map has all three. */
@@ -487,11 +509,12 @@ static bool add_z(const struct source *source, struct builder *builder, uint32_t
 bool texture_complete_normals(const struct source *source, struct builder *builder,
                               uint32_t *texture, struct error *err)
 {
-    uint32_t original = *texture, cached = *cache_entry(source, NORMALS_OF, original, 0);
+    struct key key = {NORMALS_OF, *texture, 0};
+    uint32_t cached = cache_get(source, key);
     if (cached != UNKNOWN)
         *texture = cached;
     else if (!add_z(source, builder, texture, err))
         return false;
-    *cache_entry(source, NORMALS_OF, original, 0) = *texture;
+    cache_put(source, key, *texture);
     return true;
 }

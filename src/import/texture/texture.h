@@ -12,9 +12,9 @@ enum { TEXTURE_HALVINGS = 10 };
 /* What one import has decoded so far; import_read provides it. A zeroed cache is empty. */
 struct texture_cache {
     struct set keys;
-    struct buffer textures; /* uint32_t, one for each key. */
-    struct buffer queue;    /* From texture_queue. */
-    size_t dequeued;        /* How many of those have been decoded. */
+    struct column values; /* One for each key. */
+    struct buffer queue;  /* From texture_queue. */
+    size_t dequeued;      /* How many of those have been decoded. */
     uint64_t expected_bytes, decoded_bytes;
     /* What the expected images take with their sides held to MESH_MAX_TEXTURE_SIDE >> index. */
     uint64_t scaled_bytes[TEXTURE_HALVINGS];
@@ -58,8 +58,8 @@ bool texture_pack_metal(const struct source *source, struct builder *builder, ui
 enum mesh_alpha texture_alpha(const struct source *source, const struct builder *builder,
                               uint32_t texture);
 
-/* Whether the texture is mostly blue, as a tangent-space normal map is and a height map is not. */
-bool texture_holds_normals(const struct builder *builder, uint32_t texture);
+/* Whether a bump map, which may be 0, holds normals. One of heights gives a warning. */
+bool texture_check_bump(struct builder *builder, uint32_t texture);
 
 /* Replaces a normal map of two channels with one that has z as well. Texture compressors keep x and
  * y in red and green, or in grey and alpha, and do not always record that they did. */

@@ -43,7 +43,7 @@ static void drop_unused_vertices(struct object *object)
     struct triangle *triangles = BUFFER_ITEMS(&object->triangles, struct triangle);
     uint32_t *places = memory_alloc(BUFFER_COUNT(&object->vertices, struct vec), sizeof *places);
     struct buffer used = {0};
-    for (size_t i = 0; i < BUFFER_COUNT(&object->triangles, struct triangle); i++)
+    for (size_t i = 0; i < object_triangle_count(object); i++)
         for (size_t k = 0; k < 3; k++) {
             uint32_t *vertex = &triangles[i].vertices[k];
             if (!places[*vertex]) {
@@ -60,8 +60,7 @@ static void drop_unused_vertices(struct object *object)
 
 static const uint32_t *add_vertices(struct assembler *assembler, struct object *object)
 {
-    if (BUFFER_COUNT(&object->vertices, struct vec) >
-        3 * BUFFER_COUNT(&object->triangles, struct triangle))
+    if (BUFFER_COUNT(&object->vertices, struct vec) > 3 * object_triangle_count(object))
         drop_unused_vertices(object);
     size_t count = BUFFER_COUNT(&object->vertices, struct vec);
     uint32_t *ids = buffer_reserve(&assembler->ids, count * sizeof *ids);
@@ -80,7 +79,7 @@ static bool add_mesh(void *context, uint32_t mesh, bool bends, struct error *err
     uint32_t last_filament = 0;
     struct paint paint;
     (void)bends;
-    for (size_t i = 0; i < BUFFER_COUNT(&object->triangles, struct triangle); i++) {
+    for (size_t i = 0; i < object_triangle_count(object); i++) {
         const struct triangle *triangle = &BUFFER_ITEMS(&object->triangles, struct triangle)[i];
         const struct property *property = object_property(object, i);
         uint32_t filament = column_get(&object->filaments, i);
@@ -120,7 +119,7 @@ static uint32_t add_node(struct assembler *assembler, const struct component *co
                            component->filament ? component->filament : object->filament};
     node->local = document_transform(document, component, part);
     node->mesh = set_add(&assembler->meshes, &key, sizeof key);
-    node->primitives = object->hidden ? 0 : BUFFER_COUNT(&object->triangles, struct triangle);
+    node->primitives = object->hidden ? 0 : object_triangle_count(object);
     if (object->components.size)
         scene_graph_link(assembler->graph, index, key.object);
     return index;

@@ -89,9 +89,7 @@ static uint32_t add_texture(struct baker *baker, struct builder *builder, const 
     for (uint32_t y = 0; y < size[1]; y++)
         for (uint32_t x = 0; x < size[0]; x++)
             bake_texel(baker, (uint32_t[]){x, y}, texels + 4 * ((size_t)y * size[0] + x));
-    uint32_t texture = builder_texture(builder, size[0], size[1], texels);
-    free(texels);
-    return texture;
+    return builder_adopt_texture(builder, size[0], size[1], texels);
 }
 
 bool layers_bake(struct builder *builder, const struct stack *stack, const struct layer *top,

@@ -240,7 +240,7 @@ static void read_text(struct xml *xml, struct word text)
     struct model_reader *reader = xml->context;
     if (xml->depth >= TRACKED_DEPTH || reader->places[xml->depth] != IN_HELPER_SETTING)
         return;
-    struct scanner value = {text.text, text.text, text.text + text.length};
+    struct scanner value = scanner_of_word(text);
     reader->object->hidden |= word_is(scanner_word(&value), "true");
 }
 

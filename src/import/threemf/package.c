@@ -63,6 +63,12 @@ uint32_t package_find(const struct package *package, const char *path)
     return found ? (uint32_t)(found - package->parts) : NO_PART;
 }
 
+const struct source_file *package_file(const struct package *package, const char *path)
+{
+    uint32_t part = package_find(package, path);
+    return part == NO_PART ? NULL : package->parts[part];
+}
+
 struct root_search {
     const struct package *package;
     uint32_t root;
@@ -87,10 +93,9 @@ bool package_find_root(const struct package *package, uint32_t *root, struct err
 {
     static const struct xml_handlers handlers = {.open = read_relationship};
     struct root_search search = {package, NO_PART};
-    uint32_t list = package_find(package, "_rels/.rels");
-    if (list != NO_PART &&
-        !xml_read(&(struct xml){
-            .part = package->parts[list], .handlers = &handlers, .context = &search, .err = err}))
+    const struct source_file *list = package_file(package, "_rels/.rels");
+    if (list && !xml_read(&(struct xml){
+                    .part = list, .handlers = &handlers, .context = &search, .err = err}))
         return false;
     *root = search.root != NO_PART ? search.root : package_find(package, "3D/3dmodel.model");
     return *root != NO_PART || fail(err, ERR_MODEL_UNREADABLE,

@@ -18,6 +18,9 @@ void package_finish(struct package *package);
  * slashes and percent-encoding make no difference. */
 uint32_t package_find(const struct package *package, const char *path);
 
+/* The part itself, or NULL. */
+const struct source_file *package_file(const struct package *package, const char *path);
+
 /* The model part that the package's relationships start from. */
 bool package_find_root(const struct package *package, uint32_t *root, struct error *err);
 

@@ -12,7 +12,7 @@
 /* The texels that one model may bake: about a second of work, and 200 MB at most. */
 static const uint64_t BAKE_BUDGET = 100000000;
 
-/* Past this, each new stack would be a material and so a draw call of its own. */
+/* Past this, each new stack would be a material and so a batch of its own. */
 enum { MAX_STACKS = 4096 };
 
 /* One layer of a triangle's properties, as the file states it. */
@@ -99,11 +99,11 @@ static const float *base_color_of(const struct painter *painter, const struct ob
 static bool load_image(const struct document *document, const struct image *image,
                        uint32_t *texture, struct error *err)
 {
-    uint32_t part = package_find(&document->package, image->path);
-    if (part == NO_PART)
+    const struct source_file *part = package_file(&document->package, image->path);
+    if (!part)
         return texture_load_file(document->source, document->builder, image->path, texture, err);
-    return texture_load(document->source, document->builder, image->path,
-                        document->package.parts[part]->bytes, texture, err);
+    return texture_load(document->source, document->builder, image->path, part->bytes, texture,
+                        err);
 }
 
 static bool load_texture(struct painter *painter, uint32_t part, struct triangle_layer *layer,
@@ -189,9 +189,7 @@ static void stack_layers(struct painter *painter, const struct triangle_layers *
 
 static struct mesh_material white_material(uint32_t name)
 {
-    struct mesh_material material = mesh_default_material;
-    material.base_color[0] = material.base_color[1] = material.base_color[2] = 1;
-    material.roughness = 0.7f;
+    struct mesh_material material = mesh_painted_material();
     material.name = name;
     return material;
 }

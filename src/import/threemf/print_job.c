@@ -11,8 +11,7 @@ static const struct source_file *find_of_plate(const struct package *package, un
 {
     char path[64];
     snprintf(path, sizeof path, "Metadata/plate_%u.%s", plate, extension);
-    uint32_t part = package_find(package, path);
-    return part == NO_PART ? NULL : package->parts[part];
+    return package_file(package, path);
 }
 
 /* Sets the picture of each plate that was sliced, and returns the number of the last. A job may
@@ -28,9 +27,8 @@ static unsigned find_pictures(const struct package *package,
     }
     static const char *const others[] = {"Metadata/plate_1.png", "Metadata/thumbnail.png"};
     for (size_t i = 0; !last && i < LENGTH(others); i++) {
-        uint32_t part = package_find(package, others[i]);
-        last = part != NO_PART;
-        pictures[1] = last ? package->parts[part] : NULL;
+        pictures[1] = package_file(package, others[i]);
+        last = pictures[1] != NULL;
     }
     return last;
 }

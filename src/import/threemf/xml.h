@@ -62,7 +62,7 @@ bool xml_numbers(const char *text, double *values, size_t count);
 /* Returns a scanner over an attribute that is a list. */
 static inline struct scanner xml_list(const char *text)
 {
-    return (struct scanner){text, text, text + strlen(text)};
+    return scanner_of_word((struct word){text, strlen(text)});
 }
 
 /* Compares case-sensitively, unlike word_is. */

@@ -30,23 +30,6 @@ SETTINGS = (
     '<volume firstid="0" lastid="1"><metadata key="modifier" value="1"/></volume></object></config>'
 )
 CURA = '<metadatagroup><metadata name="cura:infill_mesh">True</metadata></metadatagroup><mesh>'
-
-
-# In the order of package.c, which leaves out those that are empty.
-NAMES = [
-    ROOT,
-    "3D/part.model",
-    "Metadata/model_settings.config",
-    "image.png",
-    "_rels/.rels",
-    "Metadata/project_settings.config",
-    "Metadata/Slic3r_PE_model.config",
-    "Metadata/Slic3r_PE.config",
-    "Metadata/PrusaSlicer3_project.json",
-    "Metadata/Slic3r_facets_annotation.json",
-    "Metadata/plate_2.gcode",
-    "Metadata/plate_2.png",
-]
 IMAGE = textured.encode(textured.quarters(2))
 VOLUMES = [
     {"shape": shapes.box((4, 4, 1)), "extruder": 2, "painting": ["0C84843", "41FC5", "4801ECA"]},
@@ -55,12 +38,15 @@ VOLUMES = [
 
 
 def join_named(parts):
-    contents = [parts.get(name, b"") for name in NAMES]
-    return SEPARATOR.join(c.encode() if isinstance(c, str) else c for c in contents)
+    """As package.h describes."""
+    encoded = {name: c.encode() if isinstance(c, str) else c for name, c in parts.items() if c}
+    root = encoded.pop(ROOT)
+    return SEPARATOR.join([root, *(f"{name}\n".encode() + c for name, c in encoded.items())])
 
 
 def join(root, part="", settings="<config/>"):
-    return join_named(dict(zip(NAMES, [root, part, settings, IMAGE, relationships("/" + ROOT)])))
+    parts = {ROOT: root, "3D/part.model": part, "Metadata/model_settings.config": settings}
+    return join_named(parts | {"image.png": IMAGE, "_rels/.rels": relationships("/" + ROOT)})
 
 
 def seeds():
@@ -74,6 +60,8 @@ def seeds():
     yield join(model(solid(1, SHAPE) + both, item(2) + item(1), slices), plain, SETTINGS)
     plates = f"<config>{plate(1, (1, 1))}{plate(2, (1, 0))}</config>"
     yield join(model(solid(1, SHAPE), item(1) + item(1, MIRROR)), "", plates)
-    yield join_named({ROOT: model("", ""), NAMES[-2]: "G28", NAMES[-1]: IMAGE})
+    yield join_named(
+        {ROOT: model("", ""), "Metadata/plate_2.gcode": "G28", "Metadata/plate_2.png": IMAGE}
+    )
     for slicer in ("bambu", "prusa2", "prusa3"):
         yield join_named(project(slicer, VOLUMES, ["#FF0000", "#00FF0080"], 1))

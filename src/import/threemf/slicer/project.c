@@ -7,8 +7,7 @@
 
 const struct source_file *project_part(const struct document *document, const char *path)
 {
-    uint32_t part = package_find(&document->package, path);
-    return part == NO_PART ? NULL : document->package.parts[part];
+    return package_file(&document->package, path);
 }
 
 struct object *project_object(const struct document *document, uint32_t id)

@@ -4,24 +4,21 @@
 #include "import/threemf/slicer/object_settings.h"
 #include "import/threemf/xml.h"
 
-/* Reads the box around an outline such as "0x0,250x0,250x210,0x210". */
-static bool read_bed_shape(struct word shape, struct vec *min, struct vec *max)
+/* The box around an outline such as "0x0,250x0,250x210,0x210". */
+static struct box read_bed_shape(struct word shape)
 {
     struct buffer copy = {0};
     buffer_printf(&copy, "%.*s", (int)MIN(shape.length, 1 << 16), shape.text);
-    *min = (struct vec){INFINITY, INFINITY, 0};
-    *max = vec_scale(*min, -1);
+    struct box box = BOX_EMPTY;
     char *rest = (char *)copy.data;
     for (char *point; (point = strsep(&rest, ","));) {
         const char *x = strsep(&point, "x");
         struct vec corner = {0};
-        if (point && xml_numbers(x, &corner.x, 1) && xml_numbers(point, &corner.y, 1)) {
-            *min = vec_min(*min, corner);
-            *max = vec_max(*max, corner);
-        }
+        if (point && xml_numbers(x, &corner.x, 1) && xml_numbers(point, &corner.y, 1))
+            box = box_add(box, corner);
     }
     buffer_finish(&copy);
-    return max->x > min->x && max->y > min->y;
+    return box;
 }
 
 /* Reads a list such as #FF8000;"";#0000FF. */
@@ -68,13 +65,13 @@ static uint32_t place_on_grid(struct document *document, struct word bed_shape)
 {
     enum { GRID_SIDE = 3 };
     uint32_t count = 1;
-    struct vec min, max;
-    if (!read_bed_shape(bed_shape, &min, &max))
+    struct box bed = read_bed_shape(bed_shape);
+    struct vec size = box_size(bed);
+    if (!(size.x > 0 && size.y > 0))
         return count;
-    struct vec size = vec_sub(max, min);
     double gap = fmin(100, 0.3 * vec_length(size));
     for (size_t i = 0; i < project_item_count(document); i++) {
-        struct vec at = vec_sub(project_point_of_item(document, i), min);
+        struct vec at = vec_sub(project_point_of_item(document, i), bed.min);
         double column = floor((at.x + gap / 2) / (size.x + gap));
         double row = floor((at.y + gap / 2) / (size.y + gap));
         if (!(column >= 0 && column < GRID_SIDE && row >= 0 && row < GRID_SIDE))
