@@ -9,6 +9,7 @@
 #include "base/channel.h"
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/macros.h"
 #include "base/memory.h"
 #include "render/device.h"
 #include "service/worker_protocol.h"
@@ -16,6 +17,10 @@
 /* The latest assets stay mapped, since touching their pages anew costs a small frame a tenth of its
  * time. The newest is first. */
 enum { KEPT_MAPPINGS = 8 };
+
+/* The daemon takes a model's memory for free once it drops it, but a worker hears of that only
+ * between frames. So a worker that is drawing keeps no more than this of other models. */
+#define MAX_UNUSED_BYTES (16 * MIB)
 
 struct mapping {
     uint64_t id;
@@ -42,6 +47,17 @@ static bool map_asset(struct mapping mappings[KEPT_MAPPINGS], uint64_t id, int f
     }
     asset_view(asset, &mappings[0].blob);
     return true;
+}
+
+/* The first `used` are those of the frame. */
+static void limit_unused_assets(struct mapping mappings[KEPT_MAPPINGS], size_t used)
+{
+    size_t kept_bytes = 0;
+    for (size_t i = used; i < KEPT_MAPPINGS; i++) {
+        if (kept_bytes + mappings[i].blob.size > MAX_UNUSED_BYTES)
+            blob_finish(&mappings[i].blob);
+        kept_bytes += mappings[i].blob.size;
+    }
 }
 
 /* With no `id`, it unmaps them all. */
@@ -92,6 +108,7 @@ static void draw_frame(struct renderer *renderer, struct catalog *catalog, struc
                     &reply.err);
     for (size_t i = 0; i < frame->mesh_count; i++)
         map_asset(mappings, frame->mesh_ids[i], fds->fds[i], &assets[i], &reply.err);
+    limit_unused_assets(mappings, frame->mesh_count);
     bool ok = reply.err.code == ERR_NONE &&
               renderer_run(renderer, frame, assets, &part, &reply.times, &reply.err);
     reply.cached_bytes = renderer_cached_bytes(renderer);

@@ -123,5 +123,17 @@ def test_a_worker_that_runs_out_of_memory_gives_no_wrong_picture(start_daemon):
     assert list(second.picture()[16, 48, :3]) == pytest.approx(heavy.tile_color(1), abs=1)
 
 
+def test_a_worker_does_not_hold_a_large_model_while_it_draws_another(start_daemon):
+    """It could not give that memory back before the frame ends."""
+    daemon = start_daemon()
+    daemon.client.put("tiles", TILES).ok(201)
+    (worker,) = processes.workers(daemon)
+    first = daemon.client.render(FLAT, mesh="tiles").ok().body
+    assert processes.memory_files_mib([worker]) > 48
+    daemon.client.render(KNOT).ok()
+    assert processes.memory_files_mib([worker]) < 16
+    assert daemon.client.render(FLAT, mesh="tiles").ok().body == first
+
+
 def test_a_large_cone_is_stored_without_minutes_in_the_simplifier(api):
     assert api.describe(heavy.cone(300_000))["triangles"] == 300_000

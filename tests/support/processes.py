@@ -63,9 +63,8 @@ def eventually(condition):
     return value
 
 
-def unreclaimable_mib(pids):
-    """What the processes hold that no file on a disk backs: their own pages, and each memory file
-    that one of them has open, counted once. A fork's pages count again, so it errs upward."""
+def memory_files_mib(pids):
+    """The memory files that the processes have open, each counted once."""
     files = {}
     for pid in pids:
         with contextlib.suppress(OSError):
@@ -74,4 +73,10 @@ def unreclaimable_mib(pids):
                     if os.readlink(entry).startswith("/memfd:"):
                         status = os.stat(entry.path)
                         files[status.st_ino] = status.st_blocks * 512
-    return (megabytes(pids, "RssAnon", "VmPTE") * 1e6 + sum(files.values())) / 2**20
+    return sum(files.values()) / 2**20
+
+
+def unreclaimable_mib(pids):
+    """What the processes hold that no file on a disk backs: their own pages and their memory files.
+    A fork's pages count again, so it errs upward."""
+    return megabytes(pids, "RssAnon", "VmPTE") * 1e6 / 2**20 + memory_files_mib(pids)
