@@ -1,10 +1,6 @@
 #include "api/reply.h"
 
-static int append(const char *text, size_t size, void *buffer)
-{
-    buffer_append(buffer, text, size);
-    return 0;
-}
+#include "base/json.h"
 
 static void write_json(struct http_reply *reply, unsigned status, const char *type, json_t *body)
 {
@@ -12,7 +8,7 @@ static void write_json(struct http_reply *reply, unsigned status, const char *ty
     http_reply_header(reply, "Content-Type", "%s", type);
     http_reply_header(reply, "Cache-Control", "no-store");
     http_reply_header(reply, "X-Content-Type-Options", "nosniff");
-    json_dump_callback(body, append, &reply->text, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    buffer_append_json(&reply->text, body, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     buffer_append(&reply->text, "\n", 1);
     json_decref(body);
 }

@@ -18,7 +18,7 @@
 enum { EXIT_OUT_OF_MEMORY = 99 };
 
 /* From now on, this process also exits when a library's allocation fails. Decoders would otherwise
- * call a sound image damaged, and llvmpipe would leave out triangles without an error. */
+ * call a sound image damaged, and llvmpipe would leave out part of a draw without an error. */
 void memory_exit_on_any_failure(void);
 
 /* Zeroed, and never NULL, even for no elements. */

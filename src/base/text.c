@@ -143,3 +143,24 @@ struct suggestion nearest_suggest(const struct nearest *nearest, const char *pre
                  nearest->best);
     return suggestion;
 }
+
+bool name_list_add(struct name_list *list, const char *name)
+{
+    enum { FULL_LENGTH = 700 };
+    size_t length = strlen(list->text);
+    if (length >= FULL_LENGTH)
+        return false;
+    snprintf(list->text + length, sizeof list->text - length, "%s\"%.120s\"", length ? ", " : "",
+             name);
+    list->count++;
+    return true;
+}
+
+const char *name_list_end(struct name_list *list, size_t total)
+{
+    size_t length = strlen(list->text);
+    if (list->count < total)
+        snprintf(list->text + length, sizeof list->text - length, " and %zu more",
+                 total - list->count);
+    return list->text;
+}

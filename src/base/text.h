@@ -51,3 +51,14 @@ struct suggestion {
 
 /* The end of a message: `; did you mean "PREFIXbest"?`, or nothing when there is no near miss. */
 struct suggestion nearest_suggest(const struct nearest *nearest, const char *prefix);
+
+/* Names for a message, as in `"a", "b" and 7 more`. A zeroed list is empty. */
+struct name_list {
+    char text[900];
+    size_t count;
+};
+
+/* Returns false, and leaves the name out, once the list is as long as a message has room for. */
+bool name_list_add(struct name_list *list, const char *name);
+/* Returns the text, which says how many of `total` names were left out. Call it once. */
+const char *name_list_end(struct name_list *list, size_t total);

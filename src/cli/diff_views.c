@@ -5,6 +5,7 @@
 #include "asset/canonical.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "image/composite.h"
 #include "image/png_read.h"
 #include "scene/view.h"
 #include "service/job.h"
@@ -34,8 +35,7 @@ struct drawing {
 /* The two versions have one bounding box, so they get the same camera. */
 static void aim(struct scene *scene, const struct mesh_info *box, size_t side)
 {
-    double yaw = radians(sides[side].yaw), pitch = radians(sides[side].pitch);
-    struct vec backward = {sin(yaw) * cos(pitch), sin(pitch), cos(yaw) * cos(pitch)};
+    struct vec backward = view_backward(sides[side].yaw, sides[side].pitch);
     struct basis axes = view_axes(backward, 0), upright = view_upright(scene, box);
     struct vec extent = vec_abs(basis_enter(&upright, mesh_extent(box)));
     double reach = fmax(vec_dot(vec_abs(axes.x), extent), vec_dot(vec_abs(axes.y), extent));
@@ -193,16 +193,6 @@ void diff_views_finish(struct diff_view views[DIFF_SIDES])
     }
 }
 
-static void put_over_white(struct image *picture)
-{
-    for (size_t i = 0; i < (size_t)picture->width * picture->height; i++) {
-        uint8_t *pixel = picture->pixels + 4 * i;
-        for (size_t k = 0; k < 3; k++)
-            pixel[k] = (uint8_t)(255 - (255 - pixel[k]) * pixel[3] / 255);
-        pixel[3] = 255;
-    }
-}
-
 /* The noise in a view that is alike is not marked. */
 static void paint_difference(const struct diff_view *view, struct image *picture)
 {
@@ -226,7 +216,7 @@ struct image diff_views_sheet(const struct diff_view views[DIFF_SIDES], enum dif
         if (sheet == SHEET_DIFFERENCE)
             paint_difference(&views[i], &cell);
         else
-            put_over_white(&cell);
+            composite_background(&cell, (struct color){1, 1, 1, 1});
         uint8_t *corner =
             all.pixels + (i / DIFF_COLUMNS * DIFF_COLUMNS * side + i % DIFF_COLUMNS) * pitch;
         for (size_t y = 0; y < (size_t)side; y++)

@@ -43,7 +43,8 @@ void input_locate(const struct input_desc *desc, char root[PATH_MAX], char name[
 enum { INPUT_PATH_SIZE = PATH_MAX + UPLOAD_NAME_SIZE };
 void input_side_file(const struct input *input, size_t index, char path[INPUT_PATH_SIZE]);
 
-/* Returns one reference to a model that no worker will draw. A demo needs no importer. */
+/* Returns one reference. `observer` is NULL when no worker will draw the model. A demo needs no
+ * importer. */
 struct model *input_import(const struct input *input, struct importer *importer,
                            const struct model_observer *observer, struct error *err);
 

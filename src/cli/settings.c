@@ -166,7 +166,13 @@ static void wipe_if_secret(const struct param *param, char *value)
         memset(value, '*', strlen(value));
 }
 
-bool settings_take_flag(char *const **arguments, struct flag *flag, struct error *err)
+struct flag {
+    char name[NAME_SIZE]; /* With its dashes. */
+    char *value;
+};
+
+/* Reads `--name value` or `--name=value`, and moves past it. */
+static bool take_flag(char *const **arguments, struct flag *flag, struct error *err)
 {
     char *argument = *(*arguments)++, *equals = strchr(argument, '=');
     text_copy(flag->name, MIN(sizeof flag->name, strcspn(argument, "=") + 1), argument);
@@ -192,7 +198,7 @@ static bool read_flags(struct settings *settings, char *const *arguments, struct
     bool given[LENGTH(rows)] = {0};
     while (*arguments) {
         struct flag flag;
-        if (!settings_take_flag(&arguments, &flag, err) ||
+        if (!take_flag(&arguments, &flag, err) ||
             !settings_check_flag(flag.name, (struct param_table){0}, err))
             return false;
         const struct param *param = param_find(table, flag.name + 2);
@@ -304,7 +310,7 @@ static const char *find_config(char *const *arguments)
 {
     const char *path = getenv(VARIABLE_PREFIX "CONFIG");
     struct flag flag;
-    while (*arguments && settings_take_flag(&arguments, &flag, &(struct error){0}))
+    while (*arguments && take_flag(&arguments, &flag, &(struct error){0}))
         if (strcmp(flag.name, "--config") == 0)
             path = flag.value;
     return path ? path : "";

@@ -30,13 +30,5 @@ void settings_print_some(FILE *out, const char *names);
 /* A JSON Schema for each setting, by its name. New reference. */
 json_t *settings_describe(void);
 
-struct flag {
-    char name[64]; /* With its dashes. */
-    char *value;
-};
-
-/* Reads `--name value` or `--name=value`, and moves past it. */
-bool settings_take_flag(char *const **arguments, struct flag *flag, struct error *err);
-
 /* Refuses a flag that is not a setting, and suggests the nearest setting or flag of `own`. */
 bool settings_check_flag(const char *name, struct param_table own, struct error *err);

@@ -10,6 +10,7 @@
 #include "base/macros.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/settings.h"
 
 #define ROUTE "/v1/render?"
@@ -36,30 +37,6 @@ void sign_print_help(FILE *out)
         fprintf(out, "  --%-12s %s\n", flags[i].name, flags[i].description);
 }
 
-/* Reads this command's URL and flags, and appends the other flags to `rest` as settings. */
-static bool read_options(struct options *options, char *const *arguments, struct buffer *rest,
-                         struct error *err)
-{
-    while (*arguments) {
-        char *const *start = arguments;
-        struct flag flag;
-        if (!options->url && !text_starts_with(*arguments, "--")) {
-            options->url = *arguments++;
-            continue;
-        }
-        if (!settings_take_flag(&arguments, &flag, err))
-            return false;
-        const struct param *own =
-            param_find((struct param_table){flags, LENGTH(flags)}, flag.name + 2);
-        if (!own)
-            buffer_append(rest, start, (size_t)(arguments - start) * sizeof *start);
-        else if (!param_store_text(own, flag.name, flag.value, options, err))
-            return false;
-    }
-    *BUFFER_PUSH(rest, char *) = NULL;
-    return true;
-}
-
 static bool has_parameter(const char *target, const char *name)
 {
     for (const char *at = target; (at = strpbrk(at, "?&")); at++)
@@ -72,7 +49,7 @@ static bool check_options(const struct options *options, const char *keys, struc
 {
     const char *target = options->url ? options->url + cors_origin_size(options->url) : "";
     if (!text_starts_with(target, ROUTE) || !target[strlen(ROUTE)])
-        return fail(err, ERR_BAD_VALUE, "give a URL to sign, such as '" ROUTE "mesh=demo:knot'");
+        return fail(err, ERR_BAD_VALUE, "give one URL to sign, such as '" ROUTE "mesh=demo:knot'");
     if (has_parameter(target, "sig="))
         return fail(err, ERR_BAD_VALUE, "the URL is signed already; remove its sig");
     if (has_parameter(target, "expires=") + !!options->expires + !!options->expires_in > 1)
@@ -108,16 +85,17 @@ int sign_run(char *const *arguments)
 {
     struct options options = {0};
     struct settings settings;
-    struct buffer rest = {0};
+    struct buffer urls = {0};
     struct error err = {0};
     const char *keys = settings.api.access.signing_key;
-    bool ok = read_options(&options, arguments, &rest, &err) &&
-              settings_read(&settings, BUFFER_ITEMS(&rest, char *), &err) &&
-              check_options(&options, keys, &err);
+    bool ok = options_read(&(struct options_desc){{flags, LENGTH(flags)}, &options, &settings},
+                           arguments, &urls, &err);
+    options.url = BUFFER_COUNT(&urls, char *) == 1 ? *BUFFER_ITEMS(&urls, char *) : NULL;
+    ok = ok && check_options(&options, keys, &err);
     if (ok)
         print_signed(&options, keys);
     else
         log_line("%s", err.detail);
-    buffer_finish(&rest);
+    buffer_finish(&urls);
     return ok ? EXIT_SUCCESS : EXIT_USAGE;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/macros.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -113,12 +114,6 @@ static void begin_transforms(const struct encoding *encoding, const struct datas
         is_parallel ? "" : " * d", is_parallel ? "" : " * d", encoding->width, encoding->height);
 }
 
-static int append_json(const char *text, size_t size, void *buffer)
-{
-    buffer_append(buffer, text, size);
-    return 0;
-}
-
 static void add_transform(const struct encoding *encoding, int number,
                           const struct dataset_camera *camera, struct buffer *transforms)
 {
@@ -139,7 +134,7 @@ static void add_transform(const struct encoding *encoding, int number,
                          "fl_y", camera->focal_length, "cx", encoding->width / 2.0, "cy",
                          encoding->height / 2.0, "transform_matrix", x.x, y.x, z.x, eye.x, x.y, y.y,
                          z.y, eye.y, x.z, y.z, z.z, eye.z, 0.0, 0.0, 0.0, 1.0));
-    json_dump_callback(frame, append_json, transforms, 0);
+    buffer_append_json(transforms, frame, 0);
     json_decref(frame);
 }
 

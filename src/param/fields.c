@@ -7,7 +7,8 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-static const char *const groups[] = {"camera", "light", "material", "params", "region", "sequence"};
+const char *const fields_groups[] = {"camera", "light",    "material", "params",
+                                     "region", "sequence", NULL};
 
 static void extend_pointer(struct error *err, const char *name, bool dotted)
 {
@@ -52,8 +53,8 @@ static void add_value(struct fields *fields, const char *name, json_t *value)
 
 static bool is_group(const char *name)
 {
-    for (size_t i = 0; i < LENGTH(groups); i++)
-        if (strcmp(groups[i], name) == 0)
+    for (const char *const *group = fields_groups; *group; group++)
+        if (strcmp(*group, name) == 0)
             return true;
     return false;
 }

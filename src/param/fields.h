@@ -5,6 +5,9 @@
 
 #define ANIMATE_FIELD "sequence.animate"
 
+/* The objects in which JSON nests fields. The list ends with NULL. */
+extern const char *const fields_groups[];
+
 /* A zeroed one is empty. */
 struct fields {
     json_t *values; /* Dotted name to JSON value. */

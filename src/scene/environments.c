@@ -13,8 +13,6 @@
 
 #define EXTENSION ".hdr"
 
-enum { LISTING_SIZE = 700 }; /* About as many bytes of names as a message has room for. */
-
 /* Takes over `path`. */
 static void add(struct environments *environments, const char *name, char *path)
 {
@@ -140,16 +138,12 @@ bool environments_load(struct environments *environments, uint64_t max_bytes, st
 static void refuse_name(const struct environments *environments, const char *name,
                         struct error *err)
 {
-    struct buffer known = {0};
-    size_t shown = 0;
-    for (; shown < environments->count && known.size < LISTING_SIZE; shown++)
-        buffer_printf(&known, "%s\"%.120s\"", shown ? ", " : "", environments->items[shown].name);
-    if (shown < environments->count)
-        buffer_printf(&known, " and %zu more", environments->count - shown);
+    struct name_list known = {0};
+    for (size_t i = 0; i < environments->count; i++)
+        name_list_add(&known, environments->items[i].name);
     error_record(err, ERR_BAD_VALUE,
                  ENVIRONMENT_FIELD " \"%.80s\" is not in --environments-dir; choose from %s", name,
-                 (const char *)known.data);
-    buffer_finish(&known);
+                 name_list_end(&known, environments->count));
     fields_blame(err, ENVIRONMENT_FIELD);
 }
 

@@ -20,8 +20,8 @@ struct extent {
 
 /* All but `rest` is in the effect space of the rest pose. */
 struct framing {
-    struct vec eye;  /* From the pivot, along the camera's own axes, */
-    double target_z; /* as is this. */
+    struct vec eye;  /* From the pivot, along the camera's own axes. */
+    double target_z; /* The target's z on those axes. Its x and y are the eye's. */
     struct vec pivot;
     double ground; /* The height of the lowest point. */
     struct mesh_info rest;

@@ -46,15 +46,14 @@ json_t *presets_parse(const char *json, const struct catalog *catalog, struct er
 
 static bool refuse_unknown(json_t *presets, const char *name, struct error *err)
 {
-    struct buffer names = {0};
+    struct name_list names = {0};
     const char *known;
     json_t *unused;
     json_object_foreach (presets, known, unused)
-        buffer_printf(&names, "%s\"%s\"", names.size ? ", " : "", known);
-    error_record(err, ERR_BAD_VALUE, "there is no preset \"%s\"; %s%.800s", name,
-                 names.size ? "choose from " : "define it under \"presets\" in the --config file",
-                 names.size ? (const char *)names.data : "");
-    buffer_finish(&names);
+        name_list_add(&names, known);
+    error_record(err, ERR_BAD_VALUE, "there is no preset \"%s\"; %s%s", name,
+                 names.count ? "choose from " : "define it under \"presets\" in the --config file",
+                 name_list_end(&names, json_object_size(presets)));
     return fields_blame(err, "preset");
 }
 

@@ -16,8 +16,6 @@ enum { FRAMES_OF_CLIP = 0 };
 
 static bool refuse_unknown(const struct effect *effect, const char *name, struct error *err)
 {
-    static const char *const others[] = {"effect",   "params", "camera",   "light",
-                                         "material", "region", "sequence", ANIMATE_FIELD};
     char params[EFFECT_MAX_PARAMS][64];
     struct nearest nearest = {.word = name};
     for (size_t i = 0; i < effect->param_count; i++) {
@@ -34,8 +32,10 @@ static bool refuse_unknown(const struct effect *effect, const char *name, struct
 
     for (size_t i = 0; i < scene_fields.count; i++)
         nearest_offer(&nearest, scene_fields.rows[i].name);
-    for (size_t i = 0; i < LENGTH(others); i++)
-        nearest_offer(&nearest, others[i]);
+    nearest_offer(&nearest, "effect");
+    for (const char *const *group = fields_groups; *group; group++)
+        nearest_offer(&nearest, *group);
+    nearest_offer(&nearest, ANIMATE_FIELD);
     if (nearest.best && strcmp(nearest.best, name) == 0)
         return fail(err, ERR_UNKNOWN_FIELD, "%s takes no value here; name a field, as in %s.NAME",
                     name, name);

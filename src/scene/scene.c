@@ -37,8 +37,8 @@ static const struct param fields[] = {
     {"time", NUMBER(S, time, -1e9, 1e9), "0", "Seconds."},
     {"seed", INTEGER(S, seed, -FAR, FAR), "0", "All randomness derives from it."},
     {"up", CHOICE(S, up, ups), "auto",
-     "The model's up axis. auto is what the file declares, else z for STL and 3MF and y for the "
-     "rest."},
+     "The model's up axis. auto is what the file declares, else z for STL, 3MF, 3DS and STEP and y "
+     "for the rest."},
 
     {"region.center", VECTOR(S, region.center, -FAR, FAR), NULL,
      "The centre of a ball that the effect acts in, in the file's coordinates at the rest pose."},
@@ -88,11 +88,11 @@ static const struct param fields[] = {
     {"exposure", NUMBER(S, exposure, 0, 16), "1", "Multiplies all light."},
     {"glow", NUMBER(S, glow, 0, 10), NULL, "Bloom around emission. Each effect has its default."},
     {"shadow", NUMBER(S, shadow, 0, 1), "0",
-     "The darkness of a soft shadow on the ground, and of the key light's shadows on the model."},
+     "The darkness of a soft shadow on the ground, and of the studio's shadows on the model."},
     {"grid", NUMBER(S, grid, 1e-15, FAR), NULL,
      "The spacing of a grid on the ground, in the file's units."},
     {"occlusion", NUMBER(S, occlusion, 0, 1), "0.6",
-     "How much less light reaches hollows and creases."},
+     "How much less light reaches hollows and creases; 0 turns it off."},
     {"antialias", BOOLEAN(S, antialias), "true", "Four samples a pixel."},
     {"detail", CHOICE(S, detail, details), "auto",
      "auto may leave out geometry too small to see; full never does."},
@@ -112,8 +112,7 @@ static const struct param fields[] = {
      "Orbits of the camera over the sequence; whole turns loop."},
     {"sequence.easing", CHOICE(S, sequence.easing, scene_easings), "linear",
      "The pace between keys: even, slow at both ends, slow at the start, slow at the end, or a "
-     "jump "
-     "at the next key."},
+     "jump at the next key."},
     {"sequence.loop", BOOLEAN(S, sequence.loop), "false",
      "Puts the last of evenly spaced keys one frame past the end, so that a cycle repeats without "
      "a stutter."},

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "asset/pose.h"
+#include "base/text.h"
 #include "param/fields.h"
 #include "scene/view.h"
-
-enum { LISTING_SIZE = 700 }; /* About as many bytes of names as a message has room for. */
 
 static const char *const field_names[LIST_COUNT] = {
     [LIST_PARTS] = "part",
@@ -20,18 +19,16 @@ static const char *const field_names[LIST_COUNT] = {
 static bool refuse_name(const struct asset *asset, enum asset_list list, const char *name,
                         struct error *err)
 {
-    struct buffer known = {0};
-    size_t length = asset_list_length(asset, list), shown = 0;
-    buffer_printf(&known, length ? "the model's %s are " : "the model has no %s",
-                  asset_list_titles[list]);
-    for (char digits[ASSET_INDEX_SIZE]; shown < length && known.size < LISTING_SIZE; shown++)
-        buffer_printf(&known, "%s\"%.120s\"", shown ? ", " : "",
-                      asset_label(asset, list, shown, digits));
-    if (shown < length)
-        buffer_printf(&known, " and %zu more", length - shown);
-    error_record(err, ERR_BAD_VALUE, "%s \"%.80s\" is not in the model; %s", field_names[list],
-                 name, (const char *)known.data);
-    buffer_finish(&known);
+    struct name_list known = {0};
+    char digits[ASSET_INDEX_SIZE];
+    size_t length = asset_list_length(asset, list);
+    for (size_t i = 0; i < length; i++)
+        if (!name_list_add(&known, asset_label(asset, list, i, digits)))
+            break;
+    error_record(err, ERR_BAD_VALUE,
+                 length ? "%s \"%.80s\" is not in the model; the model's %s are %s"
+                        : "%s \"%.80s\" is not in the model; the model has no %s%s",
+                 field_names[list], name, asset_list_titles[list], name_list_end(&known, length));
     return fields_blame(err, field_names[list]);
 }
 

@@ -17,8 +17,8 @@ struct track {
     struct param param; /* Stored in a struct scene. */
     struct key *keys;
     size_t key_count;
-    bool is_timed; /* Otherwise its keys are evenly spaced over the sequence, */
-    bool loops;    /* and with this the last one is a frame past the end. */
+    bool is_timed; /* If not, its keys are evenly spaced over the sequence. */
+    bool loops;    /* The last of evenly spaced keys lies one frame past the end. */
 };
 
 struct timeline {

@@ -1,5 +1,5 @@
-/* Rough estimates of what work will take on llvmpipe. They decide only the order of frames and the
- * first lease of memory, so a wrong one costs time, and never changes a reply. */
+/* Rough estimates of what a frame will take with no GPU. They decide only the order of frames and
+ * the first lease of memory, so a wrong one costs time, and never changes a reply. */
 #pragma once
 
 #include "effect/effect.h"

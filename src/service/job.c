@@ -29,7 +29,7 @@ struct job {
     struct encoding encoding;
     struct job_info info;
 
-    struct lease stream; /* Covers the next two. */
+    struct lease stream; /* For the muxer and the encoder. */
     struct muxer *muxer;
     struct encoder encoder;        /* Runs from the first frame of an MP4 to its last. */
     struct task *ahead[MAX_AHEAD]; /* A ring of the submitted frames, indexed by frame. */
@@ -333,7 +333,7 @@ void job_destroy(struct job *job)
         model_release(job->info.models[i]);
     if (job->admitted)
         pool_leave(job->service->pool);
-    /* Its frames have made the workers load the effect again. */
+    /* The job's frames may have made workers load an effect that they had been told to forget. */
     if (job->timeline.effect->is_retired)
         pool_forget_effect(job->service->pool, job->timeline.effect);
     effect_release(job->timeline.effect);

@@ -144,7 +144,7 @@ static bool shed(struct worker_slot *slot)
 enum outcome {
     OUTCOME_ADMITTED,
     OUTCOME_ENDED,        /* The task has its part or its error. */
-    OUTCOME_NEEDS_WORKER, /* It goes back into the queue, as do the rest. */
+    OUTCOME_NEEDS_WORKER, /* With this and the outcomes below, it is queued again. */
     OUTCOME_NEEDS_SPARE,
     OUTCOME_NEEDS_MEMORY,
 };
@@ -279,8 +279,8 @@ static void shed_for_others(struct worker_slot *slot)
     slot->was_ended = !runs;
 }
 
-/* llvmpipe keeps the bins of a heavy frame, and the buffers that it drew from, until it needs as
- * many again. Only ending the worker frees them, so that is done once it has nothing to do. */
+/* A heavy frame can leave memory in the driver, or scattered through the heap, that trimming does
+ * not free. Only ending the worker frees it, so that is done once it has nothing to do. */
 static void end_if_bloated(struct worker_slot *slot)
 {
     struct deadline deadline = housekeeping_deadline(slot);

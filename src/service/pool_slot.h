@@ -25,7 +25,7 @@ struct worker_slot {
     pid_t pid;         /* The worker's, while it is ready. */
     struct task *task; /* The one being drawn. */
     double task_started_ms, backoff_ms, next_start_ms;
-    struct buffer to_forget; /* The ids, as uint64_t, of meshes that the worker should free. */
+    struct buffer to_forget; /* The ids, as uint64_t, of meshes and effects for it to free. */
 
     /* Only the slot's thread uses these. */
     uint64_t growth; /* From worker_growth. The reserve and the lease together cover it. */

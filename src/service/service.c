@@ -19,7 +19,7 @@ static int default_workers(const struct service_desc *desc)
     return CLAMP(fitting, 1, cores);
 }
 
-/* Half of --resident-mb is for the daemon's assets, and half for the workers' copies. */
+/* Half of --resident-mb is for the daemon's assets, and half for what workers derive from them. */
 static uint64_t resident_share(const struct service_desc *desc)
 {
     return desc->resident_mb * MIB / 2;

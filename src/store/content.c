@@ -121,7 +121,7 @@ void content_collect(int root, const char *hash)
     unlinkat(root, path_of(hash, FILES).text, 0);
     unlinkat(root, path_of(hash, "").text, AT_REMOVEDIR);
 
-    /* These go last: see asset_cache_save. */
+    /* The cached assets go last, so that a concurrent asset_cache_save cannot leave one behind. */
     DIR *keys = disk_list(root, CONTENT_ASSETS);
     for (const char *key; (key = disk_next(keys));)
         if (content_is_hash(key))

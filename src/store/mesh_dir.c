@@ -25,14 +25,24 @@ static bool is_current(void *context, const struct buffer *stamps, double age_ms
     return folder_is_unchanged(dir->path, stamps);
 }
 
+struct file_path {
+    char text[PATH_MAX + MESH_NAME_SIZE];
+};
+
+static struct file_path path_of(const struct mesh_dir *dir, const char *name)
+{
+    struct file_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", dir->path, name);
+    return path;
+}
+
 static struct model *load_model(void *context, const struct source_load *load, struct error *err)
 {
     const struct mesh_dir *dir = context;
     struct folder folder = {.root = dir->path, .model = load->name};
-    char path[PATH_MAX + MESH_NAME_SIZE];
-    snprintf(path, sizeof path, "%s/%s", dir->path, load->name);
-    struct model *model = source_load_read(load, folder_backend(&folder), &folder.stamps,
-                                           origin_of_file(load->name, path).created, err);
+    time_t modified = origin_of_file(load->name, path_of(dir, load->name).text).created;
+    struct model *model =
+        source_load_read(load, folder_backend(&folder), &folder.stamps, modified, err);
     folder_finish(&folder);
     return model;
 }
@@ -84,10 +94,8 @@ struct mesh_source *mesh_dir_source(const struct mesh_dir *dir)
 
 int64_t mesh_dir_time_ns(const struct mesh_dir *dir, const char *name)
 {
-    char path[PATH_MAX + MESH_NAME_SIZE];
     struct stat status;
-    snprintf(path, sizeof path, "%s/%s", dir->path, name);
-    return stat(path, &status) == 0 ? clock_ns(status.st_mtim) : 0;
+    return stat(path_of(dir, name).text, &status) == 0 ? clock_ns(status.st_mtim) : 0;
 }
 
 /* In a listing by name, skips a folder whose names all come before the page. */

@@ -26,7 +26,7 @@ enum { MODEL_MEASUREMENTS = 6 };
 struct model {
     atomic_int references;
     uint64_t id;
-    atomic_bool was_drawn;  /* Some worker has been given its textures. */
+    atomic_bool was_drawn;  /* So some worker has made its mipmaps. */
     char hash[DIGEST_SIZE]; /* Of the upload; empty when nothing needs it. */
     struct blob blob;
     struct asset asset;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/macros.h"
 #include "base/text.h"
 #include "store/content.h"
@@ -147,12 +148,6 @@ int64_t record_time_ns(int root, const char *name)
     return clock_ns(time);
 }
 
-static void append_json(struct buffer *out, const json_t *json)
-{
-    size_t size = json_dumpb(json, NULL, 0, JSON_COMPACT);
-    json_dumpb(json, buffer_extend(out, size), size, JSON_COMPACT);
-}
-
 static void append_head(struct buffer *out, json_t *json)
 {
     json_t *head = json_copy(json), *value;
@@ -160,7 +155,7 @@ static void append_head(struct buffer *out, json_t *json)
     json_object_foreach (json, member, value)
         if (json_is_array(value) && strcmp(member, "warnings") != 0)
             json_object_set_new(head, member, json_array());
-    append_json(out, head);
+    buffer_append_json(out, head, JSON_COMPACT);
     buffer_append(out, "", 1);
     json_decref(head);
 }
@@ -172,7 +167,7 @@ static struct buffer encode(json_t *description)
     json_object_set_new(json, VERSION_MEMBER, json_integer(IMPORTER_VERSION));
     if (json_dumpb(json, NULL, 0, JSON_COMPACT) >= HEAD_SIZE)
         append_head(&bytes, json);
-    append_json(&bytes, json);
+    buffer_append_json(&bytes, json, JSON_COMPACT);
     json_decref(json);
     return bytes;
 }
