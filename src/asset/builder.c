@@ -176,14 +176,13 @@ uint32_t builder_position(struct builder *builder, struct vec position)
 void builder_positions(struct builder *builder, const struct vec *positions, size_t count,
                        uint32_t *ids)
 {
-    enum { RUN = 384 };
     if (!builder->transforms) {
         draft_add_positions(&builder->draft, positions, count, ids);
         return;
     }
-    for (size_t first = 0; first < count; first += RUN) {
-        struct vec run[RUN];
-        size_t length = MIN(count - first, RUN);
+    for (size_t first = 0; first < count; first += BUILDER_RUN) {
+        struct vec run[BUILDER_RUN];
+        size_t length = MIN(count - first, BUILDER_RUN);
         for (size_t i = 0; i < length; i++)
             run[i] = transform_point(&builder->for_points, positions[first + i]);
         draft_add_positions(&builder->draft, run, length, ids + first);

@@ -62,7 +62,8 @@ void builder_reserve(struct builder *builder, size_t triangles);
 /* Primitives with a position that is not finite are left out, with a warning. */
 uint32_t builder_position(struct builder *builder, struct vec position);
 
-/* The same for many, and faster. */
+/* The same for many, and faster. A run of this many is enough to gain by it. */
+enum { BUILDER_RUN = 384 };
 void builder_positions(struct builder *builder, const struct vec *positions, size_t count,
                        uint32_t *ids);
 

@@ -7,14 +7,15 @@
 
 void draft_finish(struct draft *d)
 {
-    struct set *sets[] = {&d->positions, &d->normals, &d->colors, &d->uvs, &d->tangents};
+    struct pool *pools[] = {&d->normals, &d->colors, &d->uvs, &d->tangents};
     struct buffer *buffers[] = {&d->corners, &d->lines, &d->points};
     struct column *columns[] = {&d->corner_normals,  &d->corner_colors,   &d->corner_uvs,
                                 &d->corner_bindings, &d->corner_tangents, &d->face_materials,
                                 &d->face_smoothing,  &d->face_parts,      &d->face_polygons,
                                 &d->face_gaps};
-    for (size_t i = 0; i < LENGTH(sets); i++)
-        set_finish(sets[i]);
+    set_finish(&d->positions);
+    for (size_t i = 0; i < LENGTH(pools); i++)
+        pool_finish(pools[i]);
     for (size_t i = 0; i < LENGTH(buffers); i++)
         buffer_finish(buffers[i]);
     for (size_t i = 0; i < LENGTH(columns); i++)
@@ -76,7 +77,7 @@ static bool to_unit(struct vec direction, float unit[3])
 uint32_t draft_add_normal(struct draft *draft, struct vec normal)
 {
     float unit[3];
-    return to_unit(normal, unit) ? set_add(&draft->normals, unit, sizeof unit) + 1 : 0;
+    return to_unit(normal, unit) ? pool_add(&draft->normals, unit, sizeof unit) : 0;
 }
 
 uint32_t draft_add_tangent(struct draft *draft, struct vec direction, bool negative)
@@ -86,7 +87,7 @@ uint32_t draft_add_tangent(struct draft *draft, struct vec direction, bool negat
     if (!to_unit(direction, unit))
         return 0;
     mesh_pack_tangent(unit, negative, tangent);
-    return set_add(&draft->tangents, tangent, sizeof tangent) + 1;
+    return pool_add(&draft->tangents, tangent, sizeof tangent);
 }
 
 uint32_t draft_add_color(struct draft *draft, const float rgba[4])
@@ -94,7 +95,7 @@ uint32_t draft_add_color(struct draft *draft, const float rgba[4])
     uint16_t color[4];
     for (size_t i = 0; i < 4; i++)
         color[i] = (uint16_t)(clamp_finite(rgba[i], 0, 1) * UINT16_MAX + 0.5f);
-    return set_add(&draft->colors, color, sizeof color) + 1;
+    return pool_add(&draft->colors, color, sizeof color);
 }
 
 uint32_t draft_add_uv(struct draft *draft, const float uv[4])
@@ -102,7 +103,7 @@ uint32_t draft_add_uv(struct draft *draft, const float uv[4])
     float clamped[4];
     for (size_t i = 0; i < 4; i++)
         clamped[i] = clamp_finite(uv[i], -MAX_FACTOR, MAX_FACTOR);
-    return set_add(&draft->uvs, clamped, sizeof clamped) + 1;
+    return pool_add(&draft->uvs, clamped, sizeof clamped);
 }
 
 static bool check_finite(struct draft *draft, const struct corner *corners, size_t count)

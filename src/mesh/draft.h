@@ -1,12 +1,13 @@
 /* A mesh as a reader gives it, before it is repaired.
  *
- * Add values to get their ids, then add primitives whose corners name those ids. Equal values get
- * the same id, which is what welds a mesh.
+ * Add values to get their ids, then add primitives whose corners name those ids. Equal positions
+ * get the same id, which is what welds a mesh.
  *
  * Triangle t has the corners 3t, 3t + 1 and 3t + 2. Edge c runs from corner c to the next. */
 #pragma once
 
 #include "mesh/mesh.h"
+#include "mesh/pool.h"
 #include "mesh/set.h"
 
 /* Apart from the position, 0 means that the corner has none. */
@@ -45,6 +46,14 @@ struct loose_corner {
     uint32_t material, part;
 };
 
+/* Each value is stored as struct mesh stores it. */
+enum {
+    DRAFT_NORMAL_SIZE = sizeof(float[3]),
+    DRAFT_COLOR_SIZE = sizeof(uint16_t[4]),
+    DRAFT_UV_SIZE = sizeof(float[4]),
+    DRAFT_TANGENT_SIZE = sizeof(int16_t[4]),
+};
+
 /* Starts zeroed, but for `traits`. */
 struct draft {
     const struct buffer *traits; /* Borrowed; a uint8_t of enum material_trait for each material. */
@@ -55,9 +64,8 @@ struct draft {
     uint64_t not_finite; /* Primitives that were left out for their coordinates. */
     bool overlaps;       /* A polygon was too intricate to fill exactly. */
 
-    struct set positions;            /* struct vec; an id is its index. */
-    struct set normals, colors, uvs; /* float[3], uint16_t[4], float[4]; an id is its index + 1. */
-    struct set tangents;             /* int16_t[4], with ids like those. */
+    struct set positions; /* struct vec; an id is its index. */
+    struct pool normals, colors, uvs, tangents;
 
     struct buffer corners; /* uint32_t: the position of each. */
     struct column corner_normals, corner_colors, corner_uvs, corner_bindings, corner_tangents;

@@ -32,10 +32,6 @@ static void measure(struct draft *draft)
 void repair_draft(struct draft *draft, struct mesh *mesh)
 {
     set_freeze(&draft->positions);
-    set_freeze(&draft->normals);
-    set_freeze(&draft->colors);
-    set_freeze(&draft->uvs);
-    set_freeze(&draft->tangents);
     measure(draft);
 
     struct shells shells;

@@ -26,8 +26,7 @@ static bool has_maps(const struct draft *draft)
 
 static struct vec given_normal(const struct draft *draft, uint32_t id)
 {
-    return id ? vec_from_floats(SET_ITEMS(&draft->normals, float) + 3 * (size_t)(id - 1))
-              : (struct vec){0};
+    return id ? vec_from_floats(pool_get(&draft->normals, id, DRAFT_NORMAL_SIZE)) : (struct vec){0};
 }
 
 /* Whether the file's normals point to the triangle's front (1) or back (-1); 0 when they are of no
@@ -74,10 +73,12 @@ static void copy_fans(struct vertices *vertices, const struct draft *draft,
 /* Numbers distinct corners in order of arrival. Nearly every position has only a few, which a short
  * list finds with fewer cache misses than a hash table does. The rest go into one. */
 struct merger {
+    const struct draft *draft;
     struct buffer corners; /* struct listed_corner */
     uint32_t *firsts;      /* By position: one more than the index of its first corner. */
     struct set crowded;
-    struct buffer crowded_indices; /* uint32_t, one for each. */
+    struct buffer crowded_indices;             /* uint32_t, one for each. */
+    struct set normals, colors, uvs, tangents; /* The values of crowded corners. */
 };
 
 struct listed_corner {
@@ -85,9 +86,25 @@ struct listed_corner {
     uint32_t next; /* Like an item of `firsts`. */
 };
 
+/* An id that equal values share. */
+static uint32_t unique_id(struct set *seen, const struct pool *pool, uint32_t id, size_t size)
+{
+    return id ? set_add(seen, pool_get(pool, id, size), size) + 1 : 0;
+}
+
 static uint32_t merge_crowded(struct merger *merger, struct corner corner)
 {
-    uint32_t at = set_add(&merger->crowded, &corner, sizeof corner);
+    const struct draft *draft = merger->draft;
+    struct corner key = corner;
+    if (!(corner.normal & NORMAL_OF_FAN))
+        key.normal = (corner.normal & NORMAL_REVERSED) |
+                     unique_id(&merger->normals, &draft->normals, corner.normal & ~NORMAL_REVERSED,
+                               DRAFT_NORMAL_SIZE);
+    key.color = unique_id(&merger->colors, &draft->colors, corner.color, DRAFT_COLOR_SIZE);
+    key.uv = unique_id(&merger->uvs, &draft->uvs, corner.uv, DRAFT_UV_SIZE);
+    key.tangent =
+        unique_id(&merger->tangents, &draft->tangents, corner.tangent, DRAFT_TANGENT_SIZE);
+    uint32_t at = set_add(&merger->crowded, &key, sizeof key);
     if (at == BUFFER_COUNT(&merger->crowded_indices, uint32_t)) {
         *BUFFER_PUSH(&merger->crowded_indices, uint32_t) =
             (uint32_t)BUFFER_COUNT(&merger->corners, struct listed_corner);
@@ -96,19 +113,31 @@ static uint32_t merge_crowded(struct merger *merger, struct corner corner)
     return BUFFER_ITEMS(&merger->crowded_indices, uint32_t)[at];
 }
 
+static inline bool same_normal(const struct draft *draft, uint32_t a, uint32_t b)
+{
+    if ((a | b) & NORMAL_OF_FAN || (a ^ b) & NORMAL_REVERSED)
+        return a == b;
+    return pool_same(&draft->normals, a & ~NORMAL_REVERSED, b & ~NORMAL_REVERSED,
+                     DRAFT_NORMAL_SIZE);
+}
+
+static inline bool same_attributes(const struct draft *draft, struct corner a, struct corner b)
+{
+    return a.binding == b.binding && same_normal(draft, a.normal, b.normal) &&
+           pool_same(&draft->uvs, a.uv, b.uv, DRAFT_UV_SIZE) &&
+           pool_same(&draft->colors, a.color, b.color, DRAFT_COLOR_SIZE) &&
+           pool_same(&draft->tangents, a.tangent, b.tangent, DRAFT_TANGENT_SIZE);
+}
+
 static inline __attribute__((always_inline)) uint32_t merge(struct merger *merger,
                                                             struct corner corner)
 {
     enum { MAX_LISTED = 12 };
     const struct listed_corner *all = BUFFER_ITEMS(&merger->corners, struct listed_corner);
     uint32_t *first = &merger->firsts[corner.position], length = 0;
-    for (uint32_t at = *first; at; at = all[at - 1].next, length++) {
-        const struct corner *other = &all[at - 1].corner;
-        if (other->normal == corner.normal && other->uv == corner.uv &&
-            other->color == corner.color && other->binding == corner.binding &&
-            other->tangent == corner.tangent)
+    for (uint32_t at = *first; at; at = all[at - 1].next, length++)
+        if (same_attributes(merger->draft, all[at - 1].corner, corner))
             return at - 1;
-    }
     if (length == MAX_LISTED)
         return merge_crowded(merger, corner);
     *BUFFER_PUSH(&merger->corners, struct listed_corner) = (struct listed_corner){corner, *first};
@@ -168,15 +197,14 @@ static void fill_vertex(struct vertices *vertices, size_t index, const struct dr
     }
     if (vertices->colors)
         memcpy(vertices->colors[index],
-               corner.color ? SET_ITEMS(&draft->colors, uint16_t) + 4 * (size_t)(corner.color - 1)
-                            : white,
+               corner.color ? pool_get(&draft->colors, corner.color, DRAFT_COLOR_SIZE) : white,
                sizeof white);
     if (vertices->uvs && corner.uv)
-        memcpy(vertices->uvs[index], SET_ITEMS(&draft->uvs, float) + 4 * (size_t)(corner.uv - 1),
+        memcpy(vertices->uvs[index], pool_get(&draft->uvs, corner.uv, DRAFT_UV_SIZE),
                sizeof *vertices->uvs);
     if (vertices->tangents && corner.tangent) {
         int16_t *tangent = vertices->tangents[index];
-        memcpy(tangent, SET_ITEMS(&draft->tangents, int16_t) + 4 * (size_t)(corner.tangent - 1),
+        memcpy(tangent, pool_get(&draft->tangents, corner.tangent, DRAFT_TANGENT_SIZE),
                sizeof *vertices->tangents);
         /* The bitangent follows the texture, so it stays as it is when the normal is reversed. */
         if (corner.normal & NORMAL_REVERSED)
@@ -187,14 +215,18 @@ static void fill_vertex(struct vertices *vertices, size_t index, const struct dr
 static void merge_corners(struct vertices *vertices, const struct draft *draft, const int8_t *sides,
                           const struct buffer *fans, bool mapped)
 {
-    struct merger merger = {.firsts = memory_alloc(draft->positions.count, sizeof *merger.firsts)};
+    struct merger merger = {draft,
+                            .firsts = memory_alloc(draft->positions.count, sizeof *merger.firsts)};
     buffer_reserve(&merger.corners, draft->positions.count * sizeof(struct listed_corner));
     uint32_t *line_indices = vertices->indices + 3 * (size_t)draft->info.triangles;
     merge_triangles(&merger, draft, sides, mapped, vertices->indices);
     merge_loose(&merger, &draft->lines, line_indices);
     merge_loose(&merger, &draft->points, line_indices + 2 * (size_t)draft->info.lines);
     free(merger.firsts);
-    set_finish(&merger.crowded);
+    struct set *sets[] = {&merger.crowded, &merger.normals, &merger.colors, &merger.uvs,
+                          &merger.tangents};
+    for (size_t i = 0; i < LENGTH(sets); i++)
+        set_finish(sets[i]);
     buffer_finish(&merger.crowded_indices);
 
     const struct listed_corner *merged = BUFFER_ITEMS(&merger.corners, struct listed_corner);

@@ -400,6 +400,28 @@ static void colors_and_textures_arrive(void **state)
     assert_int_equal(asset_of(state)->texels[1][0], 5);
 }
 
+/* Far more values lie between two equal ones than a pool remembers. Half of the points are at
+ * positions that have two each, and the others crowd one position. */
+static void equal_corners_merge_however_far_apart_they_come(void **state)
+{
+    enum { COUNT = 20000 };
+    struct fixture *f = *state;
+    for (int i = 0; i < 2 * COUNT; i++) {
+        int number = i % COUNT, x = number < COUNT / 2 ? number / 2 : -1;
+        struct corner point = {
+            .position = builder_position(f->builder, (struct vec){x, 0, 0}),
+            .normal = builder_normal(f->builder, (struct vec){number, COUNT, 0}),
+            .color = builder_color(f->builder, (float[]){(float)number / COUNT, 0, 0, 1}),
+            .uv = builder_uv(f->builder, (float[]){(float)number, 0, 0, 0}),
+            .tangent = builder_tangent(f->builder, (struct vec){COUNT, 0, number}, false),
+        };
+        assert_true(builder_point(f->builder, &point, 0, &f->err));
+    }
+    const struct mesh *mesh = build(f);
+    assert_int_equal(mesh->vertex_count, COUNT);
+    assert_memory_equal(mesh->indices, mesh->indices + COUNT, COUNT * sizeof *mesh->indices);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -424,6 +446,7 @@ int main(void)
         TEST(concave_polygons_are_filled_exactly),
         TEST(demos_are_closed_and_their_hulls_fit),
         TEST(colors_and_textures_arrive),
+        TEST(equal_corners_merge_however_far_apart_they_come),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,6 +28,7 @@ struct primitive {
 
     bool bends;
     struct bending bending;
+    uint32_t *position_ids; /* NULL unless they were all added beforehand. */
     struct recent *recent;
     size_t recent_count; /* A power of two. */
 };
@@ -121,16 +122,33 @@ static uint32_t make_tangent(const struct primitive *p, uint64_t vertex)
     return builder_tangent(p->gltf->builder, (struct vec){t[0], t[1], t[2]}, t[3] < 0);
 }
 
+static struct vec position_of(const struct primitive *p, uint64_t vertex)
+{
+    return accessor_vec(&p->positions, vertex, (struct vec){0});
+}
+
+static void add_positions(struct primitive *p)
+{
+    p->position_ids = memory_resize(NULL, p->positions.count, sizeof *p->position_ids);
+    for (uint64_t first = 0; first < p->positions.count; first += BUILDER_RUN) {
+        struct vec run[BUILDER_RUN];
+        size_t length = MIN(p->positions.count - first, BUILDER_RUN);
+        for (size_t i = 0; i < length; i++)
+            run[i] = position_of(p, first + i);
+        builder_positions(p->gltf->builder, run, length, p->position_ids + first);
+    }
+}
+
 static struct corner make_corner(struct primitive *p, uint64_t vertex)
 {
     struct builder *builder = p->gltf->builder;
-    struct vec position = accessor_vec(&p->positions, vertex, (struct vec){0});
     struct corner corner = {0};
     if (p->bends) {
-        struct bending_vertex bending = bending_read(&p->bending, vertex, position);
+        struct bending_vertex bending = bending_read(&p->bending, vertex, position_of(p, vertex));
         corner = builder_bending_corner(builder, &bending);
     } else {
-        corner.position = builder_position(builder, position);
+        corner.position = p->position_ids ? p->position_ids[vertex]
+                                          : builder_position(builder, position_of(p, vertex));
     }
     corner.normal = builder_normal(builder, accessor_vec(&p->normals, vertex, (struct vec){0}));
     corner.tangent = make_tangent(p, vertex);
@@ -217,9 +235,13 @@ static bool add_shapes(struct primitive *p)
         p->recent_count *= 2;
     p->recent = memory_alloc(p->recent_count, sizeof *p->recent);
 
+    /* With more positions than indices, the primitive is one of those that share an array. */
+    if (!p->bends && p->positions.count <= p->length)
+        add_positions(p);
     bool ok = true;
     for (uint64_t shape = 0; ok && shape < shape_count; shape++)
         ok = add_shape(p, shape);
+    free(p->position_ids);
     free(p->recent);
     return ok;
 }

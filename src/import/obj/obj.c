@@ -33,6 +33,8 @@ struct obj {
     struct mtl_library materials;
     struct builder *builder;
     struct obj_list positions, normals, uvs;
+    struct vec pending[BUILDER_RUN]; /* The last positions, whose ids have not been filled in. */
+    size_t pending_count;
     struct buffer colors;    /* Up to the last vertex that has one. */
     struct buffer polypaint; /* struct obj_color: ZBrush's, for each vertex in order. */
     bool has_polypaint;    /* Some of it is not white, which is what ZBrush writes for no paint. */
@@ -95,6 +97,13 @@ static void read_polypaint(struct obj *obj)
     }
 }
 
+static void add_pending(struct obj *obj)
+{
+    uint32_t *end = BUFFER_ITEMS(&obj->positions.ids, uint32_t) + id_count(&obj->positions);
+    builder_positions(obj->builder, obj->pending, obj->pending_count, end - obj->pending_count);
+    obj->pending_count = 0;
+}
+
 static bool read_position(struct obj *obj, struct error *err)
 {
     double v[6];
@@ -103,8 +112,10 @@ static bool read_position(struct obj *obj, struct error *err)
         return refuse_word(obj, "a number", err);
     if (count == 6)
         add_color(obj, v + 3);
-    *BUFFER_PUSH(&obj->positions.ids, uint32_t) =
-        builder_position(obj->builder, (struct vec){v[0], v[1], v[2]});
+    *BUFFER_PUSH(&obj->positions.ids, uint32_t) = NO_INDEX;
+    obj->pending[obj->pending_count++] = (struct vec){v[0], v[1], v[2]};
+    if (obj->pending_count == BUILDER_RUN)
+        add_pending(obj);
     /* No model within the limit uses more than three vertices a triangle. */
     return obj->has_elements || builder_expect(obj->builder, id_count(&obj->positions) / 3, err);
 }
@@ -147,6 +158,8 @@ static uint32_t color_id(struct obj *obj, size_t vertex)
 
 static void set_vertex_corner(struct obj *obj, size_t vertex, struct corner *corner)
 {
+    if (obj->pending_count > 0)
+        add_pending(obj);
     *corner = (struct corner){0};
     corner->color = color_id(obj, vertex);
     corner->position = BUFFER_ITEMS(&obj->positions.ids, uint32_t)[vertex];

@@ -149,15 +149,14 @@ static struct corner read_attributes(struct ply *ply, const struct ply_element *
 
 static bool read_vertices(struct ply *ply, const struct ply_element *element, struct error *err)
 {
-    enum { RUN = 384 };
     struct ranges ranges;
     if (!find_ranges(ply, element, &ranges, err))
         return false;
     ply->has_uvs = ply->materials.size && has(element, PLY_UV, 2);
-    for (uint64_t first = 0; first < element->count; first += RUN) {
-        struct vec positions[RUN];
-        uint32_t ids[RUN];
-        size_t length = MIN(element->count - first, RUN);
+    for (uint64_t first = 0; first < element->count; first += BUILDER_RUN) {
+        struct vec positions[BUILDER_RUN];
+        uint32_t ids[BUILDER_RUN];
+        size_t length = MIN(element->count - first, BUILDER_RUN);
         struct corner *run = buffer_extend(&ply->vertices, length * sizeof *run);
         for (size_t i = 0; i < length; i++) {
             if (!next(ply, element, err))

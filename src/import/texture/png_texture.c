@@ -17,6 +17,9 @@ enum { SPARE_BYTES = 16 };
 /* How much is inflated at once: it stays in the cache, and is large beside deflate's window. */
 enum { STRIP_BYTES = 1 << 18 };
 
+/* How many rows of the Paeth filter are worked on together. */
+enum { PAETH_ROWS = 3 };
+
 struct chunk {
     const uint8_t *type;
     struct bytes data;
@@ -190,41 +193,75 @@ static inline lanes paeth(lanes left, lanes above, lanes corner)
                   greater);
 }
 
-/* `step` is the size of a pixel in bytes, or 1 if that is less. */
-VECTORISED static bool unfilter(const uint8_t *restrict from, const uint8_t *restrict prior,
-                                uint8_t *restrict row, size_t size, size_t step)
+/* Modulo 256. */
+static inline lanes add_bytes(lanes a, lanes b)
 {
-    lanes left = {0}, corner = {0};
+    return (lanes)((byte_lanes)a + (byte_lanes)b);
+}
+
+/* A pixel must wait for the one on its left, so a processor is kept busy only by several rows. */
+static inline __attribute__((always_inline)) void unfilter_paeth(const uint8_t *restrict from,
+                                                                 uint8_t *restrict rows,
+                                                                 size_t count, size_t size,
+                                                                 size_t step)
+{
+    lanes lefts[PAETH_ROWS + 1] = {0};
+    for (size_t i = 0; i < size; i += step) {
+        lanes pixel = load_pixel(rows + i);
+        for (size_t k = 0; k < count; k++) {
+            lanes nearest = paeth(lefts[k + 1], pixel, lefts[k]);
+            lefts[k] = pixel;
+            pixel = add_bytes(nearest, load_pixel(from + k * (size + 1) + i));
+            store_pixel(rows + (k + 1) * (size + SPARE_BYTES) + i, pixel);
+        }
+        lefts[count] = pixel;
+    }
+}
+
+static bool starts_paeth_run(const uint8_t *from, size_t available, size_t size)
+{
+    size_t count = 0;
+    while (count < MIN(available, PAETH_ROWS) && from[count * (size + 1)] == FILTER_PAETH)
+        count++;
+    return count == PAETH_ROWS;
+}
+
+/* Undoes the filter of the first of the `available` rows at `from`, and maybe of more. The results
+ * follow the row above them in `rows`. Returns how many there are; 0 for an unknown filter. `step`
+ * is the size of a pixel in bytes, or 1 if that is less. */
+VECTORISED static size_t unfilter(const uint8_t *restrict from, size_t available,
+                                  uint8_t *restrict rows, size_t size, size_t step)
+{
+    if (starts_paeth_run(from, available, size)) {
+        unfilter_paeth(from + 1, rows, PAETH_ROWS, size, step);
+        return PAETH_ROWS;
+    }
+    const uint8_t *prior = rows;
+    uint8_t *row = rows + size + SPARE_BYTES;
+    lanes left = {0};
     switch (*from++) {
     case FILTER_NONE:
         memcpy(row, from, size);
-        return true;
+        return 1;
     case FILTER_SUB:
         for (size_t i = 0; i < size; i += step)
-            store_pixel(row + i,
-                        left = (lanes)((byte_lanes)left + (byte_lanes)load_pixel(from + i)));
-        return true;
+            store_pixel(row + i, left = add_bytes(left, load_pixel(from + i)));
+        return 1;
     case FILTER_UP:
         for (size_t i = 0; i < size; i++)
             row[i] = (uint8_t)(from[i] + prior[i]);
-        return true;
+        return 1;
     case FILTER_AVERAGE:
         for (size_t i = 0; i < size; i += step) {
             lanes mean = (left + load_pixel(prior + i)) >> 1;
-            store_pixel(row + i,
-                        left = (lanes)((byte_lanes)mean + (byte_lanes)load_pixel(from + i)));
+            store_pixel(row + i, left = add_bytes(mean, load_pixel(from + i)));
         }
-        return true;
+        return 1;
     case FILTER_PAETH:
-        for (size_t i = 0; i < size; i += step) {
-            lanes above = load_pixel(prior + i), nearest = paeth(left, above, corner);
-            store_pixel(row + i,
-                        left = (lanes)((byte_lanes)nearest + (byte_lanes)load_pixel(from + i)));
-            corner = above;
-        }
-        return true;
+        unfilter_paeth(from, rows, 1, size, step);
+        return 1;
     default:
-        return false;
+        return 0;
     }
 }
 
@@ -286,21 +323,23 @@ static bool read_pass(struct decoder *png, struct pass pass, uint8_t (*texels)[4
     size_t bits = (size_t)png->channels * png->depth, size = howmany(width * bits, 8);
     size_t strip_rows = MIN(STRIP_BYTES / (size + 1) + 1, height);
     uint8_t *strip = memory_alloc(strip_rows * (size + 1) + SPARE_BYTES, 1);
-    uint8_t *rows = memory_alloc(2, size + SPARE_BYTES);
-    bool ok = true;
-    for (size_t y = 0; ok && y < height; y++) {
-        uint8_t *row = rows + y % 2 * (size + SPARE_BYTES),
-                *prior = rows + (y + 1) % 2 * (size + SPARE_BYTES);
-        ok = (y % strip_rows > 0 ||
-              inflate_bytes(png, strip, MIN(strip_rows, height - y) * (size + 1))) &&
-             unfilter(strip + y % strip_rows * (size + 1), prior, row, size, howmany(bits, 8));
-        if (ok)
-            convert_row(png, row, width, pass.across,
-                        texels + (pass.y + y * pass.down) * png->width + pass.x);
+    size_t pitch = size + SPARE_BYTES;
+    uint8_t *rows = memory_alloc(1 + PAETH_ROWS, pitch);
+    size_t done = 1;
+    for (size_t y = 0; done > 0 && y < height; y += done) {
+        size_t at = y % strip_rows, available = MIN(strip_rows - at, height - y);
+        bool is_inflated = at > 0 || inflate_bytes(png, strip, available * (size + 1));
+        done = is_inflated
+                   ? unfilter(strip + at * (size + 1), available, rows, size, howmany(bits, 8))
+                   : 0;
+        for (size_t k = 0; k < done; k++)
+            convert_row(png, rows + (k + 1) * pitch, width, pass.across,
+                        texels + (pass.y + (y + k) * pass.down) * png->width + pass.x);
+        memmove(rows, rows + done * pitch, size);
     }
     free(rows);
     free(strip);
-    return ok;
+    return done > 0;
 }
 
 bool png_texture_decode(struct bitmap *bitmap, struct bytes file)

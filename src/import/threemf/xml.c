@@ -150,9 +150,11 @@ static const char *match_tag(const struct pattern *pattern, const char *at, cons
     end = at + MIN(end - at, MAX_REPEATED_SIZE - 1);
     for (size_t i = 0;; i++) {
         struct word piece = pattern->pieces[i];
-        if ((size_t)(end - at) < piece.length || memcmp(at, piece.text, piece.length) != 0)
+        if ((size_t)(end - at) < piece.length)
             return NULL;
-        at += piece.length;
+        for (size_t k = 0; k < piece.length; k++)
+            if (*at++ != piece.text[k])
+                return NULL;
         if (i == pattern->value_count)
             return at;
         attributes[2 * i + 1] = values;
@@ -252,10 +254,18 @@ bool xml_read(struct xml *xml)
     return ok;
 }
 
+/* Names are a letter or two long, so a call of strcmp would take longer than the comparison. */
+static bool same_name(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
+}
+
 const char *xml_attribute(const struct xml_element *element, const char *name, const char *fallback)
 {
     for (const char **pair = element->attributes; *pair; pair += 2)
-        if (pair[0][0] == name[0] && strcmp(pair[0], name) == 0)
+        if (same_name(pair[0], name))
             return pair[1];
     return fallback;
 }
