@@ -12,6 +12,9 @@ enum { MAX_PARTS = 16, NAME_SIZE = 64, PART_OVERHEAD = 2 * NAME_SIZE + 256 };
 
 static void add_part(struct archive *zip, const char *name, const uint8_t *data, size_t size)
 {
+    /* libarchive's writer fails at an empty name, and then leaks. */
+    if (!*name)
+        return;
     struct archive_entry *entry = archive_entry_new();
     archive_entry_set_pathname(entry, name);
     archive_entry_set_filetype(entry, AE_IFREG);
