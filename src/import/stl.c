@@ -222,7 +222,7 @@ static bool read_binary(struct bytes bytes, struct builder *builder, struct erro
 struct text_stl {
     struct scanner text;
     struct builder *builder;
-    struct buffer corners;
+    struct buffer positions, ids, corners; /* Of the current facet. */
     size_t facet_count;
     uint32_t part_count;
     struct word name; /* Of the current solid. */
@@ -256,22 +256,31 @@ static bool read_vertex(struct text_stl *stl, struct error *err)
                     "line %zu of the STL file has \"%.*s\" where a vertex needs a number",
                     scanner_line(&stl->text), WORD_SHOWN(word));
     }
-    *BUFFER_PUSH(&stl->corners, struct corner) =
-        (struct corner){.position = builder_position(stl->builder, (struct vec){v[0], v[1], v[2]})};
+    *BUFFER_PUSH(&stl->positions, struct vec) = (struct vec){v[0], v[1], v[2]};
     return true;
+}
+
+static bool add_facet(struct text_stl *stl, size_t count, struct error *err)
+{
+    uint32_t *ids = buffer_reserve(&stl->ids, count * sizeof *ids);
+    struct corner *corners = buffer_reserve(&stl->corners, count * sizeof *corners);
+    builder_positions(stl->builder, BUFFER_ITEMS(&stl->positions, struct vec), count, ids);
+    for (size_t i = 0; i < count; i++)
+        corners[i] = (struct corner){.position = ids[i]};
+    return builder_face(stl->builder, corners, count, (struct face_style){0}, err);
 }
 
 /* Reads from just after the first "vertex" to the word after the last one's numbers. */
 static bool read_loop(struct text_stl *stl, struct error *err)
 {
-    stl->corners.size = 0;
+    stl->positions.size = 0;
     do {
         if (!read_vertex(stl, err))
             return false;
     } while (word_is(next_word(&stl->text), "vertex"));
     if (stl->text.at == stl->text.end)
         return refuse_cut(stl, err);
-    size_t count = BUFFER_COUNT(&stl->corners, struct corner);
+    size_t count = BUFFER_COUNT(&stl->positions, struct vec);
     if (count < 3)
         return fail(err, ERR_MODEL_UNREADABLE,
                     "the facet that ends on line %zu of the STL file has only %zu of 3 vertices",
@@ -280,8 +289,7 @@ static bool read_loop(struct text_stl *stl, struct error *err)
     if (!stl->listed)
         builder_enter_part(stl->builder, stl->part_count++, word_copy(stl->name).text);
     stl->listed = true;
-    return builder_face(stl->builder, BUFFER_ITEMS(&stl->corners, struct corner), count,
-                        (struct face_style){0}, err);
+    return add_facet(stl, count, err);
 }
 
 /* A name is free text up to the line's end, unless the whole file is on that line. Then it lies
@@ -336,6 +344,8 @@ static bool read_stl(const struct source *source, struct builder *builder, struc
     struct text_stl stl = {
         .text = scanner_start(source->model.bytes), .builder = builder, .name = {"", 0}};
     bool ok = read_solids(&stl, err);
+    buffer_finish(&stl.positions);
+    buffer_finish(&stl.ids);
     buffer_finish(&stl.corners);
     return ok;
 }
