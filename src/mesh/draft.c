@@ -7,15 +7,15 @@
 
 void draft_finish(struct draft *d)
 {
-    struct pool *pools[] = {&d->normals, &d->colors, &d->uvs, &d->tangents};
+    struct value_table *tables[] = {&d->normals, &d->colors, &d->uvs, &d->tangents};
     struct buffer *buffers[] = {&d->corners, &d->lines, &d->points};
     struct column *columns[] = {&d->corner_normals,  &d->corner_colors,   &d->corner_uvs,
                                 &d->corner_bindings, &d->corner_tangents, &d->face_materials,
                                 &d->face_smoothing,  &d->face_parts,      &d->face_polygons,
                                 &d->face_gaps};
     set_finish(&d->positions);
-    for (size_t i = 0; i < LENGTH(pools); i++)
-        pool_finish(pools[i]);
+    for (size_t i = 0; i < LENGTH(tables); i++)
+        value_table_finish(tables[i]);
     for (size_t i = 0; i < LENGTH(buffers); i++)
         buffer_finish(buffers[i]);
     for (size_t i = 0; i < LENGTH(columns); i++)
@@ -77,7 +77,7 @@ static bool to_unit(struct vec direction, float unit[3])
 uint32_t draft_add_normal(struct draft *draft, struct vec normal)
 {
     float unit[3];
-    return to_unit(normal, unit) ? pool_add(&draft->normals, unit, sizeof unit) : 0;
+    return to_unit(normal, unit) ? value_table_add(&draft->normals, unit, sizeof unit) : 0;
 }
 
 uint32_t draft_add_tangent(struct draft *draft, struct vec direction, bool negative)
@@ -87,7 +87,7 @@ uint32_t draft_add_tangent(struct draft *draft, struct vec direction, bool negat
     if (!to_unit(direction, unit))
         return 0;
     mesh_pack_tangent(unit, negative, tangent);
-    return pool_add(&draft->tangents, tangent, sizeof tangent);
+    return value_table_add(&draft->tangents, tangent, sizeof tangent);
 }
 
 uint32_t draft_add_color(struct draft *draft, const float rgba[4])
@@ -95,7 +95,7 @@ uint32_t draft_add_color(struct draft *draft, const float rgba[4])
     uint16_t color[4];
     for (size_t i = 0; i < 4; i++)
         color[i] = (uint16_t)(clamp_finite(rgba[i], 0, 1) * UINT16_MAX + 0.5f);
-    return pool_add(&draft->colors, color, sizeof color);
+    return value_table_add(&draft->colors, color, sizeof color);
 }
 
 uint32_t draft_add_uv(struct draft *draft, const float uv[4])
@@ -103,7 +103,7 @@ uint32_t draft_add_uv(struct draft *draft, const float uv[4])
     float clamped[4];
     for (size_t i = 0; i < 4; i++)
         clamped[i] = clamp_finite(uv[i], -MAX_FACTOR, MAX_FACTOR);
-    return pool_add(&draft->uvs, clamped, sizeof clamped);
+    return value_table_add(&draft->uvs, clamped, sizeof clamped);
 }
 
 static bool check_finite(struct draft *draft, const struct corner *corners, size_t count)

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "mesh/mesh.h"
-#include "mesh/pool.h"
 #include "mesh/set.h"
+#include "mesh/value_table.h"
 
 /* Apart from the position, 0 means that the corner has none. */
 struct corner {
@@ -65,7 +65,7 @@ struct draft {
     bool overlaps;       /* A polygon was too intricate to fill exactly. */
 
     struct set positions; /* struct vec; an id is its index. */
-    struct pool normals, colors, uvs, tangents;
+    struct value_table normals, colors, uvs, tangents;
 
     struct buffer corners; /* uint32_t: the position of each. */
     struct column corner_normals, corner_colors, corner_uvs, corner_bindings, corner_tangents;

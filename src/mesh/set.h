@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "base/macros.h"
 
 struct set_slot {
     uint32_t hash;
@@ -47,8 +48,8 @@ static inline size_t set_home(const struct set *set, uint32_t hash)
 }
 
 /* set_add for an item whose set_hash is known. */
-static inline __attribute__((always_inline)) uint32_t
-set_add_hashed(struct set *set, const void *item, size_t size, uint32_t hash)
+static ALWAYS_INLINE uint32_t set_add_hashed(struct set *set, const void *item, size_t size,
+                                             uint32_t hash)
 {
     if (set->count * 2 >= set->slot_count)
         set_grow(set);
@@ -64,8 +65,7 @@ set_add_hashed(struct set *set, const void *item, size_t size, uint32_t hash)
 }
 
 /* Returns the index of the item that equals this one, which is added if there is none. */
-static inline __attribute__((always_inline)) uint32_t set_add(struct set *set, const void *item,
-                                                              size_t size)
+static ALWAYS_INLINE uint32_t set_add(struct set *set, const void *item, size_t size)
 {
     return set_add_hashed(set, item, size, set_hash(item, size));
 }

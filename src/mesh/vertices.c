@@ -26,7 +26,8 @@ static bool has_maps(const struct draft *draft)
 
 static struct vec given_normal(const struct draft *draft, uint32_t id)
 {
-    return id ? vec_from_floats(pool_get(&draft->normals, id, DRAFT_NORMAL_SIZE)) : (struct vec){0};
+    return id ? vec_from_floats(value_table_get(&draft->normals, id, DRAFT_NORMAL_SIZE))
+              : (struct vec){0};
 }
 
 /* Whether the file's normals point to the triangle's front (1) or back (-1); 0 when they are of no
@@ -87,9 +88,10 @@ struct listed_corner {
 };
 
 /* An id that equal values share. */
-static uint32_t unique_id(struct set *seen, const struct pool *pool, uint32_t id, size_t size)
+static uint32_t unique_id(struct set *seen, const struct value_table *table, uint32_t id,
+                          size_t size)
 {
-    return id ? set_add(seen, pool_get(pool, id, size), size) + 1 : 0;
+    return id ? set_add(seen, value_table_get(table, id, size), size) + 1 : 0;
 }
 
 static uint32_t merge_crowded(struct merger *merger, struct corner corner)
@@ -117,20 +119,19 @@ static inline bool same_normal(const struct draft *draft, uint32_t a, uint32_t b
 {
     if ((a | b) & NORMAL_OF_FAN || (a ^ b) & NORMAL_REVERSED)
         return a == b;
-    return pool_same(&draft->normals, a & ~NORMAL_REVERSED, b & ~NORMAL_REVERSED,
-                     DRAFT_NORMAL_SIZE);
+    return value_table_same(&draft->normals, a & ~NORMAL_REVERSED, b & ~NORMAL_REVERSED,
+                            DRAFT_NORMAL_SIZE);
 }
 
 static inline bool same_attributes(const struct draft *draft, struct corner a, struct corner b)
 {
     return a.binding == b.binding && same_normal(draft, a.normal, b.normal) &&
-           pool_same(&draft->uvs, a.uv, b.uv, DRAFT_UV_SIZE) &&
-           pool_same(&draft->colors, a.color, b.color, DRAFT_COLOR_SIZE) &&
-           pool_same(&draft->tangents, a.tangent, b.tangent, DRAFT_TANGENT_SIZE);
+           value_table_same(&draft->uvs, a.uv, b.uv, DRAFT_UV_SIZE) &&
+           value_table_same(&draft->colors, a.color, b.color, DRAFT_COLOR_SIZE) &&
+           value_table_same(&draft->tangents, a.tangent, b.tangent, DRAFT_TANGENT_SIZE);
 }
 
-static inline __attribute__((always_inline)) uint32_t merge(struct merger *merger,
-                                                            struct corner corner)
+static ALWAYS_INLINE uint32_t merge(struct merger *merger, struct corner corner)
 {
     enum { MAX_LISTED = 12 };
     const struct listed_corner *all = BUFFER_ITEMS(&merger->corners, struct listed_corner);
@@ -197,14 +198,15 @@ static void fill_vertex(struct vertices *vertices, size_t index, const struct dr
     }
     if (vertices->colors)
         memcpy(vertices->colors[index],
-               corner.color ? pool_get(&draft->colors, corner.color, DRAFT_COLOR_SIZE) : white,
+               corner.color ? value_table_get(&draft->colors, corner.color, DRAFT_COLOR_SIZE)
+                            : white,
                sizeof white);
     if (vertices->uvs && corner.uv)
-        memcpy(vertices->uvs[index], pool_get(&draft->uvs, corner.uv, DRAFT_UV_SIZE),
+        memcpy(vertices->uvs[index], value_table_get(&draft->uvs, corner.uv, DRAFT_UV_SIZE),
                sizeof *vertices->uvs);
     if (vertices->tangents && corner.tangent) {
         int16_t *tangent = vertices->tangents[index];
-        memcpy(tangent, pool_get(&draft->tangents, corner.tangent, DRAFT_TANGENT_SIZE),
+        memcpy(tangent, value_table_get(&draft->tangents, corner.tangent, DRAFT_TANGENT_SIZE),
                sizeof *vertices->tangents);
         /* The bitangent follows the texture, so it stays as it is when the normal is reversed. */
         if (corner.normal & NORMAL_REVERSED)

@@ -9,7 +9,7 @@
 
 /* Raise this whenever the same bytes may get another description than before. Every record that
  * carries another number is then described again. tests/golden/test_importer_version.py checks. */
-enum { IMPORTER_VERSION = 1 };
+enum { IMPORTER_VERSION = 2 };
 
 /* The members of a description that do not come from the model's bytes. */
 struct origin {

@@ -128,6 +128,15 @@ def test_an_embedded_texture_is_drawn(api):
     assert "Facetd-Warning" not in reply.headers
 
 
+def test_a_turned_texture_gives_a_warning(api):
+    start = b'"Texture::green", "" {\n'
+    turn = b'Properties70: {\nP: "Rotation", "Vector", "", "A",0,0,30\n}\n'
+    model = with_embedded_texture(swatch.png(GREEN, GREEN), "DiffuseColor").replace(
+        start, start + turn
+    )
+    assert "rotation" in swatch.render(api, model).headers["Facetd-Warning"]
+
+
 def test_lines_are_drawn(api):
     assert swatch.render(api, collada(swatch.POINTS, [(0, 2), (1, 3)])).picture()[..., 3].any()
 

@@ -122,13 +122,16 @@ static enum mesh_wrap to_wrap(float mode)
 }
 
 /* The file's scale and shift are for a v that runs upward. */
-static void read_placement(const struct aiMaterial *from, enum aiTextureType type,
-                           struct mesh_map *map)
+static void read_placement(const struct assimp_model *model, const struct aiMaterial *from,
+                           enum aiTextureType type, struct mesh_map *map)
 {
     float given[5] = {0, 0, 1, 1, 0};
     aiGetMaterialFloatArray(from, AI_MATKEY_UVTRANSFORM(type, 0), given,
                             &(unsigned){LENGTH(given)});
-    const float *shift = given, *scale = given + 2;
+    const float *shift = given, *scale = given + 2, rotation = given[4];
+    if (rotation != 0)
+        builder_warn(model->builder,
+                     "a texture's rotation is ignored; apply it to the texture coordinates");
     const float rows[2][3] = {{scale[0], 0, shift[0]}, {0, scale[1], 1 - scale[1] - shift[1]}};
     memcpy(map->transform, rows, sizeof rows);
     map->uv_set = get_number(from, AI_MATKEY_UVWSRC(type, 0), 0) == 1;
@@ -162,7 +165,7 @@ static bool read_maps(const struct assimp_model *model, const struct aiMaterial 
         /* Exporters put normals and heights in any of these slots. */
         if (slots[i].kind == MAP_NORMAL && !texture_check_bump(model->builder, map->texture))
             map->texture = 0;
-        read_placement(from, slots[i].type, map);
+        read_placement(model, from, slots[i].type, map);
     }
     return true;
 }
@@ -183,7 +186,7 @@ static bool read_opacity(const struct assimp_model *model, const struct aiMateri
     if (!load_slot(model, from, aiTextureType_OPACITY, &mask, err))
         return false;
     if (mask && !map->texture)
-        read_placement(from, aiTextureType_OPACITY, map);
+        read_placement(model, from, aiTextureType_OPACITY, map);
     if (mask && mask != map->texture &&
         !texture_apply_mask(model->source, model->builder, mask, &map->texture, err))
         return false;
@@ -213,7 +216,8 @@ static bool read_metal(const struct assimp_model *model, const struct aiMaterial
     if (!metallic && !roughness)
         return true;
     to->roughness = roughness ? 1 : to->roughness;
-    read_placement(from, metallic ? aiTextureType_METALNESS : aiTextureType_DIFFUSE_ROUGHNESS, map);
+    read_placement(model, from,
+                   metallic ? aiTextureType_METALNESS : aiTextureType_DIFFUSE_ROUGHNESS, map);
     return texture_pack_metal(model->source, model->builder, metallic, roughness, &map->texture,
                               err);
 }

@@ -200,10 +200,8 @@ static inline lanes add_bytes(lanes a, lanes b)
 }
 
 /* A pixel must wait for the one on its left, so a processor is kept busy only by several rows. */
-static inline __attribute__((always_inline)) void unfilter_paeth(const uint8_t *restrict from,
-                                                                 uint8_t *restrict rows,
-                                                                 size_t count, size_t size,
-                                                                 size_t step)
+static ALWAYS_INLINE void unfilter_paeth(const uint8_t *restrict from, uint8_t *restrict rows,
+                                         size_t count, size_t size, size_t step)
 {
     lanes lefts[PAETH_ROWS + 1] = {0};
     for (size_t i = 0; i < size; i += step) {

@@ -2,9 +2,6 @@
 
 #include "import/texture/block.h"
 
-/* decode_mode is compiled once for each mode, so that its shifts and loop counts are constants. */
-#define INLINE static inline __attribute__((always_inline))
-
 /* The bits of a block that are still to be read, the next one lowest. */
 typedef unsigned __int128 bit_queue;
 
@@ -129,7 +126,7 @@ static void tables_init(struct tables *tables)
                 tables->anchors[i][found++] = (uint8_t)texel;
 }
 
-INLINE unsigned take(bit_queue *bits, unsigned count)
+static ALWAYS_INLINE unsigned take(bit_queue *bits, unsigned count)
 {
     unsigned value = (unsigned)*bits & ((1u << count) - 1);
     *bits >>= count;
@@ -137,9 +134,9 @@ INLINE unsigned take(bit_queue *bits, unsigned count)
 }
 
 /* The digits of all values come first, five of base 3 or three of base 5 to a number. */
-INLINE void read_endpoint_values(const struct tables *tables, enum endpoint_range which,
-                                 unsigned count, bit_queue *bits,
-                                 uint8_t values[MAX_ENDPOINT_VALUES])
+static ALWAYS_INLINE void read_endpoint_values(const struct tables *tables,
+                                               enum endpoint_range which, unsigned count,
+                                               bit_queue *bits, uint8_t values[MAX_ENDPOINT_VALUES])
 {
     static const unsigned group_bits[][6] = {[3] = {0, 2, 4, 5, 7, 8}, [5] = {0, 3, 5, 7}};
     const struct quantisation *range = &ranges[which];
@@ -157,7 +154,7 @@ INLINE void read_endpoint_values(const struct tables *tables, enum endpoint_rang
 }
 
 /* The low and high values of a channel alternate, so `values` are every other byte. */
-INLINE uint32_t endpoint_color(const uint8_t *values, size_t channels)
+static ALWAYS_INLINE uint32_t endpoint_color(const uint8_t *values, size_t channels)
 {
     uint32_t rgb = channels == 2 ? 0x010101u * values[0]
                                  : (uint32_t)(values[0] | values[2] << 8 | values[4] << 16);
@@ -165,7 +162,8 @@ INLINE uint32_t endpoint_color(const uint8_t *values, size_t channels)
 }
 
 /* The top bit of a subset's first weight is always 0, and is not stored. This puts it back. */
-INLINE bit_queue restore_top_bit(bit_queue weights, unsigned index, unsigned weight_bits)
+static ALWAYS_INLINE bit_queue restore_top_bit(bit_queue weights, unsigned index,
+                                               unsigned weight_bits)
 {
     uint64_t below = (UINT64_C(1) << ((index + 1) * weight_bits - 1)) - 1;
     return (weights & below) | (weights & ~(bit_queue)below) << 1;
@@ -173,8 +171,8 @@ INLINE bit_queue restore_top_bit(bit_queue weights, unsigned index, unsigned wei
 
 /* ASTC widens the endpoints to 16 bits, mixes them, and keeps the top byte. This is the same within
  * 16 bits. Colours in sRGB are widened like any others, as the reference transcoder does. */
-INLINE void interpolate(const uint8_t *low, const uint8_t *high, const uint8_t *weights,
-                        uint8_t *restrict out)
+static ALWAYS_INLINE void interpolate(const uint8_t *low, const uint8_t *high,
+                                      const uint8_t *weights, uint8_t *restrict out)
 {
     for (size_t i = 0; i < sizeof(struct block); i++) {
         uint16_t mix = (uint16_t)(low[i] * (64 - weights[i]) + high[i] * weights[i]);
@@ -182,8 +180,9 @@ INLINE void interpolate(const uint8_t *low, const uint8_t *high, const uint8_t *
     }
 }
 
-INLINE bool decode_mode(const struct tables *tables, const struct mode *mode, bit_queue bits,
-                        struct block *block)
+/* This is compiled once for each mode, so that its shifts and loop counts are constants. */
+static ALWAYS_INLINE bool decode_mode(const struct tables *tables, const struct mode *mode,
+                                      bit_queue bits, struct block *block)
 {
     const struct partition_list *set = &partition_sets[mode->partitions];
     bits >>= mode->code_bits + mode->hint_bits;
@@ -220,7 +219,8 @@ INLINE bool decode_mode(const struct tables *tables, const struct mode *mode, bi
     return true;
 }
 
-INLINE bool decode_block(const struct tables *tables, bit_queue bits, struct block *block)
+static ALWAYS_INLINE bool decode_block(const struct tables *tables, bit_queue bits,
+                                       struct block *block)
 {
     switch (tables->modes[(size_t)bits % LENGTH(tables->modes)]) {
         /* clang-format off */
