@@ -114,12 +114,14 @@ size_t thread_pool_size(const struct thread_pool *pool)
 void thread_pool_for(struct thread_pool *pool, size_t count, loop_body *body, void *context)
 {
     struct loop loop = {count, body, context, 0};
-    if (count > 1) {
-        pthread_mutex_lock(&pool->lock);
-        pool->loop = &loop;
-        pthread_mutex_unlock(&pool->lock);
-        pthread_cond_broadcast(&pool->has_work);
+    if (!pool || count <= 1) {
+        run(&loop);
+        return;
     }
+    pthread_mutex_lock(&pool->lock);
+    pool->loop = &loop;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(&pool->has_work);
     run(&loop);
     for (double end_ms = clock_now_ms() + WATCH_MS; pool->busy > 0 && clock_now_ms() < end_ms;)
         continue;

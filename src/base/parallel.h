@@ -20,7 +20,7 @@ void thread_pool_await_start(struct thread_pool *pool);
 size_t thread_pool_size(const struct thread_pool *pool);
 
 /* Calls `body` once for each index below `count`, starting them in order, on the caller's thread
- * and the pool's. Returns when all have ended. */
+ * and those of the pool, which may be NULL. Returns when all have ended. */
 void thread_pool_for(struct thread_pool *pool, size_t count, loop_body *body, void *context);
 
 /* The same, with a pool for this loop alone. */

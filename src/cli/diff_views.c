@@ -53,7 +53,7 @@ static void draw_one(void *context, size_t index)
     struct model *model = drawing->models[version];
     int width = drawing->desc->width;
     if (!model) {
-        *picture = (struct image){width, width, memory_alloc((size_t)width * width, 4)};
+        *picture = (struct image){width, width, .pixels = memory_alloc((size_t)width * width, 4)};
         return;
     }
     struct timeline timeline = drawing->timeline;
@@ -207,9 +207,9 @@ struct image diff_views_sheet(const struct diff_view views[DIFF_SIDES], enum dif
 {
     int side = views->pictures->width;
     size_t pitch = 4 * (size_t)side;
-    struct image cell = {side, side, memory_alloc(side, pitch)};
+    struct image cell = {side, side, .pixels = memory_alloc(side, pitch)};
     struct image all = {DIFF_COLUMNS * side, DIFF_SIDES / DIFF_COLUMNS * side,
-                        memory_alloc((size_t)DIFF_SIDES * side, pitch)};
+                        .pixels = memory_alloc((size_t)DIFF_SIDES * side, pitch)};
     for (size_t i = 0; i < DIFF_SIDES; i++) {
         memcpy(cell.pixels, views[i].pictures[sheet == SHEET_BEFORE ? BEFORE : AFTER].pixels,
                side * pitch);

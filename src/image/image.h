@@ -7,11 +7,13 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/parallel.h"
 
 /* sRGB RGBA8 with straight alpha, top row first, rows packed. Borrows its pixels. */
 struct image {
     int width, height;
     uint8_t *pixels;
+    struct thread_pool *threads; /* Those that may help to encode it, or NULL. */
 };
 
 enum image_format {

@@ -33,7 +33,7 @@ static bool encode_still(const struct encoding *encoding, const struct image *fr
         return compress(frame, encoding->quality, out, err);
     struct buffer copy = {0};
     buffer_append(&copy, frame->pixels, (size_t)frame->width * (size_t)frame->height * 4);
-    struct image on_white = {frame->width, frame->height, copy.data};
+    struct image on_white = {frame->width, frame->height, .pixels = copy.data};
     composite_background(&on_white, (struct color){1, 1, 1, 1});
     bool ok = compress(&on_white, encoding->quality, out, err);
     buffer_finish(&copy);

@@ -58,7 +58,7 @@ static void read_pixels(png_struct *png, png_info *info, struct image *image)
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
 
-    *image = (struct image){(int)width, (int)height, memory_alloc(width * height, 4)};
+    *image = (struct image){(int)width, (int)height, .pixels = memory_alloc(width * height, 4)};
     for (int pass = 0; pass < passes; pass++)
         for (size_t y = 0; y < height; y++)
             png_read_row(png, image->pixels + y * width * 4, NULL);

@@ -2,7 +2,6 @@
 
 #include <isa-l/igzip_lib.h>
 #include <png.h>
-#include <pthread.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -13,7 +12,8 @@ enum {
     LEVEL = 1,
     BATCH_BYTES = 128 * 1024, /* Filtered rows are deflated while they are still in the cache. */
     LEAD_BYTES = 16,
-    SPLIT_PIXELS = 100000, /* From here a second thread saves more than it costs. */
+    BAND_PIXELS = 32768, /* Threads share an image in bands of at least this size. */
+    MAX_BANDS = 16,
     OUTPUT_STEP = 64 * 1024,
 };
 
@@ -144,53 +144,48 @@ void scanlines_end(struct scanlines *lines, struct buffer *out)
     append_checksum(lines->checksum, out);
 }
 
-/* The rows of an image from `first` on. They end the zlib stream, except for its checksum. */
-struct half {
+/* Some rows of an image, deflated by themselves. The last band ends the zlib stream, except for its
+ * checksum. */
+struct band {
     const struct image *image;
-    size_t first;
-    struct scanlines *lines;
+    bool opaque;
+    size_t first, end;
+    uint32_t checksum;
     struct buffer out;
 };
 
-static void *deflate_half(void *argument)
+static void deflate_band(void *bands, size_t index)
 {
-    struct half *half = argument;
-    size_t pitch = half->lines->width * 4;
-    const uint8_t *rows = half->image->pixels + half->first * pitch;
-    half->lines->has_header = true;
-    scanlines_write(half->lines, rows, half->image->height - half->first, rows - pitch, &half->out);
-    deflate_batch(half->lines, NO_FLUSH, true, &half->out);
-    return NULL;
+    struct band *band = (struct band *)bands + index;
+    struct scanlines *lines = scanlines_create((size_t)band->image->width, band->opaque);
+    size_t pitch = lines->width * 4;
+    const uint8_t *rows = band->image->pixels + band->first * pitch;
+    bool is_last = band->end == (size_t)band->image->height;
+    lines->has_header = index > 0;
+    scanlines_write(lines, rows, band->end - band->first, index > 0 ? rows - pitch : NULL,
+                    &band->out);
+    deflate_batch(lines, is_last ? NO_FLUSH : SYNC_FLUSH, is_last, &band->out);
+    band->checksum = lines->checksum;
+    scanlines_destroy(lines);
 }
 
-/* The halves are deflated separately with or without a second thread, so the bytes are the same. */
-static void write_halves(struct scanlines *upper, const struct image *image, bool opaque,
-                         struct buffer *out)
-{
-    struct half lower = {image, image->height / 2, scanlines_create(upper->width, opaque), {0}};
-    pthread_t thread;
-    bool threaded = pthread_create(&thread, NULL, deflate_half, &lower) == 0;
-    scanlines_write(upper, image->pixels, lower.first, NULL, out);
-    deflate_batch(upper, SYNC_FLUSH, false, out);
-    if (threaded)
-        pthread_join(thread, NULL);
-    else
-        deflate_half(&lower);
-    size_t size = (image->height - lower.first) * (1 + upper->width * upper->channels);
-    buffer_append(out, lower.out.data, lower.out.size);
-    append_checksum(adler32_combine(upper->checksum, lower.lines->checksum, (z_off_t)size), out);
-    buffer_finish(&lower.out);
-    scanlines_destroy(lower.lines);
-}
-
+/* The bands depend on the size alone, so the bytes are the same for any number of threads. */
 void scanlines_write_image(const struct image *image, bool opaque, struct buffer *out)
 {
-    struct scanlines *lines = scanlines_create((size_t)image->width, opaque);
-    if (image->width * image->height >= SPLIT_PIXELS && image->height > 1) {
-        write_halves(lines, image, opaque, out);
-    } else {
-        scanlines_write(lines, image->pixels, (size_t)image->height, NULL, out);
-        scanlines_end(lines, out);
+    struct band bands[MAX_BANDS];
+    size_t height = (size_t)image->height, line = 1 + (size_t)image->width * (opaque ? 3 : 4);
+    size_t count = MIN(CLAMP(image->width * height / BAND_PIXELS, 1, MAX_BANDS), height);
+    for (size_t i = 0; i < count; i++)
+        bands[i] =
+            (struct band){image, opaque, height * i / count, .end = height * (i + 1) / count};
+    thread_pool_for(image->threads, count, deflate_band, bands);
+
+    uint32_t checksum = 1;
+    for (struct band *band = bands; band < bands + count; band++) {
+        buffer_append(out, band->out.data, band->out.size);
+        checksum =
+            adler32_combine(checksum, band->checksum, (z_off_t)((band->end - band->first) * line));
+        buffer_finish(&band->out);
     }
-    scanlines_destroy(lines);
+    append_checksum(checksum, out);
 }

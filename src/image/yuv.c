@@ -71,7 +71,7 @@ void yuv_from_image(const struct image *image, bool opaque, uint8_t *out)
     for (size_t y = 0; y < height; y += 2, cb += width / 2, cr += width / 2) {
         memcpy(rows, image->pixels + y * width * 4, 2 * width * 4);
         if (!opaque)
-            composite_background(&(struct image){image->width, 2, (uint8_t *)rows},
+            composite_background(&(struct image){image->width, 2, .pixels = (uint8_t *)rows},
                                  (struct color){1, 1, 1, 1});
         write_luma(rows, out + y * width, 2 * width);
         sum_chroma(rows, rows + width, sums, sums + width, width);

@@ -106,8 +106,8 @@ static bool draw_band(struct picture *picture, int top, struct error *err)
     if (has_layers)
         refraction_keep_depths(&buffers->refraction, picture->threads, &buffers->opaque);
     if (picture->glow.step)
-        glow_gather(&picture->glow, &(struct image){compositor->width, rows, compositor->glow.data},
-                    top);
+        glow_gather(&picture->glow,
+                    &(struct image){compositor->width, rows, .pixels = compositor->glow.data}, top);
     return true;
 }
 

@@ -50,7 +50,7 @@ static bool encode_picture(struct renderer *renderer, const struct frame_state *
 {
     size_t size = (size_t)encoding->width * (size_t)encoding->height * 4;
     struct image image = {encoding->width, encoding->height,
-                          buffer_reserve(&renderer->pixels, size)};
+                          buffer_reserve(&renderer->pixels, size), renderer->context.threads};
     if (!picture_draw(state, &renderer->buffers, &image, times, err))
         return false;
     double mark_ms = clock_now_ms();

@@ -15,7 +15,7 @@
 static struct image make_frame(const struct encoding *encoding, int number)
 {
     size_t size = (size_t)encoding->width * (size_t)encoding->height * 4;
-    struct image frame = {encoding->width, encoding->height, memory_alloc(size, 1)};
+    struct image frame = {encoding->width, encoding->height, .pixels = memory_alloc(size, 1)};
     uint32_t random = (uint32_t)number;
     for (size_t i = 0; i < size; i++) {
         random = random * 1664525 + 1013904223;
@@ -76,7 +76,7 @@ static struct image decode(const struct buffer *file, bool opaque)
     uint8_t *pixels = memory_alloc((size_t)png.width * png.height, 4);
     assert_true(png_image_finish_read(&png, NULL, pixels, 0, NULL));
     assert_int_equal(png.warning_or_error, 0);
-    return (struct image){(int)png.width, (int)png.height, pixels};
+    return (struct image){(int)png.width, (int)png.height, .pixels = pixels};
 }
 
 static void assert_png_shows(const struct buffer *file, const struct encoding *encoding, int number)
