@@ -1,10 +1,9 @@
 /* Three steps each run on all threads: vertices are projected, primitives are sorted into the
- * strips that they touch, and each strip is filled. A strip takes its primitives in the frame's
- * order, so the result does not depend on the number of threads.
+ * strips that they touch, and each strip is filled, in an order that does not depend on the
+ * threads.
  *
- * Back faces that may not be culled, as on a scan with holes, and an effect's pieces come after all
- * the rest. Many are hidden by then, which the farthest depth in each small tile is enough to show.
- */
+ * Triangles that are likely to be hidden, such as the back faces of a scan with holes, come after
+ * all the rest. The farthest depth in each small tile is then enough to drop most of them. */
 #include "render/rasterizer.h"
 
 #include "base/memory.h"
@@ -40,7 +39,7 @@ struct run {
     const quad *vertices; /* x and y in pixels, nearness, and the bits of an outcode. */
     bool projects;        /* False when it shares the vertices of an earlier run. */
     bool cull;
-    bool is_late; /* It is an effect's pieces, which a surface before them may hide. */
+    float late_nearness; /* Its triangles that are no nearer than this come late. */
     float least_alpha;
     float bias;   /* 1 when it wins over a surface that it lies on, else 0. */
     float radius; /* Of points and lines, in pixels. */
@@ -91,6 +90,16 @@ static void place_vertices(struct batch *batch, struct run *run)
     batch->vertex_count += run->projects ? vertex_count_of(draw) : 0;
 }
 
+/* What is costly and may be hidden comes late: an alpha test, pieces on a surface, and the far half
+ * of the model. */
+static float late_nearness_of(const struct batch *batch, const struct draw *draw, bool is_tested)
+{
+    quad centre = batch->target->projection.matrix.w;
+    bool follows_surface = draw_is_pieces(batch->state, draw) && batch->run_count > 0 &&
+                           !draw_is_pieces(batch->state, batch->runs->draw);
+    return is_tested || follows_surface ? INFINITY : centre[2] / centre[3];
+}
+
 static void add_run(struct batch *batch, const struct draw *draw)
 {
     float least_alpha = least_alpha_of(batch, draw);
@@ -108,8 +117,7 @@ static void add_run(struct batch *batch, const struct draw *draw)
         .end_id = draw->first_id + (uint32_t)draw->count,
         .to_clip = draw_to_clip(draw, projection),
         .cull = draw->cull && (!batch->desc->both_sides || (draw->batch->closed && !draw->pass)),
-        .is_late = draw_is_pieces(batch->state, draw) && batch->run_count > 0 &&
-                   !draw_is_pieces(batch->state, batch->runs->draw),
+        .late_nearness = late_nearness_of(batch, draw, varies && least_alpha >= 0),
         .least_alpha = varies ? least_alpha : NO_ALPHA_TEST,
         .bias = draw_is_pieces(batch->state, draw),
         .radius = instance_loose_radius(draw->instance, draw->primitive, projection),
@@ -211,13 +219,13 @@ static ALWAYS_INLINE void bin_run(const struct batch *batch, const struct run *r
                        signed_area(corners[0], corners[1], corners[2]) >= 0;
         if (shape.count == 0 || (run->cull && is_back))
             continue;
-        struct buffer *set =
-            bins + (is_back || (shape.count == 3 && run->is_late) ? BINNERS * MAX_STRIPS : 0);
         quad low = corners[0], high = corners[0];
         for (int k = 1; k < (int)kind || k < shape.count; k++) {
             low = quad_min(low, corners[k]);
             high = quad_max(high, corners[k]);
         }
+        bool is_late = is_back | ((shape.count == 3) & (high[2] < run->late_nearness));
+        struct buffer *set = bins + (size_t)is_late * BINNERS * MAX_STRIPS;
         low = (quad){low[0], low[1]} - origin - margin;
         high = (quad){high[0], high[1]} - origin + margin;
         if ((quad_mask((low < size) & (high > 0)) & 3) != 3 || misses_samples(target, low, high))
@@ -278,10 +286,12 @@ struct strip {
 };
 
 /* The compiler would make a comparison into a branch around the stores, which is often
- * mispredicted. Floats that are not negative are in the order of their bits. */
+ * mispredicted. Floats that are not negative are in the order of their bits. Of two that are
+ * equally near, the earlier primitive wins. */
 static ALWAYS_INLINE void store_nearer(float *known, int32_t *known_id, float nearness, uint32_t id)
 {
-    int32_t gap = float_bits(*known) - float_bits(nearness), nearer = gap >> 31;
+    int32_t gap = float_bits(*known) - float_bits(nearness);
+    int32_t nearer = (gap - ((uint32_t)*known_id > id)) >> 31;
     *known_id ^= (*known_id ^ (int32_t)id) & nearer;
     *known = float_from_bits(float_bits(*known) - (gap & nearer));
 }
@@ -303,9 +313,9 @@ VECTORISED static void test_alphas(struct strip *strip)
         quad *known = visibility_nearness(target, (int)points->y[i]) + (int)points->x[i];
         quad_bits *ids = visibility_ids(target, (int)points->y[i]) + (int)points->x[i];
         quad nearness = strip->untested->nearness[i];
-        quad_bits nearer = (alphas[i] >= strip->run->least_alpha) & (nearness > *known);
-        *known = quad_select(nearer, nearness, *known);
-        *ids = quad_select_bits(nearer, (quad_bits){0} + (int32_t)points->ids[i], *ids);
+        nearness = quad_select(alphas[i] >= strip->run->least_alpha, nearness, (quad){0});
+        for (int k = 0; k < SAMPLES; k++)
+            store_nearer((float *)known + k, (int32_t *)ids + k, nearness[k], points->ids[i]);
     }
     points->count = 0;
 }
@@ -333,7 +343,7 @@ static ALWAYS_INLINE void await_alpha_test(struct strip *strip, int x, int y, ui
         points->ids[count] = id;
         points->x[count] = (float)(x + i) + 0.5f;
         points->y[count] = (float)y + 0.5f;
-        count += quad_mask(own > known[i]) != 0;
+        count += quad_mask((own >= known[i]) & (own > 0)) != 0;
     }
     points->count = count;
     if (count > BATCH_POINTS - BLOCK_PIXELS)
@@ -534,7 +544,7 @@ static ALWAYS_INLINE bool is_hidden(const struct strip *strip, const quad *tiles
     for (int x = box.left; x <= box.right; x += TILE)
         least = quad_min(least, tiles[(unsigned)x / TILE]);
     quad_bits tops = (int)strip->low[1] + (quad_bits){0, 1, 2, 3} * TILE;
-    return !quad_mask((tops <= box.bottom) & (tops + TILE > box.top) & (least < nearest));
+    return !quad_mask((tops <= box.bottom) & (tops + TILE > box.top) & (least <= nearest));
 }
 
 /* Asks for the vertices of one primitive, and for the indices of a later one. */
