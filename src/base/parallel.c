@@ -4,15 +4,10 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
 
 enum { STACK_BYTES = 1 << 20 };
-
-/* Waking a thread takes about this long on a virtual machine, and a frame is a dozen short loops.
- * So a thread that is about to sleep first watches for this long for what it would wait for. */
-#define WATCH_MS 0.08
 
 struct loop {
     size_t count;
@@ -24,9 +19,9 @@ struct loop {
 struct thread_pool {
     pthread_mutex_t lock;
     pthread_cond_t has_work, is_idle;
-    struct loop *_Atomic loop; /* NULL when no iteration is left to start. */
-    atomic_int busy;           /* How many of the pool's threads are in a loop. */
-    int started;               /* How many have begun to run. */
+    struct loop *loop; /* NULL when no iteration is left to start. */
+    int busy;          /* How many of the pool's threads are in a loop. */
+    int started;       /* How many have begun to run. */
     bool stopping;
     int thread_count;
     pthread_t threads[];
@@ -57,10 +52,6 @@ static void *serve(void *argument)
         pool->loop = NULL;
         if (--pool->busy == 0)
             pthread_cond_signal(&pool->is_idle);
-        pthread_mutex_unlock(&pool->lock);
-        for (double end_ms = clock_now_ms() + WATCH_MS; !pool->loop && clock_now_ms() < end_ms;)
-            continue;
-        pthread_mutex_lock(&pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -123,8 +114,6 @@ void thread_pool_for(struct thread_pool *pool, size_t count, loop_body *body, vo
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->has_work);
     run(&loop);
-    for (double end_ms = clock_now_ms() + WATCH_MS; pool->busy > 0 && clock_now_ms() < end_ms;)
-        continue;
     pthread_mutex_lock(&pool->lock);
     pool->loop = NULL;
     while (pool->busy > 0)
