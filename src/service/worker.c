@@ -17,9 +17,11 @@
 
 static bool spawn(struct child *child, const struct renderer_desc *desc, struct error *err)
 {
+    /* Linux often wakes two of llvmpipe's threads on one core, and a spare one then uses the idle
+     * core. */
     char thread_count[32];
     snprintf(thread_count, sizeof thread_count, "LP_NUM_THREADS=%d",
-             desc->threads > 1 ? desc->threads : 0);
+             desc->threads > 1 ? desc->threads + 1 : 0);
     struct buffer environment = {0};
     for (char **variable = environ; *variable; variable++)
         if (!text_starts_with(*variable, "FACETD_") && !text_starts_with(*variable, "AWS_"))
