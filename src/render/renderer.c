@@ -256,24 +256,19 @@ static bool draw_once(struct renderer *renderer, const struct frame *frame,
     return ok;
 }
 
-static bool warm_effects(struct renderer *renderer, const struct catalog *catalog,
-                         const struct asset *asset, struct error *err)
+static bool warm_effect(struct renderer *renderer, size_t index, const struct asset *asset,
+                        struct error *err)
 {
-    bool ok = true;
-    for (size_t i = 0; ok && i < catalog->count; i++) {
-        struct frame frame = warm_up_frame(catalog, (int)i, asset);
-        ok = renderer_compile(renderer, catalog->effects[i], err) &&
-             draw_once(renderer, &frame, asset, err);
-        frame.kind = FRAME_EFFECT_BOUNDS;
-        ok = ok && (!catalog->effects[i]->fullest || draw_once(renderer, &frame, asset, err));
-    }
-    return ok;
+    const struct effect *effect = renderer->catalog->effects[index];
+    struct frame frame = warm_up_frame(renderer->catalog, (int)index, asset), bounds = frame;
+    bounds.kind = FRAME_EFFECT_BOUNDS;
+    return renderer_compile(renderer, effect, err) && draw_once(renderer, &frame, asset, err) &&
+           (!effect->fullest || draw_once(renderer, &bounds, asset, err));
 }
 
-static bool warm_materials(struct renderer *renderer, const struct catalog *catalog,
-                           struct asset asset, struct error *err)
+static bool warm_materials(struct renderer *renderer, struct asset asset, struct error *err)
 {
-    struct frame plain = warm_up_frame(catalog, 0, &asset), unlit = plain;
+    struct frame plain = warm_up_frame(renderer->catalog, 0, &asset), unlit = plain;
     unlit.scene.lighting = LIGHTING_UNLIT;
     bool ok = draw_once(renderer, &unlit, &asset, err);
 
@@ -295,19 +290,24 @@ static bool warm_materials(struct renderer *renderer, const struct catalog *cata
     asset.textures = &(struct mesh_texture){2, 2, 0};
     asset.texture_count = 1;
     ok = ok && draw_once(renderer, &plain, &asset, err);
+    renderer_forget(renderer, WARM_UP_ID);
     free(zeros);
     return ok;
 }
 
-static bool warm_up(struct renderer *renderer, const struct catalog *catalog, struct error *err)
+static bool warm_up(struct renderer *renderer, double start, struct error *err)
 {
     struct blob blob;
     struct asset asset;
     if (!demo_build(DEMO_SPHERE, &blob, err))
         return false;
     asset_view(&asset, &blob);
-    bool ok = warm_effects(renderer, catalog, &asset, err) &&
-              warm_materials(renderer, catalog, asset, err);
+    bool ok = true;
+    for (size_t i = 0, steps = renderer->catalog->count + 1; ok && i < steps; i++) {
+        size_t step = (i + (size_t)(start * (double)steps)) % steps;
+        ok = step == 0 ? warm_materials(renderer, asset, err)
+                       : warm_effect(renderer, step - 1, &asset, err);
+    }
     renderer_forget(renderer, WARM_UP_ID);
     asset_finish(&asset);
     blob_finish(&blob);
@@ -352,7 +352,7 @@ struct renderer *renderer_create(const struct catalog *catalog, const struct blo
     renderer->context.max_emitted = INT64_MAX;
     renderer->context.threads = thread_pool_create(desc->threads);
     if (!device_init(&renderer->device, desc->device, err) || !set_up(renderer, err) ||
-        (!desc->skip_warm_up && !warm_up(renderer, catalog, err))) {
+        (!desc->skip_warm_up && !warm_up(renderer, desc->warm_up_start, err))) {
         renderer_destroy(renderer);
         return NULL;
     }

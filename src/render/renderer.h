@@ -10,6 +10,8 @@ struct renderer_desc {
     uint64_t resident_bytes; /* This renderer's share of --resident-mb. */
     int64_t max_emitted;     /* --max-emitted */
     int threads;             /* How many cores one frame may use. */
+    double warm_up_start;    /* From 0 to 1. Workers that start apart share compiles through Mesa's
+                                cache. */
     bool skip_warm_up; /* Starts sooner; each program is then compiled when it is first drawn. */
 };
 

@@ -224,6 +224,7 @@ static void start_worker(struct worker_slot *slot)
     struct worker_desc desc = pool->desc.worker;
     uint64_t part = desc.renderer.resident_bytes / SPARE_SHARE;
     desc.renderer.resident_bytes = part * (slot->spare ? pool->desc.workers : SPARE_SHARE - 1);
+    desc.renderer.warm_up_start = (double)(slot - pool->slots) / pool->desc.workers;
     pthread_mutex_unlock(&pool->lock);
     bool ok = worker_init(&slot->worker, &desc, &deadline, &err);
     pthread_mutex_lock(&pool->lock);
