@@ -1,6 +1,7 @@
 #include "mesh/cells.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
@@ -11,6 +12,10 @@
 #define SNAP 0.25      /* Detail finer than this is merged away first, which bounds the work. */
 #define SEED_STEP 0.5  /* Patches are split to this edge length to place seeds. */
 #define TRACE_STEP 0.3 /* Patches are split to this to find Voronoi vertices. */
+#define SLIVER_LENGTH 2.0
+#define SLICE_STEP 1.1 /* A sliver is cut across this often. */
+
+#define SLIVER_ASPECT 6 /* A sliver is this many times as long as it is wide, or more. */
 
 struct patch {
     struct surface_point corners[3];
@@ -21,9 +26,21 @@ struct search {
     double size;
     struct buffer patches;
     struct seeds seeds;
-    struct set triples;
-    bool *joined; /* For each seed, whether a cell has it. */
-    struct buffer *cells;
+    struct buffer *meetings; /* One list for each tracer. */
+};
+
+/* Threads trace the patches in this many shares. The number is fixed, so that the result is too. */
+enum { TRACERS = 32 };
+
+struct meeting {
+    uint32_t seeds[3];
+    struct surface_point place;
+};
+
+struct tracer {
+    const struct search *search;
+    uint32_t latest[3]; /* The seeds nearest to the corners of the patch that was traced last. */
+    struct buffer meetings; /* Where three regions meet. Neighbouring patches may find the same. */
 };
 
 double cells_estimate(const struct mesh_info *info, double size)
@@ -107,16 +124,25 @@ static struct vec area_of(const struct surface_point corners[3])
     return triangle_cross(corners[0].position, corners[1].position, corners[2].position);
 }
 
+/* -1 if none is past `limit`. */
+static int longest_edge(const struct patch *patch, double limit)
+{
+    int longest = -1;
+    double most = limit * limit;
+    for (int edge = 0; edge < 3; edge++) {
+        struct vec along =
+            vec_sub(patch->corners[edge].position, patch->corners[(edge + 1) % 3].position);
+        longest = vec_dot(along, along) > most ? edge : longest;
+        most = MAX(most, vec_dot(along, along));
+    }
+    return longest;
+}
+
 /* Halves the longest edge if it is past `limit`, and returns its number; else -1. Corners keep
  * their places, and the midpoint takes that of the edge's end in the first half. */
 static int bisect(const struct patch *patch, double limit, struct patch halves[2])
 {
-    int longest = -1;
-    for (int edge = 0; edge < 3; edge++) {
-        double length = edge_length(patch, edge);
-        longest = length > limit ? edge : longest;
-        limit = MAX(limit, length);
-    }
+    int longest = longest_edge(patch, limit);
     if (longest >= 0) {
         int end = (longest + 1) % 3;
         halves[0] = halves[1] = *patch;
@@ -144,8 +170,9 @@ static void seed_edges(struct search *search, const struct patch *patch)
     }
 }
 
-static void seed_face(struct search *search, const struct patch *patch)
+static void seed_face(void *context, const struct patch *patch)
 {
+    struct search *search = context;
     struct patch halves[2];
     int edge = bisect(patch, SEED_STEP * search->size, halves);
     if (edge < 0)
@@ -162,58 +189,68 @@ static struct basis plane_of(const struct mesh *mesh, uint32_t triangle)
     return basis_of_triangle(corners);
 }
 
-static void add_cell(struct search *search, const struct patch *patch, const uint32_t nearest[3])
+static struct cell cell_of(const struct search *search, const struct meeting *meeting)
 {
-    struct surface_point side = between(&patch->corners[0], &patch->corners[1], 0.5);
-    struct cell cell = {.middle = between(&side, &patch->corners[2], 1.0 / 3)};
-    for (int k = 0; k < 3; k++) {
-        if (nearest[k] == NO_SEED || nearest[k] == nearest[(k + 1) % 3])
-            return;
-        cell.corners[k] = BUFFER_ITEMS(&search->seeds.points, struct surface_point)[nearest[k]];
-    }
-    /* Sampling can find the three regions in the wrong order; such a cell would face inward. */
-    struct vec facing = plane_of(search->mesh, cell.middle.triangle).z;
-    if (vec_dot(area_of(cell.corners), facing) < 0.005 * search->size * search->size ||
-        !add_cycle(&search->triples, nearest))
-        return;
-    for (int k = 0; k < 3; k++)
-        search->joined[nearest[k]] = true;
-    *BUFFER_PUSH(search->cells, struct cell) = cell;
+    const struct surface_point *points = BUFFER_ITEMS(&search->seeds.points, struct surface_point);
+    return (struct cell){
+        {points[meeting->seeds[0]], points[meeting->seeds[1]], points[meeting->seeds[2]]},
+        meeting->place};
 }
 
-static void trace_within(struct search *search, const struct patch *patch,
+static void add_meeting(struct tracer *tracer, const struct patch *patch, const uint32_t nearest[3])
+{
+    const struct search *search = tracer->search;
+    for (int k = 0; k < 3; k++)
+        if (nearest[k] == NO_SEED || nearest[k] == nearest[(k + 1) % 3])
+            return;
+    struct surface_point side = between(&patch->corners[0], &patch->corners[1], 0.5);
+    struct meeting meeting = {{nearest[0], nearest[1], nearest[2]},
+                              between(&side, &patch->corners[2], 1.0 / 3)};
+
+    /* Sampling can find the three regions in the wrong order; such a cell would face inward. */
+    struct cell cell = cell_of(search, &meeting);
+    struct vec facing = plane_of(search->mesh, cell.middle.triangle).z;
+    if (vec_dot(area_of(cell.corners), facing) >= 0.005 * search->size * search->size)
+        *BUFFER_PUSH(&tracer->meetings, struct meeting) = meeting;
+}
+
+static void trace_within(struct tracer *tracer, const struct patch *patch,
                          const uint32_t nearest[3])
 {
     /* Regions are convex, so a patch whose corners share one lies wholly in it. */
     if (nearest[0] == nearest[1] && nearest[1] == nearest[2] && nearest[0] != NO_SEED)
         return;
     struct patch halves[2];
-    int edge = bisect(patch, TRACE_STEP * search->size, halves);
+    int edge = bisect(patch, TRACE_STEP * tracer->search->size, halves);
     if (edge < 0) {
-        add_cell(search, patch, nearest);
+        add_meeting(tracer, patch, nearest);
         return;
     }
-    uint32_t middle = seeds_nearest(&search->seeds, &halves[1].corners[edge]);
+    uint32_t middle = seeds_nearest(&tracer->search->seeds, &halves[1].corners[edge], nearest[edge],
+                                    nearest[(edge + 1) % 3]);
     for (int half = 0; half < 2; half++) {
         uint32_t ids[3] = {nearest[0], nearest[1], nearest[2]};
         ids[half ? edge : (edge + 1) % 3] = middle;
-        trace_within(search, &halves[half], ids);
+        trace_within(tracer, &halves[half], ids);
     }
 }
 
-static void trace(struct search *search, const struct patch *patch)
+static void trace(void *context, const struct patch *patch)
 {
-    uint32_t nearest[3];
+    struct tracer *tracer = context;
+    uint32_t *nearest = tracer->latest;
     if (vec_length(area_of(patch->corners)) == 0)
         return;
     for (int k = 0; k < 3; k++)
-        nearest[k] = seeds_nearest(&search->seeds, &patch->corners[k]);
-    trace_within(search, patch, nearest);
+        nearest[k] = seeds_nearest(&tracer->search->seeds, &patch->corners[k], nearest[k],
+                                   nearest[(k + 2) % 3]);
+    trace_within(tracer, patch, nearest);
 }
 
 /* A part thinner than a cell, such as a wire, has seeds but no point where three regions meet.
  * Each such seed gets two cells of its own, back to back. */
-static void add_isolated_cells(struct search *search, const struct surface_point *seed)
+static void add_isolated_cells(const struct search *search, const struct surface_point *seed,
+                               struct buffer *cells)
 {
     struct basis plane = plane_of(search->mesh, seed->triangle);
     for (int side = -1; side <= 1; side += 2) {
@@ -223,7 +260,7 @@ static void add_isolated_cells(struct search *search, const struct surface_point
             struct vec offset = {side * radius * cos(angle), radius * sin(angle), 0};
             cell.corners[k].position = vec_add(seed->position, basis_leave(&plane, offset));
         }
-        *BUFFER_PUSH(search->cells, struct cell) = cell;
+        *BUFFER_PUSH(cells, struct cell) = cell;
     }
 }
 
@@ -232,6 +269,86 @@ static void for_each_patch(struct search *search,
 {
     for (size_t i = 0; i < BUFFER_COUNT(&search->patches, struct patch); i++)
         step(search, &BUFFER_ITEMS(&search->patches, struct patch)[i]);
+}
+
+typedef void patch_visitor(void *context, const struct patch *patch);
+
+/* Cuts the right triangle between a sliver's tip and its altitude across, into steps of about this
+ * length. `is_reversed` keeps the winding. */
+static void visit_strip(const struct surface_point *tip, const struct surface_point altitude[2],
+                        bool is_reversed, double length, patch_visitor *visit, void *context)
+{
+    int count = (int)ceil(vec_length(vec_sub(tip->position, altitude[0].position)) / length);
+    struct surface_point before[2] = {*tip, *tip};
+    for (int i = 1; i <= count; i++) {
+        struct surface_point cut[2] = {between(tip, &altitude[is_reversed], (double)i / count),
+                                       between(tip, &altitude[!is_reversed], (double)i / count)};
+        visit(context, &(struct patch){{before[0], cut[0], cut[1]}});
+        if (i > 1)
+            visit(context, &(struct patch){{before[0], cut[1], before[1]}});
+        memcpy(before, cut, sizeof before);
+    }
+}
+
+/* Bisecting a sliver makes as many patches as the square of its length, and CAD models are full of
+ * them. So this visits a sliver as a strip of short patches, and any other patch as it is. */
+static void visit_sliced(const struct patch *patch, double size, patch_visitor *visit,
+                         void *context)
+{
+    int edge = longest_edge(patch, SLIVER_LENGTH * size);
+    double length = edge < 0 ? 0 : edge_length(patch, edge);
+    double width = edge < 0 ? 0 : vec_length(area_of(patch->corners)) / length;
+    if (edge < 0 || width > length / SLIVER_ASPECT) {
+        visit(context, patch);
+        return;
+    }
+    const struct surface_point *from = &patch->corners[edge], *to = &patch->corners[(edge + 1) % 3];
+    const struct surface_point *apex = &patch->corners[(edge + 2) % 3];
+    double foot =
+        vec_dot(vec_sub(apex->position, from->position), vec_sub(to->position, from->position));
+    struct surface_point altitude[2] = {between(from, to, foot / (length * length)), *apex};
+    visit_strip(from, altitude, false, fmax(width, SLICE_STEP * size), visit, context);
+    visit_strip(to, altitude, true, fmax(width, SLICE_STEP * size), visit, context);
+}
+
+static void seed_faces(struct search *search, const struct patch *patch)
+{
+    visit_sliced(patch, search->size, seed_face, search);
+}
+
+static void trace_share(void *context, size_t share)
+{
+    const struct search *search = context;
+    const struct patch *patches = BUFFER_ITEMS(&search->patches, struct patch);
+    size_t count = BUFFER_COUNT(&search->patches, struct patch);
+    struct tracer tracer = {search, .latest = {NO_SEED, NO_SEED, NO_SEED}};
+    for (size_t i = count * share / TRACERS; i < count * (share + 1) / TRACERS; i++)
+        visit_sliced(&patches[i], search->size, trace, &tracer);
+    search->meetings[share] = tracer.meetings;
+}
+
+/* Makes a cell of each three seeds that meet, once, and frees the meetings. */
+static void add_cells(const struct search *search, struct buffer *cells)
+{
+    size_t seed_count = BUFFER_COUNT(&search->seeds.points, struct surface_point);
+    bool *is_joined = memory_alloc(seed_count, sizeof *is_joined);
+    struct set triples = {0};
+    for (struct buffer *found = search->meetings; found < search->meetings + TRACERS; found++) {
+        for (size_t i = 0; i < BUFFER_COUNT(found, struct meeting); i++) {
+            const struct meeting *meeting = &BUFFER_ITEMS(found, struct meeting)[i];
+            if (add_cycle(&triples, meeting->seeds))
+                *BUFFER_PUSH(cells, struct cell) = cell_of(search, meeting);
+            for (int k = 0; k < 3; k++)
+                is_joined[meeting->seeds[k]] = true;
+        }
+        buffer_finish(found);
+    }
+    for (size_t i = 0; i < seed_count; i++)
+        if (!is_joined[i])
+            add_isolated_cells(
+                search, &BUFFER_ITEMS(&search->seeds.points, struct surface_point)[i], cells);
+    set_finish(&triples);
+    free(is_joined);
 }
 
 static int compare_cells(const void *first, const void *second)
@@ -245,27 +362,20 @@ static int compare_cells(const void *first, const void *second)
     return (order > 0) - (order < 0);
 }
 
-void cells_find(const struct mesh *mesh, double size, struct buffer *cells)
+void cells_find(const struct mesh *mesh, double size, struct thread_pool *threads,
+                struct buffer *cells)
 {
-    struct search search = {.mesh = mesh, .size = size, .cells = cells};
+    struct buffer meetings[TRACERS];
+    struct search search = {mesh, size, .meetings = meetings};
     seeds_init(&search.seeds, mesh_extent(&mesh->info), SPACING * size);
     collect_patches(&search);
     for_each_patch(&search, seed_corners);
     for_each_patch(&search, seed_edges);
-    for_each_patch(&search, seed_face);
-
-    size_t seed_count = BUFFER_COUNT(&search.seeds.points, struct surface_point);
-    search.joined = memory_alloc(seed_count, sizeof *search.joined);
-    for_each_patch(&search, trace);
-    for (size_t i = 0; i < seed_count; i++)
-        if (!search.joined[i])
-            add_isolated_cells(&search,
-                               &BUFFER_ITEMS(&search.seeds.points, struct surface_point)[i]);
+    for_each_patch(&search, seed_faces);
+    thread_pool_for(threads, TRACERS, trace_share, &search);
+    add_cells(&search, cells);
     if (cells->size > 0)
         qsort(cells->data, BUFFER_COUNT(cells, struct cell), sizeof(struct cell), compare_cells);
-
-    free(search.joined);
-    set_finish(&search.triples);
     seeds_finish(&search.seeds);
     buffer_finish(&search.patches);
 }

@@ -5,6 +5,7 @@
  * of three seeds meet, those three make a cell: a restricted Delaunay triangulation. */
 #pragma once
 
+#include "base/parallel.h"
 #include "mesh/mesh.h"
 #include "mesh/seeds.h"
 
@@ -14,7 +15,8 @@ struct cell {
 };
 
 /* Appends struct cell in the order of their middles' triangles. `size` is in unit space. */
-void cells_find(const struct mesh *mesh, double size, struct buffer *cells);
+void cells_find(const struct mesh *mesh, double size, struct thread_pool *threads,
+                struct buffer *cells);
 
 /* Estimates how many cells cells_find would make. */
 double cells_estimate(const struct mesh_info *info, double size);

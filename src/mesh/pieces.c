@@ -99,10 +99,10 @@ static void put_cell(struct pieces *pieces, const struct mesh *mesh, const struc
 }
 
 static void init_from_cells(struct pieces *pieces, const struct mesh *mesh, double size,
-                            uint32_t first_rank)
+                            uint32_t first_rank, struct thread_pool *threads)
 {
     struct buffer found = {0};
-    cells_find(mesh, size, &found);
+    cells_find(mesh, size, threads, &found);
     struct cell *cells = BUFFER_ITEMS(&found, struct cell);
     size_t count = BUFFER_COUNT(&found, struct cell);
     allocate(pieces, mesh, 3 * count);
@@ -121,10 +121,10 @@ static void init_from_cells(struct pieces *pieces, const struct mesh *mesh, doub
 }
 
 void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_size,
-                 uint32_t first_rank)
+                 uint32_t first_rank, struct thread_pool *threads)
 {
     if (cell_size > 0)
-        init_from_cells(pieces, mesh, cell_size, first_rank);
+        init_from_cells(pieces, mesh, cell_size, first_rank, threads);
     else
         init_from_triangles(pieces, mesh);
     for (size_t i = 0; pieces->parts && i < pieces->corner_count / 3; i++)

@@ -23,7 +23,7 @@ struct pieces {
 /* Takes the mesh's own triangles when `cell_size` is 0. Otherwise makes cells, whose attributes are
  * interpolated from the surface under them, and whose ranks count from `first_rank`. */
 void pieces_init(struct pieces *pieces, const struct mesh *mesh, double cell_size,
-                 uint32_t first_rank);
+                 uint32_t first_rank, struct thread_pool *threads);
 void pieces_finish(struct pieces *pieces);
 
 /* Copies pieces of the mesh `rest` to where `posed`, the same mesh in another pose, has taken their

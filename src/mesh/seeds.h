@@ -17,6 +17,7 @@ struct seeds {
     struct buffer points;
     struct buffer next; /* uint32_t: the seed before each in its grid cell. */
     uint32_t *grid;     /* The last seed in each cell. */
+    uint32_t latest;    /* The seed that was last added, or kept a point out. It may do so again. */
     int sides[3];
     struct vec extent;
     double spacing, cell;
@@ -29,5 +30,7 @@ void seeds_finish(struct seeds *seeds);
 /* Keeps the point unless a seed is within the spacing of it. */
 void seeds_try_add(struct seeds *seeds, const struct surface_point *point);
 
-/* Exact within one and a half spacings; past that it may give NO_SEED. */
-uint32_t seeds_nearest(const struct seeds *seeds, const struct surface_point *point);
+/* Exact within one and a half spacings; past that it may give NO_SEED. The guesses, which may be
+ * NO_SEED, only shorten the search. */
+uint32_t seeds_nearest(const struct seeds *seeds, const struct surface_point *point, uint32_t guess,
+                       uint32_t other_guess);

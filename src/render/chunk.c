@@ -122,7 +122,8 @@ const struct geometry *chunk_surface_geometry(struct chunk *chunk, const struct 
 
 static void make_pieces(struct chunk *chunk, struct pieces *pieces)
 {
-    pieces_init(pieces, rest_mesh(chunk), chunk->state->cell_size, chunk->index * RANKS_PER_CHUNK);
+    pieces_init(pieces, rest_mesh(chunk), chunk->state->cell_size, chunk->index * RANKS_PER_CHUNK,
+                chunk->state->context->threads);
     if (chunk->state->effect->folds)
         pieces_measure_folds(pieces);
 }
