@@ -148,8 +148,8 @@ void scanlines_end(struct scanlines *lines, struct buffer *out)
  * checksum. */
 struct band {
     const struct image *image;
-    bool opaque;
     size_t first, end;
+    bool opaque;
     uint32_t checksum;
     struct buffer out;
 };
@@ -177,7 +177,7 @@ void scanlines_write_image(const struct image *image, bool opaque, struct buffer
     size_t count = MIN(CLAMP(image->width * height / BAND_PIXELS, 1, MAX_BANDS), height);
     for (size_t i = 0; i < count; i++)
         bands[i] =
-            (struct band){image, opaque, height * i / count, .end = height * (i + 1) / count};
+            (struct band){image, height * i / count, height * (i + 1) / count, .opaque = opaque};
     thread_pool_for(image->threads, count, deflate_band, bands);
 
     uint32_t checksum = 1;

@@ -21,6 +21,7 @@ enum { SAMPLES = 4, ALL_SAMPLES = 15 };
 enum { BLOCK_PIXELS = 4, BLOCK_SAMPLES = BLOCK_PIXELS * SAMPLES };
 
 /* A loop over a block's samples, which becomes a few vector instructions if it is not unrolled. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that it declares. */
 #define FOR_EACH_SAMPLE(k) _Pragma("GCC unroll 1") for (int k = 0; k < BLOCK_SAMPLES; k++)
 
 /* The columns from `left` up to, but without, `right`. */
@@ -51,7 +52,7 @@ struct visibility {
  * is best called by the thread that is about to fill it. */
 void visibility_reset(struct visibility *visibility, struct thread_pool *threads,
                       const struct projection *projection, int top, int height, bool is_centred);
-void visibility_clear(void *visibility, size_t strip);
+void visibility_clear(void *context, size_t strip);
 void visibility_finish(struct visibility *visibility);
 
 /* Narrows a strip's span to the blocks that hold something. */
