@@ -1,6 +1,5 @@
 """The sections that the project's claims of speed rest on."""
 
-import functools
 import os
 import sys
 from pathlib import Path
@@ -103,8 +102,7 @@ class Headline:
         with daemon_in(self.folder) as daemon, Timer(daemon) as timer:
             for path in paths:
                 timer.put(path.name, path.read_bytes())
-                typical = functools.partial(timer.typical, 2 * VIEWS, mesh=path.name)
-                plain, times = typical(), [typical(**fields) for fields in looks.values()]
+                plain, *times = timer.in_turn(3 * VIEWS, [{}, *looks.values()], mesh=path.name)
                 ratios.append([ms / plain for ms in times])
                 row(path.stem, plain, *(f"{ms:.1f}; {ms / plain:.2f}" for ms in times))
         row("geometric mean", "", *(summary(column, max, 2) for column in zip(*ratios)))

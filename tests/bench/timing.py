@@ -138,6 +138,14 @@ class Timer:
         self.cpu_ms = (cpu_ms(self.daemon) - before) / len(times)
         return median(times)
 
+    def in_turn(self, count, requests, **fields):
+        """The median of each request. They take turns at each view, so that a host whose speed
+        drifts slows all alike."""
+        for request in requests:
+            self.typical(1, **fields, **request)
+        views = [[self.render(yaw, **fields, **one) for one in requests] for yaw in yaws(count)]
+        return [median(times) for times in zip(*views)]
+
     def typical_upload(self, count, name, versions, **fields):
         """The median of one call. `versions` gives the bytes for each index, from 0."""
         self.upload(name, versions(0), "0", **fields)
