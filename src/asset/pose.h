@@ -3,6 +3,7 @@
 #pragma once
 
 #include "asset/asset.h"
+#include "base/parallel.h"
 
 /* Borrows the asset. A zeroed pose is empty. */
 struct pose {
@@ -10,6 +11,7 @@ struct pose {
     uint32_t clip;                    /* NO_INDEX for the model as it was saved. */
     struct transform *nodes, *joints; /* To the file's coordinates. */
     double *weights;
+    struct thread_pool *threads; /* Its owner may set this, to share the work of skinning. */
 };
 
 /* The pose at `time` seconds into a clip, which repeats. */

@@ -116,13 +116,52 @@ static inline void morph(const struct pose *pose, struct range weights, struct r
     }
 }
 
+enum { JOB_VERTICES = 8192 };
+
+struct bending {
+    const struct pose *pose;
+    const struct placement *placement;
+    const struct mesh *mesh;
+    const struct matrix *matrices; /* Of each joint, and then of the node. */
+    float (*positions)[3], (*normals)[3];
+    int16_t (*tangents)[4];
+};
+
+static void bend_vertices(void *context, size_t index)
+{
+    const struct bending job = *(const struct bending *)context;
+    const struct asset *asset = job.pose->asset;
+    const struct mesh *mesh = job.mesh;
+    quad centre = to_quad(mesh->info.centre, 1);
+    float inverse_radius = (float)(1 / mesh->info.radius);
+    size_t joint_count = job.placement->joints.count;
+    for (size_t i = index * JOB_VERTICES; i < MIN((index + 1) * JOB_VERTICES, mesh->vertex_count);
+         i++) {
+        const struct binding *binding = &asset->bindings[mesh->bindings[i]];
+        quad position = quad_from_floats(binding->position) - centre,
+             normal = quad_from_floats(mesh->normals[i]);
+        if (binding->deltas.count > 0)
+            morph(job.pose, job.placement->weights, binding->deltas, &position, &normal);
+        struct matrix matrix = job.matrices[joint_count];
+        if (binding->influences.count > 0)
+            matrix = blend(asset->influences + binding->influences.first, binding->influences.count,
+                           job.matrices, joint_count);
+        put_position(&matrix, position * inverse_radius, job.positions[i]);
+        if (job.tangents)
+            put_tangent(&matrix, mesh->tangents[i], job.tangents[i]);
+        if (job.normals) {
+            matrix = for_normals(&matrix);
+            put_direction(&matrix, normal, job.normals[i]);
+        }
+    }
+}
+
 static struct local_space bend(const struct pose *pose, const struct placement *placement,
                                const struct mesh *mesh, float (*positions)[3], float (*normals)[3],
                                int16_t (*tangents)[4])
 {
     /* Vertices are taken about the mesh's centre, so that nothing large cancels in the matrices. */
     quad centre = to_quad(mesh->info.centre, 1);
-    float inverse_radius = (float)(1 / mesh->info.radius);
     struct local_space own = {{centre[0], centre[1], centre[2]}, mesh->info.radius};
 
     size_t joint_count = placement->joints.count;
@@ -134,25 +173,9 @@ static struct local_space bend(const struct pose *pose, const struct placement *
     for (size_t i = 0; i <= joint_count; i++)
         matrices[i] = to_matrix(i < joint_count ? &joints[i] : &world, own, space);
 
-    const struct asset *asset = pose->asset;
-    for (size_t i = 0; i < mesh->vertex_count; i++) {
-        const struct binding *binding = &asset->bindings[mesh->bindings[i]];
-        quad position = quad_from_floats(binding->position) - centre,
-             normal = quad_from_floats(mesh->normals[i]);
-        if (binding->deltas.count > 0)
-            morph(pose, placement->weights, binding->deltas, &position, &normal);
-        struct matrix matrix = matrices[joint_count];
-        if (binding->influences.count > 0)
-            matrix = blend(asset->influences + binding->influences.first, binding->influences.count,
-                           matrices, joint_count);
-        put_position(&matrix, position * inverse_radius, positions[i]);
-        if (tangents)
-            put_tangent(&matrix, mesh->tangents[i], tangents[i]);
-        if (normals) {
-            matrix = for_normals(&matrix);
-            put_direction(&matrix, normal, normals[i]);
-        }
-    }
+    thread_pool_for(
+        pose->threads, howmany(mesh->vertex_count, JOB_VERTICES), bend_vertices,
+        &(struct bending){pose, placement, mesh, matrices, positions, normals, tangents});
     free(matrices);
     return space;
 }

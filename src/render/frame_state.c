@@ -58,8 +58,9 @@ static void take_box(struct instance *instance, const struct mesh_info *box)
 }
 
 /* Flattens the first chunk. If that is all there is, this also finds the pose's bounding box. */
-static void pose_instance(struct instance *instance, struct gpu_cache *cache)
+static void pose_instance(struct instance *instance, struct render_context *context)
 {
+    instance->pose.threads = context->threads;
     bool alone = instance->asset->chunk_count == 1, added;
     if (!alone) {
         struct mesh_info box = measure_bounds(&instance->pose, instance->part);
@@ -68,7 +69,7 @@ static void pose_instance(struct instance *instance, struct gpu_cache *cache)
     struct flatten_desc desc = {&instance->pose, instance->part, 0, &instance->space,
                                 .recentres = alone};
     struct gpu_cache_entry *entry = instance->posed =
-        instance_cached(cache, instance, CACHED_POSE, 0, 0, &added);
+        instance_cached(&context->cache, instance, CACHED_POSE, 0, 0, &added);
     if (added)
         flatten(&desc, &entry->mesh);
     else
@@ -138,7 +139,7 @@ void frame_state_init(struct frame_state *state, struct render_context *context,
     for (size_t i = 0; i < frame->mesh_count; i++)
         instance_init(&state->instances[i], frame, assets, i);
     if (instance_is_posed(state->instances))
-        pose_instance(state->instances, &context->cache);
+        pose_instance(state->instances, context);
     place_instances(state, frame);
 
     /* A level's errors were measured at rest, and say nothing of another pose. */
