@@ -8,7 +8,7 @@
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define MIB (1024ULL * 1024)
 
-/* Compiles a hot function for AVX2 as well, and picks a version when the program starts. */
+/* Compiles a hot function for AVX2 and AVX-512 as well, and picks one when the program starts. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #else

@@ -72,11 +72,6 @@ static inline quad quad_select(quad_bits where, quad yes, quad no)
     return (quad)quad_select_bits(where, (quad_bits)yes, (quad_bits)no);
 }
 
-static inline quad quad_abs(quad v)
-{
-    return (quad)((quad_bits)v & INT32_MAX);
-}
-
 /* quad_min and quad_max give `b` where either is NaN. quad_mask has a bit for each lane of a
  * comparison. Compilers do not find these three instructions by themselves. */
 #ifdef __SSE__

@@ -30,7 +30,7 @@ static char peek(const struct scanner *scanner, const char *at)
 struct scanner scanner_start(struct bytes bytes)
 {
     const char *start = (const char *)bytes.data, *end = start + bytes.size;
-    if (bytes.size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
+    if (bytes.size >= 3 && memcmp(start, BYTE_ORDER_MARK, 3) == 0)
         start += 3;
     while (end > start && (end[-1] == '\0' || end[-1] == '\x1a'))
         end--;

@@ -56,8 +56,8 @@ static void add_node(struct bvh *bvh, uint32_t first, uint32_t count, unsigned d
         add_node(bvh, first, below, depth + 1);
         add_node(bvh, first + below, count - below, depth + 1);
     }
-    BUFFER_ITEMS(&bvh->nodes, struct node)
-    [index].next = (uint32_t)BUFFER_COUNT(&bvh->nodes, struct node);
+    struct node *node = &BUFFER_ITEMS(&bvh->nodes, struct node)[index];
+    node->next = (uint32_t)BUFFER_COUNT(&bvh->nodes, struct node);
 }
 
 void bvh_build(struct bvh *bvh)

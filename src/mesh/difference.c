@@ -123,13 +123,7 @@ static bool contains(struct cutter *cutter, const struct solid *solid, struct ve
     for (size_t i = 0; i < BUFFER_COUNT(&cutter->found, uint32_t); i++) {
         const struct vec *corners =
             triangle_at(solid, BUFFER_ITEMS(&cutter->found, uint32_t)[i])->corners;
-        struct vec a = vec_sub(corners[0], point), b = vec_sub(corners[1], point),
-                   c = vec_sub(corners[2], point);
-        bool enters = vec_dot(a, vec_cross(b, c)) < 0;
-        if ((vec_dot(ray.direction, vec_cross(a, b)) < 0) == enters &&
-            (vec_dot(ray.direction, vec_cross(b, c)) < 0) == enters &&
-            (vec_dot(ray.direction, vec_cross(c, a)) < 0) == enters)
-            winding += enters ? -1 : 1;
+        winding += triangle_crossing(corners, point, ray.direction);
     }
     return winding != 0;
 }

@@ -157,6 +157,20 @@ static inline bool triangle_has_area(struct vec a, struct vec b, struct vec c)
     return vec_dot(cross, cross) > 1e-28 * vec_dot(u, u) * vec_dot(v, v);
 }
 
+/* 1 when a ray leaves through the triangle's front, -1 when it enters there, and 0 when it misses.
+ */
+static inline int triangle_crossing(const struct vec corners[3], struct vec from,
+                                    struct vec direction)
+{
+    struct vec a = vec_sub(corners[0], from), b = vec_sub(corners[1], from),
+               c = vec_sub(corners[2], from);
+    bool enters = vec_dot(a, vec_cross(b, c)) < 0;
+    bool meets = (vec_dot(direction, vec_cross(a, b)) < 0) == enters &&
+                 (vec_dot(direction, vec_cross(b, c)) < 0) == enters &&
+                 (vec_dot(direction, vec_cross(c, a)) < 0) == enters;
+    return !meets ? 0 : enters ? -1 : 1;
+}
+
 /* Sums that go into a mesh_info, in the file's units. Starts zeroed. */
 struct surface_sums {
     double area, reach_squared;

@@ -273,7 +273,8 @@ size_t polygon_join_holes(const struct vec *points, const uint32_t *ends, size_t
         holes[i] = measure_hole(flat, ends[i], ends[i + 1]);
     qsort(holes, hole_count, sizeof *holes, by_descending_right);
 
-    for (const struct hole *hole = holes; hole<holes + hole_count && * steps_left> 0; hole++) {
+    for (size_t k = 0; *steps_left > 0 && k < hole_count; k++) {
+        const struct hole *hole = &holes[k];
         *steps_left -= (int64_t)count;
         size_t at = find_visible(flat, order, count, flat[hole->first + hole->rightmost]);
         if (at == count)

@@ -235,13 +235,10 @@ static bool ray_hits(const struct draft *draft, uint32_t triangle, struct vec fr
 {
     /* Slanted so that it meets no edge of a model drawn on a grid. */
     const struct vec direction = {0.5410271, 0.3137093, 0.7803169};
-    struct vec a = vec_sub(draft_position(draft, 3 * triangle), from);
-    struct vec b = vec_sub(draft_position(draft, 3 * triangle + 1), from);
-    struct vec c = vec_sub(draft_position(draft, 3 * triangle + 2), from);
-    bool behind = vec_dot(a, vec_cross(b, c)) < 0;
-    return (vec_dot(direction, vec_cross(a, b)) < 0) == behind &&
-           (vec_dot(direction, vec_cross(b, c)) < 0) == behind &&
-           (vec_dot(direction, vec_cross(c, a)) < 0) == behind;
+    const struct vec corners[3] = {draft_position(draft, 3 * triangle),
+                                   draft_position(draft, 3 * triangle + 1),
+                                   draft_position(draft, 3 * triangle + 2)};
+    return triangle_crossing(corners, from, direction) != 0;
 }
 
 static bool contains(struct shell_finder *finder, const struct shell *outer,

@@ -334,7 +334,7 @@ static ALWAYS_INLINE void derive_tangents(const struct point_batch *restrict bat
         float area = u[0] * v[1] - u[1] * v[0], large = copysignf(1e6f, area);
         struct triple along = triple_step(&batch->positions, i, v[1] * large, -v[0] * large);
         float square = triple_dot(along, along);
-        float scale = (area != 0) & (square > 0) ? 1 / sqrtf(square) : 0;
+        float scale = ((area != 0) & (square > 0)) ? 1 / sqrtf(square) : 0;
         struct triple face = triple_cross(triple_step(&batch->positions, i, 1, 0),
                                           triple_step(&batch->positions, i, 0, 1));
         float facing = triple_dot(face, corner_at(&batch->normals, 0, i));

@@ -239,7 +239,7 @@ static bool is_automatic(const struct timeline *timeline)
            !scene_exports_geometry(&first);
 }
 
-/* The times of evenly spread frames. Returns whether any of those has a shadow. */
+/* The times of evenly spread frames. Returns whether any of those shows the ground. */
 static bool sample_times(const struct timeline *timeline, size_t count, double *times)
 {
     int64_t frames = timeline->scene.sequence.frames;
@@ -310,14 +310,10 @@ bool framing_wants_bounds(const struct timeline *timeline, const struct mesh_inf
 /* The centre of the box that holds the subject's points. */
 static struct vec find_centre(const struct subject *subject, double *lowest)
 {
-    const struct vec *points = BUFFER_ITEMS(&subject->points, struct vec);
-    struct vec min = points[0], max = points[0];
-    for (size_t i = 1; i < BUFFER_COUNT(&subject->points, struct vec); i++) {
-        min = vec_min(min, points[i]);
-        max = vec_max(max, points[i]);
-    }
-    *lowest = min.y;
-    return vec_mix(min, max, 0.5);
+    struct box box = box_of_points(BUFFER_ITEMS(&subject->points, struct vec),
+                                   BUFFER_COUNT(&subject->points, struct vec));
+    *lowest = box.min.y;
+    return box_centre(box);
 }
 
 /* Whether the camera that fits the model alone is ever above the ground, at the height `level`. */

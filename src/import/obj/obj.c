@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/color.h"
 #include "base/macros.h"
+#include "base/text.h"
 #include "import/obj/mtl.h"
 #include "import/preflight.h"
 
@@ -169,7 +170,7 @@ static void set_vertex_corner(struct obj *obj, size_t vertex, struct corner *cor
 static struct word next_keyword(struct scanner *text)
 {
     scanner_skip_space(text);
-    if (text->end - text->at >= 3 && memcmp(text->at, "\xef\xbb\xbf", 3) == 0)
+    if (text->end - text->at >= 3 && memcmp(text->at, BYTE_ORDER_MARK, 3) == 0)
         text->at += 3;
     return scanner_word(text);
 }

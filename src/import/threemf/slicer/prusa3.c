@@ -28,8 +28,7 @@ static void skip_wrappers(const struct document *document, struct object *object
 }
 
 /* A volume of PrusaSlicer 3 is an object of its own, and a component of the one that it is in. */
-static void read_prusa_3_object(struct document *document, struct object *object,
-                                const json_t *json)
+static void read_object(struct document *document, struct object *object, const json_t *json)
 {
     struct buffer parts = {0};
     const json_t *volumes = json_object_get(json, "volumes"),
@@ -60,7 +59,7 @@ static void read_prusa_3_object(struct document *document, struct object *object
 }
 
 /* The triangles themselves may carry the same painting, for older slicers. */
-static void read_prusa_3_painting(struct document *document, const json_t *volume)
+static void read_painting(struct document *document, const json_t *volume)
 {
     struct component found = {
         .object = {document->root, json_index(json_object_get(volume, "id"))}};
@@ -123,13 +122,13 @@ uint32_t prusa3_read(struct document *document, const json_t *project)
         uint32_t id = json_index(json_object_get(json_array_get(objects, i), "id"));
         size_t next = seen.count;
         if (project_object(document, id) && set_add(&seen, &id, sizeof id) == next)
-            read_prusa_3_object(document, project_object(document, id), json_array_get(objects, i));
+            read_object(document, project_object(document, id), json_array_get(objects, i));
     }
     set_finish(&seen);
 
     json_t *paintings = project_load_json(document, "Metadata/Slic3r_facets_annotation.json");
     for (size_t i = 0; i < json_array_size(paintings); i++)
-        read_prusa_3_painting(document, json_array_get(paintings, i));
+        read_painting(document, json_array_get(paintings, i));
     json_decref(paintings);
 
     const json_t *printers = json_object_get(project, "config_containers");
