@@ -6,7 +6,6 @@ subdir('base')
 subdir('mesh')
 subdir('asset')
 subdir('import')
-importer_sources = sources # All that the fuzz targets need.
 subdir('http')
 subdir('image')
 subdir('param')

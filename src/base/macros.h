@@ -8,8 +8,10 @@
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define MIB (1024ULL * 1024)
 
-/* Compiles a hot function for AVX2 and AVX-512 as well, and picks one when the program starts. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+/* Compiles a hot function for AVX2 and AVX-512 as well, and picks one when the program starts. The
+ * sanitizers' checks keep loops from being vectorised, so their builds have only the plain one. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && \
+    !defined(__SANITIZE_ADDRESS__)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
 #define VECTORISED

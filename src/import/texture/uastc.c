@@ -223,17 +223,18 @@ static ALWAYS_INLINE bool decode_block(const struct tables *tables, bit_queue bi
                                        struct block *block)
 {
     switch (tables->modes[(size_t)bits % LENGTH(tables->modes)]) {
+    case SOLID_MODE:
+        for (size_t i = 0; i < BLOCK_TEXELS; i++)
+            block->texels[i] = htole32((uint32_t)(bits >> modes[SOLID_MODE].code_bits));
+        return true;
+    default:
+        return false;
         /* clang-format off */
 #define MODE(index) case index: return decode_mode(tables, &modes[index], bits, block);
         MODE(0) MODE(1) MODE(2) MODE(3) MODE(4) MODE(5) MODE(6) MODE(7) MODE(9)
         MODE(10) MODE(11) MODE(12) MODE(13) MODE(14) MODE(15) MODE(16) MODE(17) MODE(18)
 #undef MODE
-            /* clang-format on */
-            case SOLID_MODE : for (size_t i = 0; i < BLOCK_TEXELS; i++) block->texels[i] =
-            htole32((uint32_t)(bits >> modes[SOLID_MODE].code_bits));
-        return true;
-    default:
-        return false;
+        /* clang-format on */
     }
 }
 
