@@ -8,7 +8,7 @@
 /* A preset is checked without the limits, which apply to each request that uses it. So does a
  * broken effect. */
 static bool check(const char *name, json_t *preset, const struct catalog *catalog,
-                  struct error *err)
+                  const struct environments *environments, struct error *err)
 {
     static const struct request_limits unlimited = {INT64_MAX, INT64_MAX};
     struct fields fields = {0};
@@ -19,15 +19,17 @@ static bool check(const char *name, json_t *preset, const struct catalog *catalo
                      sizeof timeline.scene.preset - 1);
     else if (json_object_get(preset, "preset"))
         error_record(&cause, ERR_BAD_VALUE, "it cannot name another preset");
-    else if (fields_add_object(&fields, preset, &cause))
-        request_parse(&fields, catalog, &unlimited, &timeline, &cause);
+    else if (fields_add_object(&fields, preset, &cause) &&
+             request_parse(&fields, catalog, &unlimited, &timeline, &cause))
+        environments_find(environments, &timeline.scene, &cause);
     timeline_finish(&timeline);
     fields_finish(&fields);
     return cause.code == ERR_NONE || cause.code == ERR_EFFECT_BROKEN ||
            fail(err, cause.code, "the preset \"%.80s\": %.900s", name, cause.detail);
 }
 
-json_t *presets_parse(const char *json, const struct catalog *catalog, struct error *err)
+json_t *presets_parse(const char *json, const struct catalog *catalog,
+                      const struct environments *environments, struct error *err)
 {
     json_t *presets =
         *json ? param_parse_json("--presets", json, strlen(json), err) : json_object();
@@ -37,7 +39,7 @@ json_t *presets_parse(const char *json, const struct catalog *catalog, struct er
     const char *name;
     json_t *preset;
     json_object_foreach (presets, name, preset)
-        ok = ok && check(name, preset, catalog, err);
+        ok = ok && check(name, preset, catalog, environments, err);
     if (ok)
         return presets;
     json_decref(presets);

@@ -55,7 +55,7 @@ bool service_init(struct service *service, const struct service_desc *desc, stru
         !environments_init(&service->environments, desc->environments_dir, err))
         return false;
     catalog_init_copy(&service->catalog, &service->effects_dir.catalog);
-    service->presets = presets_parse(desc->presets, &service->catalog, err);
+    service->presets = presets_parse(desc->presets, &service->catalog, &service->environments, err);
     return service->presets;
 }
 

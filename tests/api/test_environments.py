@@ -209,6 +209,16 @@ def test_a_command_reads_only_the_file_that_it_uses(tmp_path):
     assert "absent.hdr: No such file" in render_command(tmp_path, under("absent.hdr")).stderr
 
 
+def test_a_preset_s_environment_is_checked_at_the_start(tmp_path, start_daemon):
+    presets = '{"shop": {"light": {"environment": "hall"}}}'
+    flags = "--presets", presets, "--environments-dir", tmp_path
+    refused = daemon.run(tmp_path, "serve", "--listen", "127.0.0.1:0", *flags)
+    assert refused.returncode != 0
+    assert "shop" in refused.stderr and "is not in --environments-dir" in refused.stderr
+    (tmp_path / "hall.hdr").write_bytes(SOUND)
+    start_daemon(*flags).client.get("/v1/render?mesh=demo:cube&width=16&preset=shop").ok()
+
+
 def test_the_daemon_does_not_start_with_a_bad_folder(tmp_path):
     def refusal(folder, *flags):
         flags = "--listen", "127.0.0.1:0", "--environments-dir", folder, *flags
