@@ -3,6 +3,9 @@
 #include "base/memory.h"
 #include "render/sampler.h"
 
+/* How far a blur reads from its centre, across and down together, in its own widths. */
+enum { BLUR_REACH = 5 };
+
 struct job {
     struct refraction *refraction;
     struct image *image;
@@ -57,6 +60,85 @@ VECTORISED static void copy_behind(void *context, size_t strip)
     }
 }
 
+/* The width of a pixel's blur, in heights of the image. This reverses lighting.frag's encoding. */
+static float blur_of(const struct bent_pixel *pixel)
+{
+    float root = (float)((pixel->transmittance >> 24) - 1) / 254;
+    return 0.5f * root * root;
+}
+
+/* Whether something opaque at this place is nearer than the pixel's glass. */
+static bool is_foreground(const struct job *job, const struct bent_pixel *pixel, size_t index)
+{
+    return BUFFER_ITEMS(&job->refraction->nearness, float)[index] > pixel->nearness;
+}
+
+/* A flood fill of the foreground with what is behind the glass next to it. */
+struct flood {
+    const struct job *job;
+    bool *is_settled;     /* For each pixel of the frame. */
+    struct buffer border; /* struct flooded: what the latest step has filled. */
+};
+
+struct flooded {
+    const struct bent_pixel *source;
+    uint16_t x, y;
+    int steps_left;
+};
+
+static void flood_around(struct flood *flood, struct flooded from)
+{
+    static const int steps[4][2] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
+    const struct job *job = flood->job;
+    for (size_t i = 0; from.steps_left > 0 && i < LENGTH(steps); i++) {
+        int x = CLAMP(from.x + steps[i][0], 0, job->image->width - 1);
+        int y = CLAMP(from.y + steps[i][1], 0, job->image->height - 1);
+        size_t index = (size_t)y * job->image->width + x;
+        if (!is_foreground(job, from.source, index) || flood->is_settled[index])
+            continue;
+        flood->is_settled[index] = true;
+        job->behind[index] = from.source->opaque;
+        *BUFFER_PUSH(&flood->border, struct flooded) =
+            (struct flooded){from.source, (uint16_t)x, (uint16_t)y, from.steps_left - 1};
+    }
+}
+
+/* Settles the pixels that show only what is behind their glass, or else starts from them. */
+static void visit_sources(struct flood *flood, bool starts)
+{
+    const struct job *job = flood->job;
+    for (size_t strip = 0; strip < MAX_STRIPS; strip++) {
+        const struct buffer *list = &job->refraction->strips[strip];
+        for (size_t i = 0; i < BUFFER_COUNT(list, struct bent_pixel); i++) {
+            const struct bent_pixel *pixel = BUFFER_ITEMS(list, struct bent_pixel) + i;
+            size_t index = (size_t)pixel->y * job->image->width + pixel->x;
+            if (is_foreground(job, pixel, index))
+                continue;
+            flood->is_settled[index] = true;
+            float reach = BLUR_REACH * blur_of(pixel) * (float)job->image->height;
+            if (starts)
+                flood_around(flood, (struct flooded){pixel, pixel->x, pixel->y, (int)reach});
+        }
+    }
+}
+
+/* A blur would give a halo to what stands in front of the glass, so that is painted over. */
+static void remove_foreground(const struct job *job)
+{
+    struct flood flood = {job, .is_settled = memory_alloc(
+                                   (size_t)job->image->width * job->image->height, sizeof(bool))};
+    visit_sources(&flood, false);
+    visit_sources(&flood, true);
+    while (flood.border.size > 0) {
+        struct buffer border = flood.border;
+        flood.border = (struct buffer){0};
+        for (size_t i = 0; i < BUFFER_COUNT(&border, struct flooded); i++)
+            flood_around(&flood, BUFFER_ITEMS(&border, struct flooded)[i]);
+        buffer_finish(&border);
+    }
+    free(flood.is_settled);
+}
+
 /* The greatest nearness of the opaque layer in the four pixels around a place. */
 static float nearness_around(const struct job *job, float x, float y)
 {
@@ -67,14 +149,13 @@ static float nearness_around(const struct job *job, float x, float y)
     return MAX(MAX(upper[0], upper[1]), MAX(lower[0], lower[1]));
 }
 
-/* The reverse of the encodings in lighting.frag, which are in heights of the image. A ray that
- * lands on something in front of the glass goes straight instead (Sousa, 2005). */
+/* A bend is also in heights of the image. A ray that lands on something in front of the glass goes
+ * straight instead (Sousa, 2005). */
 static void aim(const struct job *job, const struct bent_pixel *pixel,
                 struct sampler_points *points, size_t i)
 {
     float width = (float)job->image->width, height = (float)job->image->height;
-    float root = (float)((pixel->transmittance >> 24) - 1) / 254, blur = 0.5f * root * root;
-    float x = pixel->x + 0.5f, y = pixel->y + 0.5f;
+    float x = pixel->x + 0.5f, y = pixel->y + 0.5f, blur = blur_of(pixel);
     float across = ((float)(pixel->bend & 65535) - 32768) / 32768 * height;
     float down = ((float)(pixel->bend >> 16) - 32768) / 32768 * height;
     bool is_hidden = nearness_around(job, x + across, y + down) > pixel->nearness;
@@ -124,6 +205,7 @@ void refraction_apply(struct refraction *refraction, struct thread_pool *threads
         refraction, image,
         .behind = memory_resize(NULL, (size_t)image->width * image->height, sizeof *job.behind)};
     thread_pool_for(threads, strips, copy_behind, &job);
+    remove_foreground(&job);
     mipmap_init(&job.mipmap, threads, job.behind, image->width, image->height, false);
     thread_pool_for(threads, strips, finish_pixels, &job);
     mipmap_finish(&job.mipmap);

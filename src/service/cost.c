@@ -83,7 +83,7 @@ static void add_picture(struct estimate *sum, const struct frame *frame, double 
     sum->frame_bytes +=
         fmin(pixels, PICTURE_BAND_PIXELS) *
         (48 + 16 * (scene->occlusion > 0) + 4 * (scene->glow > 0) + 104 * has_layers);
-    sum->frame_bytes += pixels * ((is_webp ? 24 : 8) + 4 * has_layers + 38 * sum->has_glass);
+    sum->frame_bytes += pixels * ((is_webp ? 24 : 8) + 4 * has_layers + 39 * sum->has_glass);
 }
 
 /* The arrays are held on the heap and in the packet. A still's are also compressed here. */

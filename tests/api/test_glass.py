@@ -79,6 +79,24 @@ def test_an_opaque_thing_in_front_does_not_show_in_the_glass_behind_it(api):
     assert (picture[..., 0] - picture[..., 2] > 60).sum() == pytest.approx(side**2, rel=0.15)
 
 
+@pytest.mark.parametrize("roughness", [0.3, 0.6, 1])
+@pytest.mark.parametrize("size", [(0.5, 0.5), (0.2, 3), (3, 0.2)], ids=str)
+def test_rough_glass_does_not_blur_what_is_in_front_of_it(api, size, roughness):
+    """A red shape and a blue one must leave the same picture around them."""
+
+    def picture(color):
+        file = Gltf()
+        materials.show_square(file, materials.add(file, (0, 0.5, 0), unlit={}), (0, 0, -1), (4, 4))
+        materials.show_square(file, materials.add(file, roughness=roughness, **CLEAR))
+        materials.show_square(file, materials.add(file, color, unlit={}), (0, 0, 1), size)
+        return api.render_file(file.glb(), FLAT, width=256, antialias=False).picture()
+
+    red, blue = picture((1, 0, 0)), picture((0, 0, 1))
+    around = red[..., 1] > 0
+    assert 0.3 < around.mean() < 1
+    assert (red[around] == blue[around]).all()
+
+
 @pytest.mark.parametrize("glass", [CLEAR, SOLID], ids=["thin", "solid"])
 def test_glass_keeps_the_highlights_of_an_opaque_surface(api, glass):
     opaque, clear = (
