@@ -22,6 +22,9 @@ static const int allowed[] = {
     SCMP_SYS(getpid),      SCMP_SYS(gettid),         SCMP_SYS(sched_yield),
     SCMP_SYS(sigaltstack), SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn),
     SCMP_SYS(exit),        SCMP_SYS(exit_group),     SCMP_SYS(recvmsg),
+#ifdef __SANITIZE_THREAD__
+    SCMP_SYS(rseq), /* The sanitizer starts a thread after a fork, and does not wait for it. */
+#endif
 };
 
 /* These calls are allowed when the argument's bits under the mask have the value. */
