@@ -26,10 +26,8 @@ static void copy_depths(void *context, size_t strip)
     for (int y = visibility_strip_top(copy->from, strip);
          y < visibility_strip_top(copy->from, strip + 1); y++) {
         float *row = memset(copy->to + (size_t)y * width, 0, width * sizeof *row);
-        for (int x = span.left; x < span.right; x++) {
-            quad each = visibility_nearness(copy->from, y)[x];
-            row[x] = MAX(MAX(each[0], each[1]), MAX(each[2], each[3]));
-        }
+        for (int x = span.left; x < span.right; x++)
+            row[x] = quad_greatest(visibility_nearness(copy->from, y)[x]);
     }
 }
 
