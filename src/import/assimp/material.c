@@ -6,6 +6,7 @@
 
 #include "base/color.h"
 #include "base/macros.h"
+#include "import/texture/derived.h"
 #include "import/texture/texture.h"
 
 static float get_number(const struct aiMaterial *from, const char *key, unsigned type,

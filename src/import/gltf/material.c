@@ -6,6 +6,7 @@
 #include "import/gltf/maps.h"
 #include "import/gltf/open.h"
 #include "import/gltf/specular.h"
+#include "import/texture/derived.h"
 #include "import/texture/texture.h"
 
 #define VARIANTS "KHR_materials_variants"

@@ -2,6 +2,7 @@
 
 #include "base/color.h"
 #include "base/macros.h"
+#include "import/texture/derived.h"
 #include "import/texture/texture.h"
 
 static double or_else(double value, double fallback)

@@ -7,25 +7,8 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "import/texture/bitmap.h"
+#include "import/texture/cache.h"
 #include "import/texture/tiles.h"
-
-#define UNKNOWN UINT32_MAX
-
-enum key_kind {
-    BY_CONTENT,
-    BY_FILE,
-    BY_TILES,
-    MASKED,
-    PACKED,
-    ALPHA_OF,
-    GRID_OF,
-    NORMALS_OF,
-    SEEN_FILE,
-    SEEN_CONTENT,
-    QUEUED_FILE,
-    QUEUED_AT,
-};
 
 struct queued_image {
     struct bytes file;
@@ -42,36 +25,31 @@ void texture_cache_finish(struct texture_cache *cache)
     buffer_finish(&cache->values.values);
 }
 
-struct key {
-    uint64_t kind, a, b;
-};
-
-/* UNKNOWN until the key has been given a value. */
-static uint32_t cache_get(const struct source *source, struct key key)
+uint32_t texture_cache_get(const struct source *source, struct texture_key key)
 {
     const struct texture_cache *cache = source->textures;
     uint32_t index = set_find(&cache->keys, &key, sizeof key);
     return index == NO_INDEX ? UNKNOWN : column_get(&cache->values, index);
 }
 
-static void cache_put(const struct source *source, struct key key, uint32_t value)
+void texture_cache_put(const struct source *source, struct texture_key key, uint32_t value)
 {
     struct texture_cache *cache = source->textures;
     column_set(&cache->values, set_add(&cache->keys, &key, sizeof key), value);
 }
 
-static struct key content_key(enum key_kind kind, struct bytes image)
+static struct texture_key content_key(enum texture_key_kind kind, struct bytes image)
 {
-    return (struct key){kind, crc64_ecma_refl(0, image.data, image.size), image.size};
+    return (struct texture_key){kind, crc64_ecma_refl(0, image.data, image.size), image.size};
 }
 
-static struct key address_key(enum key_kind kind, struct bytes image)
+static struct texture_key address_key(enum texture_key_kind kind, struct bytes image)
 {
-    return (struct key){kind, (uintptr_t)image.data, image.size};
+    return (struct texture_key){kind, (uintptr_t)image.data, image.size};
 }
 
-static bool count_bytes(const struct source *source, uint64_t *taken, const struct bitmap *bitmap,
-                        struct error *err)
+bool texture_count_bytes(const struct source *source, uint64_t *taken, const struct bitmap *bitmap,
+                         struct error *err)
 {
     *taken += 4 * (uint64_t)bitmap->width * bitmap->height;
     return *taken <= (uint64_t)source->limits->max_unpacked_mb * MIB ||
@@ -91,10 +69,10 @@ static bool check_sides(const struct source *source, const char *label, const st
                 label, bitmap->width, bitmap->height, source->limits->max_texture_side);
 }
 
-static bool is_new(const struct source *source, struct key key)
+static bool is_new(const struct source *source, struct texture_key key)
 {
-    bool was_unknown = cache_get(source, key) == UNKNOWN;
-    cache_put(source, key, 0);
+    bool was_unknown = texture_cache_get(source, key) == UNKNOWN;
+    texture_cache_put(source, key, 0);
     return was_unknown;
 }
 
@@ -138,7 +116,7 @@ bool texture_expect(const struct source *source, struct bytes image, struct erro
         MAX(bitmap.width, bitmap.height) > source->limits->max_texture_side)
         return true;
     count_scaled(source->textures, &bitmap);
-    return count_bytes(source, &source->textures->expected_bytes, &bitmap, err);
+    return texture_count_bytes(source, &source->textures->expected_bytes, &bitmap, err);
 }
 
 bool texture_expect_file(const struct source *source, const char *path, struct error *err)
@@ -164,10 +142,10 @@ void texture_queue(const struct source *source, struct bytes image)
         MAX(bitmap.width, bitmap.height) >
             MIN(MESH_MAX_TEXTURE_SIDE, source->limits->max_texture_side))
         return;
-    struct key key = content_key(QUEUED_AT, image);
-    if (cache_get(source, key) != UNKNOWN)
+    struct texture_key key = content_key(QUEUED_AT, image);
+    if (texture_cache_get(source, key) != UNKNOWN)
         return;
-    cache_put(source, key, (uint32_t)BUFFER_COUNT(queue, struct queued_image));
+    texture_cache_put(source, key, (uint32_t)BUFFER_COUNT(queue, struct queued_image));
     *BUFFER_PUSH(queue, struct queued_image) = (struct queued_image){image, bitmap};
 }
 
@@ -209,7 +187,8 @@ static void run_queue(const struct source *source)
 static bool take_queued(const struct source *source, struct bytes image, struct bitmap *bitmap)
 {
     struct texture_cache *cache = source->textures;
-    uint32_t place = cache->queue.size ? cache_get(source, content_key(QUEUED_AT, image)) : UNKNOWN;
+    uint32_t place =
+        cache->queue.size ? texture_cache_get(source, content_key(QUEUED_AT, image)) : UNKNOWN;
     if (place == UNKNOWN)
         return false;
     if (place >= cache->dequeued)
@@ -222,9 +201,7 @@ static bool take_queued(const struct source *source, struct bytes image, struct 
     return bitmap->texels;
 }
 
-/* Adds the bitmap as a texture, which takes over its texels. */
-static uint32_t add_to_builder(const struct source *source, struct builder *builder,
-                               struct bitmap *bitmap)
+uint32_t texture_add(const struct source *source, struct builder *builder, struct bitmap *bitmap)
 {
     bitmap_shrink(bitmap, longest_side(source));
     return builder_adopt_texture(builder, bitmap->width, bitmap->height, *bitmap->texels);
@@ -246,7 +223,7 @@ static bool decode_bitmap(const struct source *source, struct builder *builder, 
         return true;
     if (measure(source, image, longest_side(source), bitmap)) {
         if (!check_sides(source, label, bitmap, err) ||
-            !count_bytes(source, &source->textures->decoded_bytes, bitmap, err))
+            !texture_count_bytes(source, &source->textures->decoded_bytes, bitmap, err))
             return false;
         if (take_queued(source, image, bitmap) || bitmap_decode(bitmap, image))
             return true;
@@ -261,7 +238,7 @@ static bool decode(const struct source *source, struct builder *builder, const c
 {
     struct bitmap bitmap;
     bool ok = decode_bitmap(source, builder, label, image, &bitmap, err);
-    *texture = ok && bitmap.texels ? add_to_builder(source, builder, &bitmap) : 0;
+    *texture = ok && bitmap.texels ? texture_add(source, builder, &bitmap) : 0;
     return ok;
 }
 
@@ -270,7 +247,7 @@ static bool decode_tiles(const struct source *source, struct builder *builder,
 {
     struct bitmap atlas = tiles_measure_atlas(tiles);
     *texture = 0;
-    bool ok = count_bytes(source, &source->textures->decoded_bytes, &atlas, err);
+    bool ok = texture_count_bytes(source, &source->textures->decoded_bytes, &atlas, err);
     for (size_t i = 0; ok && i < tiles->count; i++) {
         const struct source_file *file = tiles->items[i].file;
         struct bitmap tile;
@@ -284,19 +261,20 @@ static bool decode_tiles(const struct source *source, struct builder *builder,
         free(atlas.texels);
         return ok;
     }
-    *texture = add_to_builder(source, builder, &atlas);
-    cache_put(source, (struct key){GRID_OF, *texture, 0}, tiles->rows << 8 | tiles->columns);
+    *texture = texture_add(source, builder, &atlas);
+    texture_cache_put(source, (struct texture_key){GRID_OF, *texture, 0},
+                      tiles->rows << 8 | tiles->columns);
     return true;
 }
 
 static bool load_tiles(const struct source *source, struct builder *builder,
                        const struct tiles *tiles, uint32_t *texture, struct error *err)
 {
-    struct key key = {BY_TILES, (uintptr_t)tiles->items[0].file, tiles->count};
-    *texture = cache_get(source, key);
+    struct texture_key key = {BY_TILES, (uintptr_t)tiles->items[0].file, tiles->count};
+    *texture = texture_cache_get(source, key);
     if (*texture == UNKNOWN && !decode_tiles(source, builder, tiles, texture, err))
         return false;
-    cache_put(source, key, *texture);
+    texture_cache_put(source, key, *texture);
     return true;
 }
 
@@ -304,7 +282,7 @@ static bool load_tiles(const struct source *source, struct builder *builder,
 void texture_fit_tiles(const struct source *source, struct mesh_material *material)
 {
     for (struct mesh_map *map = material->maps; map < material->maps + MAP_COUNT; map++) {
-        uint32_t grid = cache_get(source, (struct key){GRID_OF, map->texture, 0});
+        uint32_t grid = texture_cache_get(source, (struct texture_key){GRID_OF, map->texture, 0});
         if (grid == UNKNOWN)
             continue;
         float columns = (float)(grid & 0xff), rows = (float)(grid >> 8);
@@ -320,11 +298,11 @@ void texture_fit_tiles(const struct source *source, struct mesh_material *materi
 bool texture_load(const struct source *source, struct builder *builder, const char *label,
                   struct bytes image, uint32_t *texture, struct error *err)
 {
-    struct key key = content_key(BY_CONTENT, image);
-    *texture = cache_get(source, key);
+    struct texture_key key = content_key(BY_CONTENT, image);
+    *texture = texture_cache_get(source, key);
     if (*texture == UNKNOWN && !decode(source, builder, label, image, texture, err))
         return false;
-    cache_put(source, key, *texture);
+    texture_cache_put(source, key, *texture);
     return true;
 }
 
@@ -340,181 +318,10 @@ bool texture_load_file(const struct source *source, struct builder *builder, con
         *texture = 0;
         return true;
     }
-    struct key key = address_key(BY_FILE, file->bytes);
-    *texture = cache_get(source, key);
+    struct texture_key key = address_key(BY_FILE, file->bytes);
+    *texture = texture_cache_get(source, key);
     if (*texture == UNKNOWN && !texture_load(source, builder, path, file->bytes, texture, err))
         return false;
-    cache_put(source, key, *texture);
-    return true;
-}
-
-/* The texels of a texture in the builder. */
-struct view {
-    struct mesh_texture size;
-    const uint8_t *texels;
-};
-
-static struct view view_of(const struct builder *builder, uint32_t texture)
-{
-    struct view view = {{1, 1, 0}, (const uint8_t *)"\xff\xff\xff\xff"};
-    if (texture)
-        view.texels = builder_texels(builder, texture, &view.size);
-    return view;
-}
-
-static const uint8_t *sample(const struct view *view, const struct bitmap *grid, size_t x, size_t y)
-{
-    size_t row = y * view->size.height / grid->height, column = x * view->size.width / grid->width;
-    return view->texels + 4 * (row * view->size.width + column);
-}
-
-/* Channel c of the result is channel from[c] % 4 of texture from[c] / 4. */
-static bool combine(const struct source *source, struct builder *builder, const uint32_t pair[2],
-                    const unsigned from[4], uint32_t *texture, struct error *err)
-{
-    struct view a = view_of(builder, pair[0]), b = view_of(builder, pair[1]);
-    struct bitmap out = {MAX(a.size.width, b.size.width), MAX(a.size.height, b.size.height), NULL};
-    *texture = 0;
-    if (!count_bytes(source, &source->textures->decoded_bytes, &out, err))
-        return false;
-    out.texels = memory_alloc((size_t)out.width * out.height, sizeof *out.texels);
-    for (size_t y = 0; y < out.height; y++)
-        for (size_t x = 0; x < out.width; x++) {
-            const uint8_t *both[] = {sample(&a, &out, x, y), sample(&b, &out, x, y)};
-            for (size_t c = 0; c < 4; c++)
-                out.texels[y * out.width + x][c] = both[from[c] / 4][from[c] % 4];
-        }
-    *texture = add_to_builder(source, builder, &out);
-    return true;
-}
-
-static void inherit_grid(const struct source *source, uint32_t texture, uint32_t original)
-{
-    cache_put(source, (struct key){GRID_OF, texture, 0},
-              cache_get(source, (struct key){GRID_OF, original, 0}));
-}
-
-bool texture_apply_mask(const struct source *source, struct builder *builder, uint32_t mask,
-                        uint32_t *texture, struct error *err)
-{
-    bool has_alpha = texture_alpha(source, builder, mask) != ALPHA_OPAQUE;
-    /* Exporters name the colour image as the mask too, even when it has no alpha. */
-    if (mask == *texture)
-        return true;
-    uint32_t color = *texture;
-    struct key key = {MASKED, color, mask};
-    *texture = cache_get(source, key);
-    if (*texture == UNKNOWN && !combine(source, builder, (uint32_t[]){color, mask},
-                                        (unsigned[]){0, 1, 2, has_alpha ? 7 : 5}, texture, err))
-        return false;
-    cache_put(source, key, *texture);
-    inherit_grid(source, *texture, color ? color : mask);
-    return true;
-}
-
-bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
-                        uint32_t roughness, uint32_t *texture, struct error *err)
-{
-    struct key key = {PACKED, metallic, roughness};
-    *texture = cache_get(source, key);
-    if (*texture == UNKNOWN && !combine(source, builder, (uint32_t[]){metallic, roughness},
-                                        (unsigned[]){0, 5, 2, 3}, texture, err))
-        return false;
-    cache_put(source, key, *texture);
-    inherit_grid(source, *texture, roughness ? roughness : metallic);
-    return true;
-}
-
-static enum mesh_alpha classify_alpha(struct view view)
-{
-    size_t count = (size_t)view.size.width * view.size.height, hidden = 0, partial = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint8_t alpha = view.texels[4 * i + 3];
-        hidden += alpha < 8;
-        partial += alpha >= 8 && alpha < 248;
-    }
-    if (hidden + partial == 0)
-        return ALPHA_OPAQUE;
-    return partial <= hidden / 4 ? ALPHA_MASK : ALPHA_BLEND;
-}
-
-enum mesh_alpha texture_alpha(const struct source *source, const struct builder *builder,
-                              uint32_t texture)
-{
-    struct key key = {ALPHA_OF, texture, 0};
-    if (cache_get(source, key) == UNKNOWN)
-        cache_put(source, key, classify_alpha(view_of(builder, texture)));
-    return cache_get(source, key);
-}
-
-/* A tangent-space normal map is mostly blue, and a height map is not. */
-static bool holds_normals(const struct builder *builder, uint32_t texture)
-{
-    const struct bitmap grid = {16, 16, NULL};
-    struct view view = view_of(builder, texture);
-    size_t blue = 0, lit = 0;
-    for (size_t i = 0; i < (size_t)grid.width * grid.height; i++) {
-        const uint8_t *texel = sample(&view, &grid, i % grid.width, i / grid.width);
-        lit += texel[2] > 0;
-        blue += texel[2] > 160 && 2 * texel[2] > texel[0] + texel[1] + 64;
-    }
-    return 2 * blue > lit;
-}
-
-bool texture_check_bump(struct builder *builder, uint32_t texture)
-{
-    bool is_drawn = holds_normals(builder, texture);
-    if (texture && !is_drawn)
-        builder_warn(builder, "a bump map of heights is not drawn; make it a normal map");
-    return is_drawn;
-}
-
-/* The channel that holds y in a normal map without z, or 0 when the map has all three. */
-static size_t find_y_channel(struct view view)
-{
-    enum { NOISE = 8 };
-    bool has_blue = false, has_color = false, has_alpha = false;
-    const uint8_t *end = view.texels + 4 * (size_t)view.size.width * view.size.height;
-    for (const uint8_t *texel = view.texels; texel < end && !(has_blue && has_color); texel += 4) {
-        has_blue |= texel[2] > NOISE;
-        has_color |= abs(texel[0] - texel[1]) > NOISE || abs(texel[0] - texel[2]) > NOISE;
-        has_alpha |= texel[3] < 255;
-    }
-    return has_color ? (has_blue ? 0 : 1) : (has_alpha ? 3 : 0);
-}
-
-static bool add_z(const struct source *source, struct builder *builder, uint32_t *texture,
-                  struct error *err)
-{
-    struct view view = view_of(builder, *texture);
-    struct bitmap out = {view.size.width, view.size.height, NULL};
-    size_t y_channel = find_y_channel(view), count = (size_t)out.width * out.height;
-    if (y_channel == 0)
-        return true;
-    if (!count_bytes(source, &source->textures->decoded_bytes, &out, err))
-        return false;
-    out.texels = memory_alloc(count, sizeof *out.texels);
-    for (size_t i = 0; i < count; i++) {
-        uint8_t red = view.texels[4 * i], green = view.texels[4 * i + y_channel];
-        int x = 2 * red - 255, y = 2 * green - 255;
-        uint8_t blue = (uint8_t)(128 + sqrtf((float)MAX(255 * 255 - x * x - y * y, 0)) / 2);
-        memcpy(out.texels[i], (uint8_t[]){red, green, blue, 255}, sizeof *out.texels);
-    }
-    uint32_t original = *texture;
-    *texture = add_to_builder(source, builder, &out);
-    inherit_grid(source, *texture, original);
-    return true;
-}
-
-bool texture_complete_normals(const struct source *source, struct builder *builder,
-                              uint32_t *texture, struct error *err)
-{
-    struct key key = {NORMALS_OF, *texture, 0};
-    uint32_t cached = cache_get(source, key);
-    if (cached != UNKNOWN)
-        *texture = cached;
-    else if (!add_z(source, builder, texture, err))
-        return false;
-    cache_put(source, key, *texture);
+    texture_cache_put(source, key, *texture);
     return true;
 }

@@ -44,24 +44,3 @@ bool texture_load_file(const struct source *source, struct builder *builder, con
 
 /* Adjusts the transform of each map that is such a grid. Call it once, on the finished material. */
 void texture_fit_tiles(const struct source *source, struct mesh_material *material);
-
-/* Replaces `*texture`, or plain white for 0, with a copy whose alpha comes from `mask`: from its
- * alpha where it uses that, or else from its brightness. */
-bool texture_apply_mask(const struct source *source, struct builder *builder, uint32_t mask,
-                        uint32_t *texture, struct error *err);
-
-/* Packs two grey textures, either of which may be 0, into one MAP_METALLIC_ROUGHNESS. */
-bool texture_pack_metal(const struct source *source, struct builder *builder, uint32_t metallic,
-                        uint32_t roughness, uint32_t *texture, struct error *err);
-
-/* ALPHA_OPAQUE when the texture hides nothing, ALPHA_MASK when it is nearly all cut-outs. */
-enum mesh_alpha texture_alpha(const struct source *source, const struct builder *builder,
-                              uint32_t texture);
-
-/* Whether a bump map, which may be 0, holds normals. One of heights gives a warning. */
-bool texture_check_bump(struct builder *builder, uint32_t texture);
-
-/* Replaces a normal map of two channels with one that has z as well. Texture compressors keep x and
- * y in red and green, or in grey and alpha, and do not always record that they did. */
-bool texture_complete_normals(const struct source *source, struct builder *builder,
-                              uint32_t *texture, struct error *err);
